@@ -1,0 +1,38 @@
+# Everything that tools/dev needs, except the CUDA Toolkit, which is used where it is installed.
+name: cudaseg
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  # Toolchain
+  - gcc=14
+  - gxx=14
+  - cmake>=3.25
+  - ninja
+  # The module
+  - libitk-devel=5.4
+  - eigen
+  - libhwy>=1.2
+  - cccl=3
+  # The command line
+  - cli11>=2.4
+  - nlohmann_json
+  - libgdal-core
+  - zlib
+  # Tests and benchmarks
+  - gtest
+  - gmock
+  - benchmark
+  - libboost-devel
+  - python=3.12
+  - pytest
+  - numpy
+  - nibabel
+  # The demo's head scan
+  - nilearn
+  # Linters
+  - clang-format=21
+  - clang-tools=21
+  - ruff
+  - mypy
+  - shellcheck
