@@ -28,3 +28,25 @@ target_compile_features(cudaseg_emulator PUBLIC cxx_std_17)
 target_compile_definitions(cudaseg_emulator PUBLIC CUDASEG_EMULATED THRUST_DEVICE_SYSTEM=THRUST_DEVICE_SYSTEM_CPP)
 target_link_libraries(cudaseg_emulator PRIVATE Boost::context Threads::Threads ${CMAKE_DL_LIBS})
 set_target_properties(cudaseg_emulator PROPERTIES POSITION_INDEPENDENT_CODE ON)
+
+find_path(CUDASEG_EMULATOR_THRUST_DIR thrust/sort.h PATH_SUFFIXES cccl REQUIRED)
+mark_as_advanced(CUDASEG_EMULATOR_THRUST_DIR)
+
+add_executable(
+  cudaseg_emulator_test
+  tests/device_functions_test.cpp
+  tests/planted_launch_faults_test.cpp
+  tests/planted_memory_faults_test.cpp
+  tests/planted_races_test.cpp
+  tests/planted_stream_faults_test.cpp
+  tests/runtime_api_test.cpp
+  tests/thrust_test.cpp
+)
+target_include_directories(cudaseg_emulator_test SYSTEM PRIVATE "${CUDASEG_EMULATOR_THRUST_DIR}")
+target_link_libraries(cudaseg_emulator_test PRIVATE cudaseg_emulator GTest::gtest_main Threads::Threads)
+gtest_discover_tests(
+  cudaseg_emulator_test
+  TEST_PREFIX "Emulator."
+  DISCOVERY_MODE PRE_TEST
+  PROPERTIES LABELS emulator
+)
