@@ -6,6 +6,15 @@
 
 #include <boost/context/protected_fixedsize_stack.hpp>
 
+#ifdef __SANITIZE_THREAD__
+// ThreadSanitizer takes idle fibres for running threads, and would give them a second to finish in every test program.
+extern "C" __attribute__((weak, no_sanitize("thread"), visibility("default"))) const char *
+__tsan_default_options()
+{
+  return "atexit_sleep_ms=0";
+}
+#endif
+
 namespace cudaseg::emulator::detail
 {
 namespace

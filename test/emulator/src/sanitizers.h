@@ -7,6 +7,9 @@
 
 #ifdef __SANITIZE_ADDRESS__
 #  include <sanitizer/asan_interface.h>
+
+// Instrumented functions read this on entry.
+extern "C" int __asan_option_detect_stack_use_after_return;
 #endif
 #ifdef __SANITIZE_THREAD__
 #  include <sanitizer/tsan_interface.h>
@@ -46,6 +49,20 @@ Permit([[maybe_unused]] const void * begin, [[maybe_unused]] std::size_t bytes)
   __asan_unpoison_memory_region(begin, bytes);
 #endif
 }
+
+/** Keeps AddressSanitizer from giving every fibre a second stack for finding uses after return. A thousand of them
+ * take hundreds of megabytes and most of the time. */
+class RealStacksOnly
+{
+#ifdef __SANITIZE_ADDRESS__
+public:
+  RealStacksOnly() { __asan_option_detect_stack_use_after_return = 0; }
+  ~RealStacksOnly() { __asan_option_detect_stack_use_after_return = m_Before; }
+
+private:
+  int m_Before = __asan_option_detect_stack_use_after_return;
+#endif
+};
 
 /** Hides the running fibre's reads and writes from ThreadSanitizer. The scheduler's bookkeeping passes from fibre to
  * fibre; declaring that as synchronisation would order all device threads and hide their races. */

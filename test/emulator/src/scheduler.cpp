@@ -281,6 +281,7 @@ private:
   void
   Resume(Thread * thread)
   {
+    m_Finished.Release(); // At every switch, because a thread that is abandoned never reaches its end.
     Fibre * next = m_Host;
     if (thread != nullptr)
     {
@@ -328,7 +329,6 @@ private:
       ShowAccesses();
       call.RunThread();
       HideAccesses();
-      m_Finished.Release();
       if (DetectingRaces && m_Block->Shared().HasStatic())
       {
         m_SharedVacated[m_SharingBlocks % 2].Release();
@@ -406,7 +406,8 @@ Running()
 std::string
 RunGrid(const cudaLaunchConfig_t & config, const KernelCall & call, std::uint64_t seed)
 {
-  const HiddenAccesses hidden;
+  const HiddenAccesses                  hidden;
+  [[maybe_unused]] const RealStacksOnly realStacks;
   running = &Scheduler::Instance();
   std::string fault = running->Run(config, call, seed);
   running = nullptr;

@@ -135,6 +135,7 @@ ExpectReport(cudaError_t error, const char * cause, Call call)
   const std::string report = testing::internal::GetCapturedStderr();
   EXPECT_EQ(actual, error);
   EXPECT_PRED_FORMAT2(testing::IsSubstring, cause, report);
+  EXPECT_PRED_FORMAT2(testing::IsNotSubstring, "Sanitizer", report); // The capture would hide it.
 }
 
 inline constexpr int Seeds = 20;

@@ -178,14 +178,14 @@ template <typename T>
 cudaError_t
 cudaMalloc(T ** pointer, std::size_t bytes)
 {
-  return cudaMalloc(static_cast<void **>(static_cast<void *>(pointer)), bytes);
+  return cudaMalloc(reinterpret_cast<void **>(pointer), bytes);
 }
 
 template <typename T>
 cudaError_t
 cudaHostAlloc(T ** pointer, std::size_t bytes, unsigned flags)
 {
-  return cudaHostAlloc(static_cast<void **>(static_cast<void *>(pointer)), bytes, flags);
+  return cudaHostAlloc(reinterpret_cast<void **>(pointer), bytes, flags);
 }
 
 template <typename T>
