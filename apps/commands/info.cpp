@@ -1,0 +1,92 @@
+// SPDX-License-Identifier: Apache-2.0
+#include "commands/info.h"
+
+#include "common/parallel.h"
+#include "io/formats.h"
+
+#include "cudaseg/runtime/backend.h"
+#include "cudaseg/runtime/instruction_set.h"
+#include "cudaseg/runtime/version.h"
+
+#include "itkVersion.h"
+
+#include <iomanip>
+#include <iostream>
+#include <sstream>
+
+namespace cudaseg::app
+{
+namespace
+{
+
+template <typename TWords>
+std::string
+Join(const TWords & words)
+{
+  std::string text;
+  for (const auto & word : words)
+  {
+    text.append(text.empty() ? "" : " ").append(word);
+  }
+  return text;
+}
+
+void
+DescribeBackends(std::ostream & out)
+{
+  const CudaStatus & cuda = GetCudaStatus();
+  out << "Back ends (default: " << ToString(GetDefaultBackend()) << ")\n"
+      << "  cpu        threads: " << ThreadCount() << "; instruction set: " << CurrentInstructionSet() << " (of "
+      << Join(InstructionSets()) << ")\n  cuda       ";
+  if (cuda.devices.empty())
+  {
+    out << "unavailable: " << cuda.unavailableReason << '\n';
+    return;
+  }
+  out << (cuda.emulated ? "available (emulated)\n" : "available\n");
+  for (const DeviceInfo & device : cuda.devices)
+  {
+    out << "    device " << device.index << ": " << device.name << ", compute capability " << device.major << '.'
+        << device.minor << ", " << (device.memoryBytes >> 20U) << " MiB\n";
+  }
+}
+
+void
+DescribeFormats(std::ostream & out)
+{
+  out << "Formats\n";
+  for (const FormatInfo & info : Formats())
+  {
+    out << "  " << std::left << std::setw(11) << info.name;
+    if (!IsAvailable(info.format))
+    {
+      out << "unavailable: built without GDAL\n";
+      continue;
+    }
+    if (!info.writtenExtensions.empty())
+    {
+      out << "read and write " << Join(info.writtenExtensions) << " (labels up to " << NameOf(info.widestLabel) << ')'
+          << (info.readOnlyExtensions.empty() ? "" : "; ");
+    }
+    if (!info.readOnlyExtensions.empty())
+    {
+      out << "read " << Join(info.readOnlyExtensions) << (info.format == Format::Dicom ? " or a folder" : "");
+    }
+    out << '\n';
+  }
+}
+
+} // namespace
+
+void
+RunInfo()
+{
+  // Composed first, so that a bad environment variable gives its error and not half a listing.
+  std::ostringstream text;
+  text << "cudaseg " << Version() << " (ITK " << itk::Version::GetITKVersion() << ")\n";
+  DescribeBackends(text);
+  DescribeFormats(text);
+  std::cout << text.str();
+}
+
+} // namespace cudaseg::app

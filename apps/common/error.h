@@ -1,0 +1,53 @@
+// SPDX-License-Identifier: Apache-2.0
+#pragma once
+
+#include <filesystem>
+#include <stdexcept>
+#include <string>
+
+namespace cudaseg::app
+{
+
+constexpr int ExitFailure = 1;
+constexpr int ExitBadInput = 2;
+
+/** Wrong usage or input. The message is one line: the cause, then the remedy. Any other exception is a failure. */
+class InputError : public std::runtime_error
+{
+public:
+  using std::runtime_error::runtime_error;
+};
+
+inline std::string
+Quote(const std::filesystem::path & path)
+{
+  return "'" + path.string() + "'";
+}
+
+/** The file is not what its format requires. */
+inline InputError
+DamagedFile(const std::filesystem::path & path, const std::string & cause)
+{
+  return InputError{ "cannot read " + Quote(path) + ": " + cause + "; copy or export the file again" };
+}
+
+inline InputError
+TruncatedFile(const std::filesystem::path & path)
+{
+  return DamagedFile(path, "it is truncated (it holds less data than its header describes)");
+}
+
+inline InputError
+TooManyDimensions(const std::filesystem::path & path, const std::string & detail)
+{
+  return InputError{ Quote(path) + " has more than 3 dimensions (" + detail +
+                     "); extract one 2D image or 3D volume from it" };
+}
+
+inline std::runtime_error
+WriteFailure(const std::filesystem::path & path, const std::string & cause)
+{
+  return std::runtime_error{ "cannot write " + Quote(path) + ": " + cause + "; free some space or write elsewhere" };
+}
+
+} // namespace cudaseg::app

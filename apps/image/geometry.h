@@ -1,0 +1,90 @@
+// SPDX-License-Identifier: Apache-2.0
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace cudaseg::app
+{
+
+using Vector3 = std::array<double, 3>;
+
+double
+Dot(const Vector3 & a, const Vector3 & b);
+
+double
+Length(const Vector3 & vector);
+
+Vector3
+Difference(const Vector3 & a, const Vector3 & b);
+
+/** Where a GeoTIFF lies on the Earth, kept as read so that a TIFF output repeats it exactly. */
+struct GeoReference
+{
+  struct ControlPoint
+  {
+    double  column;
+    double  row;
+    Vector3 position;
+  };
+  std::string                          crs; /**< WKT; empty if unknown. */
+  std::optional<std::array<double, 6>> transform;
+  std::vector<ControlPoint>            controlPoints;
+};
+
+/** A voxel grid in ITK's convention: LPS axes, positions of voxel centres. A 2D image is one slice. */
+struct Geometry
+{
+  unsigned                   dimension = 2; /**< 2 or 3, as the file had it. */
+  std::array<std::size_t, 3> size{ 1, 1, 1 };
+  Vector3                    spacing{ 1, 1, 1 };
+  Vector3                    origin{ 0, 0, 0 };
+  std::array<Vector3, 3>     axes{ { { 1, 0, 0 }, { 0, 1, 0 }, { 0, 0, 1 } } }; /**< Direction of each index. */
+
+  bool isPlaced = false;            /**< The file gives a position; PNG, for one, cannot. */
+  bool spacingIsResolution = false; /**< The spacing comes from a dots-per-inch field. */
+
+  std::optional<GeoReference> geoReference;
+  std::vector<char>           niftiHeader; /**< In native byte order; empty unless the file was NIfTI. */
+
+  std::size_t
+  VoxelCount() const
+  {
+    return size[0] * size[1] * size[2];
+  }
+
+  Vector3
+  Position(const Vector3 & index) const;
+
+  /** The volume of a voxel, or the area of a pixel in 2D. */
+  double
+  VoxelVolume() const;
+
+  /** The smallest spacing among the axes that are longer than one voxel. */
+  double
+  FinestSpacing() const;
+
+  /** Sets an axis from the displacement between neighbouring voxels. */
+  void
+  SetStep(unsigned axis, const Vector3 & step);
+
+  bool
+  HasDefaultOrigin() const;
+
+  bool
+  HasDefaultAxes() const;
+
+  /** "181 x 217 x 181" */
+  std::string
+  SizeText() const;
+};
+
+/** How two grids differ, or nothing. Positions count only if both files give one, and to a twentieth of a voxel, which
+ * is well above the rounding of a header's text or floats. */
+std::string
+DescribeGridDifference(const Geometry & actual, const Geometry & expected);
+
+} // namespace cudaseg::app

@@ -1,0 +1,188 @@
+// SPDX-License-Identifier: Apache-2.0
+#include "io/dicom_reader.h"
+
+#include "common/error.h"
+#include "common/text.h"
+#include "io/file_bytes.h"
+#include "io/itk_codecs.h"
+
+#include "gdcmReader.h"
+
+#include <cmath>
+#include <cstring>
+#include <set>
+
+namespace cudaseg::app
+{
+namespace
+{
+namespace fs = std::filesystem;
+using namespace std::string_view_literals;
+
+/** GDCM pads incomplete pixel data with zeros, and says so only in its debug builds. */
+void
+RequireWholePixelData(const fs::path & path)
+{
+  const gdcm::Tag pixelData(0x7FE0, 0x0010);
+  gdcm::Reader    reader;
+  reader.SetFileName(path.c_str());
+  if (!reader.ReadUpToTag(pixelData, { pixelData }))
+  {
+    throw DamagedFile(path, "it is truncated or is not DICOM");
+  }
+  const gdcm::TransferSyntax syntax = reader.GetFile().GetHeader().GetDataSetTransferSyntax();
+  if (syntax == gdcm::TransferSyntax::DeflatedExplicitVRLittleEndian)
+  {
+    return; // Positions in the file say nothing about the inflated stream.
+  }
+
+  // The reader has stopped just after the element's length.
+  const std::uint64_t start = reader.GetStreamCurrentPosition();
+  const std::uint64_t size = fs::file_size(path);
+  if (start < 4 || start >= size)
+  {
+    throw DamagedFile(path, "it is truncated or holds no image");
+  }
+  const auto length =
+    DecodeUnsigned(ReadBytes(path, start - 4, 4), syntax == gdcm::TransferSyntax::ExplicitVRBigEndian);
+  constexpr std::uint64_t Encapsulated = 0xFFFFFFFF;
+  constexpr auto          EndOfFragments = "\xFE\xFF\xDD\xE0\0\0\0\0"sv;
+  if (length == Encapsulated ? ReadBytes(path, start, size - start).rfind(EndOfFragments) == std::string::npos
+                             : length > size - start)
+  {
+    throw TruncatedFile(path);
+  }
+}
+
+Image
+ReadChecked(const fs::path & path, Notes & notes, std::string * seriesUid)
+{
+  RequireReadableFile(path);
+  RequireWholePixelData(path);
+  return ReadWithItk(path, Format::Dicom, notes, seriesUid);
+}
+
+std::vector<fs::path>
+ListDicomFiles(const fs::path & folder)
+{
+  std::vector<fs::path> files;
+  std::error_code       error;
+  for (const fs::path & path : fs::directory_iterator(folder, error))
+  {
+    const std::string name = ToLower(path.filename().string());
+    if (fs::is_regular_file(path) && name != "dicomdir" && name[0] != '.' &&
+        (EndsWith(name, ".dcm") || ReadBytes(path, 128, 4) == "DICM"))
+    {
+      files.push_back(path);
+    }
+  }
+  if (files.empty())
+  {
+    throw InputError(Quote(folder) + " is a folder with no " + (error ? "readable " : "") +
+                     "DICOM files; name an image file, or the folder that directly holds a series");
+  }
+  std::sort(files.begin(), files.end());
+  return files;
+}
+
+/** The grid of slices that are sorted along their normal. */
+Geometry
+StackGeometry(const std::vector<Image> & slices, const fs::path & folder, Notes & notes)
+{
+  constexpr double Tolerance = 1e-3;
+  Geometry         geometry = slices.front().geometry;
+  const Vector3    normal = geometry.axes[2];
+  const Vector3    span = Difference(slices.back().geometry.origin, geometry.origin);
+  double           smallestGap = Length(span);
+  double           largestGap = 0;
+  for (std::size_t z = 1; z < slices.size(); ++z)
+  {
+    const Geometry & slice = slices[z].geometry;
+    const auto       differs = [&](unsigned axis) {
+      return Length(Difference(slice.axes[axis], geometry.axes[axis])) > Tolerance ||
+             std::abs(slice.spacing[axis] / geometry.spacing[axis] - 1) > Tolerance;
+    };
+    if (slice.size != geometry.size || slice.size[2] != 1 || slices[z].bands != slices[0].bands || differs(0) ||
+        differs(1))
+    {
+      throw InputError("the files in " + Quote(folder) +
+                       " are not slices of one size and orientation; keep only those of one volume in the folder");
+    }
+    const double gap = Length(Difference(slice.origin, slices[z - 1].geometry.origin));
+    smallestGap = std::min(smallestGap, gap);
+    largestGap = std::max(largestGap, gap);
+  }
+  if (smallestGap < Tolerance * geometry.FinestSpacing())
+  {
+    throw TooManyDimensions(folder, "several slices lie at one position");
+  }
+
+  geometry.size[2] = slices.size();
+  geometry.spacing[2] = Length(span) / static_cast<double>(slices.size() - 1);
+  if (largestGap > 1.05 * smallestGap)
+  {
+    notes.push_back("the slices in " + Quote(folder) + " are " + FormatRounded(smallestGap) + " to " +
+                    FormatRounded(largestGap) + " mm apart (is one missing?); using the mean spacing");
+  }
+  const double tilt = std::acos(std::min(1.0, Dot(span, normal) / Length(span))) * 180 / M_PI;
+  if (tilt > 0.5)
+  {
+    notes.push_back(Quote(folder) + " has a gantry tilt of " + FormatRounded(tilt) +
+                    " degrees; the slices are stacked square, as ITK does, so positions and volumes ignore the shear");
+  }
+  return geometry;
+}
+
+} // namespace
+
+Image
+ReadDicomFile(const fs::path & path, Notes & notes)
+{
+  return ReadChecked(path, notes, nullptr);
+}
+
+Image
+ReadDicomFolder(const fs::path & folder, Notes & notes)
+{
+  const std::vector<fs::path> files = ListDicomFiles(folder);
+  std::vector<Image>          slices;
+  std::set<std::string>       series;
+  for (const fs::path & file : files)
+  {
+    std::string uid;
+    slices.push_back(ReadChecked(file, notes, &uid));
+    if (series.insert(uid); series.size() > 1)
+    {
+      throw InputError(Quote(folder) + " holds several DICOM series (" + Quote(file.filename()) + " and " +
+                       Quote(files[0].filename()) + " differ); put each in a folder of its own");
+    }
+  }
+
+  Image volume = slices.front();
+  volume.dataFiles = files;
+  if (slices.size() == 1)
+  {
+    return volume;
+  }
+  const Vector3 normal = volume.geometry.axes[2];
+  std::stable_sort(slices.begin(), slices.end(), [&](const Image & a, const Image & b) {
+    return Dot(a.geometry.origin, normal) < Dot(b.geometry.origin, normal);
+  });
+  volume.geometry = StackGeometry(slices, folder, notes);
+  // Each slice has its own rescale slope, and so perhaps its own type.
+  if (std::any_of(slices.begin(), slices.end(), [&](const Image & slice) { return slice.type != volume.type; }))
+  {
+    volume.type = SampleType::Float64;
+  }
+  volume.Allocate();
+  char * next = volume.Data<char>();
+  for (Image & slice : slices)
+  {
+    const Image converted = CastImage(slice, volume.type);
+    next = std::copy_n(converted.Data<char>(), converted.ByteCount(), next);
+    slice.samples.reset();
+  }
+  return volume;
+}
+
+} // namespace cudaseg::app

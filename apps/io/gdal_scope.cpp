@@ -1,0 +1,50 @@
+// SPDX-License-Identifier: Apache-2.0
+#include "io/gdal_scope.h"
+
+#include "common/parallel.h"
+
+#include <cpl_conv.h>
+#include <gdal_frmts.h>
+
+namespace cudaseg::app
+{
+namespace
+{
+
+void CPL_STDCALL
+KeepFirstError(CPLErr severity, CPLErrorNum, const char * message)
+{
+  auto &     error = *static_cast<std::string *>(CPLGetErrorHandlerUserData());
+  const bool lostTag = std::string_view(message).find(LostTagWarning) != std::string_view::npos;
+  if ((severity >= CE_Failure || lostTag) && error.empty())
+  {
+    error = message;
+  }
+}
+
+} // namespace
+
+GdalScope::GdalScope()
+{
+  GDALRegister_GTiff();
+  CPLSetConfigOption("GDAL_NUM_THREADS", std::to_string(ThreadCount()).c_str());
+  // Otherwise a truncated JPEG tile is only a warning, and comes back grey.
+  CPLSetConfigOption("GDAL_ERROR_ON_LIBJPEG_WARNING", "TRUE");
+  // Each block passes once, so a larger cache would only be a second copy of the image.
+  GDALSetCacheMax64(GIntBig{ 64 } << 20);
+  CPLPushErrorHandlerEx(KeepFirstError, &m_Error);
+}
+
+GdalScope::~GdalScope()
+{
+  CPLPopErrorHandler();
+}
+
+GDALDataType
+ToGdalType(SampleType type)
+{
+  // By name, because the enumerators for int8 and 64-bit integers are recent. The lookup ignores case.
+  return type == SampleType::UInt8 ? GDT_Byte : GDALGetDataTypeByName(NameOf(type).c_str());
+}
+
+} // namespace cudaseg::app

@@ -1,0 +1,53 @@
+// SPDX-License-Identifier: Apache-2.0
+#pragma once
+
+#include "image/image.h"
+
+#include <gdal.h>
+
+namespace cudaseg::app
+{
+
+/** Sets GDAL up for TIFF alone (registering every driver is slow), and collects its errors while it lives. */
+class GdalScope
+{
+public:
+  GdalScope();
+  ~GdalScope();
+  GdalScope(const GdalScope &) = delete;
+  GdalScope &
+  operator=(const GdalScope &) = delete;
+
+  /** The first error so far; empty if there was none. */
+  const std::string &
+  Error() const
+  {
+    return m_Error;
+  }
+
+private:
+  std::string m_Error;
+};
+
+/** libtiff only warns of a tag that the end of the file cuts off, though it may be the palette or the CRS. GdalScope
+ * counts that warning as an error. */
+constexpr std::string_view LostTagWarning = "IO error during reading";
+
+struct DatasetCloser
+{
+  void
+  operator()(GDALDatasetH dataset) const
+  {
+    GDALClose(dataset);
+  }
+};
+using Dataset = std::unique_ptr<void, DatasetCloser>;
+
+/** GDAL's name for a type, or GDT_Unknown if this version lacks it. */
+GDALDataType
+ToGdalType(SampleType type);
+
+/** The metadata item in which a TIFF without map coordinates keeps its size, spacing, origin and axes. */
+constexpr const char * GeometryItem = "CUDASEG_GEOMETRY";
+
+} // namespace cudaseg::app

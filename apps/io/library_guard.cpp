@@ -1,0 +1,105 @@
+// SPDX-License-Identifier: Apache-2.0
+#include "io/library_guard.h"
+
+#include "common/console.h"
+#include "common/text.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <cstdio>
+#include <iostream>
+#include <system_error>
+
+namespace cudaseg::app
+{
+namespace
+{
+
+constexpr std::array Faults{ SIGABRT, SIGSEGV, SIGBUS, SIGFPE };
+constexpr std::array Diverted{ STDOUT_FILENO, STDERR_FILENO };
+
+// Prepared beforehand, because the handler may not allocate.
+struct
+{
+  std::string_view line;
+  int              descriptor;
+  int              status;
+  const char *     file;
+  const char *     folder;
+} lastWords;
+
+void
+ExitWithLastWords(int)
+{
+  [[maybe_unused]] const auto written = write(lastWords.descriptor, lastWords.line.data(), lastWords.line.size());
+  unlink(lastWords.file);
+  rmdir(lastWords.folder);
+  _exit(lastWords.status);
+}
+
+void
+FlushStandardStreams()
+{
+  std::fflush(nullptr);
+  // A codec that fills the pipe leaves the streams in a failed state.
+  std::cout.flush().clear();
+  std::cerr.clear();
+}
+
+} // namespace
+
+LibraryGuard::LibraryGuard(const std::string & crashMessage, int crashStatus, const std::filesystem::path & stagedFile)
+  : m_CrashLine("cudaseg: error: " + OneLine(crashMessage) + '\n')
+  , m_StagedFile(stagedFile)
+  , m_StagedFolder(stagedFile.parent_path())
+{
+  lastWords = { m_CrashLine, ConsoleDescriptor(), crashStatus, m_StagedFile.c_str(), m_StagedFolder.c_str() };
+  if (pipe(m_Pipe.data()) != 0)
+  {
+    throw std::system_error(errno, std::generic_category(), "cannot open a pipe");
+  }
+  FlushStandardStreams();
+  for (std::size_t i = 0; i < Diverted.size(); ++i)
+  {
+    // Nothing drains the pipe while the codec runs, so what does not fit must be dropped.
+    fcntl(m_Pipe[i], F_SETFL, O_NONBLOCK);
+    m_SavedDescriptors[i] = dup(Diverted[i]);
+    dup2(m_Pipe[1], Diverted[i]);
+  }
+  struct sigaction action{};
+  action.sa_handler = ExitWithLastWords;
+  for (std::size_t i = 0; i < FaultCount; ++i)
+  {
+    sigaction(Faults[i], &action, &m_SavedActions[i]);
+  }
+}
+
+LibraryGuard::~LibraryGuard()
+{
+  for (std::size_t i = 0; i < FaultCount; ++i)
+  {
+    sigaction(Faults[i], &m_SavedActions[i], nullptr);
+  }
+  FlushStandardStreams();
+  for (std::size_t i = 0; i < Diverted.size(); ++i)
+  {
+    dup2(m_SavedDescriptors[i], Diverted[i]);
+    close(m_SavedDescriptors[i]);
+    close(m_Pipe[i]);
+  }
+}
+
+std::string
+LibraryGuard::Printed()
+{
+  FlushStandardStreams();
+  std::array<char, 4096> block;
+  for (ssize_t count = 0; (count = read(m_Pipe[0], block.data(), block.size())) > 0;)
+  {
+    m_Printed.append(block.data(), count);
+  }
+  return OneLine(m_Printed);
+}
+
+} // namespace cudaseg::app

@@ -1,0 +1,111 @@
+// SPDX-License-Identifier: Apache-2.0
+#include "io/png_reader.h"
+
+#include "common/error.h"
+#include "io/file_bytes.h"
+
+#include "itk_png.h"
+
+#include <cstdio>
+
+namespace cudaseg::app
+{
+namespace
+{
+
+/** libpng's state for one file. */
+class Decoder
+{
+public:
+  explicit Decoder(const std::filesystem::path & path)
+    : m_Path(path)
+    , m_File(std::fopen(path.c_str(), "rb"), std::fclose)
+  {
+    if (!m_File)
+    {
+      throw std::system_error(errno, std::generic_category(), "cannot open " + Quote(path));
+    }
+    m_Png = png_create_read_struct(PNG_LIBPNG_VER_STRING, &m_Error, KeepError, nullptr);
+    m_Info = png_create_info_struct(m_Png);
+    if (m_Info == nullptr)
+    {
+      png_destroy_read_struct(&m_Png, nullptr, nullptr);
+      throw std::bad_alloc();
+    }
+    png_init_io(m_Png, m_File.get());
+  }
+  ~Decoder() { png_destroy_read_struct(&m_Png, &m_Info, nullptr); }
+  Decoder(const Decoder &) = delete;
+  Decoder &
+  operator=(const Decoder &) = delete;
+
+  /** libpng reports errors by longjmp, so `calls` must own nothing that has a destructor. */
+  template <typename TCalls>
+  void
+  Run(TCalls && calls)
+  {
+    if (setjmp(png_jmpbuf(m_Png)) != 0)
+    {
+      throw DamagedFile(m_Path, "it is truncated or corrupt (" + m_Error + ")");
+    }
+    calls(m_Png, m_Info);
+  }
+
+private:
+  static void
+  KeepError(png_structp png, png_const_charp message)
+  {
+    *static_cast<std::string *>(png_get_error_ptr(png)) = message;
+    png_longjmp(png, 1);
+  }
+
+  std::filesystem::path                            m_Path;
+  std::unique_ptr<std::FILE, int (*)(std::FILE *)> m_File;
+  std::string                                      m_Error;
+  png_structp                                      m_Png = nullptr;
+  png_infop                                        m_Info = nullptr;
+};
+
+} // namespace
+
+Image
+ReadPng(const std::filesystem::path & path)
+{
+  Decoder decoder(path);
+  Image   image;
+  double  storedBytes = 0;
+  decoder.Run([&](png_structp png, png_infop info) {
+    png_read_info(png, info);
+    storedBytes = static_cast<double>(png_get_rowbytes(png, info)) * png_get_image_height(png, info);
+    png_set_expand(png);
+    png_set_interlace_handling(png);
+    if (!HostIsBigEndian())
+    {
+      png_set_swap(png);
+    }
+    png_read_update_info(png, info);
+
+    image.geometry.size = { png_get_image_width(png, info), png_get_image_height(png, info), 1 };
+    image.type = png_get_bit_depth(png, info) == 16 ? SampleType::UInt16 : SampleType::UInt8;
+    image.bands = png_get_channels(png, info);
+    image.isRgb = image.bands >= 3;
+    image.hasAlpha = image.bands % 2 == 0;
+    int unit = 0;
+    png_get_sCAL(png, info, &unit, &image.geometry.spacing[0], &image.geometry.spacing[1]);
+  });
+
+  RequireRoomFor(storedBytes, path);
+  image.Allocate();
+  std::vector<png_bytep> rows(image.geometry.size[1]);
+  for (std::size_t y = 0; y < rows.size(); ++y)
+  {
+    rows[y] = image.Data<png_byte>() + y * (image.ByteCount() / rows.size());
+  }
+  decoder.Run([&](png_structp png, png_infop) {
+    png_read_image(png, rows.data());
+    png_read_end(png, nullptr);
+  });
+  return image;
+}
+
+} // namespace cudaseg::app

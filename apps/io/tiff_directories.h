@@ -1,0 +1,25 @@
+// SPDX-License-Identifier: Apache-2.0
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <optional>
+#include <vector>
+
+namespace cudaseg::app
+{
+
+/** What GDAL does not tell about one image of a TIFF file. */
+struct TiffDirectory
+{
+  std::uint64_t offset = 0;
+  bool          isPage = true;     /**< Not an overview, a thumbnail or a mask. */
+  bool          isRotated = false; /**< Its orientation tag asks viewers to turn or mirror it. */
+};
+
+/** Walks the chain of directories of a TIFF or BigTIFF structure that starts at `base` (a JPEG's EXIF block is one).
+ * Returns nothing if the chain leaves the file or loops. */
+std::optional<std::vector<TiffDirectory>>
+ListTiffDirectories(const std::filesystem::path & path, std::uint64_t base = 0);
+
+} // namespace cudaseg::app

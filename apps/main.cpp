@@ -1,0 +1,67 @@
+// SPDX-License-Identifier: Apache-2.0
+#include "commands/arguments.h"
+#include "common/console.h"
+#include "common/error.h"
+#include "common/scratch_folder.h"
+
+#include "cudaseg/runtime/error.h"
+
+#include "itkCudaSegmentationError.h"
+
+namespace
+{
+using namespace cudaseg::app;
+
+int
+Fail(int status, std::string_view message)
+{
+  PrintMessage("error", message);
+  return status;
+}
+
+int
+StatusOf(cudaseg::ErrorKind kind)
+{
+  return kind == cudaseg::ErrorKind::InvalidInput ? ExitBadInput : ExitFailure;
+}
+
+} // namespace
+
+int
+main(int argc, char ** argv)
+{
+  try
+  {
+    CleanUpOnSignals();
+    ParseAndRun(argc, argv);
+    return 0;
+  }
+  catch (const InputError & error)
+  {
+    return Fail(ExitBadInput, error.what());
+  }
+  catch (const cudaseg::Error & error)
+  {
+    return Fail(StatusOf(error.Kind()), error.what());
+  }
+  catch (const itk::CudaSegmentationError & error)
+  {
+    return Fail(StatusOf(error.GetKind()), error.GetDescription());
+  }
+  catch (const itk::MemoryAllocationError &)
+  {
+    return Fail(ExitFailure, "out of memory; free some or crop the image");
+  }
+  catch (const std::bad_alloc &)
+  {
+    return Fail(ExitFailure, "out of memory; free some or crop the image");
+  }
+  catch (const itk::ExceptionObject & error)
+  {
+    return Fail(ExitFailure, error.GetDescription());
+  }
+  catch (const std::exception & error)
+  {
+    return Fail(ExitFailure, error.what());
+  }
+}

@@ -1,0 +1,48 @@
+// SPDX-License-Identifier: Apache-2.0
+#include "outputs/report.h"
+
+#include "common/parallel.h"
+#include "io/file_writer.h"
+
+#include "cudaseg/runtime/version.h"
+
+#include <nlohmann/json.hpp>
+
+namespace cudaseg::app
+{
+
+void
+WriteReport(const Report & report, const OutputFile & file)
+{
+  using Json = nlohmann::ordered_json;
+  const Geometry & geometry = report.geometry;
+  Json             json;
+  json["command"] = report.command;
+  json["version"] = std::string(Version());
+  json["input"] = report.input.string();
+  json["output"] = report.output.string();
+  for (unsigned axis = 0; axis < geometry.dimension; ++axis)
+  {
+    json["size"].push_back(geometry.size[axis]);
+    json["spacing"].push_back(geometry.spacing[axis]);
+  }
+  json["pixel_type"] = report.pixelType;
+  json["label_type"] = report.labelType;
+  for (const auto & parameter : report.parameters)
+  {
+    std::visit([&](auto value) { json["parameters"][parameter.first] = value; }, parameter.second);
+  }
+  json["backend"] = report.backend;
+  json["backend_note"] = report.backendNote;
+  json["threads"] = ThreadCount();
+  json["kernel_launches"] = report.kernelLaunches;
+  json["labels"] = report.labels;
+  json["seconds"]["read"] = report.readSeconds;
+  json["seconds"]["compute"] = report.computeSeconds;
+  json["seconds"]["write"] = report.writeSeconds;
+  json["notes"] = report.notes;
+  // A file name need not be UTF-8, but JSON must be.
+  WriteFile(file, { json.dump(2, ' ', false, Json::error_handler_t::replace), "\n" });
+}
+
+} // namespace cudaseg::app

@@ -1,0 +1,40 @@
+// SPDX-License-Identifier: Apache-2.0
+#pragma once
+
+#include "common/notes.h"
+#include "common/output_files.h"
+#include "image/geometry.h"
+
+#include <cstdint>
+#include <variant>
+
+namespace cudaseg::app
+{
+
+/** A command's settings as they were applied, defaults included. */
+using Parameters = std::vector<std::pair<std::string, std::variant<bool, double>>>;
+
+/** What --report records about a run. */
+struct Report
+{
+  std::string           command;
+  std::filesystem::path input;
+  std::filesystem::path output;
+  Geometry              geometry;
+  std::string           pixelType;
+  std::string           labelType;
+  Parameters            parameters;
+  std::string           backend;
+  std::string           backendNote;
+  std::uint64_t         kernelLaunches = 0;
+  std::uint64_t         labels = 0;
+  double                readSeconds = 0;
+  double                computeSeconds = 0;
+  double                writeSeconds = 0;
+  Notes                 notes;
+};
+
+void
+WriteReport(const Report & report, const OutputFile & file);
+
+} // namespace cudaseg::app
