@@ -1,0 +1,126 @@
+# SPDX-License-Identifier: Apache-2.0
+# nibabel has few type annotations.
+# mypy: allow-untyped-calls
+"""Readers and writers that share no code with the program. Arrays are indexed [z, y, x]."""
+
+import struct
+import zlib
+from pathlib import Path
+from typing import Any
+
+import nibabel
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image, ImageSequence
+
+Array = NDArray[Any]
+META_TYPES = {
+    "int8": "MET_CHAR",
+    "uint8": "MET_UCHAR",
+    "int16": "MET_SHORT",
+    "uint16": "MET_USHORT",
+    "int32": "MET_INT",
+    "uint32": "MET_UINT",
+    "int64": "MET_LONG_LONG",
+    "uint64": "MET_ULONG_LONG",
+    "float32": "MET_FLOAT",
+    "float64": "MET_DOUBLE",
+}
+
+
+def noise(*shape: int, dtype: str = "uint8") -> Array:
+    return np.random.default_rng(1).integers(0, 120, shape).astype(dtype)
+
+
+def luminance(rgb: Array) -> Array:
+    return np.asarray(rgb[..., :3] @ np.array([2125.0, 7154.0, 721.0]) / 10000, np.float32)
+
+
+def write_mha(path: str | Path, values: Array, compress: bool = False, **fields: str) -> None:
+    data = values.tobytes()
+    header = {"ObjectType": "Image", "NDims": str(values.ndim), "BinaryData": "True"}
+    header["BinaryDataByteOrderMSB"] = str(values.dtype.byteorder == ">")
+    if compress:
+        data = zlib.compress(data)
+        header |= {"CompressedData": "True", "CompressedDataSize": str(len(data))}
+    header |= {"DimSize": " ".join(map(str, values.shape[::-1])), "ElementType": META_TYPES[values.dtype.name]}
+    header |= fields | {"ElementDataFile": "LOCAL"}
+    Path(path).write_bytes("".join(f"{key} = {value}\n" for key, value in header.items()).encode() + data)
+
+
+def write_nifti(path: str | Path, values: Array, affine: Array | None = None) -> None:
+    nibabel.save(nibabel.Nifti1Image(values.T, np.eye(4) if affine is None else affine, dtype=values.dtype), path)
+
+
+def load_nifti(path: str | Path) -> Any:
+    return nibabel.load(path)
+
+
+def write_pages(path: str | Path, values: Array, **options: Any) -> None:
+    first, *rest = map(Image.fromarray, values)
+    first.save(path, save_all=True, append_images=rest, **options)
+
+
+def write_dicom(path: str | Path, values: Array, position: str, series: str = "1.2.3", slope: str = "1") -> None:
+    """One int16 CT slice with pixels 0.5 mm wide and 0.75 mm high."""
+
+    def element(group: int, number: int, kind: bytes, value: str | bytes) -> bytes:
+        data = value.encode() if isinstance(value, str) else value
+        data += (b"\0" if kind == b"UI" else b" ") * (len(data) % 2)
+        return struct.pack("<HH2s2xI" if kind == b"OW" else "<HH2sH", group, number, kind, len(data)) + data
+
+    def short(number: int, value: int) -> bytes:
+        return element(0x28, number, b"US", struct.pack("<H", value))
+
+    ct = "1.2.840.10008.5.1.4.1.1.2"
+    meta = element(2, 2, b"UI", ct) + element(2, 0x10, b"UI", "1.2.840.10008.1.2.1")
+    parts = [
+        bytes(128) + b"DICM" + element(2, 0, b"UL", struct.pack("<I", len(meta))) + meta,
+        element(8, 0x16, b"UI", ct),
+        element(0x20, 0x0E, b"UI", series),
+        element(0x20, 0x32, b"DS", position),
+        element(0x20, 0x37, b"DS", "1\\0\\0\\0\\1\\0"),
+        short(2, 1) + element(0x28, 4, b"CS", "MONOCHROME2"),
+        short(0x10, values.shape[0]) + short(0x11, values.shape[1]),
+        element(0x28, 0x30, b"DS", "0.75\\0.5"),
+        short(0x100, 16) + short(0x101, 16) + short(0x102, 15) + short(0x103, 1),
+        element(0x28, 0x1052, b"DS", "0") + element(0x28, 0x1053, b"DS", slope),
+        element(0x7FE0, 0x10, b"OW", values.astype("<i2").tobytes()),
+    ]
+    Path(path).parent.mkdir(exist_ok=True)
+    Path(path).write_bytes(b"".join(parts))
+
+
+def split_header(path: str | Path) -> tuple[dict[str, str], bytes]:
+    """The fields of a MetaImage or NRRD file, and the bytes after them."""
+    with open(path, "rb") as file:
+        separator = ":" if file.readline().startswith(b"NRRD") else "="
+        fields: dict[str, str] = {}
+        while "ElementDataFile" not in fields and (line := file.readline().decode().strip()):
+            key, value = line.split(separator, 1)
+            fields[key.strip()] = value.strip()
+        return fields, file.read()
+
+
+def numbers(path: str | Path, field: str) -> list[float]:
+    return [float(word) for word in split_header(path)[0][field].translate(str.maketrans("(,)", "   ")).split()]
+
+
+def read(path: str | Path) -> Array:
+    name = str(path).lower()
+    if name.endswith((".nii", ".nii.gz")):
+        return np.asarray(load_nifti(path).dataobj).T
+    if name.endswith((".png", ".tif", ".tiff")):
+        with Image.open(path) as picture:
+            pages = [np.array(page) for page in ImageSequence.Iterator(picture)]
+        return pages[0] if len(pages) == 1 else np.stack(pages)
+
+    fields, data = split_header(path)
+    data_file = fields.get("ElementDataFile", fields.get("data file", "LOCAL"))
+    if data_file != "LOCAL":
+        data = (Path(path).parent / data_file).read_bytes()
+    if fields.get("CompressedData") == "True":
+        data = zlib.decompress(data)
+    dtype = fields.get("type") or next(key for key, value in META_TYPES.items() if value == fields["ElementType"])
+    size = fields.get("sizes") or fields["DimSize"]
+    return np.frombuffer(data, dtype).reshape([int(length) for length in size.split()][::-1])

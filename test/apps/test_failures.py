@@ -1,0 +1,200 @@
+# SPDX-License-Identifier: Apache-2.0
+# nibabel has few type annotations.
+# mypy: allow-untyped-calls
+"""Every failure is one line with the right status, and leaves the folder as it was."""
+
+import os
+import resource
+import signal
+import struct
+import subprocess
+import time
+from pathlib import Path
+
+import nibabel
+import numpy as np
+import pytest
+from image_files import noise, write_dicom, write_mha, write_nifti, write_pages
+from PIL import Image
+from program import BIN, folder_contents, refusal, run, skip_tiff_without_gdal, watershed
+
+WRITTEN = ["x.nii", "x.nii.gz", "x.mha", "x.mhd", "x.nrrd", "x.nhdr", "x.tif", "x.png", "x.h5", "x.vtk", "x.mrc"]
+READ_ONLY = ["x.jpg", "x.bmp", "x.dcm", "x.gipl", "packed.mha", "pages.tif"]
+
+
+@pytest.fixture(autouse=True)
+def good_input() -> None:
+    write_mha("in.mha", noise(60, 70))
+
+
+def make(name: str) -> Path:
+    """Writes a valid file, and returns the file that holds its samples."""
+    values = noise(60, 70)
+    if name in WRITTEN:
+        watershed("in.mha", name, "--relief")
+    elif name == "packed.mha":
+        write_mha(name, values, compress=True)
+    elif name == "pages.tif":
+        write_pages(name, noise(3, 40, 64))
+    elif name == "x.dcm":
+        write_dicom(name, values, "0\\0\\0")
+    elif name == "x.gipl":
+        header = struct.pack(">5H4f", 70, 60, 1, 1, 8, 1, 1, 1, 1).ljust(252, b"\0") + struct.pack(">I", 0xEFFFE9B0)
+        Path(name).write_bytes(header + values.tobytes())
+    else:
+        Image.fromarray(values).save(name)
+    return Path("x.raw" if name.endswith((".mhd", ".nhdr")) else name)
+
+
+@pytest.mark.parametrize("name", WRITTEN + READ_ONLY)
+def test_truncated_file(name: str) -> None:
+    skip_tiff_without_gdal(name)
+    file = make(name)
+    watershed(name, "out.mha")
+    whole = file.read_bytes()
+    for length in (0, 3, 150, len(whole) // 2, len(whole) - 20):
+        file.write_bytes(whole[:length])
+        assert file.stem in refusal(name, "out.mha")
+
+
+@pytest.mark.parametrize("name", ["x.nii.gz", "packed.mha", "x.png"])
+def test_corrupt_compressed_data(name: str) -> None:
+    data = bytearray(make(name).read_bytes())
+    data[len(data) // 2] ^= 0x10
+    Path(name).write_bytes(data)
+    assert "corrupt" in refusal(name, "out.mha")
+
+
+def test_header_that_claims_terabytes() -> None:
+    write_mha("huge.mha", noise(2, 2, 2), DimSize="30000 30000 30000")
+    assert "truncated" in refusal("huge.mha", "out.mha")
+    data = bytearray(make("x.nii").read_bytes())
+    struct.pack_into("<4h", data, 40, 3, 30000, 30000, 30000)
+    Path("x.nii").write_bytes(data)
+    assert "truncated" in refusal("x.nii", "out.mha")
+
+
+def test_unusable_inputs() -> None:
+    Path("folder").mkdir()
+    Path("notes.txt").write_text("text")
+    write_nifti("series.nii", noise(2, 3, 4, 5))
+    write_mha("series.mha", noise(2, 3, 4, 5))
+    write_nifti("complex.nii", noise(3, 4, dtype="complex64"))
+    write_mha("flat.mha", noise(3, 4), ElementSpacing="1 0")
+    nibabel.save(nibabel.Nifti2Image(noise(3, 4), np.eye(4)), "two.nii")
+    causes = {
+        "absent.nii": "No such file",
+        "line\nbreak.nii": "No such file",
+        "folder": "no DICOM files",
+        "notes.txt": "format is unknown",
+        "series.nii": "5 x 4 x 3 x 2",
+        "series.mha": "5 x 4 x 3 x 2",
+        "complex.nii": "COMPLEX64",
+        "flat.mha": "spacing 1 x 0",
+        "two.nii": "NIfTI-2",
+    }
+    for name, cause in causes.items():
+        assert cause in refusal(name, "out.mha")
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ([], "OUT is required"),
+        (["o.mha", "--sigma", "-1"], "--sigma"),
+        (["o.mha", "--sigma", "nan"], "--sigma"),
+        (["o.mha", "--sigma", "1,5"], "--sigma"),
+        (["o.mha", "--sigma", "1", "--relief"], "--relief"),
+        (["o.mha", "--threads", "0"], "--threads"),
+        (["o.mha", "--backend", "tpu"], "--backend"),
+        (["o.mha", "--label-type", "uint8"], "--label-type"),
+        (["o.mha", "--colour"], "--colour"),
+        (["o.mha", "--mask", ""], "--mask"),
+        (["o.jpg"], "lossy"),
+        (["o.xyz"], "no known format"),
+        (["o.png", "--label-type", "uint32"], "PNG cannot hold uint32"),
+        (["absent/o.mha"], "folder does not exist"),
+        (["o.mha", "--table", "absent/t.csv"], "--table"),
+        (["o.mha", "--report", "."], "--report"),
+        (["o.mha", "--preview", "p.jpg"], "--preview"),
+        (["o.png", "--preview", "./o.png"], "also OUT"),
+    ],
+)
+def test_wrong_usage_is_refused_before_the_input_is_opened(arguments: list[str], cause: str) -> None:
+    assert cause in refusal("absent.mha", *arguments)
+
+
+@pytest.mark.parametrize("arguments", [[], ["watersheds"]])
+def test_missing_or_unknown_command(arguments: list[str]) -> None:
+    result = run(*arguments)
+    assert (result.returncode, result.stderr.count("\n")) == (2, 1)
+    assert "--help" in result.stderr
+
+
+def test_inputs_are_never_overwritten() -> None:
+    Path("link.mha").symlink_to("in.mha")
+    make("x.mhd")
+    make("x.png")
+    for arguments in (
+        ["in.mha", "./in.mha"],
+        ["in.mha", "link.mha"],
+        ["in.mha", "o.mha", "--table", "in.mha"],
+        ["in.mha", "x.png", "--mask", "x.png"],
+        ["x.mhd", "x.nhdr"],  # Both keep their samples in x.raw.
+    ):
+        assert "would overwrite the input" in refusal(*arguments)
+
+
+def test_grid_that_the_format_cannot_hold() -> None:
+    write_mha("volume.mha", noise(2, 3, 4))
+    assert "PNG cannot hold" in refusal("volume.mha", "o.png")
+    write_mha("long.mha", noise(1, 40000))
+    assert "NIfTI cannot hold" in refusal("long.mha", "o.nii")
+
+
+@pytest.mark.parametrize(
+    "change", [{"DimSize": "60 70"}, {"Offset": "0.5 0"}, {"ElementSpacing": "1 1.1"}, {"TransformMatrix": "-1 0 0 1"}]
+)
+def test_mask_on_another_grid(change: dict[str, str]) -> None:
+    write_mha("mask.mha", noise(60, 70), False, **change)
+    assert "another grid" in refusal("in.mha", "o.mha", "--mask", "mask.mha")
+
+
+def limit_file_size(size: int) -> dict[str, object]:
+    """A write past the limit fails as it does on a full disk."""
+    return {"preexec_fn": lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (size, size))}
+
+
+@pytest.mark.parametrize("name", WRITTEN)
+def test_full_disk_keeps_the_earlier_output(name: str) -> None:
+    skip_tiff_without_gdal(name)
+    size = make(name).stat().st_size
+    for limit in (0, size // 2, size - 1):
+        assert "cannot write" in refusal("in.mha", name, "--relief", status=1, **limit_file_size(limit))
+
+
+def test_failed_side_output_keeps_the_earlier_output() -> None:
+    Path("o.mha").write_text("earlier")
+    assert "t.csv" in refusal("in.mha", "o.mha", "--relief", "--table", "t.csv", status=1, **limit_file_size(20000))
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
+def test_interruption_keeps_the_earlier_output(number: signal.Signals) -> None:
+    make("x.mhd")
+    # Opening a pipe that nobody reads holds the program at a known point: labels staged, nothing published.
+    os.mkfifo("pipe.json")
+    before = folder_contents()
+    with subprocess.Popen(
+        [BIN / "cudaseg", "watershed", "in.mha", "x.mhd", "--report", "pipe.json"],
+        stderr=subprocess.PIPE,
+        # A test run in the background inherits an ignored SIGINT, which the program would respect.
+        preexec_fn=lambda: signal.signal(number, signal.SIG_DFL),
+    ) as process:
+        deadline = time.monotonic() + 60
+        while not (staged := list(Path().glob(".cudaseg-*/x.raw"))) and time.monotonic() < deadline:
+            time.sleep(0.01)
+        process.send_signal(number)
+        assert process.communicate()[1] == b"cudaseg: error: interrupted\n"
+    assert staged
+    assert process.returncode == -number
+    assert folder_contents() == before

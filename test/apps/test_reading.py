@@ -1,0 +1,219 @@
+# SPDX-License-Identifier: Apache-2.0
+# nibabel has few type annotations.
+# mypy: allow-untyped-calls
+"""A file in an unusual encoding gives the labels of its plain equivalent, or is refused."""
+
+import gzip
+import struct
+from pathlib import Path
+
+import nibabel
+import numpy as np
+import pytest
+from image_files import luminance, noise, numbers, read, write_dicom, write_mha, write_nifti, write_pages
+from numpy.testing import assert_array_equal
+from PIL import Image
+from program import refusal, report, segment, segment_array, skip_tiff_without_gdal, watershed
+
+VOLUME = noise(5, 12, 14, dtype="int16")
+GREY = noise(12, 14)
+RGB = noise(12, 14, 3)
+
+
+def assert_reads_as(source: str, plain: np.ndarray) -> None:
+    """The labels follow the order of the values, and the table's means follow the values themselves."""
+    labels = segment(source, "--relief", "--table", "actual.csv")
+    assert_array_equal(labels, segment_array(plain, "--relief", "--table", "plain.csv"))
+    actual, expected = (np.genfromtxt(name, delimiter=",", names=True)["mean"] for name in ("actual.csv", "plain.csv"))
+    assert_array_equal(actual, expected)
+
+
+def test_nifti_nan_is_masked_and_infinity_is_a_height() -> None:
+    write_nifti("in.nii.gz", np.array([[1, 2, np.nan, 3, np.inf, 1]], "float32"))
+    assert segment("in.nii.gz", "--relief").tolist() == [[1, 1, 0, 2, 3, 3]]
+
+
+def test_nifti_scale_slope_is_applied() -> None:
+    write_nifti("in.nii", VOLUME)
+    data = bytearray(Path("in.nii").read_bytes())
+    struct.pack_into("<ff", data, 112, -0.5, 10)
+    Path("in.nii").write_bytes(data)
+    assert_reads_as("in.nii", VOLUME * -0.5 + 10)
+
+
+def test_big_endian_files() -> None:
+    header = nibabel.Nifti1Header(endianness=">")
+    nibabel.save(nibabel.Nifti1Image(VOLUME.T, np.eye(4), header, dtype="int16"), "in.nii")
+    assert Path("in.nii").read_bytes()[:4] == struct.pack(">i", 348)
+    assert_reads_as("in.nii", VOLUME)
+    write_mha("in.mha", VOLUME.astype(">i2"), compress=True)
+    assert_reads_as("in.mha", VOLUME)
+
+
+@pytest.mark.parametrize("kind", [nibabel.Nifti1Pair, nibabel.AnalyzeImage])
+@pytest.mark.parametrize("name", ["in.hdr", "in.img", "in.img.gz"])
+def test_header_and_image_pair(kind: type, name: str) -> None:
+    nibabel.save(kind(VOLUME.T, np.eye(4)), name)
+    assert_reads_as(name, VOLUME)
+
+
+def test_gzipped_nifti_is_not_confused_with_its_plain_neighbour() -> None:
+    write_nifti("in.nii.gz", VOLUME)
+    write_nifti("in.nii", -VOLUME)
+    assert_reads_as("in.nii.gz", VOLUME)
+
+
+def test_gzipped_nrrd() -> None:
+    header = b"NRRD0004\ntype: short\ndimension: 3\nsizes: 14 12 5\nendian: little\nencoding: gzip\n\n"
+    Path("in.nrrd").write_bytes(header + gzip.compress(VOLUME.tobytes()))
+    assert_reads_as("in.nrrd", VOLUME)
+
+
+@pytest.mark.parametrize("last", [0xA5, 0x5A])
+def test_last_sample_may_equal_the_truncation_marker(last: int) -> None:
+    values = GREY.copy()
+    values[-1, -1] = last
+    Image.fromarray(values).save("in.png")
+    assert_reads_as("in.png", values)
+
+
+@pytest.mark.parametrize("name", ["Tête 1.NII.GZ", "a.Nii", "A.MHA", "A.MHD", "A.NRRD", "A.NHDR", "A.TIF", "A.PNG"])
+def test_names_in_any_case_with_spaces_and_accents(name: str) -> None:
+    skip_tiff_without_gdal(name)
+    labels = segment_array(GREY)
+    watershed("plain.mha", name)
+    assert_reads_as(name, labels)
+
+
+def test_single_time_point_is_a_volume() -> None:
+    write_nifti("in.nii", VOLUME[None])
+    write_mha("in.mha", VOLUME[None])
+    for name in ("in.nii", "in.mha"):
+        assert "single time point" in watershed(name, "out.mha").stderr
+        assert_reads_as(name, VOLUME)
+
+
+@pytest.mark.parametrize("name", ["in.png", "in.bmp", "in.tif"])
+def test_colour_is_its_luminance(name: str) -> None:
+    skip_tiff_without_gdal(name)
+    Image.fromarray(RGB).save(name)
+    assert "luminance" in watershed(name, "out.mha").stderr
+    assert_reads_as(name, luminance(RGB))
+
+
+@pytest.mark.parametrize("name", ["in.png", "in.bmp", "in.tif"])
+def test_palette_gives_colours_not_indices(name: str) -> None:
+    skip_tiff_without_gdal(name)
+    palette = noise(256, 3)
+    picture = Image.fromarray(GREY)
+    picture.putpalette(palette.tobytes())
+    picture.save(name)
+    assert_reads_as(name, luminance(palette[GREY]))
+
+
+@pytest.mark.parametrize("name", ["in.png", "in.tif"])
+def test_transparent_pixels_get_no_label(name: str) -> None:
+    skip_tiff_without_gdal(name)
+    Image.fromarray(np.array([[[1, 255], [2, 7], [0, 0], [4, 255]]], "uint8")).save(name)
+    assert "transparent" in watershed(name, "out.mha", "--relief").stderr
+    assert read("out.mha").tolist() == [[1, 1, 0, 2]]
+
+
+def test_grey_stored_as_colour_needs_no_note() -> None:
+    Image.fromarray(GREY).convert("RGBA").save("in.png")
+    assert watershed("in.png", "out.mha").stderr == ""
+    assert_reads_as("in.png", GREY)
+
+
+def test_picture_with_the_wrong_extension() -> None:
+    Image.fromarray(GREY).save("in.jpg", "PNG")
+    assert_reads_as("in.jpg", GREY)
+
+
+def test_sigma_on_a_printed_resolution_is_explained() -> None:
+    Image.fromarray(GREY).save("in.jpg", dpi=(254, 254))
+    assert "0.2 mm is 2 pixels" in watershed("in.jpg", "out.mha", "--sigma", 0.2).stderr
+
+
+class TestTiff:
+    @pytest.fixture(autouse=True)
+    def needs_gdal(self) -> None:
+        skip_tiff_without_gdal(".tif")
+
+    def test_pages_are_slices_with_imagej_spacing(self) -> None:
+        values = noise(5, 12, 14, dtype="uint16")
+        description = "ImageJ=1.53\nimages=5\nslices=5\nunit=micron\nspacing=2.5\n"
+        write_pages("in.tif", values, description=description, resolution_unit=1, resolution=4)
+        assert report("in.tif", "out.mha")["spacing"] == [0.25, 0.25, 2.5]
+        assert_reads_as("in.tif", values)
+
+    @pytest.mark.parametrize(
+        "description",
+        [
+            "ImageJ=1.53\nimages=6\nchannels=2\nslices=3\n",
+            '<OME><Pixels SizeC="1" SizeT="2" SizeZ="3"/></OME>',
+            '{"shape": [2, 3, 12, 14]}',
+        ],
+    )
+    def test_hyperstack_is_not_taken_for_a_volume(self, description: str) -> None:
+        write_pages("in.tif", noise(6, 12, 14), description=description)
+        assert "more than 3 dimensions" in refusal("in.tif", "out.mha")
+
+    def test_unequal_pages_give_the_first(self) -> None:
+        Image.fromarray(GREY).save("in.tif", save_all=True, append_images=[Image.new("L", (3, 3))])
+        assert "only the first" in watershed("in.tif", "out.mha").stderr
+        assert_reads_as("in.tif", GREY)
+
+    def test_tag_cut_off_after_the_pixels_is_refused(self) -> None:
+        Image.fromarray(GREY).save("in.tif", compression="tiff_lzw", description="libtiff puts this last in the file")
+        Path("in.tif").write_bytes(Path("in.tif").read_bytes()[:-5])
+        assert "truncated" in refusal("in.tif", "out.mha")
+
+    def test_min_is_white_is_brightness(self) -> None:
+        Image.fromarray(GREY).save("in.tif", tiffinfo={262: 0})  # Pillow stores the inverse.
+        assert_reads_as("in.tif", GREY)
+
+    def test_cmyk_is_the_luminance_of_its_rgb(self) -> None:
+        Image.fromarray(RGB).convert("CMYK").save("in.tif")
+        assert_reads_as("in.tif", luminance(RGB))
+
+    def test_no_data_gets_no_label_and_makes_no_edge(self) -> None:
+        values = np.full((12, 14), 5, "float32")
+        values[3:6, 4:9] = -9999
+        Image.fromarray(values).save("in.tif", tiffinfo={42113: "-9999"})
+        assert_array_equal(segment("in.tif"), values > 0)
+
+
+class TestDicom:
+    @pytest.fixture(autouse=True)
+    def series(self) -> None:
+        """File names run against position, and have no extension."""
+        for z, values in enumerate(VOLUME):
+            write_dicom(f"ct/{9 - z}", values, f"10\\20\\{30 + 2 * z}")
+        Path("ct/README").write_text("not an image")
+
+    def test_slices_are_sorted_by_position(self) -> None:
+        assert watershed("ct", "out.mha").stderr == ""
+        assert numbers("out.mha", "Offset") == [10, 20, 30]
+        assert numbers("out.mha", "ElementSpacing") == [0.5, 0.75, 2]
+        assert_reads_as("ct", VOLUME)
+
+    def test_each_slice_has_its_own_slope(self) -> None:
+        write_dicom("ct/8", VOLUME[1], "10\\20\\32", slope="0.25")
+        assert_reads_as("ct", VOLUME * np.array([1, 0.25, 1, 1, 1])[:, None, None])
+
+    def test_missing_slice_is_noted(self) -> None:
+        Path("ct/7").unlink()
+        assert "2 to 4 mm apart" in watershed("ct", "out.mha").stderr
+
+    def test_second_series_is_refused(self) -> None:
+        write_dicom("ct/other", VOLUME[0], "0\\0\\0", series="1.2.4")
+        assert "several DICOM series" in refusal("ct", "out.mha")
+
+    def test_repeated_position_is_refused(self) -> None:
+        write_dicom("ct/again", VOLUME[0], "10\\20\\30")
+        assert "one position" in refusal("ct", "out.mha")
+
+    def test_truncated_slice_is_named(self) -> None:
+        Path("ct/7").write_bytes(Path("ct/7").read_bytes()[:-20])
+        assert "'ct/7': it is truncated" in refusal("ct", "out.mha")

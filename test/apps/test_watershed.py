@@ -1,0 +1,130 @@
+# SPDX-License-Identifier: Apache-2.0
+"""What `cudaseg watershed` computes, on which back end, and what `cudaseg info` says."""
+
+import re
+from pathlib import Path
+
+import numpy as np
+import pytest
+from image_files import noise, read, write_mha, write_nifti
+from numpy.testing import assert_array_equal
+from program import refusal, report, run, segment, segment_array, watershed
+
+TYPES = ["int8", "uint8", "int16", "uint16", "int32", "uint32", "int64", "uint64", "float32", "float64"]
+NO_DRIVER = {"CUDASEG_EMULATOR_DEVICES": "0"}
+
+
+@pytest.mark.parametrize("dtype", TYPES)
+def test_plateau_is_split_between_its_exits(dtype: str) -> None:
+    labels = segment_array(np.array([[0, 5, 5, 5, 5, 5, 5, 0]], dtype), "--relief")
+    assert labels.tolist() == [[1, 1, 1, 1, 2, 2, 2, 2]]
+    assert labels.dtype == np.uint32
+
+
+@pytest.mark.parametrize(("dtype", "base"), [("uint32", 2**32 - 9), ("int64", -(2**52)), ("uint64", 2**52)])
+def test_large_integers_keep_their_last_bit(dtype: str, base: int) -> None:
+    assert segment_array(np.array([[0, 1, 1, 0]], dtype) + base, "--relief").tolist() == [[1, 1, 2, 2]]
+
+
+def test_integers_that_no_type_holds_are_refused() -> None:
+    write_mha("in.mha", np.array([[0, 2**53 + 1]], "int64"))
+    assert "2^53" in refusal("in.mha", "out.mha")
+
+
+def test_full_connectivity_joins_diagonal_minima() -> None:
+    relief = np.array([[0, 9], [9, 0]], "uint8")
+    assert segment_array(relief, "--relief").max() == 2
+    assert segment_array(relief, "--relief", "--fully-connected").max() == 1
+
+
+def test_gradient_splits_an_image_at_its_step() -> None:
+    image = np.zeros((6, 20), "uint8")
+    image[:, 10:] = 100
+    assert_array_equal(segment_array(image), image // 100 + 1)
+
+
+@pytest.mark.parametrize("shape", [(1, 1), (1, 1, 1), (7, 1, 1), (5, 6, 7)])
+def test_constant_image_is_one_basin(shape: tuple[int, ...]) -> None:
+    labels = segment_array(np.full(shape, 7, "int16"), "--preview", "p.png", "--table", "t.csv")
+    assert_array_equal(labels, np.ones(shape, "uint32"), strict=True)
+
+
+def test_default_sigma_is_the_finest_axis_longer_than_one_voxel() -> None:
+    write_mha("in.mha", noise(1, 30, 40), ElementSpacing="3 2 0.1")
+    assert report("in.mha", "default.mha")["parameters"]["sigma"] == 2
+    assert_array_equal(read("default.mha"), segment("in.mha", "--sigma", 2))
+    assert segment("in.mha", "--sigma", 0).max() > read("default.mha").max() > segment("in.mha", "--sigma", 8).max()
+
+
+def test_mask_takes_any_value_but_zero_and_nan() -> None:
+    write_nifti("in.nii", np.array([[0, 1, 2, 3, 4, 5]], "uint8"))
+    write_nifti("mask.nii", np.array([[0.25, 256, 0, -1, 1, np.nan]], "float32"))
+    assert segment("in.nii", "--relief", "--mask", "mask.nii").tolist() == [[1, 1, 0, 2, 2, 0]]
+
+
+def test_empty_mask_gives_no_labels() -> None:
+    write_mha("in.mha", noise(4, 5, 6))
+    write_mha("mask.mha", np.zeros((4, 5, 6), "uint8"))
+    assert report("in.mha", "out.mha", "--mask", "mask.mha", "--table", "t.csv", "--preview", "p.png")["labels"] == 0
+    assert not read("out.mha").any()
+    assert len(Path("t.csv").read_text().splitlines()) == 1
+
+
+def test_smoothing_does_not_spread_missing_voxels() -> None:
+    image = np.full((9, 10, 11), 50, "float32")
+    image[4, 5, 5] = image[2, 3] = image[0] = np.nan
+    image[7, 7, 7] = np.inf
+    assert_array_equal(segment_array(image), np.isfinite(image))
+
+
+@pytest.mark.parametrize("options", [[], ["--relief"], ["--fully-connected", "--mask", "mask.mha"]])
+def test_every_back_end_and_thread_count_writes_the_same_bytes(options: list[str]) -> None:
+    write_mha("in.mha", noise(12, 21, 37, dtype="int16") // 20, ElementSpacing="1 1 2")
+    write_mha("mask.mha", (noise(12, 21, 37) > 9).astype("uint8"), ElementSpacing="1 1 2")
+
+    def outputs(backend: str, threads: int) -> list[bytes]:
+        arguments = ["--backend", backend, "--threads", str(threads), "--table", "t.csv", "--preview", "p.png"]
+        facts = report("in.mha", "out.nii.gz", *arguments, *options, emulated=backend == "cuda")
+        assert (facts["backend"], facts["threads"]) == (backend, threads)
+        assert (facts["kernel_launches"] > 0) == (backend == "cuda")
+        return [Path(name).read_bytes() for name in ("out.nii.gz", "t.csv", "p.png")]
+
+    assert outputs("cpu", 1) == outputs("cpu", 7) == outputs("cuda", 2)
+
+
+def test_auto_takes_the_gpu_or_says_why_not() -> None:
+    write_mha("in.mha", noise(8, 8))
+    assert report("in.mha", "out.mha", emulated=True)["backend"] == "cuda"
+    facts = report("in.mha", "out.mha", emulated=True, env=NO_DRIVER)
+    assert facts["backend"] == "cpu"
+    assert facts["backend_note"]
+
+
+def test_cuda_without_a_driver_fails() -> None:
+    write_mha("in.mha", noise(8, 8))
+    assert "--backend cpu" in refusal("in.mha", "out.mha", "--backend", "cuda", emulated=True, env=NO_DRIVER, status=1)
+
+
+def test_option_overrides_the_environment() -> None:
+    write_mha("in.mha", noise(8, 8))
+    cpu = {"CUDASEG_BACKEND": "cpu"}
+    assert report("in.mha", "out.mha", emulated=True, env=cpu)["backend"] == "cpu"
+    assert report("in.mha", "out.mha", "--backend", "auto", emulated=True, env=cpu)["backend"] == "cuda"
+    assert "tpu" in refusal("in.mha", "out.mha", env={"CUDASEG_BACKEND": "tpu"})
+
+
+def test_summary_is_one_line_unless_quiet() -> None:
+    write_mha("in.mha", np.array([[0, 1, 0]], "uint8"))
+    assert re.fullmatch(r"2 labels in out.mha \(.*\)\n", watershed("in.mha", "out.mha", "--relief").stdout)
+    quiet = watershed("in.mha", "out.mha", "--quiet")
+    assert quiet.stdout + quiet.stderr == ""
+
+
+def test_info_lists_version_devices_and_formats() -> None:
+    version = run("--version").stdout.strip()
+    assert re.fullmatch(r"cudaseg \d+\.\d+\.\d+", version)
+    info = run("info", emulated=True).stdout
+    assert all(part in info for part in (version, "instruction set", "available (emulated)", "device 0", ".nii.gz"))
+    absent = run("info", emulated=True, env=NO_DRIVER)
+    assert (absent.returncode, absent.stderr) == (0, "")
+    assert re.search(r"cuda +unavailable: \w", absent.stdout)
