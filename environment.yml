@@ -12,7 +12,7 @@ dependencies:
   # The module
   - libitk-devel=5.4
   - eigen
-  - libhwy>=1.2
+  - libhwy>=1.3
   - cccl=3
   # The command line
   - cli11>=2.4
@@ -22,7 +22,6 @@ dependencies:
   # Tests and benchmarks
   - gtest
   - gmock
-  - benchmark
   - libboost-devel
   - python=3.12
   - pytest

@@ -1,0 +1,36 @@
+# The engine. It needs no ITK, and configures by itself: cmake -S cuda -B build-engine
+cmake_minimum_required(VERSION 3.25)
+
+if(CMAKE_SOURCE_DIR STREQUAL CMAKE_CURRENT_SOURCE_DIR)
+  project(CudaSegmentationEngine LANGUAGES CXX)
+  include(cmake/TopLevel.cmake)
+endif()
+
+include(cmake/Engine.cmake)
+
+cudaseg_sources(
+  HOST
+    runtime/backend.cpp
+    runtime/context.cpp
+    runtime/counters.cpp
+    runtime/instruction_set.cpp
+    runtime/mirror.cpp
+    runtime/parallel.cpp
+    runtime/pool.cpp
+    runtime/transfer.cpp
+    runtime/version.cpp
+  DEVICE runtime/device.cu)
+add_subdirectory(primitives)
+add_subdirectory(filters)
+add_subdirectory(watershed)
+
+cudaseg_add_engine()
+
+if(CMAKE_SOURCE_DIR STREQUAL CMAKE_CURRENT_SOURCE_DIR)
+  if(CUDASEG_BUILD_TESTS)
+    add_subdirectory(../test test)
+  endif()
+  if(CUDASEG_BUILD_BENCHMARKS)
+    add_subdirectory(../benchmark benchmark)
+  endif()
+endif()

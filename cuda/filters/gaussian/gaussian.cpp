@@ -1,0 +1,40 @@
+// SPDX-License-Identifier: Apache-2.0
+#include "cudaseg/filters/gaussian/gaussian.h"
+
+#include "cudaseg/filters/gaussian/taps.h"
+
+namespace cudaseg
+{
+namespace
+{
+void
+Run(Context & context, const gaussian::Problem & problem)
+{
+  if (problem.shape.Count() > 0)
+  {
+    context.BeginPhase(1);
+    Dispatch(context, [&](auto executor) { gaussian::Run(executor, problem); });
+  }
+}
+} // namespace
+
+void
+GaussianSmooth(Context &               context,
+               ConstPixels             input,
+               Pixels                  output,
+               const Shape &           shape,
+               const GaussianOptions & options)
+{
+  Run(context, { input, output, shape, options, false });
+}
+
+void
+GaussianGradientMagnitude(Context &               context,
+                          ConstPixels             input,
+                          Pixels                  output,
+                          const Shape &           shape,
+                          const GaussianOptions & options)
+{
+  Run(context, { input, output, shape, options, true });
+}
+} // namespace cudaseg

@@ -1,0 +1,130 @@
+// SPDX-License-Identifier: Apache-2.0
+#include "cudaseg/filters/gaussian/taps.h"
+#include "cudaseg/primitives/for_each.cuh"
+#include "cudaseg/runtime/buffer.h"
+
+#include <cmath>
+
+namespace cudaseg::gaussian
+{
+namespace
+{
+/** Voxels in a slab, so that its five intermediates stay in a large L2 cache and take little device memory. */
+constexpr int64_t SlabVoxels = 1 << 21;
+
+/** The values along one axis through a voxel, with replicated ends. */
+template <typename TReal, typename T>
+struct Line
+{
+  const T * centre;
+  int64_t   position;
+  int64_t   size;
+  int64_t   stride;
+
+  CUDASEG_HD TReal
+  operator()(int k) const
+  {
+    return static_cast<TReal>(centre[(ClampIndex(position + k, size) - position) * stride]);
+  }
+};
+
+/** Intermediates: `smooth` has been smoothed along every axis so far, and `dz` and `dy` derived along one of them. */
+template <typename TReal>
+struct Planes
+{
+  TReal * smooth;
+  TReal * dz;
+  TReal * dy;
+};
+
+template <typename TReal, typename T>
+void
+FilterZ(Gpu                   gpu,
+        const T *             input,
+        const Shape &         shape,
+        int64_t               first,
+        int64_t               count,
+        const Taps<TReal> &   taps,
+        const Planes<TReal> & out)
+{
+  ForEach(gpu, "gaussian: z", count, [=] CUDASEG_HD(int64_t i) {
+    const Line<TReal, T> line{ input + first + i, VoxelAt(shape, first + i).z, shape.nz, shape.Slice() };
+    out.smooth[i] = taps.Smooth(line);
+    if (out.dz != nullptr)
+    {
+      out.dz[i] = taps.Derive(line);
+    }
+  });
+}
+
+template <typename TReal>
+void
+FilterY(Gpu gpu, const Planes<TReal> & in, const Shape & slab, const Taps<TReal> & taps, const Planes<TReal> & out)
+{
+  ForEach(gpu, "gaussian: y", slab.Count(), [=] CUDASEG_HD(int64_t i) {
+    const int64_t y = VoxelAt(slab, i).y;
+    const auto    line = [&](const TReal * plane) { return Line<TReal, TReal>{ plane + i, y, slab.ny, slab.nx }; };
+    out.smooth[i] = taps.Smooth(line(in.smooth));
+    if (out.dz != nullptr)
+    {
+      out.dy[i] = taps.Derive(line(in.smooth));
+      out.dz[i] = taps.Smooth(line(in.dz));
+    }
+  });
+}
+
+template <typename TReal>
+void
+FilterX(Gpu gpu, const Planes<TReal> & in, const Shape & slab, const Taps<TReal> & taps, TReal * output)
+{
+  ForEach(gpu, "gaussian: x", slab.Count(), [=] CUDASEG_HD(int64_t i) {
+    const int64_t x = VoxelAt(slab, i).x;
+    const auto    line = [&](const TReal * plane) { return Line<TReal, TReal>{ plane + i, x, slab.nx, 1 }; };
+    if (in.dz == nullptr)
+    {
+      output[i] = Canonical(taps.Smooth(line(in.smooth)));
+      return;
+    }
+    const TReal dx = taps.Derive(line(in.smooth));
+    const TReal dy = taps.Smooth(line(in.dy));
+    const TReal dz = taps.Smooth(line(in.dz));
+    output[i] = Canonical(std::sqrt(dx * dx + dy * dy + dz * dz));
+  });
+}
+
+template <typename T>
+void
+Filter(Gpu gpu, const Problem & problem, const T * input)
+{
+  using Real = GaussianReal<T>;
+  Real *              output = problem.output.As<Real>();
+  const Shape &       shape = problem.shape;
+  const Weights<Real> weights(problem);
+  const Buffer<Real>  table(gpu.context, weights.Values());
+
+  const int64_t      depth = std::clamp<int64_t>(SlabVoxels / shape.Slice(), 1, shape.nz);
+  const int64_t      planeSize = depth * shape.Slice();
+  const Buffer<Real> scratch(gpu.context, planeSize * (problem.gradient ? 5 : 2));
+  const auto         plane = [&](int number) {
+    return number < 2 || problem.gradient ? scratch.Data() + number * planeSize : nullptr;
+  };
+  const Planes<Real> afterZ{ plane(0), plane(2), nullptr };
+  const Planes<Real> afterY{ plane(1), plane(3), plane(4) };
+
+  for (int64_t z = 0; z < shape.nz; z += depth)
+  {
+    const Shape slab{ shape.nx, shape.ny, std::min(depth, shape.nz - z) };
+    FilterZ(gpu, input, shape, z * shape.Slice(), slab.Count(), weights.Axis(2, table.Data()), afterZ);
+    FilterY(gpu, afterZ, slab, weights.Axis(1, table.Data()), afterY);
+    FilterX(gpu, afterY, slab, weights.Axis(0, table.Data()), output + z * shape.Slice());
+    gpu.context.Tick(static_cast<double>(z) / static_cast<double>(shape.nz));
+  }
+}
+} // namespace
+
+void
+Run(Gpu gpu, const Problem & problem)
+{
+  problem.input.Visit(PixelTypes{}, [&](const auto * input) { Filter(gpu, problem, input); });
+}
+} // namespace cudaseg::gaussian

@@ -1,0 +1,47 @@
+// SPDX-License-Identifier: Apache-2.0
+#pragma once
+
+#include "cudaseg/runtime/context.h"
+#include "cudaseg/runtime/pixels.h"
+#include "cudaseg/runtime/shape.h"
+
+#include <array>
+
+namespace cudaseg
+{
+/** The type in which Gaussian filters compute and write: double for double, and float for all others. */
+template <typename T>
+using GaussianReal = std::conditional_t<std::is_same_v<T, double>, double, float>;
+
+struct GaussianOptions
+{
+  std::array<double, 3> sigma{ 1, 1, 1 }; ///< For x, y and z, in the units of `spacing`. 0 does not smooth.
+  std::array<double, 3> spacing{ 1, 1, 1 };
+};
+
+/** The largest sigma, in voxels. */
+inline constexpr double MaximumSigma = 4096;
+
+/** How far a kernel reaches, in voxels: 4 sigma rounded, and at least 1. Throws if sigma or spacing is out of range. */
+int64_t
+GaussianRadius(double sigma, double spacing);
+
+/** Convolves with a sampled Gaussian whose weights sum to 1. Borders are replicated and axes of size 1 ignored.
+ * A voxel's result depends only on the voxels within the radius, so any slab with that margin gives the same bytes. */
+void
+GaussianSmooth(Context &               context,
+               ConstPixels             input,
+               Pixels                  output,
+               const Shape &           shape,
+               const GaussianOptions & options);
+
+/** The length of the gradient, per unit of spacing, by sampled derivatives of a Gaussian, scaled so that a ramp gives
+ * its slope. At sigma 0 they are central differences. A constant region gives exactly 0. Otherwise as GaussianSmooth.
+ */
+void
+GaussianGradientMagnitude(Context &               context,
+                          ConstPixels             input,
+                          Pixels                  output,
+                          const Shape &           shape,
+                          const GaussianOptions & options);
+} // namespace cudaseg

@@ -1,0 +1,217 @@
+// SPDX-License-Identifier: Apache-2.0
+#pragma once
+
+#include "cudaseg/primitives/bit_image.h"
+#include "cudaseg/primitives/for_each.h"
+#include "cudaseg/primitives/scan.h"
+#include "cudaseg/primitives/union_find.h"
+#include "cudaseg/runtime/buffer.h"
+
+#include <algorithm>
+
+namespace cudaseg
+{
+/** The label of each set voxel of a bit image, found through the voxel's run along x. */
+template <typename TIndex>
+struct RunLabels
+{
+  BitImage image;
+  TIndex * runsBefore; ///< For each word, the runs that start before it.
+  TIndex * labels;     ///< For each run.
+
+  CUDASEG_HD TIndex
+  RunAt(int64_t word, int64_t column, int bit) const
+  {
+    return runsBefore[word] + static_cast<TIndex>(CountBits(image.RunStarts(word, column) & BitsThrough(bit))) - 1;
+  }
+
+  /** 0 where the bit is clear. */
+  CUDASEG_HD TIndex
+  At(const Voxel & voxel) const
+  {
+    const int64_t column = voxel.x / 32;
+    const int     bit = static_cast<int>(voxel.x % 32);
+    const int64_t word = IndexOf(image.grid, { column, voxel.y, voxel.z });
+    return (image.words[word] >> bit & 1) != 0 ? labels[RunAt(word, column, bit)] : 0;
+  }
+
+  /** Writes the labels of a row's set voxels, and leaves the others. For host memory. */
+  template <typename TLabel>
+  void
+  PaintRow(int64_t row, TLabel * output) const
+  {
+    const uint32_t * words = image.words + row * image.grid.nx;
+    const TIndex *   next = labels + runsBefore[row * image.grid.nx];
+    uint32_t         carry = 0;
+    for (int64_t column = 0; column < image.grid.nx; ++column, output += 32)
+    {
+      uint32_t bits = words[column];
+      next -= carry & bits; // A run that goes on from the word before keeps its label.
+      carry = bits >> 31;
+      if (bits == ~0U)
+      {
+        std::fill_n(output, 32, static_cast<TLabel>(*next++));
+        continue;
+      }
+      const uint32_t ends = bits & ~(bits >> 1);
+      for (; bits != 0; bits &= bits - 1)
+      {
+        const int bit = LowestBit(bits);
+        output[bit] = static_cast<TLabel>(*next);
+        next += ends >> bit & 1;
+      }
+    }
+  }
+};
+
+namespace detail
+{
+/** Unites the runs of a word with those that they touch in the same column of an earlier row. */
+template <typename TExecutor, typename TIndex>
+CUDASEG_HD void
+UniteWithRow(const RunLabels<TIndex> & runs, int64_t word, int64_t other, int64_t column, bool diagonals)
+{
+  const BitImage &                   image = runs.image;
+  const UnionFind<TExecutor, TIndex> sets{ runs.labels };
+  const auto                         unite = [&](uint32_t contacts, int dx) {
+    for (; contacts != 0; contacts &= contacts - 1)
+    {
+      const int bit = LowestBit(contacts);
+      const int step = bit + dx < 0 ? -1 : (bit + dx) / 32;
+      sets.Unite(runs.RunAt(word, column, bit), runs.RunAt(other + step, column + step, (bit + dx) & 31));
+    }
+  };
+  const uint32_t here = image.words[word];
+  const uint32_t there = image.words[other];
+  // One contact for each pair of runs: where their overlap begins, or, with no overlap, where their ends meet.
+  unite(here & there & ~(image.Left(word, column) & image.Left(other, column)), 0);
+  if (diagonals)
+  {
+    unite(here & ~there & image.Left(other, column) & ~image.Left(word, column), -1);
+    unite(here & ~there & image.Right(other, column) & ~image.Right(word, column), 1);
+  }
+}
+
+template <typename TExecutor, typename TIndex>
+void
+UniteRuns(TExecutor executor, const RunLabels<TIndex> & runs, bool fullyConnected)
+{
+  const Shape grid = runs.image.grid;
+  ForEach(executor, "components: unite runs", grid.Count(), [=] CUDASEG_HD(int64_t word) {
+    if (runs.image.words[word] == 0)
+    {
+      return;
+    }
+    const Voxel at = VoxelAt(grid, word);
+    if (at.y > 0)
+    {
+      UniteWithRow<TExecutor>(runs, word, word - grid.nx, at.x, fullyConnected);
+    }
+    const int reach = fullyConnected ? 1 : 0;
+    for (int dy = -reach; at.z > 0 && dy <= reach; ++dy)
+    {
+      if (at.y + dy >= 0 && at.y + dy < grid.ny)
+      {
+        UniteWithRow<TExecutor>(runs, word, word - grid.Slice() + dy * grid.nx, at.x, fullyConnected);
+      }
+    }
+  });
+}
+
+/** Replaces each member's parent by the rank, from 1, of its root among the roots. Returns the number of roots. */
+template <typename TExecutor, typename TIndex>
+uint64_t
+NumberSets(TExecutor executor, TIndex * parent, int64_t members)
+{
+  const int64_t          groups = DivideUp(members, 32);
+  const Buffer<uint32_t> rootBuffer(executor.context, groups);
+  const Buffer<TIndex>   rankBuffer(executor.context, groups + 1);
+  uint32_t *             roots = rootBuffer.Data();
+  TIndex *               rootsBefore = rankBuffer.Data();
+
+  ForEach(executor, "components: flatten", members, [=] CUDASEG_HD(int64_t i) {
+    UnionFind<TExecutor, TIndex>{ parent }.Flatten(static_cast<TIndex>(i));
+  });
+  ForEach(executor, "components: find roots", groups + 1, [=] CUDASEG_HD(int64_t group) {
+    uint32_t bits = 0;
+    for (int64_t i = group * 32; i < group * 32 + 32 && i < members; ++i)
+    {
+      bits |= uint32_t{ parent[i] == static_cast<TIndex>(i) } << (i % 32);
+    }
+    if (group < groups)
+    {
+      roots[group] = bits;
+    }
+    rootsBefore[group] = static_cast<TIndex>(CountBits(bits));
+  });
+  ExclusiveScan(executor, rootsBefore, groups + 1);
+  ForEach(executor, "components: number", members, [=] CUDASEG_HD(int64_t i) {
+    const TIndex root = parent[i];
+    parent[i] = rootsBefore[root / 32] +
+                static_cast<TIndex>(CountBits(roots[root / 32] & BitsThrough(static_cast<int>(root % 32))));
+  });
+  return executor.context.Read(rootsBefore + groups);
+}
+} // namespace detail
+
+/** The connected components of a bit image, numbered from 1 in raster order of their first voxels. TIndex must hold
+ * the number of voxels. It takes one index for each word and one for each run. */
+template <typename TIndex>
+struct Components
+{
+  Buffer<TIndex>    runsBefore;
+  Buffer<TIndex>    labelOfRun;
+  RunLabels<TIndex> labels;
+  uint64_t          count;
+};
+
+template <typename TIndex, typename TExecutor>
+Components<TIndex>
+FindComponents(TExecutor executor, const BitImage & image, bool fullyConnected)
+{
+  Context &      context = executor.context;
+  const int64_t  words = image.grid.Count();
+  Buffer<TIndex> beforeBuffer(context, words + 1);
+  TIndex *       runsBefore = beforeBuffer.Data();
+  ForEach(executor, "components: count runs", words + 1, [=] CUDASEG_HD(int64_t word) {
+    runsBefore[word] =
+      word < words ? static_cast<TIndex>(CountBits(image.RunStarts(word, VoxelAt(image.grid, word).x))) : 0;
+  });
+  ExclusiveScan(executor, runsBefore, words + 1);
+
+  const auto     runCount = static_cast<int64_t>(context.Read(runsBefore + words));
+  Buffer<TIndex> labelBuffer(context, runCount);
+  TIndex *       parent = labelBuffer.Data();
+  ForEach(executor, "components: start sets", runCount, [=] CUDASEG_HD(int64_t run) {
+    parent[run] = static_cast<TIndex>(run);
+  });
+
+  const RunLabels<TIndex> runs{ image, runsBefore, parent };
+  detail::UniteRuns(executor, runs, fullyConnected);
+  const uint64_t count = detail::NumberSets(executor, parent, runCount);
+  return { std::move(beforeBuffer), std::move(labelBuffer), runs, count };
+}
+
+/** Writes each set voxel's label, and 0 elsewhere. */
+template <typename TIndex, typename TLabel>
+void
+PaintComponents(Cpu cpu, const RunLabels<TIndex> & runs, const Shape & shape, TLabel * output)
+{
+  ParallelRanges(cpu.context, shape.Rows(), DivideUp(1 << 19, shape.nx), [&](int64_t begin, int64_t end) {
+    for (int64_t row = begin; row < end; ++row)
+    {
+      std::fill_n(output + row * shape.nx, shape.nx, TLabel{});
+      runs.PaintRow(row, output + row * shape.nx);
+    }
+  });
+}
+
+template <typename TExecutor, typename TIndex, typename TLabel>
+void
+PaintComponents(TExecutor gpu, const RunLabels<TIndex> & runs, const Shape & shape, TLabel * output)
+{
+  ForEach(gpu, "components: paint", shape.Count(), [=] CUDASEG_HD(int64_t i) {
+    output[i] = static_cast<TLabel>(runs.At(VoxelAt(shape, i)));
+  });
+}
+} // namespace cudaseg

@@ -1,0 +1,28 @@
+// SPDX-License-Identifier: Apache-2.0
+#pragma once
+
+#include "cudaseg/runtime/launch.cuh"
+
+namespace cudaseg
+{
+template <typename TRule>
+__global__ void
+ForEachKernel(int64_t count, TRule rule)
+{
+  for (int64_t i = GlobalThread(); i < count; i += GlobalThreads())
+  {
+    rule(i);
+  }
+}
+
+/** Calls `rule(i)` for 0 .. count - 1, with neighbouring threads on neighbouring items. */
+template <typename TRule>
+void
+ForEach(Gpu gpu, const char * name, int64_t count, const TRule & rule)
+{
+  if (count > 0)
+  {
+    Launch(gpu, name, ForEachKernel<TRule>, GridFor(count), count, rule);
+  }
+}
+} // namespace cudaseg

@@ -1,0 +1,51 @@
+// SPDX-License-Identifier: Apache-2.0
+#include "cudaseg/primitives/scan.h"
+
+#include "cudaseg/runtime/parallel.h"
+
+#include <numeric>
+#include <utility>
+#include <vector>
+
+namespace cudaseg
+{
+namespace
+{
+template <typename T>
+void
+ScanFrom(T sum, T * begin, T * end)
+{
+  for (; begin != end; ++begin)
+  {
+    sum += std::exchange(*begin, sum);
+  }
+}
+
+template <typename T>
+void
+Scan(Cpu cpu, T * values, int64_t count)
+{
+  constexpr int64_t grain = 1 << 16;
+  std::vector<T>    sums(DivideUp(count, grain));
+  ParallelRanges(cpu.context, count, grain, [&](int64_t begin, int64_t end) {
+    sums[begin / grain] = std::accumulate(values + begin, values + end, T{});
+  });
+  ScanFrom(T{}, sums.data(), sums.data() + sums.size());
+  ParallelRanges(cpu.context, count, grain, [&](int64_t begin, int64_t end) {
+    ScanFrom(sums[begin / grain], values + begin, values + end);
+  });
+}
+} // namespace
+
+void
+ExclusiveScan(Cpu cpu, uint32_t * values, int64_t count)
+{
+  Scan(cpu, values, count);
+}
+
+void
+ExclusiveScan(Cpu cpu, uint64_t * values, int64_t count)
+{
+  Scan(cpu, values, count);
+}
+} // namespace cudaseg

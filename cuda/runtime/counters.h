@@ -1,0 +1,33 @@
+// SPDX-License-Identifier: Apache-2.0
+#pragma once
+
+#include <cstdint>
+
+namespace cudaseg
+{
+/** Totals for the process. Uploads and downloads count images, not the small tables and flags that filters exchange. */
+struct Counters
+{
+  uint64_t kernelLaunches = 0;
+  uint64_t uploads = 0;
+  uint64_t uploadedBytes = 0;
+  uint64_t downloads = 0;
+  uint64_t downloadedBytes = 0;
+};
+
+Counters
+GetCounters();
+
+void
+ResetCounters();
+
+namespace detail
+{
+void
+CountLaunch();
+void
+CountUpload(uint64_t bytes);
+void
+CountDownload(uint64_t bytes);
+} // namespace detail
+} // namespace cudaseg

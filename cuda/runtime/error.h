@@ -1,0 +1,44 @@
+// SPDX-License-Identifier: Apache-2.0
+#pragma once
+
+#include <stdexcept>
+#include <string>
+
+namespace cudaseg
+{
+enum class ErrorKind
+{
+  InvalidInput, ///< A parameter or an image that the caller must change.
+  Backend,      ///< CUDA is unavailable, or a CUDA call failed.
+  OutOfDeviceMemory,
+  OutOfHostMemory
+};
+
+/** Every failure of the engine. The message is one line. */
+class Error : public std::runtime_error
+{
+public:
+  Error(ErrorKind kind, const std::string & message)
+    : std::runtime_error(message)
+    , m_Kind(kind)
+  {}
+
+  ErrorKind
+  Kind() const
+  {
+    return m_Kind;
+  }
+
+private:
+  ErrorKind m_Kind;
+};
+
+/** Thrown when the progress callback asks to stop. */
+class Cancelled : public std::runtime_error
+{
+public:
+  Cancelled()
+    : std::runtime_error("cancelled")
+  {}
+};
+} // namespace cudaseg

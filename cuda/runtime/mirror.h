@@ -1,0 +1,130 @@
+// SPDX-License-Identifier: Apache-2.0
+#pragma once
+
+#include "cudaseg/runtime/context.h"
+
+#include <atomic>
+#include <iosfwd>
+#include <memory>
+#include <mutex>
+
+namespace cudaseg
+{
+/** Which copies of an image are current. */
+enum class Residency
+{
+  Host,
+  Device,
+  Both
+};
+
+std::ostream &
+operator<<(std::ostream & stream, Residency residency);
+
+/** The device's copy of a host array that somebody else owns, and the record of which of the two is current.
+ *
+ * Reading a side copies to it if need be and leaves the other side valid. Writing does the same and then invalidates
+ * the other side. Overwriting skips the copy. A call that throws leaves the current copy current. All calls are safe
+ * from several threads, and none touches a device before the first that takes a context. */
+class Mirror
+{
+public:
+  /** The host array. Its owner may move or resize it at any time; the mirror then starts again from the host. */
+  struct HostArray
+  {
+    void * data = nullptr;
+    size_t bytes = 0;
+  };
+
+  Residency
+  GetResidency() const
+  {
+    return m_Residency.load(std::memory_order_acquire);
+  }
+
+  void
+  ReadHost(const HostArray & host)
+  {
+    if (GetResidency() == Residency::Device)
+    {
+      Fetch(host);
+    }
+  }
+
+  void
+  WriteHost(const HostArray & host)
+  {
+    if (GetResidency() != Residency::Host)
+    {
+      ReadHost(host);
+      SuspectHostWrite();
+    }
+  }
+
+  void
+  OverwriteHost();
+
+  /** The host may have been written: forget the device's copy, unless it is the only current one. */
+  void
+  SuspectHostWrite();
+
+  const void *
+  ReadDevice(Context & context, const HostArray & host);
+  void *
+  WriteDevice(Context & context, const HostArray & host);
+  void *
+  OverwriteDevice(Context & context, const HostArray & host);
+
+  /** Makes a caller's device memory the only current copy. `owner`, if any, is held for as long as that is used. */
+  void
+  Import(const HostArray & host, void * device, std::shared_ptr<void> owner);
+
+  bool
+  IsImported() const;
+
+  /** Says that work on streams unknown to us may use the device's copy. The next access waits for the whole device. */
+  void
+  ExpectForeignWork();
+
+  /** Frees the device's copy without a download. */
+  void
+  Release() noexcept;
+
+  /** The device that holds a copy, current or not, or -1. */
+  int
+  GetDevice() const;
+
+  ~Mirror() { Release(); }
+  Mirror() = default;
+  Mirror(const Mirror &) = delete;
+  Mirror &
+  operator=(const Mirror &) = delete;
+
+private:
+  void
+  Fetch(const HostArray & host);
+
+  // These expect the lock to be held.
+  void
+  Bind(const HostArray & host);
+  void
+  AwaitForeignWork();
+  void
+  DownloadIfNeeded();
+  void
+  UploadIfNeeded(Context & context);
+  void
+  AllocateOn(Context & context);
+  void
+  DropDeviceCopy() noexcept;
+
+  mutable std::mutex     m_Mutex;
+  std::atomic<Residency> m_Residency{ Residency::Host };
+  HostArray              m_Host;
+  void *                 m_Data = nullptr; ///< In m_Block, or imported.
+  int                    m_Device = -1;
+  Block                  m_Block;
+  std::shared_ptr<void>  m_ImportOwner;
+  bool                   m_ForeignWork = false;
+};
+} // namespace cudaseg

@@ -1,0 +1,120 @@
+// SPDX-License-Identifier: Apache-2.0
+#pragma once
+
+#include "cudaseg/runtime/shape.h"
+
+namespace cudaseg::watershed
+{
+/** One byte says where a voxel's water goes. The low six bits are a step, two bits for each of dz + 1, dy + 1 and
+ * dx + 1, so that steps sort in raster order; or one of the three states below. The top two bits are a level tag. */
+using Code = uint8_t;
+
+inline constexpr Code StepBits = 0x3f;
+inline constexpr Code FirstState = 0x30; ///< Steps are below this.
+inline constexpr Code Masked = 0x3d;
+inline constexpr Code Pit = 0x3e;  ///< Below all its neighbours.
+inline constexpr Code Flat = 0x3f; ///< No neighbour is lower and one is equal. Clearing bits makes any step of it.
+
+/** Bytes allocated after the last code, for vector loads and word atomics. */
+inline constexpr int64_t CodePadding = 256;
+
+CUDASEG_HD constexpr Code
+StepCode(int dx, int dy, int dz)
+{
+  return static_cast<Code>((dz + 1) << 4 | (dy + 1) << 2 | (dx + 1));
+}
+
+CUDASEG_HD constexpr Voxel
+StepOf(Code code)
+{
+  return { (code & 3) - 1, (code >> 2 & 3) - 1, (code >> 4 & 3) - 1 };
+}
+
+CUDASEG_HD constexpr bool
+HasStep(Code code)
+{
+  return (code & StepBits) < FirstState;
+}
+
+/** True only once plateaus are split, when all that is still flat has no exit. */
+CUDASEG_HD constexpr bool
+IsMinimum(Code code)
+{
+  return code == Pit || code == Flat;
+}
+
+/** The codes of a volume. */
+struct Flow
+{
+  Code * codes;
+  Shape  shape;
+  bool   fullyConnected;
+
+  CUDASEG_HD int64_t
+  Offset(Code code) const
+  {
+    return IndexOf(shape, StepOf(code));
+  }
+
+  /** Calls `visit(step, offset)` for each neighbour inside the volume, in raster order. */
+  template <typename TVisit>
+  CUDASEG_HD void
+  ForEachNeighbour(const Voxel & at, const TVisit & visit) const
+  {
+    const int  x0 = at.x > 0 ? -1 : 0;
+    const int  y0 = at.y > 0 ? -1 : 0;
+    const int  z0 = at.z > 0 ? -1 : 0;
+    const int  x1 = at.x + 1 < shape.nx ? 1 : 0;
+    const int  y1 = at.y + 1 < shape.ny ? 1 : 0;
+    const int  z1 = at.z + 1 < shape.nz ? 1 : 0;
+    const auto step = [&](bool inside, int dx, int dy, int dz) {
+      if (inside)
+      {
+        visit(StepCode(dx, dy, dz), IndexOf(shape, { dx, dy, dz }));
+      }
+    };
+    if (!fullyConnected)
+    {
+      step(z0 != 0, 0, 0, -1);
+      step(y0 != 0, 0, -1, 0);
+      step(x0 != 0, -1, 0, 0);
+      step(x1 != 0, 1, 0, 0);
+      step(y1 != 0, 0, 1, 0);
+      step(z1 != 0, 0, 0, 1);
+      return;
+    }
+    for (int dz = z0; dz <= z1; ++dz)
+    {
+      for (int dy = y0; dy <= y1; ++dy)
+      {
+        step(x0 != 0, -1, dy, dz);
+        step(dy != 0 || dz != 0, 0, dy, dz);
+        step(x1 != 0, 1, dy, dz);
+      }
+    }
+  }
+};
+
+/** The rule for a voxel's first code. A NaN neighbour is neither lower nor equal, so it needs no test. */
+template <typename T>
+CUDASEG_HD Code
+Direction(const Flow & flow, const T * relief, const uint8_t * mask, const Voxel & at)
+{
+  const int64_t index = IndexOf(flow.shape, at);
+  const T       value = relief[index];
+  if (value != value || (mask != nullptr && mask[index] == 0)) // NOLINT(misc-redundant-expression): NaN
+  {
+    return Masked;
+  }
+  T    lowest = value;
+  Code code = Pit;
+  bool hasEqual = false;
+  flow.ForEachNeighbour(at, [&](Code step, int64_t offset) {
+    const T neighbour = mask == nullptr || mask[index + offset] != 0 ? relief[index + offset] : lowest;
+    hasEqual |= neighbour == value && (mask == nullptr || mask[index + offset] != 0);
+    code = neighbour < lowest ? step : code;
+    lowest = neighbour < lowest ? neighbour : lowest;
+  });
+  return code == Pit && hasEqual ? Flat : code;
+}
+} // namespace cudaseg::watershed

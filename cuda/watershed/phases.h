@@ -1,0 +1,69 @@
+// SPDX-License-Identifier: Apache-2.0
+#pragma once
+
+#include "cudaseg/primitives/components.h"
+#include "cudaseg/runtime/executor.h"
+#include "cudaseg/watershed/plateaus.h"
+#include "cudaseg/watershed/watershed.h"
+
+#include <variant>
+
+/** The phases that have a body for each back end. sequence.h puts them in order. */
+namespace cudaseg::watershed
+{
+struct Problem
+{
+  ConstPixels      relief;
+  const uint8_t *  mask;
+  Pixels           labels;
+  Shape            shape;
+  WatershedOptions options;
+};
+
+struct Minima
+{
+  std::variant<RunLabels<uint32_t>, RunLabels<uint64_t>> labels;
+  uint64_t                                               count;
+};
+
+uint64_t
+Run(Cpu cpu, const Problem & problem);
+uint64_t
+Run(Gpu gpu, const Problem & problem);
+
+/** Writes Direction for every voxel. */
+void
+FindDirections(Cpu cpu, const Problem & problem, const Flow & flow);
+void
+FindDirections(Gpu gpu, const Problem & problem, const Flow & flow);
+
+/** Applies JoinExit to every flat voxel, and lists those that join as level 1. */
+void
+JoinExits(Cpu cpu, ConstPixels relief, const Flow & flow, const Fronts & fronts);
+void
+JoinExits(Gpu gpu, ConstPixels relief, const Flow & flow, const Fronts & fronts);
+
+/** Applies AdvanceVoxel to one level, of any size, and lists the next. */
+void
+AdvanceWide(Cpu cpu, const Flow & flow, const Fronts & fronts, const FrontState & now);
+void
+AdvanceWide(Gpu gpu, const Flow & flow, const Fronts & fronts, const FrontState & now);
+
+/** Advances level after level while they are narrow, and updates the state. */
+void
+AdvanceNarrow(Cpu cpu, const Flow & flow, const Fronts & fronts);
+void
+AdvanceNarrow(Gpu gpu, const Flow & flow, const Fronts & fronts);
+
+/** Sets the bits of the voxels for which IsMinimum holds. */
+void
+MarkMinima(Cpu cpu, const Flow & flow, const BitImage & bits);
+void
+MarkMinima(Gpu gpu, const Flow & flow, const BitImage & bits);
+
+/** Labels every voxel. The label type has room for voxels plus basins. */
+void
+JumpPointers(Cpu cpu, const Problem & problem, const Flow & flow, const Minima & minima);
+void
+JumpPointers(Gpu gpu, const Problem & problem, const Flow & flow, const Minima & minima);
+} // namespace cudaseg::watershed
