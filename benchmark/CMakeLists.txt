@@ -1,0 +1,21 @@
+# The GPU check needs only the engine.
+add_library(cudaseg_gpu_check OBJECT gpu/main.cpp gpu/watershed.cpp)
+cudaseg_use_engine_headers(cudaseg_gpu_check)
+target_include_directories(cudaseg_gpu_check PRIVATE . ../test)
+add_executable(cudaseg-gpu-check)
+target_link_libraries(cudaseg-gpu-check PRIVATE cudaseg_gpu_check cudaseg_engine)
+
+if(TARGET cudaseg_engine_emulated)
+  add_executable(cudaseg-gpu-check-emulated)
+  target_link_libraries(cudaseg-gpu-check-emulated PRIVATE cudaseg_gpu_check cudaseg_engine_emulated)
+  add_test(NAME emulated.GpuCheck COMMAND cudaseg-gpu-check-emulated 40)
+endif()
+
+if(TARGET CudaSegmentation)
+  find_package(ITK REQUIRED COMPONENTS ITKCommon ITKImageGradient ITKIOMeta ITKIONIFTI ITKSmoothing ITKWatersheds)
+  # ITK's filters are templates, so they are compiled here, with the same optimisation as the engine.
+  add_executable(cudaseg-bench EXCLUDE_FROM_ALL cpu/main.cpp cpu/gaussian.cpp cpu/watershed.cpp)
+  target_include_directories(cudaseg-bench PRIVATE . ../test)
+  target_include_directories(cudaseg-bench SYSTEM PRIVATE ${ITK_INCLUDE_DIRS})
+  target_link_libraries(cudaseg-bench PRIVATE CudaSegmentation ${ITK_LIBRARIES})
+endif()

@@ -1,0 +1,25 @@
+// SPDX-License-Identifier: Apache-2.0
+#pragma once
+
+#include <algorithm>
+#include <chrono>
+#include <vector>
+
+namespace cudaseg::bench
+{
+/** The median of up to 15 runs, in seconds. Runs stop after a second in all, so slow work is run once. */
+template <typename TFunction>
+double
+Seconds(const TFunction & function)
+{
+  std::vector<double> times;
+  for (double total = 0; times.size() < 15 && total < 1; total += times.back())
+  {
+    const auto start = std::chrono::steady_clock::now();
+    function();
+    times.push_back(std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count());
+  }
+  std::sort(times.begin(), times.end());
+  return times[times.size() / 2];
+}
+} // namespace cudaseg::bench

@@ -1,0 +1,89 @@
+# SPDX-License-Identifier: Apache-2.0
+"""Runs every linter on the tracked files, or on those named. Start it through `tools/dev lint`."""
+
+import argparse
+import json
+import os
+import shlex
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+CPP_SUFFIXES = {".h", ".hxx", ".cuh", ".cpp", ".cxx", ".cu"}
+SHELL_SCRIPTS = {"tools/dev", ".ci/run", "benchmark/gpu/run"}
+BUILD = Path("build")
+
+
+def run(command: list[str]) -> bool:
+    result = subprocess.run(command, capture_output=True, text=True, check=False)
+    if result.returncode != 0:
+        print(f"{command[0]} failed:\n{result.stdout}{result.stderr}", flush=True)
+    return result.returncode == 0
+
+
+def project_files() -> list[Path]:
+    command = ["git", "ls-files", "-z", "--cached", "--others", "--exclude-standard"]
+    names = subprocess.check_output(command, text=True).split("\0")
+    return [Path(name) for name in names if Path(name).is_file()]
+
+
+def tidy_commands(files: list[Path]) -> list[list[str]]:
+    """One for each source that the build compiles as C++, so .cu files are read as the emulator's."""
+    wanted = {path.resolve() for path in files}
+    commands: dict[Path, list[str]] = {}
+    for entry in json.loads((BUILD / "compile_commands.json").read_text()):
+        compiler, *flags = shlex.split(entry["command"])
+        source = Path(entry["file"]).resolve()
+        if source not in wanted or Path(compiler).name == "nvcc":
+            continue
+        flags = [flag for flag in flags[: flags.index("-o")] if flag != "-Werror"]
+        # Vector code is one text for every instruction set, so once is enough.
+        flags += ["-DHWY_COMPILE_ONLY_STATIC", *system_includes(compiler)]
+        commands[source] = ["clang-tidy", "--quiet", str(source), "--", *flags]
+    return list(commands.values())
+
+
+def system_includes(compiler: str) -> list[str]:
+    """Has clang read the build compiler's standard library, and find its omp.h last."""
+
+    def ask(option: str) -> str:
+        return subprocess.check_output([compiler, option], text=True).strip()
+
+    private = Path(ask("-print-file-name=include"))
+    return [
+        f"--target={ask('-dumpmachine')}",
+        f"--sysroot={ask('-print-sysroot')}",
+        f"--gcc-install-dir={private.parent}",
+        f"-idirafter{private}",
+        "-D__malloc__(...)=__malloc__",
+    ]
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--fix", action="store_true", help="reformat the files first")
+    parser.add_argument("files", nargs="*", type=Path)
+    arguments = parser.parse_args()
+    files: list[Path] = arguments.files or project_files()
+    cpp = [str(path) for path in files if path.suffix in CPP_SUFFIXES]
+    python = [str(path) for path in files if path.suffix == ".py"]
+    typed = [name for name in python if not name.startswith("test/")]
+    shell = [str(path) for path in files if str(path) in SHELL_SCRIPTS]
+
+    quick = [
+        (["clang-format", *(["-i"] if arguments.fix else ["--dry-run", "--Werror"])], cpp),
+        (["ruff", "format", *([] if arguments.fix else ["--diff"])], python),
+        (["ruff", "check"], python),
+        (["mypy"], typed),
+        (["shellcheck"], shell),
+    ]
+    results = [run(command + names) for command, names in quick if names]
+    with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
+        results += pool.map(run, tidy_commands(files))
+    print(f"lint: {results.count(False)} of {len(results)} checks found faults")
+    return 0 if all(results) else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())
