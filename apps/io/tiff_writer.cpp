@@ -100,7 +100,8 @@ WriteTiff(const Image & labels, const OutputFile & file)
     }
     // clang-format off
     const bool isWritten = page && GDALRasterIO(GDALGetRasterBand(page.get(), 1), GF_Write, 0, 0, width, height,
-                                                labels.Data<char>() + z * pageBytes, width, height, type, 0, 0) == CE_None;
+                                                labels.Data<char>() + z * pageBytes, width, height,
+                                                type, 0, 0) == CE_None;
     // clang-format on
     // Most of the writing, and so most failures, happen on closing.
     page.reset();
