@@ -1,5 +1,8 @@
+file(GLOB cpu_sources CONFIGURE_DEPENDS cpu/*.cpp)
+file(GLOB gpu_sources CONFIGURE_DEPENDS gpu/*.cpp)
+
 # The GPU check needs only the engine.
-add_library(cudaseg_gpu_check OBJECT gpu/main.cpp gpu/watershed.cpp)
+add_library(cudaseg_gpu_check OBJECT ${gpu_sources})
 cudaseg_use_engine_headers(cudaseg_gpu_check)
 target_include_directories(cudaseg_gpu_check PRIVATE . ../test)
 add_executable(cudaseg-gpu-check)
@@ -12,9 +15,12 @@ if(TARGET cudaseg_engine_emulated)
 endif()
 
 if(TARGET CudaSegmentation)
-  find_package(ITK REQUIRED COMPONENTS ITKCommon ITKImageGradient ITKIOMeta ITKIONIFTI ITKSmoothing ITKWatersheds)
+  find_package(ITK REQUIRED COMPONENTS
+    ITKBinaryMathematicalMorphology ITKCommon ITKConnectedComponents ITKConvolution ITKDistanceMap ITKImageGradient
+    ITKImageIntensity ITKImageStatistics ITKIOMeta ITKIONIFTI ITKMathematicalMorphology ITKSmoothing ITKThresholding
+    ITKWatersheds)
   # ITK's filters are templates, so they are compiled here, with the same optimisation as the engine.
-  add_executable(cudaseg-bench EXCLUDE_FROM_ALL cpu/main.cpp cpu/gaussian.cpp cpu/watershed.cpp)
+  add_executable(cudaseg-bench EXCLUDE_FROM_ALL ${cpu_sources})
   target_include_directories(cudaseg-bench PRIVATE . ../test)
   target_include_directories(cudaseg-bench SYSTEM PRIVATE ${ITK_INCLUDE_DIRS})
   target_link_libraries(cudaseg-bench PRIVATE CudaSegmentation ${ITK_LIBRARIES})

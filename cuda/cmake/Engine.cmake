@@ -75,3 +75,12 @@ function(cudaseg_add_engine)
   endif()
   add_library(cudaseg::engine ALIAS cudaseg_engine)
 endfunction()
+
+# Enters every folder here that has a CMakeLists.txt.
+function(cudaseg_add_subfolders)
+  file(GLOB lists CONFIGURE_DEPENDS "*/CMakeLists.txt")
+  foreach(list IN LISTS lists)
+    get_filename_component(folder "${list}" DIRECTORY)
+    add_subdirectory("${folder}")
+  endforeach()
+endfunction()

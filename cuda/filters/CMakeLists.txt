@@ -1,1 +1,1 @@
-add_subdirectory(gaussian)
+cudaseg_add_subfolders()
