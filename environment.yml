@@ -27,9 +27,11 @@ dependencies:
   - pytest
   - numpy
   - nibabel
+  - pillow
   # The demo's head scan
   - nilearn
   # Linters
+  - clang=21
   - clang-format=21
   - clang-tools=21
   - ruff

@@ -92,7 +92,7 @@ protected:
   PrintSelf(std::ostream & os, Indent indent) const override
   {
     Superclass::PrintSelf(os, indent);
-    os << indent << "SigmaArray: " << m_SigmaArray << std::endl;
+    os << indent << "SigmaArray: " << m_SigmaArray << '\n';
   }
 
 private:

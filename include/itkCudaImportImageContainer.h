@@ -101,7 +101,7 @@ protected:
   PrintSelf(std::ostream & os, Indent indent) const override
   {
     Superclass::PrintSelf(os, indent);
-    os << indent << "Residency: " << m_Mirror.GetResidency() << std::endl;
+    os << indent << "Residency: " << m_Mirror.GetResidency() << '\n';
   }
 
 private:

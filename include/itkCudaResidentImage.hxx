@@ -186,9 +186,9 @@ void
 CudaResidentImage<TPixel, VImageDimension>::PrintSelf(std::ostream & os, Indent indent) const
 {
   Superclass::PrintSelf(os, indent);
-  os << indent << "Residency: " << this->GetResidency() << std::endl;
-  os << indent << "Device: " << this->GetDevice() << std::endl;
-  os << indent << "KeepOnDevice: " << (this->GetKeepOnDevice() ? "On" : "Off") << std::endl;
+  os << indent << "Residency: " << this->GetResidency() << '\n';
+  os << indent << "Device: " << this->GetDevice() << '\n';
+  os << indent << "KeepOnDevice: " << (this->GetKeepOnDevice() ? "On" : "Off") << '\n';
 }
 } // namespace itk
 

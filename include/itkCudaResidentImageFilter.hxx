@@ -87,7 +87,7 @@ void
 CudaResidentImageFilter<TInputImage, TOutputImage, TParent>::PrintSelf(std::ostream & os, Indent indent) const
 {
   Superclass::PrintSelf(os, indent);
-  os << indent << "KeepOutputOnDevice: " << (m_KeepOutputOnDevice ? "On" : "Off") << std::endl;
+  os << indent << "KeepOutputOnDevice: " << (m_KeepOutputOnDevice ? "On" : "Off") << '\n';
 }
 } // namespace itk
 

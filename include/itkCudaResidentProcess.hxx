@@ -179,10 +179,10 @@ void
 CudaResidentProcess<TParent>::PrintSelf(std::ostream & os, Indent indent) const
 {
   Superclass::PrintSelf(os, indent);
-  os << indent << "Backend: " << (m_Backend ? cudaseg::ToString(*m_Backend) : "default") << std::endl;
-  os << indent << "Device: " << m_Device << std::endl;
-  os << indent << "LastBackend: " << m_LastBackend << std::endl;
-  os << indent << "BackendNote: " << m_BackendNote << std::endl;
+  os << indent << "Backend: " << (m_Backend ? cudaseg::ToString(*m_Backend) : "default") << '\n';
+  os << indent << "Device: " << m_Device << '\n';
+  os << indent << "LastBackend: " << m_LastBackend << '\n';
+  os << indent << "BackendNote: " << m_BackendNote << '\n';
 }
 } // namespace itk
 

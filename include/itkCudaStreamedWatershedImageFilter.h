@@ -100,9 +100,9 @@ protected:
   PrintSelf(std::ostream & os, Indent indent) const override
   {
     Superclass::PrintSelf(os, indent);
-    os << indent << "FullyConnected: " << (m_FullyConnected ? "On" : "Off") << std::endl;
-    os << indent << "Descent: " << m_Descent << std::endl;
-    os << indent << "NumberOfLabels: " << m_NumberOfLabels << std::endl;
+    os << indent << "FullyConnected: " << (m_FullyConnected ? "On" : "Off") << '\n';
+    os << indent << "Descent: " << m_Descent << '\n';
+    os << indent << "NumberOfLabels: " << m_NumberOfLabels << '\n';
   }
 
 private:

@@ -45,7 +45,7 @@ def tidy_commands(files: list[Path]) -> list[list[str]]:
 
 
 def system_includes(compiler: str) -> list[str]:
-    """Has clang read the build compiler's standard library, and find its omp.h last."""
+    """Has clang read the build compiler's standard library, and the environment's headers."""
 
     def ask(option: str) -> str:
         return subprocess.check_output([compiler, option], text=True).strip()
@@ -55,8 +55,7 @@ def system_includes(compiler: str) -> list[str]:
         f"--target={ask('-dumpmachine')}",
         f"--sysroot={ask('-print-sysroot')}",
         f"--gcc-install-dir={private.parent}",
-        f"-idirafter{private}",
-        "-D__malloc__(...)=__malloc__",
+        f"-idirafter{Path(sys.prefix) / 'include'}",
     ]
 
 
