@@ -2,8 +2,8 @@
 #include "cudaseg/watershed/descent.h"
 #include "cudaseg/watershed/phases.h"
 
+#include <algorithm>
 #include <array>
-#include <vector>
 
 namespace cudaseg::watershed
 {
@@ -39,6 +39,16 @@ public:
   }
 
 private:
+  static constexpr int SpanVoxels = 32;
+  static constexpr int PrefetchDistance = 2048;
+
+  /** A mask to select with. Compilers turn `?:` here into a branch, which is mispredicted at every other voxel. */
+  static TLabel
+  OnlyIf(bool condition)
+  {
+    return static_cast<TLabel>(TLabel{} - condition);
+  }
+
   /** Gives the minima of a row their labels, masked voxels 0, and the rest a pointer one step on. */
   void
   Start(int64_t row) const
@@ -50,17 +60,51 @@ private:
     for (int64_t i = begin; i < end; ++i)
     {
       const TLabel offset = m_Offsets[codes[i]];
-      labels[i] = offset != 0 ? PointerTo<TLabel>(i + offset) : 0;
+      labels[i] = OnlyIf(offset != 0) & PointerTo<TLabel>(i + offset);
     }
     m_Minima.PaintRow(row, labels + begin);
   }
 
-  /** Replaces a pointer into `first .. first + size - 1` by what it points at. */
-  static void
-  Jump(TLabel * labels, int64_t index, TLabel first, TLabel size)
+  /** Replaces each pointer in a span that leads into `first .. end - 1` by what it points at. All loads come before all
+   * stores: a processor that cannot tell whether a load needs the store just before it guesses, and often wrongly. */
+  void
+  Jump(int64_t begin, int64_t first, int64_t end) const
   {
-    const TLabel target = TargetOf(labels[index]);
-    labels[index] = labels[static_cast<TLabel>(target - first) < size ? target : static_cast<TLabel>(index)];
+    const auto low = static_cast<TLabel>(first);
+    const auto size = static_cast<TLabel>(end - first);
+    TLabel *   span = m_Labels + begin;
+    TLabel     sources[SpanVoxels];
+    TLabel     any = 0;
+    for (int i = 0; i < SpanVoxels; ++i)
+    {
+      const TLabel target = TargetOf(span[i]);
+      const TLabel inside = OnlyIf(static_cast<TLabel>(target - low) < size);
+      sources[i] = (target & inside) | ((static_cast<TLabel>(begin) + static_cast<TLabel>(i)) & ~inside);
+      any |= inside;
+    }
+    if (any != 0)
+    {
+      for (int i = 0; i < SpanVoxels; ++i)
+      {
+        sources[i] = m_Labels[sources[i]];
+      }
+      std::copy_n(sources, SpanVoxels, span);
+    }
+  }
+
+  /** The slices on either side are read too irregularly for the processor to fetch them ahead by itself. */
+  void
+  Prefetch(int64_t begin) const
+  {
+    const int64_t slice = m_Flow.shape.Slice();
+    if (begin >= slice && begin + slice + SpanVoxels <= m_Flow.shape.Count())
+    {
+      for (int i = 0; i < SpanVoxels; i += 64 / sizeof(TLabel))
+      {
+        __builtin_prefetch(m_Labels + begin + i - slice);
+        __builtin_prefetch(m_Labels + begin + i + slice);
+      }
+    }
   }
 
   void
@@ -68,23 +112,26 @@ private:
   {
     const int64_t nx = m_Flow.shape.nx;
     const int64_t first = firstRow * nx;
-    const int64_t end = endRow * nx;
-    TLabel *      labels = m_Labels;
+    const int64_t end = first + (endRow - firstRow) * nx / SpanVoxels * SpanVoxels;
+    int64_t       next = first;
     for (int64_t row = firstRow; row < endRow; ++row)
     {
       Start(row);
-      for (int64_t i = row * nx, rowEnd = i + nx; i < rowEnd; ++i)
+      for (; next + SpanVoxels <= (row + 1) * nx; next += SpanVoxels)
       {
-        Jump(labels, i, first, rowEnd - first);
+        Prefetch(next + PrefetchDistance);
+        Jump(next, first, (row + 1) * nx);
       }
     }
-    for (int64_t i = end - 1; i >= first; --i)
+    for (int64_t i = end - SpanVoxels; i >= first; i -= SpanVoxels)
     {
-      Jump(labels, i, first, end - first);
+      Prefetch(i - PrefetchDistance);
+      Jump(i, first, end);
     }
-    for (int64_t i = first; i < end; ++i)
+    for (int64_t i = first; i < end; i += SpanVoxels)
     {
-      Jump(labels, i, first, end - first);
+      Prefetch(i + PrefetchDistance);
+      Jump(i, first, end);
     }
   }
 
