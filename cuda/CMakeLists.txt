@@ -14,9 +14,11 @@ cudaseg_sources(
     runtime/context.cpp
     runtime/counters.cpp
     runtime/instruction_set.cpp
+    runtime/memory.cpp
     runtime/mirror.cpp
     runtime/parallel.cpp
     runtime/pool.cpp
+    runtime/scratch_file.cpp
     runtime/transfer.cpp
     runtime/version.cpp
   DEVICE runtime/device.cu)

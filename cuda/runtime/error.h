@@ -11,7 +11,8 @@ enum class ErrorKind
   InvalidInput, ///< A parameter or an image that the caller must change.
   Backend,      ///< CUDA is unavailable, or a CUDA call failed.
   OutOfDeviceMemory,
-  OutOfHostMemory
+  OutOfHostMemory,
+  Storage ///< Scratch data could not be written or read.
 };
 
 /** Every failure of the engine. The message is one line. */
