@@ -1,0 +1,4 @@
+cudaseg_sources(
+  HOST distance_cpu.cpp squares.cpp
+  DISPATCH distance.cpp
+  DEVICE distance.cu)

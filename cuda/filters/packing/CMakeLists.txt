@@ -1,0 +1,3 @@
+cudaseg_sources(
+  HOST packing.cpp packing_cpu.cpp
+  DEVICE packing.cu)

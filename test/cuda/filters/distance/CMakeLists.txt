@@ -1,0 +1,1 @@
+cudaseg_add_tests(distance LABEL engine SOURCES distance_test.cpp)
