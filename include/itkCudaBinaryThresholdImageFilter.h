@@ -1,0 +1,91 @@
+// SPDX-License-Identifier: Apache-2.0
+#ifndef itkCudaBinaryThresholdImageFilter_h
+#define itkCudaBinaryThresholdImageFilter_h
+
+#include "itkCudaResidentInPlaceImageFilter.h"
+#include "itkSimpleDataObjectDecorator.h"
+#include "cudaseg/filters/pointwise/pointwise.h"
+
+namespace itk
+{
+/** \class CudaBinaryThresholdImageFilter
+ * \brief InsideValue where LowerThreshold <= input <= UpperThreshold, and OutsideValue elsewhere and for NaN.
+ *
+ * \sa BinaryThresholdImageFilter
+ * \ingroup CudaSegmentation
+ */
+template <typename TInputImage, typename TOutputImage>
+class ITK_TEMPLATE_EXPORT CudaBinaryThresholdImageFilter
+  : public CudaResidentInPlaceImageFilter<TInputImage, TOutputImage>
+{
+public:
+  ITK_DISALLOW_COPY_AND_MOVE(CudaBinaryThresholdImageFilter);
+
+  using Self = CudaBinaryThresholdImageFilter;
+  using Superclass = CudaResidentInPlaceImageFilter<TInputImage, TOutputImage>;
+  using Pointer = SmartPointer<Self>;
+  using ConstPointer = SmartPointer<const Self>;
+
+  using typename Superclass::InputPixelType;
+  using typename Superclass::OutputPixelType;
+  using InputPixelObjectType = SimpleDataObjectDecorator<InputPixelType>;
+
+  static_assert(cudaseg::IsPixelType<InputPixelType> || cudaseg::IsLabelType<InputPixelType>,
+                "The pixel type must be uint8, int16, uint16, int32, uint32, uint64, float or double.");
+  static_assert(cudaseg::IsPixelType<OutputPixelType> || cudaseg::IsLabelType<OutputPixelType>,
+                "The pixel type must be uint8, int16, uint16, int32, uint32, uint64, float or double.");
+
+  itkNewMacro(Self);
+  itkOverrideGetNameOfClassMacro(CudaBinaryThresholdImageFilter);
+
+  /** The defaults are the input type's lowest and highest values. Another filter may compute them: see
+   * SetLowerThresholdInput and SetUpperThresholdInput. */
+  itkSetGetDecoratedInputMacro(LowerThreshold, InputPixelType);
+  itkSetGetDecoratedInputMacro(UpperThreshold, InputPixelType);
+
+  /** The default is the output type's highest value. */
+  itkSetMacro(InsideValue, OutputPixelType);
+  itkGetConstReferenceMacro(InsideValue, OutputPixelType);
+
+  /** The default is 0. */
+  itkSetMacro(OutsideValue, OutputPixelType);
+  itkGetConstReferenceMacro(OutsideValue, OutputPixelType);
+
+protected:
+  CudaBinaryThresholdImageFilter()
+  {
+    Self::SetLowerThreshold(NumericTraits<InputPixelType>::NonpositiveMin());
+    Self::SetUpperThreshold(NumericTraits<InputPixelType>::max());
+  }
+  ~CudaBinaryThresholdImageFilter() override = default;
+
+  void
+  GenerateRegion(CudaExecution & execution, const typename Superclass::RegionType & region) override
+  {
+    const cudaseg::Thresholds thresholds(
+      this->GetLowerThreshold(), this->GetUpperThreshold(), m_InsideValue, m_OutsideValue);
+    const auto * input = execution.Read(this->GetInput(), region);
+    cudaseg::BinaryThreshold(execution.GetContext(),
+                             input,
+                             this->WriteOutput(execution, region),
+                             CudaExecution::ShapeOf(region).Count(),
+                             thresholds);
+  }
+
+  void
+  PrintSelf(std::ostream & os, Indent indent) const override
+  {
+    Superclass::PrintSelf(os, indent);
+    os << indent << "LowerThreshold: " << +this->GetLowerThreshold() << std::endl;
+    os << indent << "UpperThreshold: " << +this->GetUpperThreshold() << std::endl;
+    os << indent << "InsideValue: " << +this->GetInsideValue() << std::endl;
+    os << indent << "OutsideValue: " << +this->GetOutsideValue() << std::endl;
+  }
+
+private:
+  OutputPixelType m_InsideValue{ NumericTraits<OutputPixelType>::max() };
+  OutputPixelType m_OutsideValue{};
+};
+} // namespace itk
+
+#endif

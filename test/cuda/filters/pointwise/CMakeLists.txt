@@ -1,0 +1,1 @@
+cudaseg_add_tests(pointwise LABEL engine SOURCES pointwise_test.cpp)

@@ -1,0 +1,1 @@
+cudaseg_add_tests(statistics LABEL engine SOURCES statistics_test.cpp)
