@@ -1,0 +1,4 @@
+cudaseg_sources(
+  HOST binary_cpu.cpp chords.cpp grey_cpu.cpp grey_rows.cpp
+  DISPATCH morphology.cpp
+  DEVICE binary.cu grey.cu)

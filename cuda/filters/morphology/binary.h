@@ -1,0 +1,24 @@
+// SPDX-License-Identifier: Apache-2.0
+#pragma once
+
+#include "cudaseg/filters/morphology/chords.h"
+#include "cudaseg/filters/packing/packing.h"
+
+namespace cudaseg::morphology
+{
+/** Both operations spread set bits: those of the foreground to dilate, and all the others to erode. */
+struct BinaryProblem
+{
+  ConstPixels         input;
+  void *              output;
+  Shape               shape;
+  Chords              chords;
+  packing::Repainting repainting;
+  bool                boundaryBit;
+};
+
+void
+Run(Cpu cpu, const BinaryProblem & problem);
+void
+Run(Gpu gpu, const BinaryProblem & problem);
+} // namespace cudaseg::morphology

@@ -1,0 +1,57 @@
+// SPDX-License-Identifier: Apache-2.0
+#pragma once
+
+#include "cudaseg/filters/morphology/morphology.h"
+
+/** Structuring elements as runs along x (Urbach and Wilkinson, 2008): with a table of running maxima for each length,
+ * a run costs one look-up. */
+namespace cudaseg::morphology
+{
+struct Chord
+{
+  Voxel   first;
+  int64_t length;
+};
+
+/** In raster order. */
+using Chords = std::vector<Chord>;
+
+/** Throws if the element is malformed. */
+Chords
+ChordsOf(const StructuringElement & element, bool reflect);
+
+/** The smallest box around some chords, or the origin for none. */
+struct Bounds
+{
+  explicit Bounds(const Chords & chords);
+
+  bool
+  IsFull() const
+  {
+    return cells == size.Count();
+  }
+
+  Voxel   low;
+  Shape   size;
+  int64_t cells = 0;
+};
+
+/** The chords of one or more planes that look alike, as in a box or the two halves of a ball. */
+struct Section
+{
+  Chords               chords; ///< Relative to the low corner of the bounds, with z = 0.
+  std::vector<int64_t> planes; ///< Likewise relative.
+};
+
+std::vector<Section>
+SectionsOf(const Chords & chords, const Bounds & bounds);
+
+/** Elements that, applied in turn with a constant beyond the image, do exactly what this one does. A box with a side
+ * above `largestBox` becomes lines, and a long line a few sparse ones; anything else stays whole. */
+std::vector<Chords>
+StagesOf(const Chords & chords, int64_t largestBox);
+
+/** Cuts an element into parts whose bounds have no side above `side`. */
+std::vector<Chords>
+PiecesOf(const Chords & chords, int64_t side);
+} // namespace cudaseg::morphology

@@ -1,0 +1,131 @@
+// SPDX-License-Identifier: Apache-2.0
+#include "cudaseg/filters/morphology/grey_rows.h"
+
+#include "cudaseg/filters/packing/packing.h"
+
+#include <algorithm>
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "cudaseg/filters/morphology/grey_rows.cpp"
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+
+HWY_BEFORE_NAMESPACE();
+namespace cudaseg::morphology::HWY_NAMESPACE
+{
+namespace hn = hwy::HWY_NAMESPACE;
+
+template <typename TKey>
+using Tag = hn::CappedTag<TKey, RowKernels::StepBytes / 4 / sizeof(TKey)>;
+
+/** Order::Encode or Order::Decode for a vector. */
+template <bool TEncode, typename TKey, typename V>
+HWY_INLINE V
+Translate(const Order<TKey> & order, V bits)
+{
+  const Tag<TKey> d;
+  const V         flip = hn::Set(d, order.flip);
+  if constexpr (sizeof(TKey) >= 4)
+  {
+    if (order.isFloat)
+    {
+      const V    magnitude = hn::Set(d, Order<TKey>::Magnitude);
+      const V    from = TEncode ? bits : hn::Xor(bits, flip);
+      const auto signs = hn::BroadcastSignBit(hn::BitCast(hn::RebindToSigned<Tag<TKey>>(), from));
+      const V    folded = hn::Xor(from, hn::And(hn::BitCast(d, signs), magnitude));
+      const auto isNaN = hn::Gt(hn::And(bits, magnitude), hn::Set(d, Order<TKey>::Infinity));
+      return TEncode ? hn::IfThenZeroElse(isNaN, hn::Xor(folded, flip)) : folded;
+    }
+  }
+  return hn::Xor(bits, flip);
+}
+
+template <bool TEncode, typename TKey>
+void
+TranslateRows(const GreyStage & stage, const RowKernels::Rows & block)
+{
+  const Tag<TKey>        d;
+  const auto             lanes = static_cast<int64_t>(hn::Lanes(d));
+  const Order<TKey>      order(stage.type, stage.operation);
+  const RowKernels::Rows rows = block;
+  for (int64_t y = 0; y < rows.height; ++y)
+  {
+    const TKey * from = reinterpret_cast<const TKey *>(rows.from) + y * rows.fromPitch;
+    TKey *       to = reinterpret_cast<TKey *>(rows.to) + y * rows.toPitch;
+    if (rows.width < lanes)
+    {
+      const auto count = static_cast<size_t>(rows.width);
+      hn::StoreN(Translate<TEncode>(order, hn::LoadN(d, from, count)), d, to, count);
+      continue;
+    }
+    for (int64_t x = 0; x < rows.width; x += lanes)
+    {
+      const int64_t at = std::min(x, rows.width - lanes);
+      hn::StoreU(Translate<TEncode>(order, hn::LoadU(d, from + at)), d, to + at);
+    }
+  }
+}
+
+template <typename TKey>
+void
+Fill(const GreyStage & stage, char * keys, int64_t count)
+{
+  const TKey key = Order<TKey>(stage.type, stage.operation).Encode(static_cast<TKey>(stage.boundary));
+  std::fill_n(reinterpret_cast<TKey *>(keys), count, key);
+}
+
+template <typename TKey>
+void
+Maximum(const std::vector<const char *> & sources, const std::vector<RowKernels::Target> & targets, int64_t count)
+{
+  const Tag<TKey> d;
+  const auto      lanes = static_cast<int64_t>(hn::Lanes(d));
+  for (int64_t i = 0; i < count; i += 4 * lanes)
+  {
+    auto a = hn::Zero(d), b = a, c = a, e = a;
+    for (const char * source : sources)
+    {
+      const TKey * from = reinterpret_cast<const TKey *>(source) + i;
+      a = hn::Max(a, hn::LoadU(d, from));
+      b = hn::Max(b, hn::LoadU(d, from + lanes));
+      c = hn::Max(c, hn::LoadU(d, from + 2 * lanes));
+      e = hn::Max(e, hn::LoadU(d, from + 3 * lanes));
+    }
+    for (const RowKernels::Target target : targets)
+    {
+      TKey *     to = reinterpret_cast<TKey *>(target.keys) + i;
+      const auto put = [&](hn::Vec<Tag<TKey>> keys, TKey * at)
+                         HWY_ATTR { hn::StoreU(target.keep ? hn::Max(keys, hn::LoadU(d, at)) : keys, d, at); };
+      put(a, to);
+      put(b, to + lanes);
+      put(c, to + 2 * lanes);
+      put(e, to + 3 * lanes);
+    }
+  }
+}
+
+RowKernels
+Choose(ElementType type)
+{
+  RowKernels kernels{};
+  packing::VisitWidth(type, [&](auto zero) {
+    using Key = decltype(zero);
+    kernels = { TranslateRows<true, Key>, TranslateRows<false, Key>, Fill<Key>, Maximum<Key> };
+  });
+  return kernels;
+}
+} // namespace cudaseg::morphology::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace cudaseg::morphology
+{
+HWY_EXPORT(Choose);
+
+RowKernels
+RowKernelsFor(ElementType type)
+{
+  return HWY_DYNAMIC_DISPATCH(Choose)(type);
+}
+} // namespace cudaseg::morphology
+#endif

@@ -1,0 +1,43 @@
+// SPDX-License-Identifier: Apache-2.0
+#pragma once
+
+#include "cudaseg/filters/morphology/grey.h"
+
+namespace cudaseg::morphology
+{
+/** The vector loops of grey morphology on the CPU, for one width of key. Counts and pitches are in keys. */
+struct RowKernels
+{
+  /** Maximum works in whole steps of this many bytes, so its arrays need that much slack. */
+  static constexpr int64_t StepBytes = 256;
+
+  struct Rows
+  {
+    const char * from;
+    int64_t      fromPitch;
+    char *       to;
+    int64_t      toPitch;
+    int64_t      width;
+    int64_t      height;
+  };
+
+  struct Target
+  {
+    char * keys;
+    bool   keep; ///< Whether its own keys take part.
+  };
+
+  void (*encode)(const GreyStage & stage, const Rows & rows);
+  void (*decode)(const GreyStage & stage, const Rows & rows);
+
+  /** Writes the boundary's key. */
+  void (*fill)(const GreyStage & stage, char * keys, int64_t count);
+
+  /** Writes the elementwise maximum of the sources to each target. */
+  void (*maximum)(const std::vector<const char *> & sources, const std::vector<Target> & targets, int64_t count);
+};
+
+/** For the current instruction set. */
+RowKernels
+RowKernelsFor(ElementType type);
+} // namespace cudaseg::morphology
