@@ -1,0 +1,59 @@
+// SPDX-License-Identifier: Apache-2.0
+#pragma once
+
+#include "cudaseg/filters/components/problem.h"
+#include "cudaseg/filters/packing/packing.h"
+#include "cudaseg/primitives/components.h"
+#include "cudaseg/primitives/label_range.h"
+
+#include <limits>
+
+/** The sequence of phases, for either back end. */
+namespace cudaseg::components
+{
+template <typename TIndex, typename TLabel>
+void
+Paint(Cpu cpu, const RunLabels<TIndex> & runs, const Shape & shape, TLabel background, TLabel * labels);
+template <typename TIndex, typename TLabel>
+void
+Paint(Gpu gpu, const RunLabels<TIndex> & runs, const Shape & shape, TLabel background, TLabel * labels);
+
+template <typename TIndex, typename TExecutor>
+uint64_t
+Label(TExecutor executor, const Problem & problem, const BitImage & objects)
+{
+  const Components<TIndex> found = FindComponents<TIndex>(executor, objects, problem.options.fullyConnected);
+  RequireLabelsFit(found.count, problem.labels.Type(), "objects");
+  executor.context.BeginPhase(1);
+  problem.labels.Visit(LabelTypes{}, [&](auto * labels) {
+    const auto background = static_cast<Pointee<decltype(labels)>>(problem.options.background);
+    Paint(executor, found.labels, problem.shape, background, labels);
+  });
+  return found.count;
+}
+
+template <typename TExecutor>
+uint64_t
+RunPhases(TExecutor executor, const Problem & problem)
+{
+  const Shape            grid = BitImage::GridFor(problem.shape);
+  const Buffer<uint32_t> words(executor.context, grid.Count() * (problem.mask ? 2 : 1));
+  const BitImage         objects{ words.Data(), grid };
+  const auto             packNonZero = [&](ConstPixels pixels, const BitImage & image) {
+    packing::Pack(executor, pixels, problem.shape, { 0, pixels.Type(), "zero" }, false, image);
+  };
+  executor.context.BeginPhase(0.15);
+  packNonZero(problem.input, objects);
+  if (problem.mask)
+  {
+    const BitImage mask{ words.Data() + grid.Count(), grid };
+    packNonZero(*problem.mask, mask);
+    ForEach(
+      executor, "components: mask", grid.Count(), [=] CUDASEG_HD(int64_t i) { objects.words[i] &= mask.words[i]; });
+  }
+  executor.context.BeginPhase(0.6);
+  return problem.options.wideIndices || problem.shape.Count() > std::numeric_limits<uint32_t>::max()
+           ? Label<uint64_t>(executor, problem, objects)
+           : Label<uint32_t>(executor, problem, objects);
+}
+} // namespace cudaseg::components

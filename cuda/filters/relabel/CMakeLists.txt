@@ -1,0 +1,4 @@
+cudaseg_sources(
+  HOST relabel_cpu.cpp
+  DISPATCH relabel.cpp
+  DEVICE relabel.cu)

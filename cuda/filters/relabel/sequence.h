@@ -1,0 +1,138 @@
+// SPDX-License-Identifier: Apache-2.0
+#pragma once
+
+#include "cudaseg/filters/relabel/phases.h"
+#include "cudaseg/primitives/for_each.h"
+#include "cudaseg/primitives/scan.h"
+
+/** The sequence of phases, for either back end. */
+namespace cudaseg::relabel
+{
+inline constexpr int64_t SlotsPerGroup = 8;
+
+/** An empty table of the kind that is smaller for these labels. */
+inline Relabelling::Objects
+MakeTable(Context & context, const Survey & survey)
+{
+  int64_t slots = 1024;
+  while (static_cast<uint64_t>(slots) < 2 * survey.runs)
+  {
+    slots *= 2;
+  }
+  const bool           hashed = survey.largest >= 2 * static_cast<uint64_t>(slots);
+  Relabelling::Objects objects{
+    { context, hashed ? slots : 0 }, { context, hashed ? slots : static_cast<int64_t>(survey.largest) + 1 }, {}, 0
+  };
+  objects.keys.Zero();
+  objects.values.Zero();
+  return objects;
+}
+
+/** For each group of slots, how many before it have a value of at least `least`. Returns how many do in all. */
+template <typename TExecutor>
+int64_t
+CountAtLeast(TExecutor executor, const Table & table, uint64_t least, const Buffer<uint64_t> & counts)
+{
+  uint64_t * before = counts.Data();
+  ForEach(executor, "relabel: count objects", counts.Count(), [=] CUDASEG_HD(int64_t group) {
+    uint64_t count = 0;
+    for (int64_t slot = group * SlotsPerGroup; slot < (group + 1) * SlotsPerGroup; ++slot)
+    {
+      count += static_cast<uint64_t>(slot) < table.slots && table.values[slot] >= least ? 1 : 0;
+    }
+    before[group] = count;
+  });
+  ExclusiveScan(executor, before, counts.Count());
+  return static_cast<int64_t>(executor.context.Read(before + counts.Count() - 1));
+}
+
+/** Sorts a list of slots by a column of the table, stably. `keys` is scratch. */
+template <typename TExecutor>
+void
+SortSlots(TExecutor executor, const uint64_t * column, bool falling, uint64_t * keys, uint64_t * slots, int64_t count)
+{
+  ForEach(executor, "relabel: sort keys", count, [=] CUDASEG_HD(int64_t i) {
+    keys[i] = falling ? ~column[slots[i]] : column[slots[i]];
+  });
+  StableSort(executor, keys, slots, count);
+}
+
+/** Turns the table's sizes into new labels. */
+template <typename TExecutor>
+void
+Number(TExecutor executor, Relabelling::Objects & objects, const RelabelOptions & options)
+{
+  const Table            table(objects);
+  const Buffer<uint64_t> counts(executor.context, DivideUp(objects.values.Count(), SlotsPerGroup) + 1);
+  const uint64_t         least = std::max<uint64_t>(options.minimumSize, 1);
+  const int64_t          all = CountAtLeast(executor, table, 1, counts);
+  const int64_t          kept = least > 1 ? CountAtLeast(executor, table, least, counts) : all;
+
+  const Buffer<uint64_t> lists(executor.context, 2 * kept);
+  const uint64_t *       before = counts.Data();
+  uint64_t *             slots = lists.Data();
+  uint64_t *             keys = lists.Data() + kept;
+  ForEach(executor, "relabel: list objects", counts.Count(), [=] CUDASEG_HD(int64_t group) {
+    uint64_t next = before[group];
+    for (uint64_t slot = group * SlotsPerGroup, end = slot + SlotsPerGroup; slot < end && slot < table.slots; ++slot)
+    {
+      if (table.values[slot] >= least)
+      {
+        slots[next++] = slot;
+      }
+      else
+      {
+        table.values[slot] = 0;
+      }
+    }
+  });
+  if (table.keys != nullptr)
+  {
+    SortSlots(executor, table.keys, false, keys, slots, kept);
+  }
+  if (options.sortBySize)
+  {
+    SortSlots(executor, table.values, true, keys, slots, kept);
+  }
+  ForEach(executor, "relabel: number objects", kept, [=] CUDASEG_HD(int64_t i) {
+    keys[i] = table.values[slots[i]];
+    table.values[slots[i]] = static_cast<uint64_t>(i) + 1;
+  });
+  objects.originalCount = static_cast<uint64_t>(all);
+  objects.sizes.resize(kept);
+  executor.context.CopyOut(objects.sizes.data(), keys, kept * sizeof(uint64_t));
+}
+
+template <typename TExecutor>
+Relabelling::Objects
+MeasurePhases(TExecutor executor, ConstPixels labels, int64_t count, const RelabelOptions & options)
+{
+  executor.context.BeginPhase(0.15);
+  const Survey survey = SurveyLabels(executor, labels, count);
+  executor.context.BeginPhase(0.15);
+  Relabelling::Objects objects = MakeTable(executor.context, survey);
+  executor.context.BeginPhase(0.5);
+  CountVoxels(executor, labels, count, Table(objects));
+  executor.context.BeginPhase(0.6);
+  Number(executor, objects, options);
+  return objects;
+}
+
+template <typename TExecutor, typename TInput, typename TOutput>
+void
+LookUp(TExecutor executor, const TInput * labels, TOutput * output, int64_t count, const Table & table)
+{
+  ForEach(executor, "relabel: write", count, [=] CUDASEG_HD(int64_t i) {
+    output[i] = static_cast<TOutput>(table[labels[i]]);
+  });
+}
+
+template <typename TExecutor>
+void
+WritePhase(TExecutor executor, ConstPixels labels, Pixels output, int64_t count, const Table & table)
+{
+  labels.Visit(LabelTypes{}, [&](const auto * from) {
+    output.Visit(LabelTypes{}, [&](auto * to) { LookUp(executor, from, to, count, table); });
+  });
+}
+} // namespace cudaseg::relabel

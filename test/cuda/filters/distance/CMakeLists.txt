@@ -1,1 +1,0 @@
-cudaseg_add_tests(distance LABEL engine SOURCES distance_test.cpp)

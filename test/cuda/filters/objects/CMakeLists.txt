@@ -1,0 +1,1 @@
+cudaseg_add_tests(objects LABEL engine SOURCES components_test.cpp distance_test.cpp relabel_test.cpp)
