@@ -59,9 +59,15 @@ public:
     return static_cast<ResidentOutputImageType *>(this->GetOutput());
   }
 
-  using Superclass::MakeOutput;
   DataObject::Pointer
   MakeOutput(ProcessObject::DataObjectPointerArraySizeType index) override;
+
+  /** DisconnectPipeline asks for the next output by name, to which ImageSource would answer with a plain image. */
+  DataObject::Pointer
+  MakeOutput(const ProcessObject::DataObjectIdentifierType & name) override
+  {
+    return this->MakeOutput(this->IsIndexedOutputName(name) ? this->MakeIndexFromOutputName(name) : 0);
+  }
 
 protected:
   CudaResidentImageFilter();
