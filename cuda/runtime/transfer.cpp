@@ -2,6 +2,7 @@
 #include "cudaseg/runtime/transfer.h"
 
 #include "cudaseg/runtime/counters.h"
+#include "cudaseg/runtime/error.h"
 #include "cudaseg/runtime/event.h"
 #include "cudaseg/runtime/parallel.h"
 
@@ -13,6 +14,24 @@ namespace
 {
 constexpr size_t ChunkBytes = size_t{ 8 } << 20;
 
+/** Pageable memory serves where no more can be pinned, though its copies then overlap with nothing. */
+Block
+StagingBlock(size_t bytes)
+{
+  try
+  {
+    return { PinnedPlace, bytes };
+  }
+  catch (const Error & error)
+  {
+    if (error.Kind() != ErrorKind::OutOfHostMemory)
+    {
+      throw;
+    }
+    return { HostPlace, bytes };
+  }
+}
+
 /** Two pinned blocks, used in turn by the chunks of one copy. */
 class Staging
 {
@@ -20,8 +39,7 @@ public:
   Staging(Context & context, size_t bytes)
     : m_Stream(context.Stream())
     , m_Bytes(bytes)
-    , m_Blocks{ Block(PinnedPlace, std::min(bytes, ChunkBytes)),
-                Block(PinnedPlace, bytes > ChunkBytes ? ChunkBytes : 0) }
+    , m_Blocks{ StagingBlock(std::min(bytes, ChunkBytes)), StagingBlock(bytes > ChunkBytes ? ChunkBytes : 0) }
   {}
 
   ~Staging() { device::Drain(m_Stream); }
