@@ -56,7 +56,7 @@ public:
     if (const auto * resident = dynamic_cast<const Resident *>(image))
     {
       storage.mirror = resident->m_Mirror;
-      storage.trusted = resident->TrustsDeviceCopy();
+      storage.trusted = resident->TrustsDeviceCopy(true);
     }
     else if (const auto * container =
                dynamic_cast<const typename Resident::ResidentContainer *>(image->GetPixelContainer()))

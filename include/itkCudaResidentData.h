@@ -40,6 +40,10 @@ public:
   virtual void
   UpdateHost() const = 0;
 
+  /** Brings the pixels to the host, and frees the device's copy. */
+  virtual void
+  ReleaseDeviceMemory() = 0;
+
   /** Brings a filter's input up to date, on whichever side its source writes. */
   static void
   Pull(DataObject * input);
@@ -47,6 +51,10 @@ public:
   /** Says that the user now holds `data`, and can read and write its host memory unseen. Other types are ignored. */
   static void
   HandOver(DataObject * data);
+
+  /** After a filter has run, downloads an output that the user holds, or that a stock filter has already pulled. */
+  static void
+  RefreshHostReaders(DataObject * output);
 
 protected:
   CudaResidentData() = default;
@@ -60,6 +68,12 @@ protected:
   HandOverWithSiblings(DataObject * data);
 
   bool m_HandedOver{ false };
+
+  /** Whether the last Pull ran the source, so that nobody has had the chance to write the host since. */
+  bool m_JustGenerated{ false };
+
+  /** The pipeline's modification time when a stock filter last pulled the image. */
+  ModifiedTimeType m_StockPullTime{ 0 };
 
 private:
   bool m_KeepOnDevice{ false };

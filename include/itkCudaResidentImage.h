@@ -79,11 +79,10 @@ public:
    * the image uses it; `owner`, if given, is held for that long. Filters read it and never write it. Import it again
    * after changing it. */
   void
-  ImportDevicePointer(TPixel * pixels, std::shared_ptr<void> owner = nullptr);
+  ImportDevicePointer(TPixel * pixels, const std::shared_ptr<void> & owner = nullptr);
 
-  /** Brings the pixels to the host, and frees the device's copy. */
   void
-  ReleaseDeviceMemory();
+  ReleaseDeviceMemory() override;
 
   void
   UpdateHost() const override
@@ -159,9 +158,6 @@ public:
   void
   UpdateOutputData() override;
 
-  void
-  DataHasBeenGenerated() override;
-
   /** Taken to mean that the host may have been written. It never discards the only current copy. */
   void
   Modified() const override;
@@ -209,9 +205,10 @@ private:
     return *this;
   }
 
-  /** Whether a device copy that equalled the host's still does, as far as can be known. */
+  /** Whether a device copy that equalled the host's still does, as far as can be known. `justPulled` is for a filter
+   * that has pulled the image in the update that is running. */
   bool
-  TrustsDeviceCopy() const;
+  TrustsDeviceCopy(bool justPulled) const;
 
   /** Sizes the host memory to the buffered region. The pixels are kept only if their number stays. */
   void

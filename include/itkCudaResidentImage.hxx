@@ -30,7 +30,7 @@ CudaResidentImage<TPixel, VImageDimension>::AccessDevice(int device, bool write)
 {
   return CudaTranslateErrors("CudaResidentImage", [&] {
     cudaseg::Context context({ cudaseg::Backend::Cuda, 1, device < 0 ? this->GetDevice() : device, {}, nullptr });
-    if (!this->TrustsDeviceCopy())
+    if (!this->TrustsDeviceCopy(false))
     {
       m_Mirror->SuspectHostWrite();
     }
@@ -43,10 +43,10 @@ CudaResidentImage<TPixel, VImageDimension>::AccessDevice(int device, bool write)
 
 template <typename TPixel, unsigned int VImageDimension>
 void
-CudaResidentImage<TPixel, VImageDimension>::ImportDevicePointer(TPixel * pixels, std::shared_ptr<void> owner)
+CudaResidentImage<TPixel, VImageDimension>::ImportDevicePointer(TPixel * pixels, const std::shared_ptr<void> & owner)
 {
   this->Resize();
-  CudaTranslateErrors("CudaResidentImage", [&] { m_Mirror->Import(this->GetHostArray(), pixels, std::move(owner)); });
+  CudaTranslateErrors("CudaResidentImage", [&] { m_Mirror->Import(this->GetHostArray(), pixels, owner); });
   this->Modified();
 }
 
@@ -78,9 +78,19 @@ template <typename TPixel, unsigned int VImageDimension>
 void
 CudaResidentImage<TPixel, VImageDimension>::Resize()
 {
-  if (this->GetHostArray().bytes != this->GetBufferedRegion().GetNumberOfPixels() * sizeof(TPixel))
+  const SizeValueType pixels = this->GetBufferedRegion().GetNumberOfPixels();
+  PixelContainer *    container = Superclass::GetPixelContainer();
+  if (container == nullptr)
+  {
+    this->UseNewContainer();
+  }
+  else if (pixels != container->Size())
   {
     m_Mirror->Release();
+    if (pixels > container->Capacity())
+    {
+      container->Initialize(); // Growing it would copy the old pixels, and so touch the host's pages.
+    }
   }
   Superclass::Allocate(false);
 }
@@ -161,24 +171,18 @@ CudaResidentImage<TPixel, VImageDimension>::UpdateOutputData()
 {
   this->UpdateOutputDataOnEitherSide();
   this->UpdateHost();
-}
-
-template <typename TPixel, unsigned int VImageDimension>
-void
-CudaResidentImage<TPixel, VImageDimension>::DataHasBeenGenerated()
-{
-  Superclass::DataHasBeenGenerated();
-  m_HandedOver = false;
+  m_StockPullTime = this->GetPipelineMTime();
 }
 
 template <typename TPixel, unsigned int VImageDimension>
 bool
-CudaResidentImage<TPixel, VImageDimension>::TrustsDeviceCopy() const
+CudaResidentImage<TPixel, VImageDimension>::TrustsDeviceCopy(bool justPulled) const
 {
   // Whoever else holds the container, such as a pass-through filter's output, can write it without our knowing.
   const PixelContainer * container = Superclass::GetPixelContainer();
   const bool             shared = container != nullptr && container->GetReferenceCount() > 1;
-  return !shared && (this->GetKeepOnDevice() || (!m_HandedOver && this->GetSource() != nullptr));
+  const bool             held = m_HandedOver || this->GetSource() == nullptr;
+  return !shared && (!held || this->GetKeepOnDevice() || (justPulled && m_JustGenerated));
 }
 
 template <typename TPixel, unsigned int VImageDimension>

@@ -71,6 +71,10 @@ CudaResidentProcess<TParent>::UpdateOutputData(DataObject *)
   }
   this->ReleaseInputs();
   this->m_Updating = false;
+  for (const auto & output : this->GetOutputs())
+  {
+    CudaResidentData::RefreshHostReaders(output);
+  }
 }
 
 template <typename TParent>
