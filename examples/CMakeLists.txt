@@ -1,0 +1,35 @@
+find_package(ITK REQUIRED COMPONENTS ITKCommon ITKImageGrid ITKImageSources)
+include_directories(SYSTEM ${ITK_INCLUDE_DIRS})
+
+# A program of your own needs only add_executable and target_link_libraries(... CudaSegmentation). Here each example is
+# compiled once and linked twice, so that the tests can also run it on the emulator and check its transfers.
+function(add_example name source result transfers)
+  add_library(example_${name}_objects OBJECT ${source})
+  target_link_libraries(example_${name}_objects PUBLIC cudaseg::itk_headers ${ITK_LIBRARIES})
+  add_executable(example_${name})
+  target_link_libraries(example_${name} PRIVATE example_${name}_objects CudaSegmentation)
+  if(CUDASEG_BUILD_TESTS)
+    add_executable(example_${name}_emulated $<TARGET_OBJECTS:cudaseg_itk_objects>)
+    target_link_libraries(example_${name}_emulated PRIVATE example_${name}_objects cudaseg_engine_emulated)
+    add_test(NAME Example.${name} COMMAND example_${name})
+    add_test(NAME emulated.Example.${name} COMMAND example_${name}_emulated)
+    set_tests_properties(Example.${name} PROPERTIES LABELS examples PASS_REGULAR_EXPRESSION "${result}")
+    set_tests_properties(emulated.Example.${name} PROPERTIES
+      LABELS examples ENVIRONMENT CUDASEG_BACKEND=cuda PASS_REGULAR_EXPRESSION "${result}.*${transfers}")
+  endif()
+endfunction()
+
+add_example(mixed_pipeline mixed_pipeline.cpp "From 0 to 255" "uploads: 2 .*downloads: 2 ")
+add_example(split_objects split_objects.cpp "^3 objects, with the labels 1 2 3 " "uploads: 1 .*downloads: 1 ")
+add_example(own_filter own_filter/main.cpp "^0 0 7 7 7 0 0 0 " "uploads: 1 .*downloads: 1 ")
+
+# The C++ compiler reads the kernel's file through another: for the emulator, and where there is no nvcc.
+set(kernel "${CMAKE_CURRENT_SOURCE_DIR}/own_filter/local_range.cu")
+set(kernel_as_cxx "${CMAKE_CURRENT_BINARY_DIR}/local_range.cpp")
+file(CONFIGURE OUTPUT "${kernel_as_cxx}" CONTENT "#include \"${kernel}\"\n")
+target_sources(example_own_filter PRIVATE "$<IF:$<BOOL:${CUDASEG_HAS_CUDA}>,${kernel},${kernel_as_cxx}>")
+set_target_properties(example_own_filter PROPERTIES CUDA_RUNTIME_LIBRARY None) # The engine brings it.
+cudaseg_use_engine_headers(example_own_filter)
+if(CUDASEG_BUILD_TESTS)
+  target_sources(example_own_filter_emulated PRIVATE "${kernel_as_cxx}")
+endif()
