@@ -14,6 +14,8 @@ namespace cudaseg::bench
 {
 namespace
 {
+constexpr size_t Slices = 16;
+
 template <typename TFilter, typename TImage, typename TSetUp>
 double
 SecondsOf(const TImage * volume, const TSetUp & setUp)
@@ -30,11 +32,15 @@ template <typename TOurs, typename TImage, typename TSetUp>
 void
 CompareWith(const std::string & name, const TImage * volume, const TSetUp & setUp, double peer, const char * remark)
 {
-  const double ours = SecondsOf<TOurs>(volume, [&](const auto & filter) {
-    filter->SetBackend(Backend::Cpu);
+  const auto make = [&] {
+    auto filter = Ours<TOurs>(volume);
     setUp(filter);
-  });
-  Compare(name, ours, peer, volume->GetPixelContainer()->Size() * sizeof(typename TImage::PixelType), remark);
+    return filter;
+  };
+  const auto once = make();
+  once->Update();
+  const size_t bytes = once->GetOutput()->GetBufferedRegion().GetNumberOfPixels() * sizeof(typename TImage::PixelType);
+  Compare(name, UpdateSeconds(make), peer, bytes, remark);
 }
 
 template <typename T>
@@ -56,12 +62,25 @@ CompareOn(const std::filesystem::path & path, const std::string & type)
   }
   for (const int radius : { 1, 2, 5 })
   {
+    // ITK takes minutes for larger boxes, so both filter the central slices only.
+    auto part = volume->GetLargestPossibleRegion();
+    if (radius > 1 && part.GetSize(2) > Slices)
+    {
+      part.SetIndex(2, part.GetIndex(2) + static_cast<int64_t>(part.GetSize(2) - Slices) / 2);
+      part.SetSize(2, Slices);
+    }
+    const auto setUp = [&](const auto & filter) {
+      filter->SetRadius(radius);
+      filter->GetOutput()->SetRequestedRegion(part);
+    };
     // Rank slides a histogram, which is an array for 8 bits and otherwise a tree.
-    const auto   setUp = [&](const auto & filter) { filter->SetRadius(radius); };
     const double median = SecondsOf<itk::MedianImageFilter<Image, Image>>(volume, setUp);
     const double rank = SecondsOf<itk::RankImageFilter<Image, Image>>(volume, setUp);
-    CompareWith<itk::CudaMedianImageFilter<Image>>(
-      name("Median", radius), volume, setUp, std::min(median, rank), rank < median ? "Rank" : "Median");
+    CompareWith<itk::CudaMedianImageFilter<Image>>(name(radius > 1 ? "Median of 16 slices" : "Median", radius),
+                                                   volume,
+                                                   setUp,
+                                                   std::min(median, rank),
+                                                   rank < median ? "Rank" : "Median");
   }
   if constexpr (std::is_same_v<T, float>)
   {
