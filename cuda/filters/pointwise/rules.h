@@ -148,18 +148,30 @@ struct AbsRule
 template <typename TOutput>
 struct CastRule
 {
+  // Not constants, for which GCC would select among narrow results, in twice the instructions of a minimum and maximum.
+  TOutput lowest = std::numeric_limits<TOutput>::lowest();
+  TOutput highest = std::numeric_limits<TOutput>::max();
+  TOutput forNaN = 0;
+
   template <typename T>
   CUDASEG_HD TOutput
   operator()(T a) const
   {
     if constexpr (std::is_floating_point_v<T> && std::is_integral_v<TOutput>)
     {
-      constexpr TOutput highest = std::numeric_limits<TOutput>::max();
-      constexpr auto    lowest = static_cast<T>(std::numeric_limits<TOutput>::lowest());
-      constexpr auto    limit = static_cast<T>(highest); // A float rounds it up, out of a 32-bit type's range.
-      const T           raised = a < lowest ? lowest : a;
-      const TOutput     inRange = Truncate<TOutput>(raised < limit ? raised : T{}); // NaN fails both comparisons.
-      return a >= limit ? highest : inRange;
+      const T least = static_cast<T>(lowest);
+      const T limit = static_cast<T>(highest);
+      const T number = a == a ? a : static_cast<T>(forNaN); // NOLINT(misc-redundant-expression)
+      const T raised = number > least ? number : least;
+      if constexpr (sizeof(TOutput) < sizeof(T))
+      {
+        return Truncate<TOutput>(raised < limit ? raised : limit);
+      }
+      else // A float rounds the limit up, out of a 32-bit type's range.
+      {
+        const TOutput inRange = Truncate<TOutput>(raised < limit ? raised : T{});
+        return raised < limit ? inRange : highest;
+      }
     }
     else if constexpr (std::is_floating_point_v<T>)
     {
