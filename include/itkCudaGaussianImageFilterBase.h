@@ -72,6 +72,26 @@ protected:
     return options;
   }
 
+  /** Runs one of the engine's Gaussian functions. Slices that are only a margin are not computed. */
+  template <typename TFunction>
+  void
+  Filter(CudaExecution & execution, const typename Superclass::RegionType & region, const TFunction & function)
+  {
+    cudaseg::GaussianOptions options = this->GetOptions();
+    auto                     computed = region;
+    if constexpr (ImageDimension == 3)
+    {
+      const auto & requested = this->GetOutput()->GetRequestedRegion();
+      options.margins = { requested.GetIndex(2) - region.GetIndex(2),
+                          region.GetUpperIndex()[2] - requested.GetUpperIndex()[2] };
+      computed.SetIndex(2, requested.GetIndex(2));
+      computed.SetSize(2, requested.GetSize(2));
+    }
+    const auto * input = execution.Read(this->GetInput(), region);
+    function(
+      execution.GetContext(), input, this->WriteOutput(execution, computed), CudaExecution::ShapeOf(region), options);
+  }
+
   SizeType
   GetReach() const override
   {

@@ -36,12 +36,7 @@ protected:
   void
   GenerateRegion(CudaExecution & execution, const typename Superclass::RegionType & region) override
   {
-    const auto * input = execution.Read(this->GetInput(), region);
-    cudaseg::GaussianGradientMagnitude(execution.GetContext(),
-                                       input,
-                                       this->WriteOutput(execution, region),
-                                       CudaExecution::ShapeOf(region),
-                                       this->GetOptions());
+    this->Filter(execution, region, cudaseg::GaussianGradientMagnitude);
   }
 };
 } // namespace itk

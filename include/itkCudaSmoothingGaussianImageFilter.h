@@ -34,12 +34,7 @@ protected:
   void
   GenerateRegion(CudaExecution & execution, const typename Superclass::RegionType & region) override
   {
-    const auto * input = execution.Read(this->GetInput(), region);
-    cudaseg::GaussianSmooth(execution.GetContext(),
-                            input,
-                            this->WriteOutput(execution, region),
-                            CudaExecution::ShapeOf(region),
-                            this->GetOptions());
+    this->Filter(execution, region, cudaseg::GaussianSmooth);
   }
 };
 } // namespace itk

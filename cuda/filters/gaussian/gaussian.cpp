@@ -10,7 +10,11 @@ namespace
 void
 Run(Context & context, const gaussian::Problem & problem)
 {
-  if (problem.shape.Count() > 0)
+  if (problem.FirstZ() < 0 || problem.EndZ() > problem.shape.nz || problem.FirstZ() > problem.EndZ())
+  {
+    throw Error(ErrorKind::InvalidInput, "the margins must lie within the image");
+  }
+  if (problem.shape.Count() > 0 && problem.FirstZ() < problem.EndZ())
   {
     context.BeginPhase(1);
     Dispatch(context, [&](auto executor) { gaussian::Run(executor, problem); });

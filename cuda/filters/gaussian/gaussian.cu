@@ -102,7 +102,7 @@ Filter(Gpu gpu, const Problem & problem, const T * input)
   const Weights<Real> weights(problem);
   const Buffer<Real>  table(gpu.context, weights.Values());
 
-  const int64_t      depth = std::clamp<int64_t>(SlabVoxels / shape.Slice(), 1, shape.nz);
+  const int64_t      depth = std::clamp<int64_t>(SlabVoxels / shape.Slice(), 1, problem.EndZ() - problem.FirstZ());
   const int64_t      planeSize = depth * shape.Slice();
   const Buffer<Real> scratch(gpu.context, planeSize * (problem.gradient ? 5 : 2));
   const auto         plane = [&](int number) {
@@ -111,12 +111,12 @@ Filter(Gpu gpu, const Problem & problem, const T * input)
   const Planes<Real> afterZ{ plane(0), plane(2), nullptr };
   const Planes<Real> afterY{ plane(1), plane(3), plane(4) };
 
-  for (int64_t z = 0; z < shape.nz; z += depth)
+  for (int64_t z = problem.FirstZ(); z < problem.EndZ(); z += depth)
   {
-    const Shape slab{ shape.nx, shape.ny, std::min(depth, shape.nz - z) };
+    const Shape slab{ shape.nx, shape.ny, std::min(depth, problem.EndZ() - z) };
     FilterZ(gpu, input, shape, z * shape.Slice(), slab.Count(), weights.Axis(2, table.Data()), afterZ);
     FilterY(gpu, afterZ, slab, weights.Axis(1, table.Data()), afterY);
-    FilterX(gpu, afterY, slab, weights.Axis(0, table.Data()), output + z * shape.Slice());
+    FilterX(gpu, afterY, slab, weights.Axis(0, table.Data()), output + (z - problem.FirstZ()) * shape.Slice());
     gpu.context.Tick(static_cast<double>(z) / static_cast<double>(shape.nz));
   }
 }

@@ -17,6 +17,9 @@ struct GaussianOptions
 {
   std::array<double, 3> sigma{ 1, 1, 1 }; ///< For x, y and z, in the units of `spacing`. 0 does not smooth.
   std::array<double, 3> spacing{ 1, 1, 1 };
+
+  /** Slices at the start and the end of the input that are only a margin. The output leaves them out. */
+  std::array<int64_t, 2> margins{ 0, 0 };
 };
 
 /** The largest sigma, in voxels. */

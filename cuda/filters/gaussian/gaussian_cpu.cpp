@@ -73,6 +73,7 @@ public:
     : m_Input(problem.input.As<T>())
     , m_Output(problem.output.As<Real>())
     , m_Shape(problem.shape)
+    , m_FirstZ(problem.FirstZ())
     , m_X(weights.Axis(0, weights.Values().data()))
     , m_Y(weights.Axis(1, weights.Values().data()))
     , m_Z(weights.Axis(2, weights.Values().data()))
@@ -101,7 +102,7 @@ public:
         FilterZ(ready);
       }
       FilterY(y);
-      FilterX(m_Output + IndexOf(m_Shape, { 0, y, z }));
+      FilterX(m_Output + IndexOf(m_Shape, { 0, y, z - m_FirstZ }));
     }
   }
 
@@ -231,6 +232,7 @@ private:
   const T *                 m_Input;
   Real *                    m_Output;
   Shape                     m_Shape;
+  int64_t                   m_FirstZ;
   Taps<Real>                m_X, m_Y, m_Z;
   int64_t                   m_RingRows;
   int64_t                   m_Pitch;
@@ -251,11 +253,12 @@ FilterAll(Context & context, const Problem & problem)
   const int64_t radius = weights.Axis(1, weights.Values().data()).radius;
   const int64_t strips = DivideUp(shape.ny, std::max<int64_t>(128, 16 * radius));
   const int64_t height = DivideUp(shape.ny, strips);
-  const int64_t depth = std::min(DivideUp(1 << 18, height * shape.nx), DivideUp(shape.nz, context.Threads()));
-  ParallelFor(context, strips * DivideUp(shape.nz, depth), [&](int64_t task, int) HWY_ATTR {
+  const int64_t slices = problem.EndZ() - problem.FirstZ();
+  const int64_t depth = std::min(DivideUp(1 << 18, height * shape.nx), DivideUp(slices, context.Threads()));
+  ParallelFor(context, strips * DivideUp(slices, depth), [&](int64_t task, int) HWY_ATTR {
     StripFilter<T, TGradient> filter(problem, weights);
     const int64_t             y = task % strips * height;
-    for (int64_t z = task / strips * depth, end = std::min(shape.nz, z + depth); z < end; ++z)
+    for (int64_t z = problem.FirstZ() + task / strips * depth, end = std::min(problem.EndZ(), z + depth); z < end; ++z)
     {
       filter.Run(z, y, std::min(shape.ny, y + height));
     }

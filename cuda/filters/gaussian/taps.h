@@ -59,6 +59,17 @@ struct Problem
   Shape           shape;
   GaussianOptions options;
   bool            gradient;
+
+  int64_t
+  FirstZ() const
+  {
+    return options.margins[0];
+  }
+  int64_t
+  EndZ() const
+  {
+    return shape.nz - options.margins[1];
+  }
 };
 
 /** The weights of all three axes in one array, which can be copied to a device. */
