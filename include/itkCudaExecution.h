@@ -42,6 +42,16 @@ public:
     return { size(0), size(1), size(2) };
   }
 
+  template <unsigned int VDimension>
+  static cudaseg::Window
+  WindowOf(const ImageRegion<VDimension> & part, const ImageRegion<VDimension> & whole)
+  {
+    const auto corner = [&](unsigned int axis) {
+      return axis < VDimension ? part.GetIndex(axis) - whole.GetIndex(axis) : 0;
+    };
+    return { ShapeOf(whole), { corner(0), corner(1), corner(2) }, ShapeOf(part) };
+  }
+
   /** The pixels of a region that the image has buffered. Null for a null image. */
   template <typename TPixel, unsigned int VDimension>
   const TPixel *
@@ -110,16 +120,6 @@ private:
     size_t          pixelBytes;
     cudaseg::Window window;
   };
-
-  template <unsigned int VDimension>
-  static cudaseg::Window
-  WindowOf(const ImageRegion<VDimension> & part, const ImageRegion<VDimension> & whole)
-  {
-    const auto corner = [&](unsigned int axis) {
-      return axis < VDimension ? part.GetIndex(axis) - whole.GetIndex(axis) : 0;
-    };
-    return { ShapeOf(whole), { corner(0), corner(1), corner(2) }, ShapeOf(part) };
-  }
 
   const void *
   Read(const Storage & storage, size_t pixelBytes, const cudaseg::Window & window);

@@ -14,6 +14,11 @@ namespace itk
 int
 CudaThreadLimit(const ProcessObject & process);
 
+/** When a parameter or an image upstream of a filter last changed. Unlike the pipeline's modification time, it does not
+ * move when a source only makes another piece of the same image. */
+ModifiedTimeType
+CudaUpstreamChangeTime(ProcessObject & process);
+
 /** \class CudaResidentProcess
  * \brief Adds to a kind of ProcessObject the choice of back end, and inputs that may stay on the device.
  *
@@ -70,6 +75,17 @@ protected:
   virtual void
   Execute(CudaExecution & execution) = 0;
 
+  /** A filter that says yes calls PullInputs from Execute, for as many regions as it likes. */
+  virtual bool
+  PullsItsOwnInputs() const
+  {
+    return false;
+  }
+
+  /** Brings the inputs' requested regions up to date, each on the side where its source writes. */
+  void
+  PullInputs();
+
   /** After a failure, releases whatever may hold half-written pixels, so that the next update starts afresh. */
   virtual void
   DiscardOutputs();
@@ -85,8 +101,6 @@ private:
   void
   ResetOnFailure(const TPass & pass);
 
-  void
-  PullInputs();
   void
   ExecuteWithFallback();
   void

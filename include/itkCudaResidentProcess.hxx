@@ -56,7 +56,10 @@ CudaResidentProcess<TParent>::UpdateOutputData(DataObject *)
   this->PrepareOutputs();
   this->m_Updating = true;
   this->ResetOnFailure([this] {
-    this->PullInputs();
+    if (!this->PullsItsOwnInputs())
+    {
+      this->PullInputs();
+    }
     this->InvokeEvent(StartEvent());
     this->SetAbortGenerateData(false);
     this->GenerateData();

@@ -3,19 +3,23 @@
 #define itkCudaStreamedWatershedImageFilter_h
 
 #include "itkCudaResidentImageFilter.h"
-#include "cudaseg/watershed/watershed.h"
+#include "cudaseg/watershed/run.h"
 
 namespace itk
 {
 /** \class CudaStreamedWatershedImageFilter
- * \brief Labels each voxel with the regional minimum that it drains to.
+ * \brief Labels each voxel with the regional minimum that it drains to, for volumes of any size.
  *
  * Each voxel follows its lowest neighbour. A flat minimum is one basin, and any other plateau is split by distance to
  * its exits. Basins are numbered from 1 in raster order of their minima. Masked and NaN voxels are 0.
  * cudaseg::Watershed has the rules for ties. On a relief without ties the labels are those of
  * MorphologicalWatershedImageFilter at level 0 without lines.
  *
- * The filter holds the whole image in memory.
+ * Basins can be merged by depth, size or number, or around markers. A change to only the level, the minimum size, the
+ * number of regions or the lines reuses the basins and their graph.
+ *
+ * If the whole image does not fit the memory budget, the filter pulls its inputs once, in slabs along their last axis,
+ * and then serves any requested region from scratch files. The labels are the same for any budget.
  *
  * After M. Hucko and M. Sramek, "Streamed Watershed Transform on GPU for Processing of Large Volume Data".
  *
@@ -32,8 +36,12 @@ public:
   using Pointer = SmartPointer<Self>;
   using ConstPointer = SmartPointer<const Self>;
 
+  using Superclass::ImageDimension;
+  using typename Superclass::InputPixelType;
+  using typename Superclass::OutputPixelType;
   using typename Superclass::RegionType;
-  using MaskImageType = Image<uint8_t, Superclass::ImageDimension>;
+  using MaskImageType = Image<uint8_t, ImageDimension>;
+  using MarkerImageType = Image<OutputPixelType, ImageDimension>;
 
   itkCudaAssertPixelTypeMacro(typename TInputImage::PixelType);
   itkCudaAssertLabelTypeMacro(typename TOutputImage::PixelType);
@@ -45,71 +53,190 @@ public:
   itkSetInputMacro(MaskImage, MaskImageType);
   itkGetInputMacro(MaskImage, MaskImageType);
 
+  /** Optional, on the input's grid. Voxels that are not 0 keep their value and give it to what drains to them. A basin
+   * without a marker joins over its lowest pass. Markers exclude the level, minimum size and number of regions. */
+  itkSetInputMacro(MarkerImage, MarkerImageType);
+  itkGetInputMacro(MarkerImage, MarkerImageType);
+
   /** Whether voxels that share only an edge or a corner are neighbours. Off by default. */
   itkSetMacro(FullyConnected, bool);
   itkGetConstMacro(FullyConnected, bool);
   itkBooleanMacro(FullyConnected);
 
+  /** Follows the steepest slope in physical units, and not the lowest neighbour. Off by default. */
+  itkSetMacro(UseImageSpacing, bool);
+  itkGetConstMacro(UseImageSpacing, bool);
+  itkBooleanMacro(UseImageSpacing);
+
+  /** Merges basins of this depth or less, as MorphologicalWatershedImageFilter does. */
+  void
+  SetLevel(double level)
+  {
+    this->SetLabelling(m_Level, level);
+  }
+  itkGetConstMacro(Level, double);
+
+  /** Then merges regions of fewer voxels over their lowest passes. */
+  void
+  SetMinimumSize(SizeValueType voxels)
+  {
+    this->SetLabelling(m_MinimumSize, voxels);
+  }
+  itkGetConstMacro(MinimumSize, SizeValueType);
+
+  /** Then merges the shallowest regions until this many are left. The default, 0, sets no limit. */
+  void
+  SetNumberOfRegions(SizeValueType regions)
+  {
+    this->SetLabelling(m_NumberOfRegions, regions);
+  }
+  itkGetConstMacro(NumberOfRegions, SizeValueType);
+
+  /** Sets the higher voxel on each boundary to 0, and changes no other. Unlike ITK's, it is off by default. */
+  void
+  SetMarkWatershedLine(bool lines)
+  {
+    this->SetLabelling(m_MarkWatershedLine, lines);
+  }
+  itkGetConstMacro(MarkWatershedLine, bool);
+  itkBooleanMacro(MarkWatershedLine);
+
   /** Which of the paper's two variants to use. It affects only speed. */
   itkSetMacro(Descent, cudaseg::Descent);
   itkGetConstMacro(Descent, cudaseg::Descent);
 
-  /** The largest label of the last update. */
+  /** Bytes for the filter's own work and for what it pulls. When it streams, the requested region of the output comes
+   * on top, as does whatever other filters hold. The default, 0, is half of the available memory. */
+  itkSetMacro(MemoryBudget, uint64_t);
+  itkGetConstMacro(MemoryBudget, uint64_t);
+
+  /** Streams in slabs of this many slices, whatever the budget. The default, 0, leaves that to the budget. */
+  itkSetMacro(SlabDepth, SizeValueType);
+  itkGetConstMacro(SlabDepth, SizeValueType);
+
+  /** Where the nameless scratch files go. The default, "", is TMPDIR or else /var/tmp. */
+  itkSetStringMacro(ScratchDirectory);
+  itkGetStringMacro(ScratchDirectory);
+
+  /** The least budget for the present input and parameters, after UpdateOutputInformation. The graph that merging needs
+   * is known only once an update has refused it, and is then included. */
+  uint64_t
+  GetLeastMemoryBudget() const;
+
+  /** Of the last update, and of the whole image. Without markers the two are equal. */
   itkGetConstMacro(NumberOfLabels, SizeValueType);
+  itkGetConstMacro(LargestLabel, OutputPixelType);
+
+  /** Whether the last update streamed, and if so in slabs of how many slices. */
+  bool
+  GetStreamed() const
+  {
+    return m_Run.Streams();
+  }
+  SizeValueType
+  GetLastSlabDepth() const
+  {
+    return m_Run.Streams() ? m_Run.SlabDepth() : 0;
+  }
+
+  /** Frees the basins, their graph and the scratch files, which are otherwise kept for the next update. */
+  void
+  ReleaseBasins()
+  {
+    m_Run.Forget();
+  }
+
+  void
+  Modified() const override
+  {
+    m_BasinsModified.Modified();
+    Superclass::Modified();
+  }
 
 protected:
-  CudaStreamedWatershedImageFilter() { this->AddOptionalInputName("MaskImage", 1); }
+  CudaStreamedWatershedImageFilter();
   ~CudaStreamedWatershedImageFilter() override = default;
 
   bool
   NeedsWholeImage() const override
   {
-    return true;
+    return !m_Run.Streams();
+  }
+  bool
+  PullsItsOwnInputs() const override
+  {
+    return m_Run.Streams();
   }
 
   void
-  VerifyInputInformation() const override
+  VerifyInputInformation() const override;
+
+  /** Also decides whether to stream. */
+  void
+  EnlargeOutputRequestedRegion(DataObject * output) override;
+  void
+  GenerateInputRequestedRegion() override;
+
+  void
+  GenerateRegion(CudaExecution & execution, const RegionType & region) override;
+  void
+  DiscardOutputs() override;
+
+  void
+  PrintSelf(std::ostream & os, Indent indent) const override;
+
+private:
+  template <typename T>
+  void
+  SetLabelling(T & parameter, T value)
   {
-    Superclass::VerifyInputInformation();
-    const MaskImageType * mask = this->GetMaskImage();
-    if (mask != nullptr && mask->GetLargestPossibleRegion() != this->GetInput()->GetLargestPossibleRegion())
+    if (parameter != value)
     {
-      itkCudaInvalidInputMacro(
-        "the mask has another size or start index than the input; resample it to the input's grid");
+      parameter = value;
+      Superclass::Modified();
     }
   }
 
-  void
-  GenerateRegion(CudaExecution & execution, const RegionType & region) override
-  {
-    cudaseg::WatershedOptions options;
-    options.fullyConnected = m_FullyConnected;
-    options.descent = m_Descent;
-    const auto * relief = execution.Read(this->GetInput(), region);
-    const auto * mask = execution.Read(this->GetMaskImage(), region);
-    m_NumberOfLabels = 0;
-    m_NumberOfLabels = cudaseg::Watershed(execution.GetContext(),
-                                          relief,
-                                          mask,
-                                          this->WriteOutput(execution, region),
-                                          CudaExecution::ShapeOf(region),
-                                          options);
-  }
+  cudaseg::WatershedRequest
+  MakeRequest() const;
+  cudaseg::WatershedInput
+  ReadInputs(CudaExecution & execution, const RegionType & region) const;
 
+  /** The axis of the engine's slices. */
+  unsigned int
+  GetSlabAxis() const;
+  RegionType
+  GetSlab(int64_t first, int64_t end) const;
   void
-  PrintSelf(std::ostream & os, Indent indent) const override
-  {
-    Superclass::PrintSelf(os, indent);
-    os << indent << "FullyConnected: " << (m_FullyConnected ? "On" : "Off") << '\n';
-    os << indent << "Descent: " << m_Descent << '\n';
-    os << indent << "NumberOfLabels: " << m_NumberOfLabels << '\n';
-  }
+  RequestOfInputs(const RegionType & region);
 
-private:
+  cudaseg::LabelCount
+  Survey(cudaseg::Context & context);
+  void
+  Serve(cudaseg::Context & context, const RegionType & region);
+
   bool             m_FullyConnected{ false };
+  bool             m_UseImageSpacing{ false };
+  double           m_Level{ 0 };
+  SizeValueType    m_MinimumSize{ 0 };
+  SizeValueType    m_NumberOfRegions{ 0 };
+  bool             m_MarkWatershedLine{ false };
   cudaseg::Descent m_Descent{ cudaseg::Descent::PointerJumping };
-  SizeValueType    m_NumberOfLabels{ 0 };
+  uint64_t         m_MemoryBudget{ 0 };
+  SizeValueType    m_SlabDepth{ 0 };
+  std::string      m_ScratchDirectory;
+
+  SizeValueType   m_NumberOfLabels{ 0 };
+  OutputPixelType m_LargestLabel{ 0 };
+
+  cudaseg::WatershedRun m_Run;
+  mutable TimeStamp     m_BasinsModified;
+  TimeStamp             m_BasinsMade;
 };
 } // namespace itk
+
+#ifndef ITK_MANUAL_INSTANTIATION
+#  include "itkCudaStreamedWatershedImageFilter.hxx"
+#endif
 
 #endif

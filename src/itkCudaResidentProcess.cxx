@@ -14,4 +14,29 @@ CudaThreadLimit(const ProcessObject & process)
                                      process.GetMultiThreader()->GetMaximumNumberOfThreads(),
                                      MultiThreaderBase::GetGlobalMaximumNumberOfThreads() }));
 }
+
+ModifiedTimeType
+CudaUpstreamChangeTime(ProcessObject & process)
+{
+  ModifiedTimeType             latest = 0;
+  std::vector<ProcessObject *> processes{ &process };
+  for (size_t next = 0; next < processes.size(); ++next)
+  {
+    for (const auto & input : processes[next]->GetInputs())
+    {
+      ProcessObject * source = input ? input->GetSource().GetPointer() : nullptr;
+      // Generating an image modifies it just before its update time. A later modification is the user's.
+      if (input && (source == nullptr || input->GetMTime() > input->GetUpdateMTime()))
+      {
+        latest = std::max(latest, input->GetMTime());
+      }
+      if (source != nullptr && std::find(processes.begin(), processes.end(), source) == processes.end())
+      {
+        latest = std::max(latest, source->GetMTime());
+        processes.push_back(source);
+      }
+    }
+  }
+  return latest;
+}
 } // namespace itk

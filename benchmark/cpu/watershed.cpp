@@ -7,6 +7,7 @@
 #include "support/volumes.h"
 
 #include <cstdio>
+#include <numeric>
 
 namespace cudaseg::bench
 {
@@ -24,13 +25,17 @@ GradientOf(const Shorts * volume)
   return filter->GetOutput();
 }
 
-template <typename TImage>
+/** `setUp` gives our filter the peer's parameters. */
+template <typename TImage, typename TPeer, typename TSetUp>
 void
-CompareWithItk(const std::string & name, const TImage * relief)
+CompareWith(const std::string & name, const TImage * relief, const TPeer & peer, const TSetUp & setUp)
 {
   const size_t voxels = relief->GetPixelContainer()->Size();
-  const auto   make = [&] { return Ours<itk::CudaStreamedWatershedImageFilter<TImage>>(relief); };
-  const auto   peer = itk::MorphologicalWatershedImageFilter<TImage, Labels>::New();
+  const auto   make = [&] {
+    auto filter = Ours<itk::CudaStreamedWatershedImageFilter<TImage>>(relief);
+    setUp(*filter);
+    return filter;
+  };
   peer->SetInput(relief);
   peer->MarkWatershedLineOff();
   const double peerSeconds = Seconds([&] {
@@ -43,19 +48,106 @@ CompareWithItk(const std::string & name, const TImage * relief)
   ours->Update();
   const uint32_t * theirs = peer->GetOutput()->GetBufferPointer();
   const uint32_t * labels = ours->GetOutput()->GetBufferPointer();
-  size_t           agreeing = 0;
+  // Merged regions are numbered by different minima, so each of ours is held to the one that it overlaps most.
+  std::map<std::pair<uint32_t, uint32_t>, size_t> overlaps;
   for (size_t i = 0; i < voxels; ++i)
   {
-    agreeing += labels[i] == theirs[i] ? 1 : 0;
+    ++overlaps[{ labels[i], theirs[i] }];
+  }
+  std::vector<size_t> agreeing(ours->GetLargestLabel() + 1);
+  for (const auto & [pair, count] : overlaps)
+  {
+    if (ours->GetLevel() > 0 || pair.first == pair.second)
+    {
+      agreeing[pair.first] = std::max(agreeing[pair.first], count);
+    }
   }
   char remark[100];
   std::snprintf(remark,
                 sizeof(remark),
-                "%lu basins, ITK %u; %.3f%% of voxels equal",
+                "%lu regions, ITK %u; %.3f%% of voxels agree",
                 ours->GetNumberOfLabels(),
                 *std::max_element(theirs, theirs + voxels),
-                100.0 * agreeing / voxels);
+                100.0 * std::accumulate(agreeing.begin(), agreeing.end(), 0.0) / voxels);
   Compare(name, ourSeconds, peerSeconds, voxels * sizeof(uint32_t), remark);
+}
+
+template <typename TImage>
+void
+CompareWithItk(const std::string & name, const TImage * relief, double level = 0)
+{
+  const auto peer = itk::MorphologicalWatershedImageFilter<TImage, Labels>::New();
+  peer->SetLevel(static_cast<typename TImage::PixelType>(level));
+  CompareWith(name, relief, peer, [&](auto & filter) { filter.SetLevel(level); });
+}
+
+void
+RunMerging(const Volumes & volumes)
+{
+  PrintComparisonHeader("Merged watershed of the gradient");
+  for (const auto & path : volumes)
+  {
+    const auto relief = GradientOf(test::ReadVolume<int16_t>(path));
+    CompareWithItk(NameOf(path) + ", level 1", relief.GetPointer(), 1);
+    for (const uint32_t count : { 300, 3000 })
+    {
+      const std::vector<uint32_t> values =
+        test::RandomMarkers(itk::CudaExecution::ShapeOf(relief->GetBufferedRegion()), count, 1);
+      const auto markers = Labels::New();
+      markers->CopyInformation(relief);
+      markers->SetRegions(relief->GetBufferedRegion());
+      markers->Allocate();
+      std::copy(values.begin(), values.end(), markers->GetBufferPointer());
+      const auto peer = itk::MorphologicalWatershedFromMarkersImageFilter<Floats, Labels>::New();
+      peer->SetMarkerImage(markers);
+      CompareWith(NameOf(path) + ", " + std::to_string(count) + " markers",
+                  relief.GetPointer(),
+                  peer,
+                  [&](auto & filter) { filter.SetMarkerImage(markers); });
+    }
+  }
+}
+
+void
+RunOptions(const Volumes & volumes)
+{
+  using Filter = itk::CudaStreamedWatershedImageFilter<Floats>;
+  const std::pair<const char *, void (*)(Filter &)> options[] = {
+    { "Plain", [](Filter &) {} },
+    { "By slope", [](Filter & filter) { filter.UseImageSpacingOn(); } },
+    { "Lines", [](Filter & filter) { filter.MarkWatershedLineOn(); } },
+    { "Level 1", [](Filter & filter) { filter.SetLevel(1); } }
+  };
+  std::printf(
+    "\n| Watershed of the gradient | In memory, ms | Slabs of 32, ms | Slabs of 8, ms |\n| --- | --: | --: | --: |\n");
+  for (const auto & path : volumes)
+  {
+    const auto relief = GradientOf(test::ReadVolume<int16_t>(path));
+    for (const auto & option : options)
+    {
+      const auto milliseconds = [&](int depth) {
+        return 1e3 * UpdateSeconds([&] {
+                 auto filter = Ours<Filter>(relief);
+                 filter->SetSlabDepth(depth);
+                 option.second(*filter);
+                 return filter;
+               });
+      };
+      std::printf("| %s, %s | %.1f | %.1f | %.1f |\n",
+                  NameOf(path).c_str(),
+                  option.first,
+                  milliseconds(0),
+                  milliseconds(32),
+                  milliseconds(8));
+    }
+    const auto slider = Ours<Filter>(relief);
+    slider->SetLevel(1);
+    slider->Update();
+    std::printf("| %s, another level | %.1f | | |\n", NameOf(path).c_str(), 1e3 * Seconds([&] {
+                                                                              slider->SetLevel(3 - slider->GetLevel());
+                                                                              slider->Update();
+                                                                            }));
+  }
 }
 
 void
@@ -180,6 +272,8 @@ RunScaling(const Volumes & volumes)
 }
 
 const Section g_Sections[] = { { "watershed", RunBesideItk },
+                               { "watershed-merging", RunMerging },
+                               { "watershed-options", RunOptions },
                                { "watershed-scaling", RunScaling },
                                { "watershed-variants", RunVariants } };
 } // namespace

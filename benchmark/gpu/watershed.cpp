@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: Apache-2.0
-#include "cudaseg/watershed/watershed.h"
-
 #include "cudaseg/filters/gaussian/gaussian.h"
+#include "cudaseg/watershed/run.h"
 #include "gpu/check.h"
 #include "support/reliefs.h"
 
@@ -28,6 +27,43 @@ CheckWatershed(GpuCheck &             check,
   }
 }
 
+/** With merging and lines, by slope, in memory and in slabs. */
+template <typename T>
+void
+CheckRegions(GpuCheck &                    check,
+             const std::string &           name,
+             const std::vector<T> &        relief,
+             const std::vector<uint32_t> & markers)
+{
+  const Shape shape = check.Volume();
+  for (const int64_t depth : { int64_t{}, DivideUp(shape.nz, 4) })
+  {
+    WatershedRequest request;
+    request.job = { shape, ElementType::Of<T>(), ElementType::Of<uint32_t>(), false, !markers.empty() };
+    request.options.slopeSpacing = { 1, 1, 2 };
+    request.labelling = { markers.empty() ? 1.0 : 0.0, 0, 0, true };
+    request.slabDepth = depth;
+    const auto segment = [&](Context & context, const T * input, uint32_t * labels) {
+      const Buffer<uint32_t> seeds(context, markers);
+      const auto             from = [&](int64_t z, int64_t) {
+        return WatershedInput{ input + z * shape.Slice(), nullptr, ConstPixels(seeds.Data()) + z * shape.Slice() };
+      };
+      WatershedRun run;
+      run.Plan(context, request);
+      if (!run.Streams())
+      {
+        run.Segment(context, from(0, shape.nz), labels);
+        return;
+      }
+      std::vector<uint32_t> host(shape.Count());
+      run.Survey(context, { from });
+      run.Write(context, 0, shape.nz, host.data());
+      context.CopyIn(labels, host.data(), host.size() * sizeof(uint32_t));
+    };
+    check.Compare<uint32_t>("watershed of " + name + (depth == 0 ? "" : ", in slabs"), relief, segment);
+  }
+}
+
 void
 Check(GpuCheck & check)
 {
@@ -49,6 +85,9 @@ Check(GpuCheck & check)
   CheckWatershed(check, "four levels of noise", test::Noise<uint8_t>(shape, 4, 2), shape);
   CheckWatershed(check, "low padding", test::Padded<uint8_t>(shape, 0, 3), shape);
   CheckWatershed(check, "high padding", test::Padded<uint8_t>(shape, 255, 3), shape);
+  CheckRegions(check, "a gradient, merged", gradient, {});
+  CheckRegions(
+    check, "high padding, with markers", test::Padded<uint8_t>(shape, 255, 3), test::RandomMarkers(shape, 300, 1));
 
   const int64_t side = 2 * check.Side() + 1;
   CheckWatershed(check, "a spiral plateau", test::SpiralPlateau<uint8_t>(side), { side, side });

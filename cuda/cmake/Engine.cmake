@@ -59,7 +59,8 @@ function(cudaseg_add_engine)
 
   # Paths, not imported targets, so that ITK's exported module needs no find_package of ours.
   get_target_property(highway hwy::hwy LOCATION)
-  set(libraries ${highway} ${OpenMP_CXX_LIBRARIES})
+  get_target_property(highway_sort hwy::hwy_contrib LOCATION)
+  set(libraries ${highway_sort} ${highway} ${OpenMP_CXX_LIBRARIES} pthread)
   set_property(GLOBAL PROPERTY CUDASEG_LINK_LIBRARIES ${libraries})
 
   if(CUDASEG_HAS_CUDA)

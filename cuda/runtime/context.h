@@ -88,6 +88,12 @@ public:
   void
   BeginPhase(double end);
 
+  double
+  PhaseEnd() const
+  {
+    return m_PhaseEnd;
+  }
+
   /** Reports a fraction of the current phase, at most about 50 times a second. May throw Cancelled. */
   void
   Tick(double fractionOfPhase = 0);

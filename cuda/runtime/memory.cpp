@@ -1,6 +1,9 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "cudaseg/runtime/memory.h"
 
+#include "cudaseg/runtime/device.h"
+#include "cudaseg/runtime/pool.h"
+
 #include <sys/resource.h>
 #include <unistd.h>
 
@@ -82,6 +85,12 @@ AvailableHostMemory(const std::string & root)
     room = std::min(room, Less(limit.rlim_cur, ReadNumber(root + "/proc/self/status", "VmSize:").value_or(0) * 1024));
   }
   return room;
+}
+
+uint64_t
+AvailableDeviceMemory()
+{
+  return device::FreeBytes() + GetDevicePoolUsage().cachedBytes;
 }
 
 std::string

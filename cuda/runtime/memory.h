@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
+#include "cudaseg/runtime/error.h"
+
 #include <cstdint>
 #include <string>
 
@@ -11,7 +13,30 @@ namespace cudaseg
 uint64_t
 AvailableHostMemory(const std::string & root = "");
 
+/** What is free on the current device, or cached by the pool. */
+uint64_t
+AvailableDeviceMemory();
+
 /** A size for messages, rounded up, such as "513 MiB". */
 std::string
 DescribeBytes(uint64_t bytes);
+
+/** Says that a memory budget is too small, and which would do. */
+class BudgetError : public Error
+{
+public:
+  BudgetError(const std::string & message, uint64_t neededBytes)
+    : Error(ErrorKind::InvalidInput, message)
+    , m_NeededBytes(neededBytes)
+  {}
+
+  uint64_t
+  NeededBytes() const
+  {
+    return m_NeededBytes;
+  }
+
+private:
+  uint64_t m_NeededBytes;
+};
 } // namespace cudaseg

@@ -76,6 +76,13 @@ public:
     return m_Type;
   }
 
+  /** `count` elements further on. Null stays null. */
+  TypedPointer
+  operator+(int64_t count) const
+  {
+    return { m_Data == nullptr ? nullptr : static_cast<Pointer<char>>(m_Data) + count * m_Type.bytes, m_Type };
+  }
+
   template <typename T>
   using Pointer = std::conditional_t<std::is_const_v<TVoid>, const T *, T *>;
 

@@ -132,6 +132,17 @@ public:
     m_Device.peakBytes = m_Device.inUseBytes;
   }
 
+  void
+  TrimHost(size_t bytes)
+  {
+    const std::lock_guard lock(m_Mutex);
+    while (m_Host.cachedBytes > bytes)
+    {
+      SystemFree(
+        Remove(std::find_if(m_Cache.begin(), m_Cache.end(), [](const Allocation & block) { return block.place < 0; })));
+    }
+  }
+
   PoolUsage
   Usage(Place place)
   {
@@ -246,6 +257,12 @@ void
 EmptyPool()
 {
   Pool::Instance().Empty();
+}
+
+void
+TrimHostPool(size_t bytes)
+{
+  Pool::Instance().TrimHost(bytes);
 }
 
 void

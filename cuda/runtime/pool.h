@@ -57,6 +57,10 @@ GetDevicePoolUsage();
 void
 EmptyPool();
 
+/** Gives back cached host memory, oldest first, until at most `bytes` of it are left. */
+void
+TrimHostPool(size_t bytes);
+
 /** Asks the system to back a large, untouched range with huge pages, which makes first writes several times faster. */
 void
 AdviseHugePages(void * data, size_t bytes);

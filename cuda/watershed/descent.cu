@@ -49,6 +49,11 @@ __launch_bounds__(TileThreads) JumpInTilesKernel(Flow flow, Tiling tiling, RunLa
       result[local] = static_cast<TLabel>(minima.At(at));
       continue;
     }
+    if (code == Stay)
+    {
+      result[local] = labels[indices[k]];
+      continue;
+    }
     const Voxel step = StepOf(code);
     const Voxel to{ in.x + step.x, in.y + step.y, in.z + step.z };
     if ((to.x | to.y | to.z) >= 0 && to.x < tile.nx && to.y < tile.ny && to.z < tile.nz)
@@ -142,7 +147,7 @@ JumpPointers(Gpu gpu, const Problem & problem, const Flow & flow, const Minima &
 {
   problem.labels.Visit(LabelTypes{}, [&](auto * labels) {
     std::visit([&](const auto & runs) { JumpInTiles(gpu, flow, runs, labels); }, minima.labels);
-    JumpAcrossTiles(gpu, labels, flow.shape.Count(), static_cast<Pointee<decltype(labels)>>(minima.count));
+    JumpAcrossTiles(gpu, labels, flow.shape.Count(), static_cast<Pointee<decltype(labels)>>(minima.largestLabel));
   });
 }
 } // namespace cudaseg::watershed

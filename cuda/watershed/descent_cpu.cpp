@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cstring>
 
 namespace cudaseg::watershed
 {
@@ -16,10 +17,11 @@ template <typename TIndex, typename TLabel>
 class Sweeper
 {
 public:
-  Sweeper(const Flow & flow, const RunLabels<TIndex> & minima, TLabel basins, TLabel * labels)
+  Sweeper(const Flow & flow, const RunLabels<TIndex> & minima, TLabel basins, bool hasStays, TLabel * labels)
     : m_Flow(flow)
     , m_Minima(minima)
     , m_Basins(basins)
+    , m_HasStays(hasStays)
     , m_Labels(labels)
   {
     for (size_t code = 0; code < m_Offsets.size(); ++code)
@@ -49,7 +51,7 @@ private:
     return static_cast<TLabel>(TLabel{} - condition);
   }
 
-  /** Gives the minima of a row their labels, masked voxels 0, and the rest a pointer one step on. */
+  /** Gives the minima of a row their labels, masked voxels 0, and those that move a pointer one step on. */
   void
   Start(int64_t row) const
   {
@@ -57,10 +59,23 @@ private:
     const int64_t end = begin + m_Flow.shape.nx;
     const Code *  codes = m_Flow.codes;
     TLabel *      labels = m_Labels;
-    for (int64_t i = begin; i < end; ++i)
-    {
+    const auto    pointer = [&](int64_t i) {
       const TLabel offset = m_Offsets[codes[i]];
-      labels[i] = OnlyIf(offset != 0) & PointerTo<TLabel>(i + offset);
+      return static_cast<TLabel>(OnlyIf(offset != 0) & PointerTo<TLabel>(i + offset));
+    };
+    if (m_HasStays && std::memchr(codes + begin, Stay, end - begin) != nullptr)
+    {
+      for (int64_t i = begin; i < end; ++i)
+      {
+        labels[i] = codes[i] == Stay ? labels[i] : pointer(i);
+      }
+    }
+    else
+    {
+      for (int64_t i = begin; i < end; ++i)
+      {
+        labels[i] = pointer(i);
+      }
     }
     m_Minima.PaintRow(row, labels + begin);
   }
@@ -164,6 +179,7 @@ private:
   Flow                    m_Flow;
   RunLabels<TIndex>       m_Minima;
   TLabel                  m_Basins;
+  bool                    m_HasStays;
   TLabel *                m_Labels;
   std::array<TLabel, 256> m_Offsets{};
 };
@@ -183,8 +199,9 @@ JumpPointers(Cpu cpu, const Problem & problem, const Flow & flow, const Minima &
   const int64_t depth =
     problem.options.slabDepth > 0 ? problem.options.slabDepth : ChooseSlabDepth(flow.shape, cpu.context.Threads());
   problem.labels.Visit(LabelTypes{}, [&](auto * labels) {
-    const auto basins = static_cast<Pointee<decltype(labels)>>(minima.count);
-    std::visit([&](const auto & runs) { Sweeper(flow, runs, basins, labels).Run(cpu.context, depth); }, minima.labels);
+    const auto basins = static_cast<Pointee<decltype(labels)>>(minima.largestLabel);
+    std::visit([&](const auto & runs) { Sweeper(flow, runs, basins, minima.hasStays, labels).Run(cpu.context, depth); },
+               minima.labels);
   });
 }
 } // namespace cudaseg::watershed

@@ -16,12 +16,28 @@ WriteDirections(Gpu gpu, const Flow & flow, const T * relief, const uint8_t * ma
     flow.codes[i] = Direction(flow, relief, mask, VoxelAt(flow.shape, i));
   });
 }
+
+template <typename T>
+void
+WriteSteepestDirections(Gpu gpu, const Flow & flow, const T * relief, const uint8_t * mask, const Slopes & slopes)
+{
+  ForEach(gpu, "watershed: directions by slope", flow.shape.Count(), [=] CUDASEG_HD(int64_t i) {
+    flow.codes[i] = SteepestDirection(flow, relief, mask, VoxelAt(flow.shape, i), slopes);
+  });
+}
 } // namespace
 
 void
 FindDirections(Gpu gpu, const Problem & problem, const Flow & flow)
 {
-  problem.relief.Visit(PixelTypes{}, [&](const auto * relief) { WriteDirections(gpu, flow, relief, problem.mask); });
+  problem.relief.Visit(PixelTypes{}, [&](const auto * relief) {
+    if (problem.slopes)
+    {
+      WriteSteepestDirections(gpu, flow, relief, problem.mask, *problem.slopes);
+      return;
+    }
+    WriteDirections(gpu, flow, relief, problem.mask);
+  });
 }
 
 void

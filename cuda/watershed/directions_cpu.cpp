@@ -18,6 +18,7 @@ struct Neighbours
   int                     count = 0;
   std::array<Code, 26>    steps{};
   std::array<int64_t, 26> offsets{};
+  std::array<double, 26>  weights{};
 };
 
 /** True in the lanes whose mask byte is not 0. */
@@ -94,25 +95,90 @@ DirectionsOfSpan(const T * HWY_RESTRICT       relief,
   }
 }
 
+template <typename D, typename T>
+HWY_INLINE hn::Vec<D>
+           LoadDoubles(D d, const T * values)
+{
+  const auto loaded = hn::LoadU(hn::Rebind<T, D>(), values);
+  if constexpr (sizeof(T) == 8)
+  {
+    return loaded;
+  }
+  else if constexpr (sizeof(T) == 4)
+  {
+    return hn::PromoteTo(d, loaded);
+  }
+  else
+  {
+    return hn::PromoteTo(d, hn::PromoteTo(hn::Rebind<int32_t, D>(), loaded));
+  }
+}
+
+/** SteepestDirection, for a span as above. */
+template <typename T>
+void
+SteepestDirectionsOfSpan(const T * HWY_RESTRICT       relief,
+                         const uint8_t * HWY_RESTRICT mask,
+                         Code * HWY_RESTRICT          codes,
+                         int64_t                      begin,
+                         int64_t                      end,
+                         const Neighbours &           neighbours)
+{
+  const hn::ScalableTag<double>           d;
+  const hn::RebindToUnsigned<decltype(d)> du;
+  const hn::Rebind<uint8_t, decltype(d)>  d8;
+  const auto                              lanes = static_cast<int64_t>(hn::Lanes(d));
+  // NaN is neither lower nor equal.
+  const auto load = [&](int64_t i) HWY_ATTR {
+    const auto values = LoadDoubles(d, relief + i);
+    return mask == nullptr ? values : hn::IfThenElse(LoadInside(d, mask + i), values, hn::NaN(d));
+  };
+  for (int64_t next = begin; next < end; next += lanes)
+  {
+    const int64_t i = std::min(next, end - lanes);
+    const auto    value = load(i);
+    auto          steepest = hn::Set(d, -1.0);
+    auto          code = hn::Set(du, Pit);
+    auto          hasEqual = hn::MaskFalse(d);
+    for (int k = 0; k < neighbours.count; ++k)
+    {
+      const auto neighbour = load(i + neighbours.offsets[k]);
+      const auto slope = hn::Mul(hn::Sub(value, neighbour), hn::Set(d, neighbours.weights[k]));
+      const auto steeper = hn::And(hn::Lt(neighbour, value), hn::Gt(slope, steepest));
+      hasEqual = hn::Or(hasEqual, hn::Eq(neighbour, value));
+      steepest = hn::IfThenElse(steeper, slope, steepest);
+      code = hn::IfThenElse(hn::RebindMask(du, steeper), hn::Set(du, neighbours.steps[k]), code);
+    }
+    code =
+      hn::IfThenElse(hn::RebindMask(du, hn::And(hasEqual, hn::Lt(steepest, hn::Zero(d)))), hn::Set(du, Flat), code);
+    code = hn::IfThenElse(hn::RebindMask(du, hn::Eq(value, value)), code, hn::Set(du, Masked));
+    hn::StoreU(hn::TruncateTo(d8, code), d8, codes + i);
+  }
+}
+
 /** Rows that touch the same faces of the volume form one span. Vectors run through it as if rows had no ends, and the
  * ends are then done again by the rule itself. */
 template <typename T>
 void
-DirectionsOfLikeRows(const Flow & flow, const T * relief, const uint8_t * mask, int64_t firstRow, int64_t endRow)
+DirectionsOfLikeRows(const Problem & problem, const Flow & flow, const T * relief, int64_t firstRow, int64_t endRow)
 {
-  const Shape & shape = flow.shape;
-  const int64_t begin = firstRow * shape.nx + 1;
-  const int64_t end = endRow * shape.nx - 1;
-  const bool    vectorise = shape.nx > 2 && end - begin >= static_cast<int64_t>(hn::Lanes(hn::ScalableTag<T>()));
-  Voxel         at{ 1, firstRow % shape.ny, firstRow / shape.ny };
+  const uint8_t *               mask = problem.mask;
+  const std::optional<Slopes> & slopes = problem.slopes;
+  const Shape &                 shape = flow.shape;
+  const int64_t                 begin = firstRow * shape.nx + 1;
+  const int64_t                 end = endRow * shape.nx - 1;
+  const bool vectorise = shape.nx > 2 && end - begin >= static_cast<int64_t>(hn::Lanes(hn::ScalableTag<T>()));
+  Voxel      at{ 1, firstRow % shape.ny, firstRow / shape.ny };
   if (vectorise)
   {
     Neighbours neighbours;
     flow.ForEachNeighbour(at, [&](Code step, int64_t offset) {
       neighbours.steps[neighbours.count] = step;
+      neighbours.weights[neighbours.count] = slopes ? slopes->Weight(step) : 1;
       neighbours.offsets[neighbours.count++] = offset;
     });
-    const auto span = mask != nullptr         ? DirectionsOfSpan<true, 0, T>
+    const auto span = slopes                  ? SteepestDirectionsOfSpan<T>
+                      : mask != nullptr       ? DirectionsOfSpan<true, 0, T>
                       : neighbours.count == 6 ? DirectionsOfSpan<false, 6, T>
                                               : DirectionsOfSpan<false, 0, T>;
     span(relief, mask, flow.codes, begin, end, neighbours);
@@ -121,7 +187,8 @@ DirectionsOfLikeRows(const Flow & flow, const T * relief, const uint8_t * mask, 
   {
     for (at.x = 0; at.x < shape.nx; at.x += vectorise ? shape.nx - 1 : 1)
     {
-      flow.codes[row * shape.nx + at.x] = Direction(flow, relief, mask, at);
+      flow.codes[row * shape.nx + at.x] =
+        slopes ? SteepestDirection(flow, relief, mask, at, *slopes) : Direction(flow, relief, mask, at);
     }
     if (++at.y == shape.ny)
     {
@@ -141,8 +208,8 @@ DirectionsOfRows(const Problem & problem, const Flow & flow, int64_t row, int64_
     const int64_t place = shape.ny > 1 ? row % shape.ny : row;
     const int64_t last = (shape.ny > 1 ? shape.ny : shape.nz) - 1;
     const int64_t rows = place == 0 || place == last ? 1 : std::min({ last - place, rowsPerSpan, endRow - row });
-    problem.relief.Visit(
-      PixelTypes{}, [&](const auto * relief) { DirectionsOfLikeRows(flow, relief, problem.mask, row, row + rows); });
+    problem.relief.Visit(PixelTypes{},
+                         [&](const auto * relief) { DirectionsOfLikeRows(problem, flow, relief, row, row + rows); });
     row += rows;
   }
 }

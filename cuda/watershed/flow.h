@@ -24,6 +24,9 @@ StepCode(int dx, int dy, int dz)
   return static_cast<Code>((dz + 1) << 4 | (dy + 1) << 2 | (dx + 1));
 }
 
+/** The step of a voxel that ends paths without being a minimum, such as a marker. To a plateau it is an exit. */
+inline constexpr Code Stay = StepCode(0, 0, 0);
+
 CUDASEG_HD constexpr Voxel
 StepOf(Code code)
 {
@@ -114,6 +117,44 @@ Direction(const Flow & flow, const T * relief, const uint8_t * mask, const Voxel
     hasEqual |= neighbour == value && (mask == nullptr || mask[index + offset] != 0);
     code = neighbour < lowest ? step : code;
     lowest = neighbour < lowest ? neighbour : lowest;
+  });
+  return code == Pit && hasEqual ? Flat : code;
+}
+
+/** The reciprocal of each step's physical length. */
+struct Slopes
+{
+  double weights[8]; ///< By the axes that the step moves along, x in the lowest bit.
+
+  CUDASEG_HD double
+  Weight(Code step) const
+  {
+    return weights[(~step & 1) | (~step >> 1 & 2) | (~step >> 2 & 4)];
+  }
+};
+
+/** Direction by slope. It changes which lower neighbour is followed, and never whether there is one. */
+template <typename T>
+CUDASEG_HD Code
+SteepestDirection(const Flow & flow, const T * relief, const uint8_t * mask, const Voxel & at, const Slopes & slopes)
+{
+  const int64_t index = IndexOf(flow.shape, at);
+  const double  value = relief[index];
+  if (value != value || (mask != nullptr && mask[index] == 0)) // NOLINT(misc-redundant-expression): NaN
+  {
+    return Masked;
+  }
+  double steepest = -1;
+  Code   code = Pit;
+  bool   hasEqual = false;
+  flow.ForEachNeighbour(at, [&](Code step, int64_t offset) {
+    const bool   inside = mask == nullptr || mask[index + offset] != 0;
+    const double neighbour = relief[index + offset];
+    const double slope = (value - neighbour) * slopes.Weight(step);
+    const bool   steeper = inside && neighbour < value && slope > steepest;
+    hasEqual |= inside && neighbour == value;
+    code = steeper ? step : code;
+    steepest = steeper ? slope : steepest;
   });
   return code == Pit && hasEqual ? Flat : code;
 }

@@ -3,6 +3,7 @@
 
 #include "cudaseg/primitives/components.h"
 #include "cudaseg/runtime/executor.h"
+#include "cudaseg/watershed/operations.h"
 #include "cudaseg/watershed/plateaus.h"
 #include "cudaseg/watershed/watershed.h"
 
@@ -11,27 +12,14 @@
 /** The phases that have a body for each back end. sequence.h puts them in order. */
 namespace cudaseg::watershed
 {
-struct Problem
-{
-  ConstPixels      relief;
-  const uint8_t *  mask;
-  Pixels           labels;
-  Shape            shape;
-  WatershedOptions options;
-};
-
 struct Minima
 {
   std::variant<RunLabels<uint32_t>, RunLabels<uint64_t>> labels;
-  uint64_t                                               count;
+  uint64_t                                               largestLabel;
+  bool hasStays; ///< Voxels whose code is Stay have their labels already.
 };
 
-uint64_t
-Run(Cpu cpu, const Problem & problem);
-uint64_t
-Run(Gpu gpu, const Problem & problem);
-
-/** Writes Direction for every voxel. */
+/** Writes Direction, or SteepestDirection, for every voxel. */
 void
 FindDirections(Cpu cpu, const Problem & problem, const Flow & flow);
 void
@@ -66,4 +54,10 @@ void
 JumpPointers(Cpu cpu, const Problem & problem, const Flow & flow, const Minima & minima);
 void
 JumpPointers(Gpu gpu, const Problem & problem, const Flow & flow, const Minima & minima);
+
+/** Gives the graph the passes of the voxels in slices `first` .. `end` - 1 to the neighbours before them. */
+void
+FindPasses(Cpu cpu, const Terrain & terrain, int64_t first, int64_t end, BasinGraph & graph);
+void
+FindPasses(Gpu gpu, const Terrain & terrain, int64_t first, int64_t end, BasinGraph & graph);
 } // namespace cudaseg::watershed

@@ -32,7 +32,7 @@ __global__ void
 AdvanceNarrowKernel(Flow flow, Fronts fronts)
 {
   uint64_t level = fronts.state->level;
-  for (int done = 0; done < LevelsPerVisit; ++done, ++level)
+  for (int done = 0; done < LevelsPerVisit && level < fronts.stopLevel; ++done, ++level)
   {
     uint64_t *     sizeOfLevel = &fronts.state->sizes[level % 2];
     const uint64_t size = Atomic<Gpu>::Load(sizeOfLevel);

@@ -28,6 +28,28 @@ struct FrontState
   }
 };
 
+/** Notes the level of each voxel reached in up to four slices, as level * slice + its index in the slice. */
+struct FaceLog
+{
+  uint64_t * entries; ///< A slice's worth for each face. Null notes nothing.
+  uint64_t * counts;
+  uint64_t   slice;
+  int64_t    starts[4]; ///< Each face's first voxel. An unused one lies outside the volume.
+
+  template <typename TExecutor>
+  CUDASEG_HD void
+  Note(uint64_t level, int64_t voxel) const
+  {
+    for (int face = 0; face < 4; ++face)
+    {
+      if (const auto within = static_cast<uint64_t>(voxel - starts[face]); within < slice)
+      {
+        entries[face * slice + Atomic<TExecutor>::Add(counts + face, uint64_t{ 1 })] = level * slice + within;
+      }
+    }
+  }
+};
+
 /** The voxels of the current level and of the next. The lists hold a fixed fraction of the volume. A level that
  * overflows its list is found by scanning the codes, which can happen only a fixed number of times. */
 struct Fronts
@@ -35,6 +57,8 @@ struct Fronts
   FrontState * state;
   int64_t *    lists;
   uint64_t     capacity;
+  uint64_t     stopLevel = ~uint64_t{}; ///< AdvanceNarrow returns before it advances this level.
+  FaceLog      log{};
 
   CUDASEG_HD int64_t *
   List(uint64_t level) const
@@ -50,6 +74,10 @@ struct Fronts
     for (uint64_t i = 0; i < count && first + i < capacity; ++i)
     {
       List(level)[first + i] = voxels[i];
+    }
+    for (uint64_t i = 0; log.entries != nullptr && i < count; ++i)
+    {
+      log.Note<TExecutor>(level, voxels[i]);
     }
   }
 

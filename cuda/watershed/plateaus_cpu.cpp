@@ -186,7 +186,7 @@ void
 AdvanceNarrow(Cpu, const Flow & flow, const Fronts & fronts)
 {
   FrontState & state = *fronts.state;
-  for (int done = 0; done < LevelsPerVisit && fronts.IsNarrow(state.Size()); ++done)
+  for (int done = 0; done < LevelsPerVisit && state.level < fronts.stopLevel && fronts.IsNarrow(state.Size()); ++done)
   {
     const int64_t * list = fronts.List(state.level);
     AdvanceAll(flow, fronts, state.level, list, list + state.Size());

@@ -3,46 +3,20 @@
 
 #include "cudaseg/primitives/label_range.h"
 #include "cudaseg/watershed/descent.h"
-#include "cudaseg/watershed/phases.h"
+#include "cudaseg/watershed/markers.h"
+#include "cudaseg/watershed/painting.h"
+#include "cudaseg/watershed/passes.h"
+#include "cudaseg/watershed/plateau_search.h"
 
-#include <algorithm>
 #include <limits>
 
 /** The watershed's sequence of phases, for either back end. */
 namespace cudaseg::watershed
 {
-template <typename TExecutor>
+template <typename TExecutor, typename TLabel>
 void
-SplitPlateaus(TExecutor executor, ConstPixels relief, const Flow & flow)
+FollowPaths(TExecutor executor, const Flow & flow, TLabel * labels)
 {
-  Context &                context = executor.context;
-  const int64_t            capacity = std::max<int64_t>(flow.shape.Count() / 64, 16);
-  const Buffer<int64_t>    lists(context, 2 * capacity);
-  FrontState               now{ 1, { 0, 0 } };
-  const Buffer<FrontState> state(context, std::vector{ now });
-  const Fronts             fronts{ state.Data(), lists.Data(), static_cast<uint64_t>(capacity) };
-
-  JoinExits(executor, relief, flow, fronts);
-  for (now = context.Read(fronts.state); now.Size() > 0; context.Tick())
-  {
-    if (fronts.IsNarrow(now.Size()))
-    {
-      AdvanceNarrow(executor, flow, fronts);
-      now = context.Read(fronts.state);
-      continue;
-    }
-    AdvanceWide(executor, flow, fronts, now);
-    now = context.Read(fronts.state);
-    now.sizes[now.level++ % 2] = 0;
-    context.CopyIn(fronts.state, &now, sizeof(now));
-  }
-}
-
-template <typename TExecutor, typename TIndex, typename TLabel>
-void
-FollowPaths(TExecutor executor, const Flow & flow, const RunLabels<TIndex> & minima, TLabel * labels)
-{
-  PaintComponents(executor, minima, flow.shape, labels);
   // On a GPU the other voxels of a short path are being labelled at the same moment, and scattered writes are slow.
   const int shortWalk = std::is_same_v<TExecutor, Gpu> ? 32 : 1;
   ForEach(executor, "watershed: follow paths", flow.shape.Count(), [=] CUDASEG_HD(int64_t i) {
@@ -50,48 +24,183 @@ FollowPaths(TExecutor executor, const Flow & flow, const RunLabels<TIndex> & min
   });
 }
 
+/** Writes the ids of the ends, from `firstId` on. */
+template <typename TExecutor>
+void
+NumberEnds(TExecutor executor, const Flow & flow, const Ends & ends, uint32_t firstId, uint32_t * ids)
+{
+  const int64_t halo = ends.halos ? flow.shape.Slice() : 0;
+  const int64_t upper = flow.shape.Count() - halo;
+  if (!ends.markerValues.empty())
+  {
+    ends.markers.Visit(LabelTypes{}, [&](const auto * markers) {
+      NumberMarkers(executor, markers, ends.markerValues, flow.codes, halo, upper, firstId, ids);
+    });
+  }
+  const auto firstHaloId = static_cast<uint32_t>(firstId + ends.markerValues.size());
+  ForEach(executor, "watershed: number halos", halo, [=] CUDASEG_HD(int64_t i) {
+    ids[i] = static_cast<uint32_t>(firstHaloId + i);
+    ids[upper + i] = static_cast<uint32_t>(firstHaloId + halo + i);
+  });
+}
+
+/** With `ends`, the labels are uint32 and progress is the caller's business. */
 template <typename TIndex, typename TExecutor>
 uint64_t
-LabelBasins(TExecutor executor, const Problem & problem, const Flow & flow)
+LabelBasinsWith(TExecutor executor, const Problem & problem, const Flow & flow, const Ends * ends)
 {
   const Shape            grid = BitImage::GridFor(flow.shape);
   const Buffer<uint32_t> words(executor.context, grid.Count());
   const BitImage         bits{ words.Data(), grid };
   MarkMinima(executor, flow, bits);
   const Components<TIndex> minima = FindComponents<TIndex>(executor, bits, flow.fullyConnected);
-  RequireLabelsFit(minima.count, problem.labels.Type(), "basins");
-
-  executor.context.BeginPhase(1);
-  const bool roomForPointers =
-    static_cast<uint64_t>(flow.shape.Count()) <= LargestLabel(problem.labels.Type()) - minima.count;
-  if (problem.options.descent == Descent::PointerJumping && roomForPointers)
+  const uint64_t others = ends == nullptr ? 0 : ends->markerValues.size() + (ends->halos ? 2 * flow.shape.Slice() : 0);
+  const uint64_t largest = minima.count + others;
+  RequireLabelsFit(largest, problem.labels.Type(), "basins");
+  if (ends == nullptr)
   {
-    JumpPointers(executor, problem, flow, { minima.labels, minima.count });
+    executor.context.BeginPhase(1);
+  }
+
+  const bool jump = problem.options.descent == Descent::PointerJumping &&
+                    static_cast<uint64_t>(flow.shape.Count()) <= LargestLabel(problem.labels.Type()) - largest;
+  if (!jump)
+  {
+    problem.labels.Visit(LabelTypes{},
+                         [&](auto * labels) { PaintComponents(executor, minima.labels, flow.shape, labels); });
+  }
+  if (others > 0)
+  {
+    NumberEnds(executor, flow, *ends, static_cast<uint32_t>(minima.count + 1), problem.labels.As<uint32_t>());
+  }
+  if (jump)
+  {
+    JumpPointers(executor, problem, flow, { minima.labels, largest, others > 0 });
   }
   else
   {
-    problem.labels.Visit(LabelTypes{}, [&](auto * labels) { FollowPaths(executor, flow, minima.labels, labels); });
+    problem.labels.Visit(LabelTypes{}, [&](auto * labels) { FollowPaths(executor, flow, labels); });
   }
   return minima.count;
 }
 
 template <typename TExecutor>
 uint64_t
-RunPhases(TExecutor executor, const Problem & problem)
+LabelBasins(TExecutor executor, const Problem & problem, const Flow & flow, const Ends * ends)
 {
-  Context &          context = executor.context;
-  const int64_t      voxels = problem.shape.Count();
-  const Buffer<Code> codes(context, voxels + CodePadding);
-  context.Fill(codes.Data() + voxels, Masked, CodePadding);
-  const Flow flow{ codes.Data(), problem.shape, problem.options.fullyConnected };
-
-  context.BeginPhase(0.25);
-  FindDirections(executor, problem, flow);
-  context.BeginPhase(0.4);
-  SplitPlateaus(executor, problem.relief, flow);
-  context.BeginPhase(0.55);
-  return problem.options.wideIndices || voxels > std::numeric_limits<uint32_t>::max()
-           ? LabelBasins<uint64_t>(executor, problem, flow)
-           : LabelBasins<uint32_t>(executor, problem, flow);
+  return problem.options.wideIndices || flow.shape.Count() > std::numeric_limits<uint32_t>::max()
+           ? LabelBasinsWith<uint64_t>(executor, problem, flow, ends)
+           : LabelBasinsWith<uint32_t>(executor, problem, flow, ends);
 }
+
+template <typename TExecutor>
+class OperationsOn final : public Operations
+{
+public:
+  explicit OperationsOn(TExecutor executor)
+    : m_Executor(executor)
+  {}
+
+  uint64_t
+  Segment(const Problem & problem) override
+  {
+    Context &          context = m_Executor.context;
+    const int64_t      voxels = problem.shape.Count();
+    const Buffer<Code> codes(context, voxels + CodePadding);
+    context.Fill(codes.Data() + voxels, Masked, CodePadding);
+    const Flow flow{ codes.Data(), problem.shape, problem.options.fullyConnected };
+
+    context.BeginPhase(0.25);
+    FindDirections(m_Executor, problem, flow);
+    context.BeginPhase(0.4);
+    PlateauSearch<TExecutor>(m_Executor, flow).FromExits(problem.relief);
+    context.BeginPhase(0.55);
+    return LabelBasins(m_Executor, problem, flow, nullptr);
+  }
+
+  void
+  StartFlow(const Problem & problem, ConstPixels markers, const Flow & flow) override
+  {
+    if (!m_UnlistedFront)
+    {
+      m_UnlistedFront.emplace(m_Executor.context, 1).Zero();
+    }
+    m_Executor.context.Fill(flow.codes + flow.shape.Count(), Masked, CodePadding);
+    FindDirections(m_Executor, problem, flow);
+    if (markers.Data() != nullptr)
+    {
+      markers.Visit(LabelTypes{}, [&](const auto * values) { PinMarkers(m_Executor, values, flow); });
+    }
+    JoinExits(m_Executor, problem.relief, flow, { m_UnlistedFront->Data(), nullptr, 0 });
+  }
+
+  void
+  SplitPlateaus(const Flow & flow) override
+  {
+    PlateauSearch<TExecutor>(m_Executor, flow).FromLevelOne();
+  }
+
+  void
+  SplitPlateausAgain(const Flow & flow, FaceLevels & faces) override
+  {
+    SearchAgain(m_Executor, flow, faces);
+  }
+
+  void
+  ListMarkers(ConstPixels markers, const Shape & shape, std::vector<uint64_t> & values) override
+  {
+    markers.Visit(LabelTypes{}, [&](const auto * typed) { CollectMarkers(m_Executor, typed, shape, values); });
+  }
+
+  uint64_t
+  Descend(const Flow & flow, const WatershedOptions & options, const Ends & ends, uint32_t * ids) override
+  {
+    return LabelBasins(m_Executor, { flow.codes, nullptr, ids, flow.shape, options, std::nullopt }, flow, &ends);
+  }
+
+  void
+  LookUp(const uint32_t * ids, int64_t count, const uint64_t * table, Pixels labels) override
+  {
+    labels.Visit(LabelTypes{}, [&](auto * typed) { LookUpLabels(m_Executor, ids, count, table, typed); });
+  }
+
+  void
+  DrawLines(const Terrain & terrain, const uint64_t * table, int64_t first, int64_t end, Pixels labels) override
+  {
+    terrain.relief.Visit(
+      PixelTypes{}, [&](const auto * relief) { ClearLines(m_Executor, terrain, relief, table, first, end, labels); });
+  }
+
+  void
+  Survey(const Terrain & terrain, int64_t first, int64_t end, BasinGraph & graph) override
+  {
+    Context & context = m_Executor.context;
+    if (context.OnDevice() && !m_Measures)
+    {
+      m_Measures.emplace(context, graph.Measures());
+    }
+    BasinMeasures * measures = m_Measures ? m_Measures->Data() : graph.Measures().data();
+    const int64_t   begin = first * terrain.shape.Slice();
+    terrain.relief.Visit(PixelTypes{}, [&](const auto * relief) {
+      MeasureBasins(m_Executor, relief + begin, terrain.ids + begin, (end - first) * terrain.shape.Slice(), measures);
+    });
+    FindPasses(m_Executor, terrain, first, end, graph);
+  }
+
+  void
+  EndSurvey(BasinGraph & graph) override
+  {
+    if (m_Measures)
+    {
+      m_Executor.context.CopyOut(graph.Measures().data(), m_Measures->Data(), m_Measures->Bytes());
+      m_Measures.reset();
+    }
+    graph.Finish();
+  }
+
+private:
+  TExecutor                            m_Executor;
+  std::optional<Buffer<FrontState>>    m_UnlistedFront;
+  std::optional<Buffer<BasinMeasures>> m_Measures; ///< A device's copy.
+};
 } // namespace cudaseg::watershed

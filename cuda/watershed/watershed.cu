@@ -5,9 +5,9 @@
 
 namespace cudaseg::watershed
 {
-uint64_t
-Run(Gpu gpu, const Problem & problem)
+std::unique_ptr<Operations>
+MakeOperations(Gpu gpu)
 {
-  return RunPhases(gpu, problem);
+  return std::make_unique<OperationsOn<Gpu>>(gpu);
 }
 } // namespace cudaseg::watershed

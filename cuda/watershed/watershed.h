@@ -2,10 +2,13 @@
 #pragma once
 
 #include "cudaseg/runtime/context.h"
+#include "cudaseg/runtime/memory.h"
 #include "cudaseg/runtime/pixels.h"
 #include "cudaseg/runtime/shape.h"
 
+#include <array>
 #include <iosfwd>
+#include <optional>
 
 namespace cudaseg
 {
@@ -32,6 +35,57 @@ struct WatershedOptions
 
   /** Numbers runs of minima in 64 bits even below 2^32 voxels. It has no effect on the labels. */
   bool wideIndices = false;
+
+  /** If set, the spacing along x, y and z: a voxel then follows the lower neighbour with the steepest slope. */
+  std::optional<std::array<double, 3>> slopeSpacing = std::nullopt;
+};
+
+/** Dense arrays of one shape, in a context's memory. The mask and the markers, which have a label type, may be null. */
+struct WatershedInput
+{
+  ConstPixels     relief;
+  const uint8_t * mask = nullptr;
+  ConstPixels     markers = static_cast<const uint32_t *>(nullptr);
+};
+
+/** How basins become labels. The pass between two neighbouring voxels is the higher of them, and a region always joins
+ * over its lowest pass. The first three apply in this order, and markers exclude them. */
+struct Labelling
+{
+  /** Merges each basin whose minimum is at most this far below the pass to a deeper one. */
+  double level = 0;
+
+  /** Merges regions with fewer voxels, unless the mask leaves them no neighbour. */
+  uint64_t minimumSize = 0;
+
+  /** Merges the shallowest regions until this many are left, or no two touch. 0 sets no limit. */
+  uint64_t regions = 0;
+
+  /** Where neighbours have different labels, sets the higher to 0; of equals, the later. A marker is never set to 0. */
+  bool lines = false;
+
+  bool
+  Merges() const
+  {
+    return level > 0 || minimumSize > 1 || regions > 0;
+  }
+};
+
+/** Without markers, labels run from 1 and the two are equal. */
+struct LabelCount
+{
+  uint64_t count = 0;
+  uint64_t largest = 0;
+};
+
+/** The graph of the basins needs more memory than was left for it. NeededBytes is for the graph alone. */
+class GraphTooLarge : public BudgetError
+{
+public:
+  /** `basins` is their number in words, which may be an estimate. */
+  GraphTooLarge(const std::string & basins, uint64_t bytes)
+    : BudgetError("merging " + basins + " basins takes " + DescribeBytes(bytes) + " for their graph", bytes)
+  {}
 };
 
 /** The watershed by steepest descent, after M. Hucko and M. Sramek, "Streamed Watershed Transform on GPU for

@@ -3,9 +3,9 @@
 
 namespace cudaseg::watershed
 {
-uint64_t
-Run(Cpu cpu, const Problem & problem)
+std::unique_ptr<Operations>
+MakeOperations(Cpu cpu)
 {
-  return RunPhases(cpu, problem);
+  return std::make_unique<OperationsOn<Cpu>>(cpu);
 }
 } // namespace cudaseg::watershed

@@ -1,5 +1,8 @@
 cudaseg_add_tests(runtime LABEL engine
-  SOURCES runtime/context_test.cpp runtime/fork_test.cpp runtime/mirror_test.cpp runtime/pool_test.cpp
+  SOURCES runtime/context_test.cpp runtime/fork_test.cpp runtime/memory_test.cpp runtime/mirror_test.cpp
+    runtime/pool_test.cpp
   EMULATED runtime/device_test.cpp)
-cudaseg_add_tests(watershed LABEL engine SOURCES watershed/watershed_test.cpp EMULATED watershed/failure_test.cpp)
+cudaseg_add_tests(watershed LABEL engine
+  SOURCES watershed/labelling_test.cpp watershed/streaming_test.cpp watershed/watershed_test.cpp
+  EMULATED watershed/failure_test.cpp)
 add_subdirectory(filters)

@@ -42,6 +42,19 @@ Padded(const Shape & shape, T padding, uint32_t seed)
   return values;
 }
 
+/** The values 1 .. count at random voxels, and 0 elsewhere. */
+inline std::vector<uint32_t>
+RandomMarkers(const Shape & shape, uint32_t count, uint32_t seed)
+{
+  std::mt19937_64       random(seed);
+  std::vector<uint32_t> markers(shape.Count());
+  for (uint32_t value = 1; value <= count; ++value)
+  {
+    markers[random() % markers.size()] = value;
+  }
+  return markers;
+}
+
 /** The pixels, from a corner inwards, of a square spiral one pixel wide whose turns are one pixel apart. */
 inline std::vector<int64_t>
 SpiralPath(int64_t side)

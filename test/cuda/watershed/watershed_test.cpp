@@ -3,9 +3,7 @@
 
 #include "cudaseg/filters/gaussian/gaussian.h"
 #include "cudaseg/runtime/counters.h"
-#include "reference.h"
-#include "support/backends.h"
-#include "support/reliefs.h"
+#include "segmenting.h"
 
 #include <algorithm>
 #include <limits>
@@ -14,7 +12,6 @@ namespace cudaseg::test
 {
 namespace
 {
-using Labels = std::vector<uint64_t>;
 constexpr float NaN = std::numeric_limits<float>::quiet_NaN();
 constexpr float Infinity = std::numeric_limits<float>::infinity();
 
@@ -40,7 +37,7 @@ template <typename T>
 Labels
 Reference(const std::vector<T> & relief, const Shape & shape, bool full, const std::vector<uint8_t> & mask = {})
 {
-  return ReferenceWatershed({ relief.begin(), relief.end() }, mask, shape, full);
+  return ReferenceBasins({ Heights(relief), shape, full, mask });
 }
 
 template <typename T>
@@ -59,20 +56,6 @@ ExpectReferenceLabels(Backend                      backend,
         << shape.nx << "x" << shape.ny << "x" << shape.nz << ", full " << full << ", " << descent;
     }
   }
-}
-
-/** Smoothed noise cut into a few levels: wide plateaus of every form, with and without exits. */
-std::vector<uint8_t>
-Terraces(const Shape & shape, uint32_t seed)
-{
-  Context                    context(On(Backend::Cpu));
-  const std::vector<uint8_t> noise = Noise<uint8_t>(shape, 256, seed);
-  std::vector<float>         smooth(noise.size());
-  GaussianSmooth(context, noise.data(), smooth.data(), shape, { { 2, 2, 2 } });
-  std::vector<uint8_t> levels(noise.size());
-  std::transform(
-    smooth.begin(), smooth.end(), levels.begin(), [](float value) { return static_cast<uint8_t>(value / 5); });
-  return levels;
 }
 
 CUDASEG_BACKEND_SUITE(Basins);

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "itkCudaGradientMagnitudeGaussianImageFilter.h"
 #include "itkCudaStreamedWatershedImageFilter.h"
+#include "itkIndexRange.h"
 #include "itkStreamingImageFilter.h"
 #include "cudaseg/runtime/counters.h"
 #include "support/images.h"
@@ -117,8 +118,153 @@ TYPED_TEST(WatershedFilter, RunsInAForkedChild)
   EXPECT_EQ(status, 0);
 }
 
+/** A streamed gradient and its streamed watershed, which count what they do. */
+struct Chain
+{
+  using Gradient = itk::CudaGradientMagnitudeGaussianImageFilter<Bytes>;
+  using Watershed = itk::CudaStreamedWatershedImageFilter<itk::Image<float, 3>>;
+
+  Chain(Backend backend, itk::SizeValueType depth, const Bytes::Pointer & image = Relief())
+    : gradient(MakeFilter<Gradient>(backend, image))
+    , watershed(MakeFilter<Watershed>(backend, gradient->GetOutput()))
+  {
+    watershed->SetSlabDepth(depth);
+    gradient->AddObserver(itk::EndEvent(), [this](const itk::EventObject &) {
+      pulls.push_back(gradient->GetOutput()->GetBufferedRegion());
+    });
+  }
+
+  Gradient::Pointer              gradient;
+  Watershed::Pointer             watershed;
+  std::vector<Bytes::RegionType> pulls;
+};
+
+TYPED_TEST(WatershedFilter, SixteenDivisionsPullEachSlabOnce)
+{
+  Chain      chain(TypeParam::value, 4);
+  const auto streamer = itk::StreamingImageFilter<Labels, Labels>::New();
+  streamer->SetInput(chain.watershed->GetOutput());
+  streamer->SetNumberOfStreamDivisions(16);
+  EXPECT_TRUE(SameBytes(Updated(streamer), Updated(Chain(Backend::Cpu, 0).watershed)));
+  EXPECT_TRUE(chain.watershed->GetStreamed());
+  EXPECT_EQ(chain.watershed->GetLastBackend(), TypeParam::value);
+  EXPECT_LE(chain.watershed->GetOutput()->GetBufferedRegion().GetSize(2), 2U);
+  EXPECT_LE(static_cast<int64_t>(chain.pulls.size()), DivideUp(Size.nz, 4));
+  for (const auto & region : chain.pulls)
+  {
+    EXPECT_LE(region.GetSize(2), 8U);
+  }
+}
+
+TYPED_TEST(WatershedFilter, StreamsAnyRegionOfAnyShape)
+{
+  for (const Shape & shape : { Size, Shape{ 14, 9, 1 }, Shape{ 1, 9, 14 }, Shape{ 9, 9, 9 }, Shape{ 1, 12, 1 } })
+  {
+    const auto image = MakeImage<3>(Noise<uint8_t>(shape, 50, 1), shape);
+    Chain      whole(Backend::Cpu, 0, image);
+    Chain      slabs(TypeParam::value, 3, image);
+    whole.watershed->Update();
+    std::mt19937 random(1);
+    for (int piece = 0; piece < 6; ++piece)
+    {
+      Bytes::RegionType region = image->GetLargestPossibleRegion();
+      for (unsigned int axis = 0; axis < 3; ++axis)
+      {
+        const auto skip = random() % region.GetSize(axis);
+        region.SetIndex(axis, region.GetIndex(axis) + static_cast<int>(skip));
+        region.SetSize(axis, random() % (region.GetSize(axis) - skip) + 1);
+      }
+      slabs.watershed->GetOutput()->SetRequestedRegion(region);
+      slabs.watershed->Update();
+      for (const auto & index : itk::ImageRegionIndexRange<3>(region))
+      {
+        ASSERT_EQ(slabs.watershed->GetOutput()->GetPixel(index), whole.watershed->GetOutput()->GetPixel(index));
+      }
+    }
+    EXPECT_EQ(slabs.watershed->GetNumberOfLabels(), whole.watershed->GetNumberOfLabels());
+  }
+}
+
+TYPED_TEST(WatershedFilter, LevelReusesTheBasinsAndOtherChangesDoNot)
+{
+  for (const itk::SizeValueType depth : { 0, 5 })
+  {
+    const auto image = Relief();
+    Chain      chain(TypeParam::value, depth, image);
+    const auto expectFreshResult = [&] {
+      Chain fresh(Backend::Cpu, 0, image);
+      fresh.gradient->SetSigma(chain.gradient->GetSigma());
+      fresh.watershed->SetLevel(chain.watershed->GetLevel());
+      fresh.watershed->SetFullyConnected(chain.watershed->GetFullyConnected());
+      ResetCounters();
+      EXPECT_TRUE(SameBytes(Updated(chain.watershed), Updated(fresh.watershed))) << "depth " << depth;
+    };
+    chain.watershed->SetLevel(0.1);
+    expectFreshResult();
+    const size_t pulls = chain.pulls.size();
+    chain.watershed->SetLevel(0.4);
+    expectFreshResult();
+    EXPECT_EQ(chain.pulls.size(), pulls);
+    if (depth == 0)
+    {
+      EXPECT_EQ(GetCounters().kernelLaunches, TypeParam::value == Backend::Cuda ? 1U : 0U);
+    }
+
+    chain.watershed->FullyConnectedOn();
+    expectFreshResult();
+    chain.gradient->SetSigma(1.5);
+    expectFreshResult();
+    std::fill_n(image->GetBufferPointer(), 900, 255);
+    image->Modified();
+    expectFreshResult();
+  }
+}
+
+TYPED_TEST(WatershedFilter, BudgetDecidesAndARefusalNamesTheLeast)
+{
+  const Shape                 shape{ 16, 12, 90 };
+  const auto                  image = MakeImage<3>(Noise<uint8_t>(shape, 50, 1), shape);
+  Chain                       chain(TypeParam::value, 0, image);
+  const std::vector<uint32_t> expected = Updated(chain.watershed);
+  EXPECT_FALSE(chain.watershed->GetStreamed());
+
+  const uint64_t least = chain.watershed->GetLeastMemoryBudget();
+  chain.watershed->SetMemoryBudget(least - 1);
+  EXPECT_THROW(chain.watershed->Update(), itk::CudaSegmentationError);
+  chain.watershed->SetMemoryBudget(least);
+  EXPECT_TRUE(SameBytes(Updated(chain.watershed), expected));
+  EXPECT_EQ(chain.watershed->GetLastSlabDepth(), 1U);
+}
+
+TYPED_TEST(WatershedFilter, StreamsMaskAndMarkersAndRunsAgainAfterAFailureUpstream)
+{
+  std::vector<uint32_t> seeds = Noise<uint32_t>(Size, 2000, 2);
+  std::replace_if(seeds.begin(), seeds.end(), [](uint32_t value) { return value > 20; }, 0);
+  Chain whole(Backend::Cpu, 0);
+  Chain slabs(TypeParam::value, 4);
+  for (const Chain * chain : { &whole, &slabs })
+  {
+    chain->watershed->SetMarkerImage(MakeImage<3>(seeds, Size));
+    chain->watershed->SetMaskImage(MakeImage<3>(Noise<uint8_t>(Size, 8, 3), Size));
+    chain->watershed->MarkWatershedLineOn();
+    chain->watershed->UseImageSpacingOn();
+  }
+  int runs = 0;
+  slabs.gradient->AddObserver(itk::StartEvent(), [&](const itk::EventObject &) {
+    if (++runs == 2)
+    {
+      throw std::out_of_range("truncated");
+    }
+  });
+  EXPECT_THROW(slabs.watershed->Update(), std::out_of_range);
+  EXPECT_TRUE(SameBytes(Updated(slabs.watershed), Updated(whole.watershed)));
+  EXPECT_EQ(slabs.watershed->GetLargestLabel(), 20U);
+}
+
 TEST(CpuWatershedFilter, ObeysItksThreadLimits)
 {
+  itk::MultiThreaderBase::SetGlobalDefaultThreader(
+    itk::MultiThreaderBase::ThreaderEnum::Platform); // A pool keeps the size it began with.
   itk::MultiThreaderBase::SetGlobalDefaultNumberOfThreads(5);
   const auto filter = Filter::New();
   EXPECT_EQ(itk::CudaThreadLimit(*filter), 5);

@@ -59,13 +59,38 @@ TYPED_TEST(WatershedAgainstItk, ReliefWithoutTiesGivesTheSameLabels)
 }
 
 using Volume = itk::Image<float, 3>;
+using Labels = itk::Image<uint32_t, 3>;
+
+TYPED_TEST(WatershedAgainstItk, LevelGivesTheSameNumberOfRegions)
+{
+  const Shape shape{ 31, 27, 19 };
+  const auto  noise = MakeImage<3>(Noise<float>(shape, 40, 1), shape);
+  const auto  gradient = MakeFilter<itk::CudaGradientMagnitudeGaussianImageFilter<Volume>>(Backend::Cpu, noise);
+  gradient->Update();
+  for (const Volume * relief : { noise.GetPointer(), gradient->GetOutput() })
+  {
+    const auto peer = itk::MorphologicalWatershedImageFilter<Volume, Labels>::New();
+    peer->SetInput(relief);
+    peer->MarkWatershedLineOff();
+    const auto ours = MakeFilter<itk::CudaStreamedWatershedImageFilter<Volume>>(TypeParam::value, relief);
+    for (const float level : { 0.05F, 0.3F, 1.0F, 4.0F })
+    {
+      peer->SetLevel(level);
+      peer->SetFullyConnected(level == 1);
+      ours->SetLevel(level);
+      ours->SetFullyConnected(level == 1);
+      ours->Update();
+      const std::vector<uint32_t> theirs = Updated(peer);
+      EXPECT_EQ(ours->GetNumberOfLabels(), *std::max_element(theirs.begin(), theirs.end())) << level;
+    }
+  }
+}
 
 /** The first two stages of MorphologicalWatershedImageFilter, which fix its number of basins. Its flood, which takes
  * most of its time, is left to the benchmark. */
 itk::SizeValueType
 ItksBasinCount(const Volume * relief, bool full)
 {
-  using Labels = itk::Image<uint32_t, 3>;
   const auto minima = itk::RegionalMinimaImageFilter<Volume, Labels>::New();
   minima->SetInput(relief);
   minima->SetFullyConnected(full);
@@ -97,13 +122,77 @@ TEST_P(RealVolumes, HaveItksNumberOfBasinsOnEveryBackend)
     if (!GetCudaStatus().emulated)
     {
       EXPECT_EQ(ours->GetNumberOfLabels(), ItksBasinCount(relief, false));
+      for (const itk::SizeValueType depth : { 1, 2, 7, 100000 })
+      {
+        ours->SetSlabDepth(depth);
+        EXPECT_TRUE(SameBytes(Updated(ours), labels)) << "depth " << depth;
+      }
     }
     if (!GetCudaStatus().devices.empty())
     {
       ours->SetBackend(Backend::Cuda);
+      ours->SetSlabDepth(0);
       EXPECT_TRUE(SameBytes(Updated(ours), labels));
     }
   }
+}
+
+/** The gradient of a box from the middle of the head, or null if the scan is absent. */
+Volume::Pointer
+PartOfHead(const Shape & shape)
+{
+  const std::filesystem::path path = std::filesystem::path(CUDASEG_SHARED_DATA) / "volumes/ch2.nii.gz";
+  if (!std::filesystem::exists(path))
+  {
+    return nullptr;
+  }
+  const auto gradient =
+    MakeFilter<itk::CudaGradientMagnitudeGaussianImageFilter<Volume>>(Backend::Cpu, ReadVolume<float>(path));
+  gradient->GetOutput()->SetRequestedRegion({ { 40, 60, 60 }, itk::MakeSize(shape.nx, shape.ny, shape.nz) });
+  return MakeImage<3>(Updated(gradient), shape);
+}
+
+TYPED_TEST(WatershedAgainstItk, RealGradientMergesAsInItkForAnySlabs)
+{
+  const Shape           shape{ 70, 60, 40 };
+  const Volume::Pointer relief = PartOfHead(shape);
+  if (!relief)
+  {
+    GTEST_SKIP() << "the head scan is absent";
+  }
+  const auto ours = MakeFilter<itk::CudaStreamedWatershedImageFilter<Volume>>(TypeParam::value, relief);
+  const auto inAnySlabs = [&] {
+    ours->SetSlabDepth(0);
+    std::vector<uint32_t> labels = Updated(ours);
+    for (const itk::SizeValueType depth : { 1, 2, 7, 40 })
+    {
+      ours->SetSlabDepth(depth);
+      EXPECT_TRUE(SameBytes(Updated(ours), labels)) << "depth " << depth;
+    }
+    return labels;
+  };
+
+  const auto byLevel = itk::MorphologicalWatershedImageFilter<Volume, Labels>::New();
+  byLevel->SetInput(relief);
+  byLevel->MarkWatershedLineOff();
+  byLevel->SetLevel(0.5);
+  ours->SetLevel(0.5);
+  inAnySlabs();
+  std::vector<uint32_t> theirs = Updated(byLevel);
+  EXPECT_EQ(ours->GetNumberOfLabels(), *std::max_element(theirs.begin(), theirs.end()));
+
+  // The density of 300 markers in the whole head.
+  const auto markers = MakeImage<3>(RandomMarkers(shape, 7, 1), shape);
+  const auto byMarkers = itk::MorphologicalWatershedFromMarkersImageFilter<Volume, Labels>::New();
+  byMarkers->SetInput(relief);
+  byMarkers->SetMarkerImage(markers);
+  byMarkers->MarkWatershedLineOff();
+  ours->SetLevel(0);
+  ours->SetMarkerImage(markers);
+  theirs = Updated(byMarkers);
+  const std::vector<uint32_t> labels = inAnySlabs();
+  EXPECT_GE(std::inner_product(labels.begin(), labels.end(), theirs.begin(), 0, std::plus(), std::equal_to()),
+            0.99 * shape.Count());
 }
 
 INSTANTIATE_TEST_SUITE_P(Shared,

@@ -1,0 +1,104 @@
+// SPDX-License-Identifier: Apache-2.0
+#include "cudaseg/watershed/budget.h"
+
+#include "cudaseg/runtime/memory.h"
+#include "cudaseg/watershed/basin_graph.h"
+
+#include <algorithm>
+
+namespace cudaseg
+{
+namespace
+{
+/** Pointers and ids share 32 bits, and a slab with its halos has fewer ids than voxels. */
+constexpr int64_t MostSlabVoxels = (int64_t{ 1 } << 31) - 1;
+
+/** Deeper slabs gain nothing, and take longer to cancel or to serve a small region from. */
+constexpr int64_t EnoughSlabVoxels = int64_t{ 1 } << 28;
+
+/** For each voxel of a slice: the tables of two slabs' faces, or the plateau levels of four slices. */
+constexpr uint64_t FaceBytes = 64;
+} // namespace
+
+uint64_t
+InMemoryBytes(const WatershedJob & job)
+{
+  return job.shape.Count() * (job.labels.bytes + uint64_t{ 2 } + (job.KeepsRelief() ? 4 : 0));
+}
+
+uint64_t
+UsualGraphBytes(const WatershedJob & job)
+{
+  return job.NeedsGraph() ? job.shape.Count() / 25 * watershed::BasinGraph::BytesPerBasin : 0;
+}
+
+uint64_t
+SlabBytes(const WatershedJob & job, int64_t depth, bool onDevice)
+{
+  const Shape    shape = Squeezed(job.shape);
+  const uint64_t slice = shape.Slice();
+  // The inputs, and two each of the codes and of any copies that overlap with storing.
+  const uint64_t reading = job.InputBytes() * (onDevice || job.KeepsRelief() ? 3 : 1) + 3;
+  // Two each of what is loaded and unloaded; the ids; and tables for a minimum in every other voxel.
+  const uint64_t labelling = 2 * (1 + (job.KeepsRelief() ? job.relief.bytes : 0) +
+                                  (job.hasMarkers ? job.labels.bytes : 0) + (onDevice ? job.labels.bytes : 0)) +
+                             4 + 4;
+  const uint64_t words = DivideUp(shape.nx, 32) * shape.ny;
+  return std::max(slice * reading * std::min(depth + 4, shape.nz),
+                  (slice * labelling + 8 * words) * (depth + 2) + slice * FaceBytes);
+}
+
+uint64_t
+LeastBudget(const WatershedJob & job, bool onDevice, uint64_t graphBytes)
+{
+  return std::max(SlabBytes(job, 1, onDevice) + graphBytes, graphBytes + graphBytes / 3 + 1);
+}
+
+SlabPlan
+PlanSlabs(const Context & context, const WatershedJob & job, uint64_t budget, int64_t depth)
+{
+  const Shape   shape = Squeezed(job.shape);
+  const bool    onDevice = context.OnDevice();
+  const int64_t most = std::min(shape.nz, MostSlabVoxels / shape.Slice() - 2);
+  if (most < 1)
+  {
+    throw Error(ErrorKind::InvalidInput,
+                "a slice of " + std::to_string(shape.Slice()) +
+                  " voxels is too large to stream; put the longest axis last");
+  }
+  if (depth > 0)
+  {
+    return { std::min(depth, most), budget };
+  }
+
+  const uint64_t least = SlabBytes(job, 1, onDevice);
+  if (budget < least)
+  {
+    throw BudgetError("slices of " + std::to_string(shape.Slice()) + " voxels need a memory budget of at least " +
+                        DescribeBytes(least) + ", not " + DescribeBytes(budget),
+                      least);
+  }
+  const uint64_t share = job.NeedsGraph() ? std::max(least, budget / 4) : budget;
+  uint64_t       bytes = share;
+  if (onDevice)
+  {
+    const uint64_t free = AvailableDeviceMemory();
+    if (free < least)
+    {
+      throw Error(ErrorKind::OutOfDeviceMemory,
+                  "out of device memory: " + std::to_string(least) + " bytes are needed for the thinnest slab, and " +
+                    std::to_string(free) + " are free");
+    }
+    bytes = std::min(bytes, free / 2); // The rest is for the filters upstream, and for the measures of the basins.
+  }
+  depth = 1;
+  for (int64_t step = int64_t{ 1 } << 30; step > 0; step /= 2)
+  {
+    const int64_t deeper = depth + step;
+    depth = deeper <= std::min(most, EnoughSlabVoxels / shape.Slice()) && SlabBytes(job, deeper, onDevice) <= bytes
+              ? deeper
+              : depth;
+  }
+  return { DivideUp(shape.nz, DivideUp(shape.nz, depth)), budget - share };
+}
+} // namespace cudaseg

@@ -1,0 +1,67 @@
+// SPDX-License-Identifier: Apache-2.0
+#pragma once
+
+#include "cudaseg/watershed/watershed.h"
+
+namespace cudaseg
+{
+/** What a watershed is asked to do, as far as that decides its memory. */
+struct WatershedJob
+{
+  Shape       shape;
+  ElementType relief;
+  ElementType labels; ///< Of the markers too.
+  bool        hasMask = false;
+  bool        hasMarkers = false;
+  bool        merges = false;
+  bool        drawsLines = false;
+
+  bool
+  NeedsGraph() const
+  {
+    return merges || hasMarkers;
+  }
+
+  /** Whether the relief is needed again after the descent. */
+  bool
+  KeepsRelief() const
+  {
+    return NeedsGraph() || drawsLines;
+  }
+
+  /** For one voxel of all the inputs. */
+  uint64_t
+  InputBytes() const
+  {
+    return relief.bytes + (hasMask ? 1 : 0) + (hasMarkers ? labels.bytes : 0);
+  }
+};
+
+/** The memory for the whole volume at once, with its labels but without its inputs or the graph of its basins. */
+uint64_t
+InMemoryBytes(const WatershedJob & job);
+
+/** The graph of a real gradient, which has a basin in 25 voxels or fewer. */
+uint64_t
+UsualGraphBytes(const WatershedJob & job);
+
+/** The most that slabs of a depth can take, whatever the relief, with the inputs' slab but without the graph. */
+uint64_t
+SlabBytes(const WatershedJob & job, int64_t depth, bool onDevice);
+
+struct SlabPlan
+{
+  int64_t  depth = 1; ///< In slices of Squeezed(shape).
+  uint64_t graphBytes = ~uint64_t{};
+};
+
+/** The deepest slabs that fit the budget, and the free memory of the context's device. Where there is a graph, they
+ * leave it three quarters if they can. A `depth` other than 0 is taken as it is.
+ * Throws BudgetError, or for the device OutOfDeviceMemory, if one slice is too much. */
+SlabPlan
+PlanSlabs(const Context & context, const WatershedJob & job, uint64_t budget, int64_t depth = 0);
+
+/** The least budget for which PlanSlabs leaves `graphBytes`. */
+uint64_t
+LeastBudget(const WatershedJob & job, bool onDevice, uint64_t graphBytes = 0);
+} // namespace cudaseg

@@ -1,0 +1,143 @@
+// SPDX-License-Identifier: Apache-2.0
+#include "cudaseg/watershed/run.h"
+
+#include "cudaseg/watershed/basin_graph.h"
+
+#include <algorithm>
+
+namespace cudaseg
+{
+namespace
+{
+/** So little that it is not worth asking the system what is free. */
+constexpr uint64_t SmallBytes = uint64_t{ 16 } << 20;
+
+WatershedJob
+JobOf(const WatershedRequest & request)
+{
+  WatershedJob job = request.job;
+  job.merges = request.labelling.Merges();
+  job.drawsLines = request.labelling.lines;
+  return job;
+}
+
+uint64_t
+WholeBytesWithoutGraph(const WatershedRequest & request)
+{
+  return InMemoryBytes(JobOf(request)) + request.pulledBytes * request.job.shape.Count();
+}
+
+uint64_t
+WholeBytes(const WatershedRequest & request)
+{
+  return WholeBytesWithoutGraph(request) + UsualGraphBytes(JobOf(request));
+}
+} // namespace
+
+uint64_t
+LeastBudget(const WatershedRequest & request, bool onDevice)
+{
+  return request.job.shape.Count() == 0 ? 0 : std::min(WholeBytes(request), SlabBytes(JobOf(request), 1, onDevice));
+}
+
+void
+WatershedRun::Plan(const Context & context, const WatershedRequest & request)
+{
+  watershed::CheckLabelling(request.labelling, request.job.hasMarkers);
+  if (m_Streamed && !m_Streamed->Allows(request.labelling))
+  {
+    m_Streamed.reset();
+  }
+  if (m_Streamed || m_Basins)
+  {
+    m_Request.labelling = request.labelling;
+    return;
+  }
+
+  m_Request = request;
+  m_Request.job = JobOf(request);
+  m_NeededBudget = 0;
+  const WatershedJob & job = m_Request.job;
+  const uint64_t       whole = WholeBytes(request);
+  uint64_t &           budget = m_Request.memoryBudget;
+  if (budget == 0)
+  {
+    budget = whole < SmallBytes ? 16 * SmallBytes : AvailableHostMemory() / 2;
+  }
+  const bool fitsDevice =
+    !context.OnDevice() || InMemoryBytes(job) + job.InputBytes() * job.shape.Count() <= AvailableDeviceMemory() / 4 * 3;
+  m_Streams = job.shape.Count() > 0 && (request.slabDepth > 0 || whole > budget || !fitsDevice);
+  if (const uint64_t least = LeastBudget(request, context.OnDevice()); request.slabDepth == 0 && budget < least)
+  {
+    m_NeededBudget = least;
+    throw BudgetError("the watershed of this image needs a memory budget of at least " + DescribeBytes(least) +
+                        ", not " + DescribeBytes(budget),
+                      least);
+  }
+}
+
+LabelCount
+WatershedRun::Segment(Context & context, const WatershedInput & input, Pixels labels)
+{
+  const WatershedJob job = JobOf(m_Request);
+  if (!m_Basins && !job.KeepsRelief())
+  {
+    const uint64_t count = Watershed(context, input.relief, input.mask, labels, job.shape, m_Request.options);
+    return { count, count };
+  }
+  if (!m_Basins || m_Basins->GetPlace() != context.GetPlace())
+  {
+    m_Basins.emplace(context, input, job.shape, m_Request.options);
+  }
+  const uint64_t others = WholeBytesWithoutGraph(m_Request);
+  try
+  {
+    return m_Basins->Paint(
+      context, input, m_Request.labelling, labels, m_Request.memoryBudget - std::min(m_Request.memoryBudget, others));
+  }
+  catch (const GraphTooLarge & error)
+  {
+    Refuse(error, others + error.NeededBytes());
+  }
+}
+
+LabelCount
+WatershedRun::Survey(Context & context, const SlabSource & source)
+{
+  if (!m_Streamed)
+  {
+    const WatershedJob job = JobOf(m_Request);
+    const SlabPlan     plan = PlanSlabs(context, job, m_Request.memoryBudget, m_Request.slabDepth);
+    m_SlabDepth = plan.depth;
+    try
+    {
+      m_Streamed.emplace(context, source, job, m_Request.options, plan, m_Request.scratchDirectory);
+    }
+    catch (const GraphTooLarge & error)
+    {
+      // A budget large enough to hold the whole volume is spent on that, and must then hold the graph as well.
+      const uint64_t streamed = LeastBudget(job, context.OnDevice(), error.NeededBytes());
+      const bool     wouldStream = m_Request.slabDepth > 0 || streamed < WholeBytes(m_Request);
+      Refuse(error,
+             wouldStream ? streamed : std::max(streamed, WholeBytesWithoutGraph(m_Request) + error.NeededBytes()));
+    }
+  }
+  return m_Streamed->Choose(m_Request.labelling);
+}
+
+void
+WatershedRun::Refuse(const GraphTooLarge & error, uint64_t neededBudget)
+{
+  m_NeededBudget = neededBudget;
+  throw BudgetError(std::string(error.what()) + ", and so a memory budget of " + DescribeBytes(neededBudget) +
+                      "; raise the budget, or smooth the image so that it has fewer basins",
+                    neededBudget);
+}
+
+void
+WatershedRun::Forget()
+{
+  m_Basins.reset();
+  m_Streamed.reset();
+}
+} // namespace cudaseg

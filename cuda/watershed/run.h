@@ -1,0 +1,87 @@
+// SPDX-License-Identifier: Apache-2.0
+#pragma once
+
+#include "cudaseg/watershed/basins.h"
+#include "cudaseg/watershed/streamed.h"
+
+namespace cudaseg
+{
+struct WatershedRequest
+{
+  WatershedJob     job; ///< Its `merges` and `drawsLines` are set from the labelling.
+  WatershedOptions options;
+  Labelling        labelling;
+
+  uint64_t    memoryBudget = 0; ///< 0: half of the available memory.
+  int64_t     slabDepth = 0;    ///< Anything but 0 streams, whatever the budget.
+  std::string scratchDirectory;
+
+  /** For one voxel of the inputs that are not in memory already. */
+  uint64_t pulledBytes = 0;
+};
+
+/** The least budget that a request can have, before the size of its graph is known. */
+uint64_t
+LeastBudget(const WatershedRequest & request, bool onDevice = false);
+
+/** Chooses between the watershed in memory and in slabs, and keeps what a change of labelling can use again. */
+class WatershedRun
+{
+public:
+  /** Call it before each use. Nothing but the labelling may have changed since Forget. The context says which device's
+   * memory counts. Throws BudgetError if neither way fits. */
+  void
+  Plan(const Context & context, const WatershedRequest & request);
+
+  bool
+  Streams() const
+  {
+    return m_Streams;
+  }
+
+  /** For a plan that does not stream. */
+  LabelCount
+  Segment(Context & context, const WatershedInput & input, Pixels labels);
+
+  /** For a plan that streams: runs the passes over the whole volume, unless they are kept. */
+  LabelCount
+  Survey(Context & context, const SlabSource & source);
+
+  /** After Survey, as StreamedBasins::Write. */
+  void
+  Write(Context & context, int64_t first, int64_t end, Pixels labels)
+  {
+    m_Streamed->Write(context, first, end, labels);
+  }
+
+  /** Of the last Survey. */
+  int64_t
+  SlabDepth() const
+  {
+    return m_SlabDepth;
+  }
+
+  /** What the last refusal of a graph said that it needs, or 0. */
+  uint64_t
+  NeededBudget() const
+  {
+    return m_NeededBudget;
+  }
+
+  /** Frees the memory and the scratch files. */
+  void
+  Forget();
+
+private:
+  [[noreturn]] void
+  Refuse(const GraphTooLarge & error, uint64_t neededBudget);
+
+  WatershedRequest m_Request;
+  bool             m_Streams = false;
+  int64_t          m_SlabDepth = 0;
+  uint64_t         m_NeededBudget = 0;
+
+  std::optional<Basins>         m_Basins;
+  std::optional<StreamedBasins> m_Streamed;
+};
+} // namespace cudaseg

@@ -1,0 +1,139 @@
+// SPDX-License-Identifier: Apache-2.0
+#include "cudaseg/watershed/streaming/plateau_sweeps.h"
+
+#include "cudaseg/runtime/buffer.h"
+
+namespace cudaseg::watershed
+{
+namespace
+{
+/** Entries are only added or lowered, so a list has changed if its length or its sum has. */
+using Summary = std::array<uint64_t, 3>;
+
+Summary
+Summarise(const std::vector<uint64_t> & entries)
+{
+  Summary summary{ entries.size(), 0, 0 };
+  for (const uint64_t entry : entries)
+  {
+    summary[1] += entry >> 32;
+    summary[2] += entry & 0xffffffff;
+  }
+  return summary;
+}
+
+class Sweeper
+{
+public:
+  Sweeper(Context &           context,
+          const Slabs &       slabs,
+          bool                fullyConnected,
+          const SliceStore &  codes,
+          const std::string & directory)
+    : m_Context(context)
+    , m_Operations(Operations::For(context))
+    , m_Slabs(slabs)
+    , m_FullyConnected(fullyConnected)
+    , m_Codes(codes)
+    , m_Levels(directory, 2 * slabs.Count(), slabs.shape.Slice())
+    , m_Slab(context, slabs.WithHalos(0).Count() + CodePadding)
+  {}
+
+  /** Adds the neighbours that it unsettles to `unresolved`. */
+  void
+  Visit(int64_t slab, std::set<int64_t> & unresolved)
+  {
+    const int64_t first = m_Slabs.First(slab);
+    const int64_t end = m_Slabs.End(slab);
+    const Flow    flow{ m_Slab.Data(), m_Slabs.WithHalos(slab), m_FullyConnected };
+    m_Context.Synchronize();
+    m_Codes.Get(m_Context, first - 1, end + 1, flow.codes);
+    m_Context.Fill(flow.codes + flow.shape.Count(), Masked, CodePadding);
+
+    const std::array<int64_t, 4> slices{ first - 1, first, end - 1 > first ? end - 1 : -1, end };
+    FaceLevels                   faces;
+    std::array<Summary, 4>       before{};
+    for (int face = 0; face < 4; ++face)
+    {
+      if (slices[face] >= 0 && slices[face] < m_Slabs.shape.nz)
+      {
+        faces.slices[face] = slices[face] - first + 1;
+        faces.entries[face] = m_Levels.Get(ListOf(slices[face]));
+        before[face] = Summarise(faces.entries[face]);
+      }
+    }
+    m_Operations->SplitPlateausAgain(flow, faces);
+    m_Codes.Put(m_Context, first, end, flow.codes + flow.shape.Slice());
+
+    for (int face = 0; face < 4; ++face)
+    {
+      if (Summarise(faces.entries[face]) != before[face])
+      {
+        m_Levels.Put(ListOf(slices[face]), faces.entries[face]);
+        for (int64_t z = std::max<int64_t>(slices[face] - 1, 0); z <= slices[face] + 1 && z < m_Slabs.shape.nz; ++z)
+        {
+          unresolved.insert(z / m_Slabs.depth);
+        }
+      }
+    }
+    unresolved.erase(slab);
+  }
+
+private:
+  /** For the first or the last slice of a slab. */
+  int64_t
+  ListOf(int64_t z) const
+  {
+    return z / m_Slabs.depth * 2 + (z % m_Slabs.depth != 0 ? 1 : 0);
+  }
+
+  Context &                   m_Context;
+  std::unique_ptr<Operations> m_Operations;
+  Slabs                       m_Slabs;
+  bool                        m_FullyConnected;
+  const SliceStore &          m_Codes;
+  ListStore<uint64_t>         m_Levels;
+  Buffer<Code>                m_Slab;
+};
+} // namespace
+
+int64_t
+SweepPlateaus(Context &           context,
+              const Slabs &       slabs,
+              bool                fullyConnected,
+              const SliceStore &  codes,
+              std::set<int64_t>   unresolved,
+              const std::string & scratchDirectory)
+{
+  if (unresolved.empty())
+  {
+    return 0;
+  }
+  Sweeper sweeper(context, slabs, fullyConnected, codes, scratchDirectory);
+  int64_t visits = 0;
+  bool    rising = true;
+  // The nearest unresolved slab that lies ahead, or -1.
+  const auto after = [&](int64_t slab) -> int64_t {
+    if (rising)
+    {
+      const auto next = unresolved.upper_bound(slab);
+      return next == unresolved.end() ? -1 : *next;
+    }
+    const auto next = unresolved.lower_bound(slab);
+    return next == unresolved.begin() ? -1 : *std::prev(next);
+  };
+  for (; !unresolved.empty(); rising = !rising)
+  {
+    for (int64_t slab = after(rising ? -1 : slabs.Count()); slab >= 0; slab = after(slab), ++visits)
+    {
+      context.BeginPhase(context.PhaseEnd());
+      if (const int64_t next = after(slab); next >= 0)
+      {
+        codes.WillGet(slabs.First(next), slabs.End(next));
+      }
+      sweeper.Visit(slab, unresolved);
+    }
+  }
+  return visits;
+}
+} // namespace cudaseg::watershed

@@ -1,0 +1,218 @@
+// SPDX-License-Identifier: Apache-2.0
+#include "cudaseg/watershed/streaming/stored_volume.h"
+
+#include "cudaseg/runtime/buffer.h"
+#include "cudaseg/runtime/errand.h"
+#include "cudaseg/runtime/event.h"
+
+namespace cudaseg::watershed
+{
+namespace
+{
+/** Level 1 of a slice needs the directions of the next, and they need the relief of the one after. */
+constexpr int64_t Margin = 2;
+
+void *
+Provide(Block & block, Place place, size_t bytes)
+{
+  if (block.Data() == nullptr)
+  {
+    block = Block(place, bytes);
+  }
+  return block.Data();
+}
+
+struct Census
+{
+  uint64_t pits = 0;
+  Code     allBits = 0;
+
+  void
+  Add(const Code * codes, size_t count)
+  {
+    uint32_t found = 0;
+    Code     bits = 0;
+    for (size_t i = 0; i < count; ++i)
+    {
+      found += codes[i] == Pit ? 1 : 0;
+      bits |= codes[i];
+    }
+    pits += found;
+    allBits |= bits;
+  }
+};
+} // namespace
+
+StoredVolume::StoredVolume(const WatershedJob & job, const Slabs & slabs, const std::string & scratchDirectory)
+  : m_Job(job)
+  , m_Slabs(slabs)
+  , m_Codes(scratchDirectory, slabs.shape.Slice())
+{
+  if (job.KeepsRelief())
+  {
+    m_Relief.emplace(scratchDirectory, slabs.shape.Slice() * job.relief.bytes);
+  }
+  if (job.hasMarkers)
+  {
+    m_Markers.emplace(scratchDirectory, slabs.shape.Slice() * job.labels.bytes);
+  }
+}
+
+WatershedInput
+StoredVolume::Keep(Context & context, const WatershedInput & input, int64_t voxels, SlabBlocks & blocks) const
+{
+  const int64_t most = std::min(m_Slabs.depth + 2 * Margin, m_Slabs.shape.nz) * m_Slabs.shape.Slice();
+  const auto    copy = [&](ConstPixels pixels, Block & block) {
+    if (pixels.Data() != nullptr)
+    {
+      context.Copy(
+        Provide(block, context.GetPlace(), most * pixels.Type().bytes), pixels.Data(), voxels * pixels.Type().bytes);
+    }
+    return ConstPixels(block.Data(), pixels.Type());
+  };
+  const WatershedInput kept{ copy(input.relief, blocks.relief),
+                             copy(input.mask, blocks.mask).As<uint8_t>(),
+                             copy(input.markers, blocks.markers) };
+  context.Synchronize();
+  return kept;
+}
+
+void
+StoredVolume::RequireRoomForGraph(uint64_t pits, int64_t slices, uint64_t graphBytes) const
+{
+  // Each pit is a basin. Flat minima and the slices still to come are allowed for by a quarter more.
+  if (const uint64_t seen = pits + m_MarkerValues.size();
+      m_Job.NeedsGraph() && seen * BasinGraph::BytesPerBasin > graphBytes)
+  {
+    const auto estimate = static_cast<uint64_t>(1.25 * static_cast<double>(seen) *
+                                                static_cast<double>(m_Slabs.shape.nz) / static_cast<double>(slices));
+    throw GraphTooLarge("an estimated " + std::to_string(estimate), estimate * BasinGraph::BytesPerBasin);
+  }
+}
+
+std::set<int64_t>
+StoredVolume::Fill(Context &                context,
+                   const SlabSource &       source,
+                   const WatershedOptions & options,
+                   uint64_t                 graphBytes,
+                   double                   progressEnd)
+{
+  const Shape & shape = m_Slabs.shape;
+  const int64_t slice = shape.Slice();
+  {
+    const Buffer<Code> outside(context, slice);
+    context.Fill(outside.Data(), Masked, outside.Bytes());
+    m_Codes.Put(context, -1, 0, outside.Data());
+    m_Codes.Put(context, shape.nz, shape.nz + 1, outside.Data());
+  }
+
+  const auto           operations = Operations::For(context);
+  std::set<int64_t>    unresolved;
+  uint64_t             pits = 0;
+  SlabBlocks           blocks[2];
+  std::optional<Event> computed[2];
+  const DrainOnExit    drain(context);
+  Errand               storing(context);
+  for (int64_t slab = 0; slab < m_Slabs.Count(); ++slab)
+  {
+    const int64_t first = m_Slabs.First(slab);
+    const int64_t end = m_Slabs.End(slab);
+    context.BeginPhase(progressEnd * static_cast<double>(end) / static_cast<double>(shape.nz));
+    const int64_t  from = std::max<int64_t>(first - Margin, 0);
+    const Shape    part{ shape.nx, shape.ny, std::min(end + Margin, shape.nz) - from };
+    WatershedInput input = source.read(from, from + part.nz);
+    if (!(input.relief.Type() == m_Job.relief) || (input.markers.Data() != nullptr) != m_Job.hasMarkers ||
+        (m_Job.hasMarkers && !(input.markers.Type() == m_Job.labels)))
+    {
+      throw Error(ErrorKind::InvalidInput, "a slab does not have the types that the job names");
+    }
+    SlabBlocks & own = blocks[slab % 2];
+    if (context.OnDevice() || m_Relief) // They are still in use when the source is next called.
+    {
+      input = Keep(context, input, part.Count(), own);
+    }
+
+    if (m_Markers)
+    {
+      operations->ListMarkers(
+        input.markers + (first - from) * slice, { shape.nx, shape.ny, end - first }, m_MarkerValues);
+    }
+    const size_t codeBytes = std::min(m_Slabs.depth + 2 * Margin, shape.nz) * slice + CodePadding;
+    const Flow   flow{ static_cast<Code *>(Provide(own.codes, context.GetPlace(), codeBytes)),
+                     part,
+                     options.fullyConnected };
+    Problem      problem = MakeProblem(input, flow.codes, m_Job.shape, options);
+    problem.shape = part;
+    operations->StartFlow(problem, input.markers, flow);
+    std::optional<Event> & event = computed[slab % 2];
+    if (context.OnDevice())
+    {
+      event.emplace().Record(context.Stream());
+    }
+
+    storing.Finish();
+    RequireRoomForGraph(pits, slab == 0 ? end : first, graphBytes);
+    storing.Start([=, &event, &unresolved, &pits](Context & beside) {
+      if (event)
+      {
+        event->Wait();
+      }
+      const int64_t skip = (first - from) * slice;
+      Census        census;
+      m_Codes.Put(
+        beside, first, end, flow.codes + skip, [&](const Code * codes, size_t count) { census.Add(codes, count); });
+      pits += census.pits;
+      if (census.allBits > StepBits)
+      {
+        unresolved.insert({ std::max<int64_t>(slab - 1, 0), slab, std::min(slab + 1, m_Slabs.Count() - 1) });
+      }
+      if (m_Relief)
+      {
+        m_Relief->Put(beside, first, end, (input.relief + skip).Data());
+      }
+      if (m_Markers)
+      {
+        m_Markers->Put(beside, first, end, (input.markers + skip).Data());
+      }
+    });
+    TrimHostPool(context.OnDevice() ? size_t{ 64 } << 20 : 0);
+  }
+  storing.Finish();
+  if (source.release)
+  {
+    source.release();
+  }
+  return unresolved;
+}
+
+void
+StoredVolume::Load(Context & context, int64_t slab, bool withRelief, SlabBlocks & blocks) const
+{
+  const int64_t first = m_Slabs.First(slab);
+  const int64_t end = m_Slabs.End(slab);
+  const int64_t slice = m_Slabs.shape.Slice();
+  const int64_t most = m_Slabs.WithHalos(0).Count();
+  auto *        codes = static_cast<Code *>(Provide(blocks.codes, context.GetPlace(), most + CodePadding));
+  m_Codes.Get(context, first, end, codes + slice);
+  context.Fill(codes, Stay, slice);
+  context.Fill(codes + (end - first + 1) * slice, Stay, slice + CodePadding);
+  if (m_Relief && withRelief)
+  {
+    m_Relief->Get(context, first - 1, end + 1, Provide(blocks.relief, context.GetPlace(), most * m_Job.relief.bytes));
+  }
+  if (m_Markers)
+  {
+    m_Markers->Get(context, first - 1, end + 1, Provide(blocks.markers, context.GetPlace(), most * m_Job.labels.bytes));
+  }
+}
+
+void
+StoredVolume::WillLoad(int64_t slab, bool withRelief) const
+{
+  m_Codes.WillGet(m_Slabs.First(slab), m_Slabs.End(slab));
+  if (m_Relief && withRelief)
+  {
+    m_Relief->WillGet(m_Slabs.First(slab), m_Slabs.End(slab));
+  }
+}
+} // namespace cudaseg::watershed
