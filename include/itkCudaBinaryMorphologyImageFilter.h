@@ -71,9 +71,9 @@ protected:
   PrintSelf(std::ostream & os, Indent indent) const override
   {
     Superclass::PrintSelf(os, indent);
-    os << indent << "ForegroundValue: " << +m_ForegroundValue << std::endl;
-    os << indent << "BackgroundValue: " << +m_BackgroundValue << std::endl;
-    os << indent << "BoundaryToForeground: " << (m_BoundaryToForeground ? "On" : "Off") << std::endl;
+    os << indent << "ForegroundValue: " << +m_ForegroundValue << '\n';
+    os << indent << "BackgroundValue: " << +m_BackgroundValue << '\n';
+    os << indent << "BoundaryToForeground: " << (m_BoundaryToForeground ? "On" : "Off") << '\n';
   }
 
 private:

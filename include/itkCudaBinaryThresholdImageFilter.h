@@ -76,10 +76,10 @@ protected:
   PrintSelf(std::ostream & os, Indent indent) const override
   {
     Superclass::PrintSelf(os, indent);
-    os << indent << "LowerThreshold: " << +this->GetLowerThreshold() << std::endl;
-    os << indent << "UpperThreshold: " << +this->GetUpperThreshold() << std::endl;
-    os << indent << "InsideValue: " << +this->GetInsideValue() << std::endl;
-    os << indent << "OutsideValue: " << +this->GetOutsideValue() << std::endl;
+    os << indent << "LowerThreshold: " << +this->GetLowerThreshold() << '\n';
+    os << indent << "UpperThreshold: " << +this->GetUpperThreshold() << '\n';
+    os << indent << "InsideValue: " << +this->GetInsideValue() << '\n';
+    os << indent << "OutsideValue: " << +this->GetOutsideValue() << '\n';
   }
 
 private:

@@ -85,9 +85,9 @@ protected:
   PrintSelf(std::ostream & os, Indent indent) const override
   {
     Superclass::PrintSelf(os, indent);
-    os << indent << "FullyConnected: " << (m_FullyConnected ? "On" : "Off") << std::endl;
-    os << indent << "BackgroundValue: " << m_BackgroundValue << std::endl;
-    os << indent << "ObjectCount: " << m_ObjectCount << std::endl;
+    os << indent << "FullyConnected: " << (m_FullyConnected ? "On" : "Off") << '\n';
+    os << indent << "BackgroundValue: " << m_BackgroundValue << '\n';
+    os << indent << "ObjectCount: " << m_ObjectCount << '\n';
   }
 
 private:

@@ -55,7 +55,7 @@ protected:
   PrintSelf(std::ostream & os, Indent indent) const override
   {
     Superclass::PrintSelf(os, indent);
-    os << indent << "Boundary: " << +m_Boundary << std::endl;
+    os << indent << "Boundary: " << +m_Boundary << '\n';
   }
 
 private:

@@ -75,8 +75,8 @@ protected:
   PrintSelf(std::ostream & os, Indent indent) const override
   {
     Superclass::PrintSelf(os, indent);
-    os << indent << "MaskingValue: " << +this->GetMaskingValue() << std::endl;
-    os << indent << "OutsideValue: " << +this->GetOutsideValue() << std::endl;
+    os << indent << "MaskingValue: " << +this->GetMaskingValue() << '\n';
+    os << indent << "OutsideValue: " << +this->GetOutsideValue() << '\n';
   }
 
 private:

@@ -94,8 +94,8 @@ protected:
   PrintSelf(std::ostream & os, Indent indent) const override
   {
     Superclass::PrintSelf(os, indent);
-    os << indent << "Radius: " << m_Radius << std::endl;
-    os << indent << "Kernel: " << m_Kernel << std::endl;
+    os << indent << "Radius: " << m_Radius << '\n';
+    os << indent << "Kernel: " << m_Kernel << '\n';
   }
 
 private:

@@ -126,15 +126,15 @@ protected:
   PrintSelf(std::ostream & os, Indent indent) const override
   {
     Superclass::PrintSelf(os, indent);
-    os << indent << "MinimumObjectSize: " << m_MinimumObjectSize << std::endl;
-    os << indent << "SortByObjectSize: " << (m_SortByObjectSize ? "On" : "Off") << std::endl;
-    os << indent << "NumberOfObjectsToPrint: " << m_NumberOfObjectsToPrint << std::endl;
-    os << indent << "OriginalNumberOfObjects: " << m_OriginalNumberOfObjects << std::endl;
-    os << indent << "NumberOfObjects: " << this->GetNumberOfObjects() << std::endl;
+    os << indent << "MinimumObjectSize: " << m_MinimumObjectSize << '\n';
+    os << indent << "SortByObjectSize: " << (m_SortByObjectSize ? "On" : "Off") << '\n';
+    os << indent << "NumberOfObjectsToPrint: " << m_NumberOfObjectsToPrint << '\n';
+    os << indent << "OriginalNumberOfObjects: " << m_OriginalNumberOfObjects << '\n';
+    os << indent << "NumberOfObjects: " << this->GetNumberOfObjects() << '\n';
     for (SizeValueType i = 0; i < std::min(m_NumberOfObjectsToPrint, this->GetNumberOfObjects()); ++i)
     {
       os << indent << "Object #" << i + 1 << ": " << m_SizeOfObjectsInPixels[i] << " pixels, "
-         << m_SizeOfObjectsInPhysicalUnits[i] << " physical units" << std::endl;
+         << m_SizeOfObjectsInPhysicalUnits[i] << " physical units" << '\n';
     }
   }
 

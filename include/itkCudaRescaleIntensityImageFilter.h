@@ -83,12 +83,12 @@ protected:
   PrintSelf(std::ostream & os, Indent indent) const override
   {
     Superclass::PrintSelf(os, indent);
-    os << indent << "OutputMinimum: " << +this->GetOutputMinimum() << std::endl;
-    os << indent << "OutputMaximum: " << +this->GetOutputMaximum() << std::endl;
-    os << indent << "InputMinimum: " << +this->GetInputMinimum() << std::endl;
-    os << indent << "InputMaximum: " << +this->GetInputMaximum() << std::endl;
-    os << indent << "Scale: " << +this->GetScale() << std::endl;
-    os << indent << "Shift: " << +this->GetShift() << std::endl;
+    os << indent << "OutputMinimum: " << +this->GetOutputMinimum() << '\n';
+    os << indent << "OutputMaximum: " << +this->GetOutputMaximum() << '\n';
+    os << indent << "InputMinimum: " << +this->GetInputMinimum() << '\n';
+    os << indent << "InputMaximum: " << +this->GetInputMaximum() << '\n';
+    os << indent << "Scale: " << +this->GetScale() << '\n';
+    os << indent << "Shift: " << +this->GetShift() << '\n';
   }
 
 private:

@@ -65,6 +65,7 @@ protected:
   void
   ReleaseInputs() override
   {
+    // NOLINTNEXTLINE(bugprone-parent-virtual-call): InPlaceImageFilter does not know whether this class ran in place.
     ProcessObject::ReleaseInputs();
     this->ReleaseOverwritten();
   }

@@ -90,10 +90,10 @@ protected:
   PrintSelf(std::ostream & os, Indent indent) const override
   {
     Superclass::PrintSelf(os, indent);
-    os << indent << "BackgroundValue: " << +m_BackgroundValue << std::endl;
-    os << indent << "InsideIsPositive: " << (m_InsideIsPositive ? "On" : "Off") << std::endl;
-    os << indent << "SquaredDistance: " << (m_SquaredDistance ? "On" : "Off") << std::endl;
-    os << indent << "UseImageSpacing: " << (m_UseImageSpacing ? "On" : "Off") << std::endl;
+    os << indent << "BackgroundValue: " << +m_BackgroundValue << '\n';
+    os << indent << "InsideIsPositive: " << (m_InsideIsPositive ? "On" : "Off") << '\n';
+    os << indent << "SquaredDistance: " << (m_SquaredDistance ? "On" : "Off") << '\n';
+    os << indent << "UseImageSpacing: " << (m_UseImageSpacing ? "On" : "Off") << '\n';
   }
 
 private:

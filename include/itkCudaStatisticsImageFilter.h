@@ -141,14 +141,14 @@ protected:
   PrintSelf(std::ostream & os, Indent indent) const override
   {
     Superclass::PrintSelf(os, indent);
-    os << indent << "NumberOfStreamDivisions: " << +this->GetNumberOfStreamDivisions() << std::endl;
-    os << indent << "Minimum: " << +this->GetMinimum() << std::endl;
-    os << indent << "Maximum: " << +this->GetMaximum() << std::endl;
-    os << indent << "Mean: " << +this->GetMean() << std::endl;
-    os << indent << "Sigma: " << +this->GetSigma() << std::endl;
-    os << indent << "Variance: " << +this->GetVariance() << std::endl;
-    os << indent << "Sum: " << +this->GetSum() << std::endl;
-    os << indent << "SumOfSquares: " << +this->GetSumOfSquares() << std::endl;
+    os << indent << "NumberOfStreamDivisions: " << +this->GetNumberOfStreamDivisions() << '\n';
+    os << indent << "Minimum: " << +this->GetMinimum() << '\n';
+    os << indent << "Maximum: " << +this->GetMaximum() << '\n';
+    os << indent << "Mean: " << +this->GetMean() << '\n';
+    os << indent << "Sigma: " << +this->GetSigma() << '\n';
+    os << indent << "Variance: " << +this->GetVariance() << '\n';
+    os << indent << "Sum: " << +this->GetSum() << '\n';
+    os << indent << "SumOfSquares: " << +this->GetSumOfSquares() << '\n';
   }
 
 private:

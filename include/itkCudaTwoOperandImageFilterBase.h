@@ -162,11 +162,11 @@ protected:
     Superclass::PrintSelf(os, indent);
     if (const auto * constant = this->template FindConstant<Input1ImagePixelType>(0))
     {
-      os << indent << "Constant1: " << +*constant << std::endl;
+      os << indent << "Constant1: " << +*constant << '\n';
     }
     if (const auto * constant = this->template FindConstant<Input2ImagePixelType>(1))
     {
-      os << indent << "Constant2: " << +*constant << std::endl;
+      os << indent << "Constant2: " << +*constant << '\n';
     }
   }
 
