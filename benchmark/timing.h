@@ -13,11 +13,13 @@ double
 Seconds(const TFunction & function)
 {
   std::vector<double> times;
-  for (double total = 0; times.size() < 15 && total < 1; total += times.back())
+  double              total = 0;
+  while (times.size() < 15 && total < 1)
   {
     const auto start = std::chrono::steady_clock::now();
     function();
     times.push_back(std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count());
+    total += times.back();
   }
   std::sort(times.begin(), times.end());
   return times[times.size() / 2];

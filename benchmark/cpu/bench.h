@@ -21,7 +21,7 @@ struct Section
 {
   using Function = void (*)(const Volumes &);
 
-  Section(const char * name, Function function) { All()[name] = function; }
+  Section(const char * name, Function function) noexcept { All()[name] = function; }
 
   static std::map<std::string, Function> &
   All()

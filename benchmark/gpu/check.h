@@ -107,7 +107,7 @@ struct GpuCases
 {
   using Function = void (*)(GpuCheck &);
 
-  explicit GpuCases(Function function) { All().push_back(function); }
+  explicit GpuCases(Function function) noexcept { All().push_back(function); }
 
   static std::vector<Function> &
   All()
