@@ -31,9 +31,9 @@ dependencies:
   # The demo's head scan
   - nilearn
   # Linters
-  - clang=21
-  - clang-format=21
-  - clang-tools=21
+  - clang=22
+  - clang-format=22
+  - clang-tools=22
   - ruff
   - mypy
   - shellcheck
