@@ -1,4 +1,4 @@
 cudaseg_sources(
-  HOST crop_cpu.cpp scan.cpp
+  HOST components_cpu.cpp crop_cpu.cpp scan.cpp
   DISPATCH crop.cpp
   DEVICE crop.cu scan.cu)

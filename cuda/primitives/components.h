@@ -8,6 +8,7 @@
 #include "cudaseg/runtime/buffer.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace cudaseg
 {
@@ -64,14 +65,82 @@ struct RunLabels
   }
 };
 
+/** In place of an executor, for a thread whose sets no other thread touches. */
+struct Alone;
+
+template <>
+struct Atomic<Alone>
+{
+  template <typename T>
+  static T
+  Load(const T * at)
+  {
+    return *at;
+  }
+
+  template <typename T>
+  static T
+  CompareAndSwap(T * at, T expected, T desired)
+  {
+    return std::exchange(*at, *at == expected ? desired : *at);
+  }
+
+  template <typename T>
+  static T
+  Min(T * at, T value)
+  {
+    return std::exchange(*at, std::min(*at, value));
+  }
+};
+
 namespace detail
 {
+/** A row that touches a later one. Rows are counted back from the later. */
+struct EarlierRow
+{
+  int64_t back;
+  int64_t detour[2]; ///< A voxel that is set in both of these rows is united through them. 0 if there are none.
+};
+
+/** Calls `function` with each earlier row that touches the row at (y, z). No detour leads back to itself: a diagonal
+ * step goes by the straight one along z, and that by the straight one of the row before. */
+template <typename TFunction>
+CUDASEG_HD void
+ForEarlierRows(int64_t y, int64_t z, int64_t ny, bool fullyConnected, const TFunction & function)
+{
+  if (y > 0)
+  {
+    function(EarlierRow{ 1, {} });
+  }
+  if (z > 0)
+  {
+    function(EarlierRow{ ny, { y > 0 ? 1 : 0, ny + 1 } });
+  }
+  for (int dy = -1; fullyConnected && z > 0 && dy <= 1; dy += 2)
+  {
+    if (y + dy >= 0 && y + dy < ny)
+    {
+      function(EarlierRow{ ny - dy, { ny, ny } });
+    }
+  }
+}
+
 /** Unites the runs of a word with those that they touch in the same column of an earlier row. */
 template <typename TExecutor, typename TIndex>
 CUDASEG_HD void
-UniteWithRow(const RunLabels<TIndex> & runs, int64_t word, int64_t other, int64_t column, bool diagonals)
+UniteWithRow(const RunLabels<TIndex> & runs, int64_t word, int64_t column, const EarlierRow & row, bool diagonals)
 {
-  const BitImage &                   image = runs.image;
+  const BitImage & image = runs.image;
+  const int64_t    other = word - row.back * image.grid.nx;
+  uint32_t         here = image.words[word];
+  if (row.detour[0] != 0)
+  {
+    here &= ~(image.words[word - row.detour[0] * image.grid.nx] & image.words[word - row.detour[1] * image.grid.nx]);
+  }
+  if (here == 0)
+  {
+    return;
+  }
   const UnionFind<TExecutor, TIndex> sets{ runs.labels };
   const auto                         unite = [&](uint32_t contacts, int dx) {
     for (; contacts != 0; contacts &= contacts - 1)
@@ -81,7 +150,6 @@ UniteWithRow(const RunLabels<TIndex> & runs, int64_t word, int64_t other, int64_
       sets.Unite(runs.RunAt(word, column, bit), runs.RunAt(other + step, column + step, (bit + dx) & 31));
     }
   };
-  const uint32_t here = image.words[word];
   const uint32_t there = image.words[other];
   // One contact for each pair of runs: where their overlap begins, or, with no overlap, where their ends meet.
   unite(here & there & ~(image.Left(word, column) & image.Left(other, column)), 0);
@@ -92,29 +160,40 @@ UniteWithRow(const RunLabels<TIndex> & runs, int64_t word, int64_t other, int64_
   }
 }
 
-template <typename TExecutor, typename TIndex>
+/** Writes how many runs start in each word, and then a 0. */
+template <typename TIndex>
 void
-UniteRuns(TExecutor executor, const RunLabels<TIndex> & runs, bool fullyConnected)
+CountRuns(Cpu cpu, const BitImage & image, TIndex * counts);
+
+template <typename TIndex>
+void
+CountRuns(Gpu gpu, const BitImage & image, TIndex * counts)
+{
+  const int64_t words = image.grid.Count();
+  ForEach(gpu, "components: count runs", words + 1, [=] CUDASEG_HD(int64_t word) {
+    counts[word] =
+      word < words ? static_cast<TIndex>(CountBits(image.RunStarts(word, VoxelAt(image.grid, word).x))) : 0;
+  });
+}
+
+template <typename TIndex>
+void
+UniteRuns(Cpu cpu, const RunLabels<TIndex> & runs, bool fullyConnected);
+
+template <typename TIndex>
+void
+UniteRuns(Gpu gpu, const RunLabels<TIndex> & runs, bool fullyConnected)
 {
   const Shape grid = runs.image.grid;
-  ForEach(executor, "components: unite runs", grid.Count(), [=] CUDASEG_HD(int64_t word) {
+  ForEach(gpu, "components: unite runs", grid.Count(), [=] CUDASEG_HD(int64_t word) {
     if (runs.image.words[word] == 0)
     {
       return;
     }
     const Voxel at = VoxelAt(grid, word);
-    if (at.y > 0)
-    {
-      UniteWithRow<TExecutor>(runs, word, word - grid.nx, at.x, fullyConnected);
-    }
-    const int reach = fullyConnected ? 1 : 0;
-    for (int dy = -reach; at.z > 0 && dy <= reach; ++dy)
-    {
-      if (at.y + dy >= 0 && at.y + dy < grid.ny)
-      {
-        UniteWithRow<TExecutor>(runs, word, word - grid.Slice() + dy * grid.nx, at.x, fullyConnected);
-      }
-    }
+    ForEarlierRows(at.y, at.z, grid.ny, fullyConnected, [&](const EarlierRow & row) {
+      UniteWithRow<Gpu>(runs, word, at.x, row, fullyConnected);
+    });
   });
 }
 
@@ -173,10 +252,7 @@ FindComponents(TExecutor executor, const BitImage & image, bool fullyConnected)
   const int64_t  words = image.grid.Count();
   Buffer<TIndex> beforeBuffer(context, words + 1);
   TIndex *       runsBefore = beforeBuffer.Data();
-  ForEach(executor, "components: count runs", words + 1, [=] CUDASEG_HD(int64_t word) {
-    runsBefore[word] =
-      word < words ? static_cast<TIndex>(CountBits(image.RunStarts(word, VoxelAt(image.grid, word).x))) : 0;
-  });
+  detail::CountRuns(executor, image, runsBefore);
   ExclusiveScan(executor, runsBefore, words + 1);
 
   const auto     runCount = static_cast<int64_t>(context.Read(runsBefore + words));

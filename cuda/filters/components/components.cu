@@ -6,12 +6,24 @@
 
 namespace cudaseg::components
 {
+namespace
+{
 template <typename TIndex, typename TLabel>
 void
-Paint(Gpu gpu, const RunLabels<TIndex> & runs, const Shape & shape, TLabel background, TLabel * labels)
+PaintAs(Gpu gpu, const RunLabels<TIndex> & runs, const Shape & shape, TLabel background, TLabel * labels)
 {
   ForEach(gpu, "components: paint", shape.Count(), [=] CUDASEG_HD(int64_t i) {
     labels[i] = LabelOf(runs.At(VoxelAt(shape, i)), background);
+  });
+}
+} // namespace
+
+template <typename TIndex>
+void
+Paint(Gpu gpu, const RunLabels<TIndex> & runs, const Problem & problem)
+{
+  problem.labels.Visit(LabelTypes{}, [&](auto * labels) {
+    PaintAs(gpu, runs, problem.shape, static_cast<Pointee<decltype(labels)>>(problem.options.background), labels);
   });
 }
 

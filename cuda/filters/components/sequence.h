@@ -11,12 +11,12 @@
 /** The sequence of phases, for either back end. */
 namespace cudaseg::components
 {
-template <typename TIndex, typename TLabel>
+template <typename TIndex>
 void
-Paint(Cpu cpu, const RunLabels<TIndex> & runs, const Shape & shape, TLabel background, TLabel * labels);
-template <typename TIndex, typename TLabel>
+Paint(Cpu cpu, const RunLabels<TIndex> & runs, const Problem & problem);
+template <typename TIndex>
 void
-Paint(Gpu gpu, const RunLabels<TIndex> & runs, const Shape & shape, TLabel background, TLabel * labels);
+Paint(Gpu gpu, const RunLabels<TIndex> & runs, const Problem & problem);
 
 template <typename TIndex, typename TExecutor>
 uint64_t
@@ -25,10 +25,7 @@ Label(TExecutor executor, const Problem & problem, const BitImage & objects)
   const Components<TIndex> found = FindComponents<TIndex>(executor, objects, problem.options.fullyConnected);
   RequireLabelsFit(found.count, problem.labels.Type(), "objects");
   executor.context.BeginPhase(1);
-  problem.labels.Visit(LabelTypes{}, [&](auto * labels) {
-    const auto background = static_cast<Pointee<decltype(labels)>>(problem.options.background);
-    Paint(executor, found.labels, problem.shape, background, labels);
-  });
+  Paint(executor, found.labels, problem);
   return found.count;
 }
 

@@ -114,10 +114,17 @@ TYPED_TEST(Components, EqualsFloodFill)
 
 TEST(CpuComponents, LabelsAreTheSameEverywhere)
 {
-  const Shape  shape{ 211, 90, 30 }; // Several tasks in every phase.
-  const Bytes  image = Scatter(shape, 30);
-  const Labels expected = FloodFill(image, shape, false);
-  ForEachCpuSetUp([&](const ContextOptions & where) { EXPECT_TRUE(SameBytes(Label(where, image, shape), expected)); });
+  // Several tasks in every phase, with slabs that are thicker and thinner than a slice.
+  for (const Shape & shape : { Shape{ 211, 90, 30 }, Shape{ 33, 2500, 3 } })
+  {
+    for (const bool full : { false, true })
+    {
+      const Bytes  image = Scatter(shape, full ? 10 : 30);
+      const Labels expected = FloodFill(image, shape, full);
+      ForEachCpuSetUp(
+        [&](const ContextOptions & where) { EXPECT_TRUE(SameBytes(Label(where, image, shape, { full }), expected)); });
+    }
+  }
 }
 
 TYPED_TEST(Components, OnlyZeroIsBackground)
