@@ -1,4 +1,4 @@
 cudaseg_sources(
-  HOST relabel_cpu.cpp
+  HOST relabel_cpu.cpp sweeps_cpu.cpp
   DISPATCH relabel.cpp
   DEVICE relabel.cu)

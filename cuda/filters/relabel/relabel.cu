@@ -112,6 +112,14 @@ CountKernel(const T * labels, int64_t count, Table table)
     }
   }
 }
+
+template <typename TInput, typename TOutput>
+void
+LookUp(Gpu gpu, const TInput * labels, TOutput * output, int64_t count, const Table & table)
+{
+  ForEach(
+    gpu, "relabel: write", count, [=] CUDASEG_HD(int64_t i) { output[i] = static_cast<TOutput>(table[labels[i]]); });
+}
 } // namespace
 
 Survey
@@ -151,6 +159,8 @@ Measure(Gpu gpu, ConstPixels labels, int64_t count, const RelabelOptions & optio
 void
 Write(Gpu gpu, ConstPixels labels, Pixels output, int64_t count, const Table & table)
 {
-  WritePhase(gpu, labels, output, count, table);
+  labels.Visit(LabelTypes{}, [&](const auto * from) {
+    output.Visit(LabelTypes{}, [&](auto * to) { LookUp(gpu, from, to, count, table); });
+  });
 }
 } // namespace cudaseg::relabel

@@ -117,22 +117,4 @@ MeasurePhases(TExecutor executor, ConstPixels labels, int64_t count, const Relab
   Number(executor, objects, options);
   return objects;
 }
-
-template <typename TExecutor, typename TInput, typename TOutput>
-void
-LookUp(TExecutor executor, const TInput * labels, TOutput * output, int64_t count, const Table & table)
-{
-  ForEach(executor, "relabel: write", count, [=] CUDASEG_HD(int64_t i) {
-    output[i] = static_cast<TOutput>(table[labels[i]]);
-  });
-}
-
-template <typename TExecutor>
-void
-WritePhase(TExecutor executor, ConstPixels labels, Pixels output, int64_t count, const Table & table)
-{
-  labels.Visit(LabelTypes{}, [&](const auto * from) {
-    output.Visit(LabelTypes{}, [&](auto * to) { LookUp(executor, from, to, count, table); });
-  });
-}
 } // namespace cudaseg::relabel

@@ -118,14 +118,17 @@ TYPED_TEST(RelabelObjects, DenseSparseAndHugeLabelsEqualTheReference)
   }
 }
 
-TEST(CpuRelabelObjects, LabelsAreTheSameForAnyThreadCount)
+TEST(CpuRelabelObjects, LabelsAreTheSameEverywhere)
 {
-  const Wide   labels = Runs(400000, 20000, 77777, ~0U);
-  const Result expected = Reference(labels, {});
-  for (const int threads : { 1, 2, 7 })
-  {
-    EXPECT_TRUE((Relabel<uint32_t, uint32_t>(On(Backend::Cpu, threads), labels) == expected));
-  }
+  const Wide   sparse = Runs(600000, 20000, 77777, ~0U); // Several tasks in every sweep.
+  const Wide   dense = Runs(5000, 300, 1, 300);
+  const Result expectedSparse = Reference(sparse, {});
+  const Result expectedDense = Reference(dense, {});
+  ForEachCpuSetUp([&](const ContextOptions & where) {
+    EXPECT_TRUE((Relabel<uint32_t, uint32_t>(where, sparse) == expectedSparse));
+    EXPECT_TRUE((Relabel<uint16_t, uint64_t>(where, dense) == expectedDense));
+    EXPECT_TRUE((Relabel<uint64_t, uint16_t>(where, dense) == expectedDense));
+  });
 }
 
 TYPED_TEST(RelabelObjects, OnlyTheObjectsThatAreKeptMustFit)
