@@ -8,7 +8,6 @@ namespace cudaseg::morphology
 {
 namespace
 {
-constexpr int64_t LongestLine = 41;
 constexpr int64_t PointsPerSparseLine = 16;
 
 Voxel
@@ -38,9 +37,9 @@ AddHalfLine(std::vector<Chords> & stages, int axis, int64_t reach, int direction
 }
 
 void
-AddLine(std::vector<Chords> & stages, int axis, int64_t low, int64_t length)
+AddLine(std::vector<Chords> & stages, int axis, int64_t low, int64_t length, int64_t longest)
 {
-  if (length > LongestLine && low <= 0 && low + length > 0)
+  if (length > longest && low <= 0 && low + length > 0)
   {
     AddHalfLine(stages, axis, low + length - 1, 1);
     AddHalfLine(stages, axis, -low, -1);
@@ -68,20 +67,24 @@ ChordsOf(const StructuringElement & element, bool reflect)
     throw Error(ErrorKind::InvalidInput, "a structuring element needs odd sides and one value for each cell");
   }
   Chords chords;
-  bool   inChord = false;
-  for (int64_t i = 0; i < count; ++i)
+  for (int64_t row = 0; row < size.Rows(); ++row)
   {
-    const Voxel at = VoxelAt(size, i);
-    const bool  isSet = element.cells[reflect ? count - 1 - i : i] != 0;
-    if (isSet && inChord && at.x > 0)
+    const auto isSet = [&](int64_t x) {
+      return x < size.nx && element.cells[reflect ? count - 1 - row * size.nx - x : row * size.nx + x] != 0;
+    };
+    for (int64_t x = 0; x < size.nx; ++x)
     {
-      ++chords.back().length;
+      const int64_t first = x;
+      while (isSet(x))
+      {
+        ++x;
+      }
+      if (x > first)
+      {
+        chords.push_back(
+          { { first - size.nx / 2, row % size.ny - size.ny / 2, row / size.ny - size.nz / 2 }, x - first });
+      }
     }
-    else if (isSet)
-    {
-      chords.push_back({ { at.x - size.nx / 2, at.y - size.ny / 2, at.z - size.nz / 2 }, 1 });
-    }
-    inChord = isSet;
   }
   return chords;
 }
@@ -129,17 +132,17 @@ SectionsOf(const Chords & chords, const Bounds & bounds)
 }
 
 std::vector<Chords>
-StagesOf(const Chords & chords, int64_t largestBox)
+StagesOf(const Chords & chords, const StageLimits & limits)
 {
   const Bounds bounds(chords);
-  if (!bounds.IsFull() || std::max({ bounds.size.nx, bounds.size.ny, bounds.size.nz }) <= largestBox)
+  if (!bounds.IsFull() || std::max({ bounds.size.nx, bounds.size.ny, bounds.size.nz }) <= limits.box)
   {
     return { chords };
   }
   std::vector<Chords> stages;
-  AddLine(stages, 0, bounds.low.x, bounds.size.nx);
-  AddLine(stages, 1, bounds.low.y, bounds.size.ny);
-  AddLine(stages, 2, bounds.low.z, bounds.size.nz);
+  AddLine(stages, 0, bounds.low.x, bounds.size.nx, limits.line);
+  AddLine(stages, 1, bounds.low.y, bounds.size.ny, limits.line);
+  AddLine(stages, 2, bounds.low.z, bounds.size.nz, limits.line);
   return stages;
 }
 

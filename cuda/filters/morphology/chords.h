@@ -46,10 +46,17 @@ struct Section
 std::vector<Section>
 SectionsOf(const Chords & chords, const Bounds & bounds);
 
-/** Elements that, applied in turn with a constant beyond the image, do exactly what this one does. A box with a side
- * above `largestBox` becomes lines, and a long line a few sparse ones; anything else stays whole. */
+/** The longest sides that a back end takes in one stage. */
+struct StageLimits
+{
+  int64_t box;  ///< A larger box becomes lines.
+  int64_t line; ///< A longer line becomes a few sparse ones.
+};
+
+/** Elements that, applied in turn with a constant beyond the image, do exactly what this one does. Only boxes and
+ * lines are taken apart. */
 std::vector<Chords>
-StagesOf(const Chords & chords, int64_t largestBox);
+StagesOf(const Chords & chords, const StageLimits & limits);
 
 /** Cuts an element into parts whose bounds have no side above `side`. */
 std::vector<Chords>

@@ -55,16 +55,15 @@ struct GreyStage
   uint64_t     boundary; ///< As a bit pattern.
 };
 
-/** Boxes up to these sides are faster whole than as lines. */
-constexpr int64_t
-LargestWholeBox(Cpu)
+constexpr StageLimits
+LimitsOf(Cpu)
 {
-  return 21;
+  return { 15, INT64_MAX };
 }
-constexpr int64_t
-LargestWholeBox(Gpu)
+constexpr StageLimits
+LimitsOf(Gpu)
 {
-  return 11;
+  return { 11, 41 };
 }
 
 void

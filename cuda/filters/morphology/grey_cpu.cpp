@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: Apache-2.0
+#include "cudaseg/filters/morphology/grey_lines.h"
 #include "cudaseg/filters/morphology/grey_rows.h"
 #include "cudaseg/runtime/parallel.h"
 
@@ -205,6 +206,11 @@ private:
 void
 Run(Cpu cpu, const GreyStage & stage, const Chords & chords)
 {
+  if (const Bounds bounds(chords); IsLineAcrossRows(bounds))
+  {
+    RunLine(cpu, stage, bounds);
+    return;
+  }
   const Plan                             plan(stage, chords, cpu.context.Threads());
   std::vector<std::optional<TileFilter>> filters(cpu.context.Threads());
   ParallelFor(cpu.context, plan.tiles.Count(), [&](int64_t tile, int worker) {

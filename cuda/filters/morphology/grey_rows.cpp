@@ -104,13 +104,45 @@ Maximum(const std::vector<const char *> & sources, const std::vector<RowKernels:
   }
 }
 
+/** Van Herk (1992), and Gil and Werman (1993): a window is the end of one block of `length` rows and the start of the
+ * next. A block is overwritten only once the one before has read it. */
+template <typename TKey>
+void
+Slide(char * strip, int64_t count, int64_t length)
+{
+  const Tag<TKey>   d;
+  const auto        lanes = static_cast<int64_t>(hn::Lanes(d));
+  constexpr int64_t pitch = RowKernels::StripBytes / sizeof(TKey);
+  HWY_ALIGN TKey    head[pitch];
+  const auto        absorb = [&](TKey * to, const TKey * from) HWY_ATTR {
+    for (int64_t x = 0; x < pitch; x += lanes)
+    {
+      hn::StoreU(hn::Max(hn::LoadU(d, to + x), hn::LoadU(d, from + x)), d, to + x);
+    }
+  };
+  for (int64_t first = 0; first < count; first += length)
+  {
+    TKey * block = reinterpret_cast<TKey *>(strip) + first * pitch;
+    for (int64_t row = length - 2; row >= 0; --row)
+    {
+      absorb(block + row * pitch, block + (row + 1) * pitch);
+    }
+    std::fill_n(head, pitch, 0);
+    for (int64_t row = 1; row < std::min(length, count - first); ++row)
+    {
+      absorb(head, block + (length + row - 1) * pitch);
+      absorb(block + row * pitch, head);
+    }
+  }
+}
+
 RowKernels
 Choose(ElementType type)
 {
   RowKernels kernels{};
   packing::VisitWidth(type, [&](auto zero) {
     using Key = decltype(zero);
-    kernels = { TranslateRows<true, Key>, TranslateRows<false, Key>, Fill<Key>, Maximum<Key> };
+    kernels = { TranslateRows<true, Key>, TranslateRows<false, Key>, Fill<Key>, Maximum<Key>, Slide<Key> };
   });
   return kernels;
 }

@@ -11,6 +11,9 @@ struct RowKernels
   /** Maximum works in whole steps of this many bytes, so its arrays need that much slack. */
   static constexpr int64_t StepBytes = 256;
 
+  /** The pitch of the strips that slide works on. */
+  static constexpr int64_t StripBytes = 2 * StepBytes;
+
   struct Rows
   {
     const char * from;
@@ -35,6 +38,9 @@ struct RowKernels
 
   /** Writes the elementwise maximum of the sources to each target. */
   void (*maximum)(const std::vector<const char *> & sources, const std::vector<Target> & targets, int64_t count);
+
+  /** Replaces each of the first `count` rows of a strip by the maximum of the `length` rows from it on. */
+  void (*slide)(char * strip, int64_t count, int64_t length);
 };
 
 /** For the current instruction set. */

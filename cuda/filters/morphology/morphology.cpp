@@ -19,7 +19,7 @@ template <typename TExecutor>
 void
 RunStages(TExecutor executor, const morphology::GreyStage & whole, const morphology::Chords & chords)
 {
-  const auto            stages = morphology::StagesOf(chords, morphology::LargestWholeBox(executor));
+  const auto            stages = morphology::StagesOf(chords, morphology::LimitsOf(executor));
   const Buffer<char>    spare(executor.context, stages.size() > 1 ? whole.shape.Count() * whole.type.bytes : 0);
   morphology::GreyStage stage = whole;
   for (size_t i = 0; i < stages.size(); ++i)

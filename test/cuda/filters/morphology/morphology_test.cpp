@@ -96,6 +96,9 @@ Cases()
            { { 30, 27, 4 }, Box({ 23, 13, 3 }) },
            { { 700, 2 }, Box({ 601, 1, 1 }) },
            { { 2, 90, 2 }, Box({ 1, 45, 1 }) },
+           { { 2, 530 }, Box({ 1, 13, 1 }) },
+           { { 27, 20, 9 }, Box({ 1, 1, 7 }) },
+           { { 3, 9 }, CornerBox({ 1, 31, 1 }, { 1, 6, 1 }) },
            { { 2, 2, 90 }, CornerBox({ 1, 1, 83 }, { 1, 1, 50 }) },
            { { 90, 6, 5 }, CornerBox({ 101, 5, 5 }, { 45, 2, 1 }) },
            { { 5, 4, 3 }, CornerBox({ 15, 3, 3 }, { 1, 1, 1 }) },
@@ -205,8 +208,9 @@ TYPED_TEST(Morphologies, BytesAreTheSameEverywhere)
   ForEachType(PixelTypes{}, [](auto zero) {
     using Limits = std::numeric_limits<decltype(zero)>;
     const decltype(zero) values[] = { Limits::lowest(), Limits::max(), 0, 1, Limits::infinity(), Limits::quiet_NaN() };
-    for (const Case & on :
-         { Case{ { 77, 35, 14 }, Speckle({ 3, 3, 3 }, 15) }, Case{ { 3, 70 }, Speckle({ 5, 5 }, 50) } })
+    for (const Case & on : { Case{ { 77, 35, 14 }, Speckle({ 3, 3, 3 }, 15) },
+                             Case{ { 77, 9, 2 }, Box({ 1, 7, 1 }) },
+                             Case{ { 3, 70 }, Speckle({ 5, 5 }, 50) } })
     {
       std::vector<decltype(zero)> image;
       for (const int pick : Noise<int>(on.shape, 12, 2))
