@@ -153,8 +153,8 @@ PiecesOf(const Chords & chords, int64_t side)
   const auto          evenly = [&](int64_t size) { return DivideUp(size, DivideUp(size, side)); };
   const Shape         cell{ evenly(bounds.size.nx), evenly(bounds.size.ny), evenly(bounds.size.nz) };
   const Shape         grid{ DivideUp(bounds.size.nx, cell.nx),
-                    DivideUp(bounds.size.ny, cell.ny),
-                    DivideUp(bounds.size.nz, cell.nz) };
+                            DivideUp(bounds.size.ny, cell.ny),
+                            DivideUp(bounds.size.nz, cell.nz) };
   std::vector<Chords> pieces(grid.Count());
   for (Chord rest : chords)
   {

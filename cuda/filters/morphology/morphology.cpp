@@ -67,9 +67,9 @@ BinaryMorphology(Context &                       context,
   RequireOneType(input, output);
   const bool                      dilate = operation == Morphology::Dilate;
   const packing::Repainting       repainting{ { options.foreground, input.Type(), "foreground value" },
-                                        packing::BitsOf(options.foreground, input.Type(), "foreground value"),
-                                        packing::BitsOf(options.background, input.Type(), "background value"),
-                                        dilate };
+                                              packing::BitsOf(options.foreground, input.Type(), "foreground value"),
+                                              packing::BitsOf(options.background, input.Type(), "background value"),
+                                              dilate };
   const morphology::BinaryProblem problem{ input,      output.Data(),
                                            shape,      morphology::ChordsOf(element, true),
                                            repainting, options.boundaryIsForeground == dilate };

@@ -52,7 +52,7 @@ TYPED_TEST(ObjectFilters, DistanceEqualsItk)
           filter->SetInsideIsPositive((flags & 1) != 0);
           filter->SetSquaredDistance((flags & 2) != 0);
           filter->SetUseImageSpacing((flags & 4) == 0);
-          filter->SetBackgroundValue(flags / 6);
+          filter->SetBackgroundValue(flags < 7 ? 0 : (flags == 7 ? 1 : 2));
           return Updated(filter);
         };
         EXPECT_TRUE(SameBytes(run(ours), run(peer))) << flags;
