@@ -29,19 +29,24 @@ add_library(cudaseg_app OBJECT
   io/file_bytes.cpp
   io/file_writer.cpp
   io/formats.cpp
+  io/image_output.cpp
+  io/image_reader.cpp
   io/itk_codecs.cpp
-  io/label_writer.cpp
   io/library_guard.cpp
   io/nifti_reader.cpp
   io/nifti_writer.cpp
   io/png_reader.cpp
   io/png_writer.cpp
+  io/raw_reader.cpp
+  io/raw_writer.cpp
   io/read_image.cpp
   io/text_headers.cpp
   io/tiff_directories.cpp
   outputs/preview.cpp
   outputs/report.cpp
-  outputs/table.cpp)
+  outputs/table.cpp
+  streaming/budget.cpp
+  streaming/input.cpp)
 target_include_directories(cudaseg_app PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
 target_include_directories(cudaseg_app SYSTEM PRIVATE ${ITK_INCLUDE_DIRS})
 target_link_libraries(cudaseg_app

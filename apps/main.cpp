@@ -50,11 +50,11 @@ main(int argc, char ** argv)
   }
   catch (const itk::MemoryAllocationError &)
   {
-    return Fail(ExitFailure, "out of memory; free some or crop the image");
+    return Fail(ExitFailure, "out of memory; free some, or lower --memory");
   }
   catch (const std::bad_alloc &)
   {
-    return Fail(ExitFailure, "out of memory; free some or crop the image");
+    return Fail(ExitFailure, "out of memory; free some, or lower --memory");
   }
   catch (const itk::ExceptionObject & error)
   {

@@ -4,55 +4,48 @@
 #include "commands/watershed_pipeline.h"
 #include "common/error.h"
 #include "common/text.h"
-#include "image/conversion.h"
-#include "image/missing_values.h"
 
 namespace cudaseg::app
 {
 
 void
-RunWatershed(const CommonOptions & common, const WatershedOptions & options)
+RunWatershed(const CommonOptions & common, WatershedOptions options)
 {
-  Job              job("watershed", common);
-  Notes &          notes = job.GetNotes();
-  const Geometry & geometry = job.Input().geometry;
-
-  WatershedSettings settings{ std::nullopt, options.fullyConnected, job.LabelType() };
-  Parameters        parameters{ { "relief", options.isRelief }, { "fully_connected", options.fullyConnected } };
-  if (!options.isRelief)
-  {
-    const double sigma = options.sigma.value_or(geometry.FinestSpacing());
-    settings.sigma = sigma;
-    parameters.emplace_back("sigma", sigma);
-    if (options.sigma > 0.0 && geometry.spacingIsResolution && geometry.FinestSpacing() != 1)
-    {
-      notes.push_back("by the resolution in " + Quote(common.input) + ", a sigma of " + FormatRounded(sigma) +
-                      " mm is " + FormatRounded(sigma / geometry.FinestSpacing()) + " pixels");
-    }
-  }
-
   // An infinite height is a usable wall in a relief, but it has no gradient.
-  const auto           present = FindPresentVoxels(job.Input(), !options.isRelief);
-  const Image          grey = ToGrey(job.Input(), common.input, notes);
-  std::optional<Image> mask = job.Mask();
-  if (present)
+  const bool       takesGradient = !options.isRelief && !options.splitsObjects;
+  Job              job("watershed", common, { takesGradient, options.markers });
+  const Geometry & geometry = job.Header().geometry;
+
+  if (options.sigma > 0.0 && geometry.spacingIsResolution && geometry.FinestSpacing() != 1)
   {
-    const auto missing = std::count(present->Bytes().begin(), present->Bytes().end(), 0);
-    notes.push_back("voxels of " + Quote(common.input) +
-                    " that are transparent, no-data or not a number get label 0: " + FormatNumber(missing) + " of " +
-                    FormatNumber(geometry.VoxelCount()));
-    if (mask)
-    {
-      Intersect(*mask, *present);
-    }
-    else
-    {
-      mask = present;
-    }
+    const double sigma = options.sigma.value_or(0);
+    job.GetNotes().push_back("by the resolution in " + Quote(common.input) + ", a sigma of " + FormatRounded(sigma) +
+                             " mm is " + FormatRounded(sigma / geometry.FinestSpacing()) + " pixels");
   }
-  const Segmentation result =
-    RunWatershedPipeline(present && !options.isRelief ? FillMissingVoxels(grey, *present) : grey, mask, settings);
-  job.Finish(result, grey, parameters);
+  if (takesGradient && !options.sigma)
+  {
+    options.sigma = geometry.FinestSpacing();
+  }
+  // The steps of a digital outline leave dents in its distance map that are up to a voxel deep.
+  if (options.splitsObjects && !options.level && options.markers.empty() && options.regions == 0)
+  {
+    options.level = geometry.FinestSpacing();
+  }
+
+  Parameters parameters{ { "relief", options.isRelief },
+                         { "split_objects", options.splitsObjects },
+                         { "fully_connected", options.fullyConnected },
+                         { "level", options.level.value_or(0) },
+                         { "min_size", options.minimumSize },
+                         { "regions", options.regions },
+                         { "markers", !options.markers.empty() },
+                         { "lines", options.marksLines },
+                         { "slope", options.descendsBySlope } };
+  if (options.sigma)
+  {
+    parameters.emplace_back("sigma", *options.sigma);
+  }
+  job.Finish(RunWatershedPipeline(job, options), parameters);
 }
 
 } // namespace cudaseg::app

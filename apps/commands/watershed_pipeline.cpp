@@ -1,9 +1,12 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "commands/watershed_pipeline.h"
 
+#include "commands/itk_slabs.h"
 #include "common/console.h"
+#include "image/conversion.h"
 
 #include "itkCudaGradientMagnitudeGaussianImageFilter.h"
+#include "itkCudaSignedMaurerDistanceMapImageFilter.h"
 #include "itkCudaStreamedWatershedImageFilter.h"
 
 namespace cudaseg::app
@@ -11,101 +14,175 @@ namespace cudaseg::app
 namespace
 {
 
-template <typename T>
-using Volume = itk::Image<T, 3>;
-
-/** An ITK image on the same samples. The filters use only its spacing, so origin and direction stay behind. */
-template <typename T>
-typename Volume<T>::Pointer
-Borrow(const Image & image, const Geometry & geometry)
+/** What comes before the watershed filter. */
+struct Upstream
 {
-  auto volume = Volume<T>::New();
-  volume->SetRegions(itk::Size<3>{ { geometry.size[0], geometry.size[1], geometry.size[2] } });
-  volume->SetSpacing(geometry.spacing.data());
-  volume->GetPixelContainer()->SetImportPointer(image.Data<T>(), image.SampleCount(), false);
-  return volume;
-}
-
-void
-ShowProgressOf(itk::ProcessObject & filter, const char * stage, double from, double to)
-{
-  filter.AddObserver(itk::ProgressEvent(), [&filter, stage, from, to](const itk::EventObject &) {
-    ShowProgress(stage, from + (to - from) * filter.GetProgress());
-  });
-}
-
-struct Request
-{
-  const Geometry &             geometry;
-  const std::optional<Image> & mask;
-  const WatershedSettings &    settings;
-  double                       progressStart;
+  Demand                demand;
+  SlabSource            mask; /**< Empty for the job's own. */
+  std::function<void()> release;
 };
 
 template <typename TLabel, typename TRelief>
 Segmentation
-FloodInto(const Volume<TRelief> * relief, const Request & request)
+FloodInto(const Volume<TRelief> * relief, Upstream upstream, Job & job, const WatershedOptions & options)
 {
+  const Geometry & geometry = job.Header().geometry;
+  const auto       mask = SlabImporter<std::uint8_t>::New(
+    geometry, upstream.mask ? upstream.mask : [&job](auto first, auto count) { return job.Mask(first, count); });
+  const auto markers =
+    SlabImporter<TLabel>::New(geometry, [&job](auto first, auto count) { return job.Markers(first, count); });
   const auto watershed = itk::CudaStreamedWatershedImageFilter<Volume<TRelief>, Volume<TLabel>>::New();
+  const auto connectMask = [&] {
+    watershed->SetMaskImage(upstream.mask || job.NeedsMask() ? mask->GetOutput() : nullptr);
+  };
   watershed->SetInput(relief);
-  watershed->SetFullyConnected(request.settings.fullyConnected);
-  if (request.mask)
-  {
-    watershed->SetMaskImage(Borrow<std::uint8_t>(*request.mask, request.geometry));
-  }
-  ShowProgressOf(*watershed, "watershed", request.progressStart, ComputeEnd);
-  watershed->Update();
+  connectMask();
+  watershed->SetMarkerImage(job.HasMarkers() ? markers->GetOutput() : nullptr);
+  watershed->SetFullyConnected(options.fullyConnected);
+  watershed->SetLevel(options.level.value_or(0));
+  watershed->SetMinimumSize(options.minimumSize);
+  watershed->SetNumberOfRegions(options.regions);
+  watershed->SetMarkWatershedLine(options.marksLines);
+  watershed->SetUseImageSpacing(options.descendsBySlope);
+  watershed->SetScratchDirectory(job.Options().scratch.string());
+  watershed->UpdateOutputInformation();
 
-  Segmentation result{ {}, watershed->GetNumberOfLabels(), watershed->GetLastBackend(), watershed->GetBackendNote() };
-  const typename Volume<TLabel>::Pointer labels = watershed->GetOutput();
-  result.labels.geometry = request.geometry;
-  result.labels.type = request.settings.labelType;
-  // The deleter's only job is to own the ITK image.
-  result.labels.samples.reset(labels->GetBufferPointer(), [labels](void *) {});
-  return result;
+  upstream.demand.leastBytes = static_cast<double>(watershed->GetLeastMemoryBudget());
+  upstream.demand.thinnestBytes = upstream.demand.leastBytes;
+  const Shares & shares = job.Start(upstream.demand);
+  watershed->SetMemoryBudget(shares.filter);
+  connectMask();
+
+  const SlabSource labels =
+    [watershed, mask, markers, keep = upstream.release, header = MakeHeader(geometry, job.LabelType())](
+      auto first, auto count) { return PullSlab(*watershed->GetOutput(), header, first, count); };
+  const auto observer = watershed->AddObserver(itk::ProgressEvent(), [&](const itk::EventObject &) {
+    ShowProgress("watershed", ComputeStart + (ComputeEnd - ComputeStart) * watershed->GetProgress());
+  });
+  try
+  {
+    labels(0, shares.outputLayers);
+  }
+  catch (const itk::CudaSegmentationError &)
+  {
+    // The filter names its own need, which is only a share of the command's.
+    if (watershed->GetLeastMemoryBudget() > shares.filter)
+    {
+      upstream.demand.leastBytes = static_cast<double>(watershed->GetLeastMemoryBudget());
+      upstream.demand.remedy.insert(
+        0, " (an estimate, for the graph that merging holds); a smoother image has fewer basins");
+      job.Refuse(upstream.demand);
+    }
+    throw;
+  }
+  watershed->RemoveObserver(observer);
+  upstream.release();
+  mask->Release();
+  markers->Release();
+  return { labels,
+           watershed->GetNumberOfLabels(),
+           watershed->GetLargestLabel(),
+           watershed->GetLastBackend(),
+           watershed->GetBackendNote(),
+           watershed->GetStreamed() };
 }
 
 template <typename TRelief>
 Segmentation
-Flood(const Volume<TRelief> * relief, const Request & request)
+Flood(const Volume<TRelief> * relief, const Upstream & upstream, Job & job, const WatershedOptions & options)
 {
-  return request.settings.labelType == SampleType::UInt64 ? FloodInto<std::uint64_t, TRelief>(relief, request)
-                                                          : FloodInto<std::uint32_t, TRelief>(relief, request);
+  return job.LabelType() == SampleType::UInt64 ? FloodInto<std::uint64_t, TRelief>(relief, upstream, job, options)
+                                               : FloodInto<std::uint32_t, TRelief>(relief, upstream, job, options);
 }
 
 template <typename T>
 Segmentation
-Run(const Image & grey, Request request)
+FloodValues(Job & job, const WatershedOptions & options)
 {
-  const auto input = Borrow<T>(grey, grey.geometry);
-  if (!request.settings.sigma)
+  const Geometry & geometry = job.Header().geometry;
+  const auto       input =
+    SlabImporter<T>::New(geometry, [&job](auto first, auto count) { return job.Values(first, count); });
+  Upstream upstream{ {}, {}, [input] { input->Release(); } };
+  if (!options.sigma)
   {
-    return Flood<T>(input, request);
+    return Flood<T>(input->GetOutput(), upstream, job, options);
   }
   using Gradient = itk::CudaGradientMagnitudeGaussianImageFilter<Volume<T>>;
+  using Real = typename Gradient::OutputImageType::PixelType;
   const auto gradient = Gradient::New();
-  gradient->SetInput(input);
-  gradient->SetSigma(*request.settings.sigma);
-  request.progressStart = ComputeStart + (ComputeEnd - ComputeStart) / 3;
-  ShowProgressOf(*gradient, "gradient", ComputeStart, request.progressStart);
+  gradient->SetInput(input->GetOutput());
+  gradient->SetSigma(*options.sigma);
+  upstream.demand.margin =
+    geometry.LayerCount() > 1 ? GaussianRadius(*options.sigma, geometry.spacing[geometry.LayerAxis()]) : 0;
+  upstream.demand.slabVoxelBytes = sizeof(Real) + sizeof(std::uint32_t);
+  upstream.release = [input, gradient] {
+    input->Release();
+    gradient->GetOutput()->ReleaseData();
+  };
   // Updating only the last filter leaves the relief on the device.
-  return Flood<typename Gradient::OutputImageType::PixelType>(gradient->GetOutput(), request);
+  return Flood<Real>(gradient->GetOutput(), upstream, job, options);
+}
+
+/** 1 where the input is not zero, within the job's mask. */
+Image
+ReadObjects(Job & job)
+{
+  const Geometry & geometry = job.Header().geometry;
+  Image            objects = MakeHeader(geometry, SampleType::UInt8).MakeSlab(geometry.LayerCount());
+  for (std::size_t layer = 0; layer < objects.Depth(); ++layer)
+  {
+    Image inside = ToMask(job.Values(layer, 1));
+    Intersect(inside, job.Mask(layer, 1));
+    std::copy_n(inside.Data<char>(), inside.ByteCount(), objects.Part(layer, 1).Data<char>());
+  }
+  return objects;
+}
+
+Segmentation
+SplitObjects(Job & job, const WatershedOptions & options)
+{
+  const Geometry & geometry = job.Header().geometry;
+  const auto       objects = std::make_shared<Image>();
+  const SlabSource source = [objects, &job](std::size_t first, std::size_t count) {
+    if (!objects->samples)
+    {
+      *objects = ReadObjects(job);
+    }
+    return objects->Part(first, count);
+  };
+  const auto input = SlabImporter<std::uint8_t>::New(geometry, source);
+  const auto distance = itk::CudaSignedMaurerDistanceMapImageFilter<Volume<std::uint8_t>, Volume<float>>::New();
+  distance->SetInput(input->GetOutput());
+
+  Upstream upstream{ {}, source, [objects, input, distance] {
+                      *objects = {};
+                      input->Release();
+                      distance->GetOutput()->ReleaseData();
+                    } };
+  // The objects, their distances, and two bits for the contour.
+  upstream.demand.fixedBytes = 5.25 * static_cast<double>(geometry.VoxelCount());
+  upstream.demand.remedy = "; --split-objects holds the whole distance map";
+  return Flood<float>(distance->GetOutput(), upstream, job, options);
 }
 
 } // namespace
 
 Segmentation
-RunWatershedPipeline(const Image & grey, const std::optional<Image> & mask, const WatershedSettings & settings)
+RunWatershedPipeline(Job & job, const WatershedOptions & options)
 {
-  return VisitType(grey.type, [&](auto zero) -> Segmentation {
+  if (options.splitsObjects)
+  {
+    return SplitObjects(job, options);
+  }
+  return VisitType(job.Header().type, [&](auto zero) -> Segmentation {
     using T = decltype(zero);
-    if constexpr (std::is_same_v<T, std::int8_t> || (std::is_integral_v<T> && sizeof(T) == 8))
+    if constexpr (IsPixelType<T>)
     {
-      throw std::logic_error("the filters are not compiled for " + NameOf(grey.type));
+      return FloodValues<T>(job, options);
     }
     else
     {
-      return Run<T>(grey, { grey.geometry, mask, settings, ComputeStart });
+      throw std::logic_error("the filters are not compiled for " + NameOf(job.Header().type));
     }
   });
 }

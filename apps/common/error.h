@@ -11,6 +11,9 @@ namespace cudaseg::app
 constexpr int ExitFailure = 1;
 constexpr int ExitBadInput = 2;
 
+/** The path that stands for standard input or output. */
+constexpr const char * StandardStream = "-";
+
 /** Wrong usage or input. The message is one line: the cause, then the remedy. Any other exception is a failure. */
 class InputError : public std::runtime_error
 {

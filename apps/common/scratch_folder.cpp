@@ -31,7 +31,8 @@ TheRegistry()
   return *registry;
 }
 
-// A handler may do next to nothing safely, so it only passes the signal's number to an ordinary thread.
+// A handler may do next to nothing safely, so it only passes the signal's number to an ordinary thread. A
+// negative number asks for an exit with that status.
 std::array<int, 2> signalPipe;
 
 void
@@ -71,6 +72,10 @@ AwaitSignal()
   for (const auto & folder : TheRegistry().folders)
   {
     Remove(folder);
+  }
+  if (number < 0)
+  {
+    _exit(-number);
   }
   PrintMessage("error", "interrupted");
   // Dying of the signal, rather than exiting, is what tells a shell to stop its loop.
@@ -119,6 +124,16 @@ CleanUpOnSignals()
       std::signal(number, SIG_IGN);
     }
   }
+}
+
+void
+CleanUpAndExit(int status)
+{
+  // The caller may hold a lock that the clean-up needs.
+  constexpr unsigned PatienceSeconds = 5;
+  ForwardSignal(-status);
+  sleep(PatienceSeconds);
+  _exit(status);
 }
 
 std::unique_lock<std::mutex>

@@ -32,6 +32,10 @@ private:
 void
 CleanUpOnSignals();
 
+/** Removes every ScratchFolder and ends the program. A signal handler may call it. */
+[[noreturn]] void
+CleanUpAndExit(int status);
+
 /** Signals wait for as long as the result lives. */
 std::unique_lock<std::mutex>
 DeferSignals();

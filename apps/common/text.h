@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <array>
 #include <charconv>
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -28,6 +29,14 @@ FormatNumber(T value)
   std::string text;
   AppendNumber(text, value);
   return text;
+}
+
+/** With leading zeros, to at least `width` digits. */
+inline std::string
+PadNumber(std::uint64_t value, std::size_t width)
+{
+  const std::string digits = FormatNumber(value);
+  return std::string(width - std::min(width, digits.size()), '0') + digits;
 }
 
 /** Four significant digits, for messages. */

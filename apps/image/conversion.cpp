@@ -5,6 +5,7 @@
 #include "common/text.h"
 #include "image/missing_values.h"
 
+#include <cmath>
 #include <limits>
 #include <numeric>
 
@@ -14,39 +15,18 @@ namespace
 {
 
 template <typename T>
-SampleType
-ExactTypeFor(const Image & image, const std::filesystem::path & path)
+Image
+ToExactDouble(const Image & image, const std::filesystem::path & path)
 {
-  const auto [lowest, highest] = std::minmax_element(image.Data<T>(), image.Data<T>() + image.SampleCount());
-  const auto within = [low = *lowest, high = *highest](std::int64_t bottom, std::int64_t top) {
-    return high <= static_cast<T>(top) && static_cast<std::int64_t>(low) >= bottom;
-  };
-  if (within(std::numeric_limits<std::int32_t>::min(), std::numeric_limits<std::int32_t>::max()))
-  {
-    return SampleType::Int32;
-  }
   constexpr std::int64_t LargestExact = std::int64_t{ 1 } << std::numeric_limits<double>::digits;
-  if (within(-LargestExact, LargestExact))
+  if (std::any_of(image.Data<T>(), image.Data<T>() + image.SampleCount(), [](T value) {
+        return value > static_cast<T>(LargestExact) || static_cast<std::int64_t>(value) < -LargestExact;
+      }))
   {
-    return SampleType::Float64;
+    throw InputError(Quote(path) + " holds " + NameOf(image.type) +
+                     " values beyond 2^53, which no supported type holds exactly; rescale it or convert it to float64");
   }
-  throw InputError(Quote(path) + " holds " + NameOf(image.type) +
-                   " values beyond 2^53, which no supported type holds exactly; rescale it or convert it to float64");
-}
-
-template <typename T>
-bool
-BandsAreEqual(const Image & image)
-{
-  const T * const end = image.Data<T>() + image.SampleCount();
-  for (const T * pixel = image.Data<T>(); pixel != end; pixel += image.bands)
-  {
-    if (!std::equal(pixel + 1, pixel + image.ValueBands(), pixel))
-    {
-      return false;
-    }
-  }
-  return true;
+  return CastImage(image, SampleType::Float64);
 }
 
 template <typename T>
@@ -80,8 +60,6 @@ WeightedMean(const Image & image, const std::vector<double> & weights)
   return grey;
 }
 
-} // namespace
-
 Image
 ToFilterType(const Image & image, const std::filesystem::path & path)
 {
@@ -90,36 +68,102 @@ ToFilterType(const Image & image, const std::filesystem::path & path)
     case SampleType::Int8:
       return CastImage(image, SampleType::Int16);
     case SampleType::Int64:
-      return CastImage(image, ExactTypeFor<std::int64_t>(image, path));
+      return ToExactDouble<std::int64_t>(image, path);
     case SampleType::UInt64:
-      return CastImage(image, ExactTypeFor<std::uint64_t>(image, path));
+      return ToExactDouble<std::uint64_t>(image, path);
     default:
       return image;
   }
 }
 
-Image
-ToGrey(const Image & image, const std::filesystem::path & path, Notes & notes)
+template <typename TLabel, typename T>
+bool
+IsLabel(T value)
 {
+  if constexpr (std::is_floating_point_v<T>)
+  {
+    return value >= 0 && value < std::ldexp(1.0, std::numeric_limits<TLabel>::digits) && value == std::floor(value);
+  }
+  else
+  {
+    return (value > 0 || value == 0) &&
+           static_cast<std::make_unsigned_t<T>>(value) <= std::numeric_limits<TLabel>::max();
+  }
+}
+
+} // namespace
+
+Image
+ToGrey(const Image & stored, const std::filesystem::path & path)
+{
+  Image image = ToFilterType(stored, path);
   if (image.bands == 1)
   {
     return image;
   }
   return VisitType(image.type, [&](auto zero) {
     using T = decltype(zero);
-    if (BandsAreEqual<T>(image))
+    if (image.ValueBands() == 1)
     {
       return FirstBand<T>(image);
     }
-    if (image.isRgb)
-    {
-      notes.push_back(Quote(path) + " is in colour; using its luminance, 0.2125 R + 0.7154 G + 0.0721 B" +
-                      (image.ValueBands() > 3 ? ", and ignoring its other bands" : ""));
-      return WeightedMean<T>(image, { 2125, 7154, 721 });
-    }
-    notes.push_back(Quote(path) + " has " + FormatNumber(image.ValueBands()) + " bands; using their mean");
-    return WeightedMean<T>(image, std::vector<double>(image.ValueBands(), 1));
+    return WeightedMean<T>(
+      image, image.isRgb ? std::vector<double>{ 2125, 7154, 721 } : std::vector<double>(image.ValueBands(), 1));
   });
+}
+
+bool
+BandsAreEqual(const Image & image)
+{
+  const std::size_t  sampleBytes = SizeOf(image.type);
+  const char * const end = image.Data<char>() + image.ByteCount();
+  for (const char * voxel = image.Data<char>(); image.ValueBands() > 1 && voxel != end;
+       voxel += image.bands * sampleBytes)
+  {
+    if (!std::equal(voxel + sampleBytes, voxel + image.ValueBands() * sampleBytes, voxel))
+    {
+      return false;
+    }
+  }
+  return true;
+}
+
+std::string
+DescribeGrey(const Image & header, const std::filesystem::path & path)
+{
+  return header.isRgb ? Quote(path) + " is in colour; using its luminance, 0.2125 R + 0.7154 G + 0.0721 B" +
+                          (header.ValueBands() > 3 ? ", and ignoring its other bands" : "")
+                      : Quote(path) + " has " + FormatNumber(header.ValueBands()) + " bands; using their mean";
+}
+
+Image
+ToLabels(const Image & image, SampleType type, const std::filesystem::path & path)
+{
+  if (!BandsAreEqual(image))
+  {
+    throw InputError(Quote(path) +
+                     " holds colours, not labels; save it as one band of whole numbers, without a palette");
+  }
+  const auto present = FindPresentVoxels(image, false);
+  Image      labels = MakeImage(image.geometry, type);
+  const auto convert = [&](const auto * values, auto * out) {
+    using Label = std::remove_pointer_t<decltype(out)>;
+    const std::uint8_t * const flags = present ? present->Data<std::uint8_t>() : nullptr;
+    for (std::size_t i = 0, count = labels.SampleCount(); i < count; ++i)
+    {
+      const auto value = flags == nullptr || flags[i] != 0 ? values[i * image.bands] : 0;
+      if (value != 0 && !IsLabel<Label>(value))
+      {
+        throw InputError(Quote(path) + " holds " + FormatNumber(value) + ", which is no " + NameOf(type) +
+                         " label; use whole numbers from 0, and --label-type uint64 if they are large");
+      }
+      out[i] = static_cast<Label>(value);
+    }
+  };
+  VisitType(image.type, [&](auto zero) {
+    VisitLabelType(type, [&](auto label) { convert(image.Data<decltype(zero)>(), labels.Data<decltype(label)>()); });
+  });
+  return labels;
 }
 
 Image

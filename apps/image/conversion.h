@@ -1,20 +1,31 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
-#include "common/notes.h"
 #include "image/image.h"
+
+#include <filesystem>
 
 namespace cudaseg::app
 {
 
-/** Converts int8 and 64-bit integers, for which the filters are not compiled, to a type that holds every value
- * exactly, and refuses the image if there is none. Other images are returned as they are. */
-Image
-ToFilterType(const Image & image, const std::filesystem::path & path);
+// Each result depends only on its own voxel, so an image may be converted a slab at a time.
 
-/** One band: the luminance of colour, or the mean of other bands. Alpha is dropped. Equal bands keep their type. */
+/** One band in a type that the filters take: the luminance of colour, or the mean of other bands. Alpha is dropped.
+ * int8 becomes int16, and 64-bit integers become float64 or are refused. `path` is for messages. */
 Image
-ToGrey(const Image & image, const std::filesystem::path & path, Notes & notes);
+ToGrey(const Image & image, const std::filesystem::path & path);
+
+/** Whether all bands but alpha agree in every voxel. */
+bool
+BandsAreEqual(const Image & image);
+
+/** Tells how ToGrey combines the bands of this header. */
+std::string
+DescribeGrey(const Image & header, const std::filesystem::path & path);
+
+/** The image in a label type, with 0 for missing voxels. Refuses values that the type cannot hold, and colours. */
+Image
+ToLabels(const Image & image, SampleType type, const std::filesystem::path & path);
 
 /** A uint8 image that is 1 where any band other than alpha is not zero, and the voxel is not missing. */
 Image

@@ -56,6 +56,25 @@ struct Geometry
     return size[0] * size[1] * size[2];
   }
 
+  /** Images are streamed in layers: the slices of a volume, or the rows of a single slice. */
+  unsigned
+  LayerAxis() const
+  {
+    return size[2] > 1 ? 2 : 1;
+  }
+
+  std::size_t
+  LayerCount() const
+  {
+    return size[LayerAxis()];
+  }
+
+  std::size_t
+  LayerVoxels() const
+  {
+    return VoxelCount() / LayerCount();
+  }
+
   Vector3
   Position(const Vector3 & index) const;
 

@@ -59,13 +59,51 @@ Image::Allocate()
 }
 
 Image
+Image::MakeSlab(std::size_t layers) const
+{
+  Image slab = *this;
+  slab.geometry = {};
+  slab.geometry.size = { geometry.size[0], geometry.LayerVoxels() / geometry.size[0], layers };
+  slab.Allocate();
+  return slab;
+}
+
+Image
+Image::Part(std::size_t first, std::size_t count) const
+{
+  Image part = *this;
+  part.geometry.size[2] = count;
+  part.samples = { samples, Data<char>() + first * geometry.size[0] * geometry.size[1] * VoxelBytes() };
+  return part;
+}
+
+Image
+MakeHeader(const Geometry & geometry, SampleType type)
+{
+  Image header;
+  header.geometry = geometry;
+  header.type = type;
+  return header;
+}
+
+Image
 MakeImage(const Geometry & geometry, SampleType type)
 {
-  Image image;
-  image.geometry = geometry;
-  image.type = type;
+  Image image = MakeHeader(geometry, type);
   image.Allocate();
   return image;
+}
+
+void
+SwapBytes(Image & image)
+{
+  VisitType(image.type, [&](auto zero) {
+    char * const end = image.Data<char>() + image.ByteCount();
+    for (char * sample = image.Data<char>(); sample != end; sample += sizeof zero)
+    {
+      std::reverse(sample, sample + sizeof zero);
+    }
+  });
 }
 
 void

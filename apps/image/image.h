@@ -4,7 +4,6 @@
 #include "image/geometry.h"
 
 #include <cstdint>
-#include <filesystem>
 #include <memory>
 #include <stdexcept>
 #include <string_view>
@@ -82,7 +81,10 @@ SizeOf(SampleType type);
 std::string
 NameOf(SampleType type);
 
-/** An image whose sample type is known only at run time. Bands are interleaved. Copies share their samples. */
+/** An image whose sample type is known only at run time. Bands are interleaved. Copies share their samples.
+ *
+ * A header is an Image without samples. A slab is some of a header's layers: it has no place in space, and its layers
+ * always lie along its last axis, even if they are rows. */
 struct Image
 {
   Geometry              geometry;
@@ -93,12 +95,30 @@ struct Image
   std::optional<double> noData;
   std::shared_ptr<void> samples;
 
-  /** The files that it was read from, other than the one that the user named. */
-  std::vector<std::filesystem::path> dataFiles;
-
   /** Makes uninitialised room for the samples. Throws std::bad_alloc, also if their size overflows. */
   void
   Allocate();
+
+  /** An uninitialised slab of this header. */
+  Image
+  MakeSlab(std::size_t layers) const;
+
+  /** Some layers of this slab, on the same samples. */
+  Image
+  Part(std::size_t first, std::size_t count) const;
+
+  /** The number of layers in this slab. */
+  std::size_t
+  Depth() const
+  {
+    return geometry.size[2];
+  }
+
+  std::size_t
+  VoxelBytes() const
+  {
+    return bands * SizeOf(type);
+  }
 
   template <typename T>
   T *
@@ -136,6 +156,10 @@ struct Image
   ClaimedBytes() const;
 };
 
+/** The header of an image of one band. */
+Image
+MakeHeader(const Geometry & geometry, SampleType type);
+
 /** An uninitialised image of one band. */
 Image
 MakeImage(const Geometry & geometry, SampleType type);
@@ -143,6 +167,10 @@ MakeImage(const Geometry & geometry, SampleType type);
 /** The samples as doubles, `count` of them from `first` on. It lets code that is not hot serve all types at once. */
 void
 LoadSamples(const Image & image, std::size_t first, std::size_t count, double * values);
+
+/** Reverses the bytes of each sample. */
+void
+SwapBytes(Image & image);
 
 /** The image with every sample cast to `type`. Both that type and a double must be able to hold them. */
 Image

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
 
 namespace cudaseg::app
 {
@@ -15,7 +16,8 @@ IsUnusable([[maybe_unused]] T value, [[maybe_unused]] bool infinityIsMissing)
 {
   if constexpr (std::is_floating_point_v<T>)
   {
-    return infinityIsMissing ? !std::isfinite(value) : std::isnan(value);
+    return !(std::abs(value) <=
+             (infinityIsMissing ? std::numeric_limits<T>::max() : std::numeric_limits<T>::infinity()));
   }
   return false;
 }
@@ -26,7 +28,8 @@ FindPresent(const Image & image, bool infinityIsMissing)
 {
   const T * const data = image.Data<T>();
   const auto      isUnusable = [=](T value) { return IsUnusable(value, infinityIsMissing); };
-  if (!image.hasAlpha && !image.noData && std::none_of(data, data + image.SampleCount(), isUnusable))
+  // Counting, unlike searching, is vectorised.
+  if (!image.hasAlpha && !image.noData && std::count_if(data, data + image.SampleCount(), isUnusable) == 0)
   {
     return std::nullopt;
   }
@@ -73,25 +76,27 @@ FillFromNearest(T * items, const std::uint8_t * present, std::size_t count, std:
   return true;
 }
 
+/** Returns, for each layer, whether anything in it is present. */
 template <typename T>
-void
-Fill(Image & image, const Image & present)
+std::vector<std::uint8_t>
+FillWithinLayers(const Image & slab, const Image & present)
 {
   // Once the rows are filled, each is wholly present or wholly absent, so the next axis can move whole rows.
   const std::uint8_t *      flags = present.Data<std::uint8_t>();
   std::vector<std::uint8_t> filled;
   std::size_t               length = 1;
-  for (const std::size_t count : image.geometry.size)
+  for (const std::size_t count : { slab.geometry.size[0], slab.geometry.size[1] })
   {
-    std::vector<std::uint8_t> lines(image.SampleCount() / (length * count));
+    std::vector<std::uint8_t> lines(slab.SampleCount() / (length * count));
     for (std::size_t line = 0; line < lines.size(); ++line)
     {
-      lines[line] = FillFromNearest(image.Data<T>() + line * count * length, flags + line * count, count, length);
+      lines[line] = FillFromNearest(slab.Data<T>() + line * count * length, flags + line * count, count, length);
     }
     filled = std::move(lines);
     flags = filled.data();
     length *= count;
   }
+  return filled;
 }
 
 } // namespace
@@ -102,13 +107,57 @@ FindPresentVoxels(const Image & image, bool infinityIsMissing)
   return VisitType(image.type, [&](auto zero) { return FindPresent<decltype(zero)>(image, infinityIsMissing); });
 }
 
-Image
-FillMissingVoxels(const Image & image, const Image & present)
+bool
+MayHaveMissingVoxels(const Image & header)
 {
-  Image filled = MakeImage(image.geometry, image.type);
-  std::copy_n(image.Data<char>(), image.ByteCount(), filled.Data<char>());
-  VisitType(image.type, [&](auto zero) { Fill<decltype(zero)>(filled, present); });
-  return filled;
+  return header.hasAlpha || header.noData || header.type == SampleType::Float32 || header.type == SampleType::Float64;
+}
+
+std::vector<Piece>
+MissingVoxelFiller::Fill(std::size_t first, const Image & slab, const std::optional<Image> & present)
+{
+  if (first == 0)
+  {
+    m_Settled = 0;
+  }
+  const auto isUsable =
+    present ? VisitType(slab.type, [&](auto zero) { return FillWithinLayers<decltype(zero)>(slab, *present); })
+            : std::vector<std::uint8_t>(slab.Depth(), 1);
+  std::vector<Piece> pieces;
+  for (auto run = std::find(isUsable.begin(), isUsable.end(), 1); run != isUsable.end();)
+  {
+    const auto        end = std::find(run, isUsable.end(), 0);
+    const std::size_t start = run - isUsable.begin();
+    const std::size_t count = end - run;
+    CloseGap(first + start, slab.Part(start, 1), pieces);
+    pieces.push_back({ first + start,
+                       count,
+                       slab.Part(start, count),
+                       present ? std::optional(present->Part(start, count)) : std::nullopt });
+    m_Settled += count;
+    m_LastLayer = slab.Part(start + count - 1, 1);
+    run = std::find(end, isUsable.end(), 1);
+  }
+  if (first + slab.Depth() == m_LayerCount)
+  {
+    CloseGap(m_LayerCount, m_Settled > 0 ? m_LastLayer : slab.Part(0, 1), pieces);
+    m_LastLayer = {};
+  }
+  return pieces;
+}
+
+void
+MissingVoxelFiller::CloseGap(std::size_t end, const Image & after, std::vector<Piece> & pieces)
+{
+  const auto repeat = [&](const Image & layer, std::size_t count) {
+    if (count > 0)
+    {
+      pieces.push_back({ m_Settled, count, layer, std::nullopt, true });
+      m_Settled += count;
+    }
+  };
+  repeat(m_LastLayer, m_Settled > 0 ? (end - m_Settled + 1) / 2 : 0);
+  repeat(after, end - m_Settled);
 }
 
 } // namespace cudaseg::app

@@ -9,7 +9,7 @@
 #include <algorithm>
 #include <memory>
 #include <stdexcept>
-#include <string>
+#include <vector>
 
 namespace cudaseg::app
 {
@@ -48,49 +48,68 @@ CompressBlock(std::string_view block, bool isLast)
 
 } // namespace
 
-void
-Deflate(const std::vector<std::string_view> &         parts,
-        DeflateWrapper                                wrapper,
-        const std::function<void(std::string_view)> & sink)
+Deflater::Deflater(DeflateWrapper wrapper, std::uint64_t memoryBytes, std::function<void(std::string_view)> sink)
+  : m_IsGzip(wrapper == DeflateWrapper::Gzip)
+  // A block is held plain and packed, and has zlib's state.
+  , m_BatchBytes(BlockSize *
+                 std::clamp<std::uint64_t>(memoryBytes / (3 * BlockSize), 1, std::uint64_t{ 16 } * ThreadCount()))
+  , m_Sink(std::move(sink))
+  , m_Checksum(ChecksumOf(""sv))
 {
-  std::vector<std::string_view> blocks;
-  for (const std::string_view part : parts)
-  {
-    for (std::size_t start = 0; start < part.size(); start += BlockSize)
-    {
-      blocks.push_back(part.substr(start, BlockSize));
-    }
-  }
+  m_Pending.reserve(m_BatchBytes);
+  m_Sink(m_IsGzip ? "\x1F\x8B\x08\0\0\0\0\0\x04\xFF"sv : "\x78\x01"sv);
+}
 
-  const bool isGzip = wrapper == DeflateWrapper::Gzip;
-  const auto checksumOf = [isGzip](std::string_view block) {
-    const auto * const bytes = reinterpret_cast<const Bytef *>(block.data());
-    return isGzip ? crc32(0, bytes, block.size()) : adler32(1, bytes, block.size());
-  };
-  sink(isGzip ? "\x1F\x8B\x08\0\0\0\0\0\x04\xFF"sv : "\x78\x01"sv);
-
-  // Batches bound the compressed data that is held in memory.
-  const std::size_t batchSize = std::size_t{ 16 } * ThreadCount();
-  uLong             checksum = checksumOf(""sv);
-  uLong             length = 0;
-  for (std::size_t first = 0; first < blocks.size(); first += batchSize)
+void
+Deflater::Write(std::string_view bytes)
+{
+  while (!bytes.empty())
   {
-    const std::size_t        count = std::min(batchSize, blocks.size() - first);
-    std::vector<std::string> packed(count);
-    std::vector<uLong>       checksums(count);
-    ParallelFor(count, [&](std::size_t i) {
-      packed[i] = CompressBlock(blocks[first + i], first + i + 1 == blocks.size());
-      checksums[i] = checksumOf(blocks[first + i]);
-    });
-    for (std::size_t i = 0; i < count; ++i)
+    // A full batch waits until it is known not to hold the last block.
+    if (m_Pending.size() == m_BatchBytes)
     {
-      const auto size = static_cast<z_off_t>(blocks[first + i].size());
-      checksum = isGzip ? crc32_combine(checksum, checksums[i], size) : adler32_combine(checksum, checksums[i], size);
-      length += size;
-      sink(packed[i]);
+      CompressPending(false);
     }
+    const std::string_view taken = bytes.substr(0, m_BatchBytes - m_Pending.size());
+    m_Pending += taken;
+    bytes.remove_prefix(taken.size());
   }
-  sink(isGzip ? EncodeWord(checksum, false) + EncodeWord(length, false) : EncodeWord(checksum, true));
+}
+
+void
+Deflater::Finish()
+{
+  CompressPending(true);
+  m_Sink(m_IsGzip ? EncodeWord(m_Checksum, false) + EncodeWord(m_Length, false) : EncodeWord(m_Checksum, true));
+}
+
+void
+Deflater::CompressPending(bool isLast)
+{
+  const auto block = [this](std::size_t i) { return std::string_view(m_Pending).substr(i * BlockSize, BlockSize); };
+  const std::size_t        count = std::max<std::size_t>(1, (m_Pending.size() + BlockSize - 1) / BlockSize);
+  std::vector<std::string> packed(count);
+  std::vector<uLong>       checksums(count);
+  ParallelFor(count, [&](std::size_t i) {
+    packed[i] = CompressBlock(block(i), isLast && i + 1 == count);
+    checksums[i] = ChecksumOf(block(i));
+  });
+  for (std::size_t i = 0; i < count; ++i)
+  {
+    const auto size = static_cast<z_off_t>(block(i).size());
+    m_Checksum =
+      m_IsGzip ? crc32_combine(m_Checksum, checksums[i], size) : adler32_combine(m_Checksum, checksums[i], size);
+    m_Sink(packed[i]);
+  }
+  m_Length += m_Pending.size();
+  m_Pending.clear();
+}
+
+unsigned long
+Deflater::ChecksumOf(std::string_view block) const
+{
+  const auto * const bytes = reinterpret_cast<const Bytef *>(block.data());
+  return m_IsGzip ? crc32(0, bytes, block.size()) : adler32(1, bytes, block.size());
 }
 
 } // namespace cudaseg::app

@@ -1,9 +1,10 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
+#include <cstdint>
 #include <functional>
+#include <string>
 #include <string_view>
-#include <vector>
 
 namespace cudaseg::app
 {
@@ -14,11 +15,32 @@ enum class DeflateWrapper
   Zlib
 };
 
-/** Compresses the concatenation of `parts` on all threads into one ordinary stream, which `sink` receives in pieces.
- * The bytes do not depend on the number of threads. */
-void
-Deflate(const std::vector<std::string_view> &         parts,
-        DeflateWrapper                                wrapper,
-        const std::function<void(std::string_view)> & sink);
+/** Compresses on all threads into one ordinary stream, which `sink` receives in pieces. The bytes depend neither on the
+ * number of threads, nor on the memory, nor on how the data is cut into calls. */
+class Deflater
+{
+public:
+  Deflater(DeflateWrapper wrapper, std::uint64_t memoryBytes, std::function<void(std::string_view)> sink);
+
+  void
+  Write(std::string_view bytes);
+
+  void
+  Finish();
+
+private:
+  void
+  CompressPending(bool isLast);
+
+  unsigned long
+  ChecksumOf(std::string_view block) const;
+
+  bool                                  m_IsGzip;
+  std::size_t                           m_BatchBytes;
+  std::function<void(std::string_view)> m_Sink;
+  std::string                           m_Pending;
+  unsigned long                         m_Checksum;
+  std::uint64_t                         m_Length = 0;
+};
 
 } // namespace cudaseg::app

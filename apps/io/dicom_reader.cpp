@@ -54,61 +54,38 @@ RequireWholePixelData(const fs::path & path)
   }
 }
 
-Image
-ReadChecked(const fs::path & path, Notes & notes, std::string * seriesUid)
+ImageReader
+OpenChecked(const fs::path & path, Notes & notes, std::string * seriesUid)
 {
   RequireReadableFile(path);
   RequireWholePixelData(path);
-  return ReadWithItk(path, Format::Dicom, notes, seriesUid);
-}
-
-std::vector<fs::path>
-ListDicomFiles(const fs::path & folder)
-{
-  std::vector<fs::path> files;
-  std::error_code       error;
-  for (const fs::path & path : fs::directory_iterator(folder, error))
-  {
-    const std::string name = ToLower(path.filename().string());
-    if (fs::is_regular_file(path) && name != "dicomdir" && name[0] != '.' &&
-        (EndsWith(name, ".dcm") || ReadBytes(path, 128, 4) == "DICM"))
-    {
-      files.push_back(path);
-    }
-  }
-  if (files.empty())
-  {
-    throw InputError(Quote(folder) + " is a folder with no " + (error ? "readable " : "") +
-                     "DICOM files; name an image file, or the folder that directly holds a series");
-  }
-  std::sort(files.begin(), files.end());
-  return files;
+  return OpenWithItk(path, Format::Dicom, notes, seriesUid);
 }
 
 /** The grid of slices that are sorted along their normal. */
 Geometry
-StackGeometry(const std::vector<Image> & slices, const fs::path & folder, Notes & notes)
+StackGeometry(const std::vector<ImageReader> & slices, const fs::path & folder, Notes & notes)
 {
   constexpr double Tolerance = 1e-3;
-  Geometry         geometry = slices.front().geometry;
+  Geometry         geometry = slices.front().header.geometry;
   const Vector3    normal = geometry.axes[2];
-  const Vector3    span = Difference(slices.back().geometry.origin, geometry.origin);
+  const Vector3    span = Difference(slices.back().header.geometry.origin, geometry.origin);
   double           smallestGap = Length(span);
   double           largestGap = 0;
   for (std::size_t z = 1; z < slices.size(); ++z)
   {
-    const Geometry & slice = slices[z].geometry;
+    const Geometry & slice = slices[z].header.geometry;
     const auto       differs = [&](unsigned axis) {
       return Length(Difference(slice.axes[axis], geometry.axes[axis])) > Tolerance ||
              std::abs(slice.spacing[axis] / geometry.spacing[axis] - 1) > Tolerance;
     };
-    if (slice.size != geometry.size || slice.size[2] != 1 || slices[z].bands != slices[0].bands || differs(0) ||
-        differs(1))
+    if (slice.size != geometry.size || slice.size[2] != 1 || slices[z].header.bands != slices[0].header.bands ||
+        differs(0) || differs(1))
     {
       throw InputError("the files in " + Quote(folder) +
                        " are not slices of one size and orientation; keep only those of one volume in the folder");
     }
-    const double gap = Length(Difference(slice.origin, slices[z - 1].geometry.origin));
+    const double gap = Length(Difference(slice.origin, slices[z - 1].header.geometry.origin));
     smallestGap = std::min(smallestGap, gap);
     largestGap = std::max(largestGap, gap);
   }
@@ -135,22 +112,28 @@ StackGeometry(const std::vector<Image> & slices, const fs::path & folder, Notes 
 
 } // namespace
 
-Image
-ReadDicomFile(const fs::path & path, Notes & notes)
+ImageReader
+OpenDicomFile(const fs::path & path, Notes & notes)
 {
-  return ReadChecked(path, notes, nullptr);
+  return OpenChecked(path, notes, nullptr);
 }
 
-Image
-ReadDicomFolder(const fs::path & folder, Notes & notes)
+bool
+IsDicomSlice(const fs::path & path)
 {
-  const std::vector<fs::path> files = ListDicomFiles(folder);
-  std::vector<Image>          slices;
-  std::set<std::string>       series;
+  const std::string name = ToLower(path.filename().string());
+  return name != "dicomdir" && (EndsWith(name, ".dcm") || ReadBytes(path, 128, 4) == "DICM");
+}
+
+ImageReader
+OpenDicomSeries(const fs::path & folder, const std::vector<fs::path> & files, Notes & notes)
+{
+  std::vector<ImageReader> slices;
+  std::set<std::string>    series;
   for (const fs::path & file : files)
   {
     std::string uid;
-    slices.push_back(ReadChecked(file, notes, &uid));
+    slices.push_back(OpenChecked(file, notes, &uid));
     if (series.insert(uid); series.size() > 1)
     {
       throw InputError(Quote(folder) + " holds several DICOM series (" + Quote(file.filename()) + " and " +
@@ -158,31 +141,22 @@ ReadDicomFolder(const fs::path & folder, Notes & notes)
     }
   }
 
-  Image volume = slices.front();
-  volume.dataFiles = files;
   if (slices.size() == 1)
   {
-    return volume;
+    return slices.front();
   }
+  Image         volume = slices.front().header;
   const Vector3 normal = volume.geometry.axes[2];
-  std::stable_sort(slices.begin(), slices.end(), [&](const Image & a, const Image & b) {
-    return Dot(a.geometry.origin, normal) < Dot(b.geometry.origin, normal);
+  std::stable_sort(slices.begin(), slices.end(), [&](const ImageReader & a, const ImageReader & b) {
+    return Dot(a.header.geometry.origin, normal) < Dot(b.header.geometry.origin, normal);
   });
   volume.geometry = StackGeometry(slices, folder, notes);
   // Each slice has its own rescale slope, and so perhaps its own type.
-  if (std::any_of(slices.begin(), slices.end(), [&](const Image & slice) { return slice.type != volume.type; }))
+  if (std::any_of(slices.begin(), slices.end(), [&](const auto & slice) { return slice.header.type != volume.type; }))
   {
     volume.type = SampleType::Float64;
   }
-  volume.Allocate();
-  char * next = volume.Data<char>();
-  for (Image & slice : slices)
-  {
-    const Image converted = CastImage(slice, volume.type);
-    next = std::copy_n(converted.Data<char>(), converted.ByteCount(), next);
-    slice.samples.reset();
-  }
-  return volume;
+  return Stack(volume, std::move(slices));
 }
 
 } // namespace cudaseg::app

@@ -2,18 +2,22 @@
 #pragma once
 
 #include "common/notes.h"
-#include "image/image.h"
+#include "io/image_reader.h"
 
 namespace cudaseg::app
 {
 
 /** Reads one DICOM file, which may hold several frames. */
-Image
-ReadDicomFile(const std::filesystem::path & path, Notes & notes);
+ImageReader
+OpenDicomFile(const std::filesystem::path & path, Notes & notes);
+
+/** Whether a file in a folder is a DICOM image. */
+bool
+IsDicomSlice(const std::filesystem::path & path);
 
 /** Stacks the DICOM files of a folder by position, on the grid that ITK's series reader gives them. They must be one
- * series. Other files are ignored, but a damaged slice is an error: ITK would silently leave it out. */
-Image
-ReadDicomFolder(const std::filesystem::path & folder, Notes & notes);
+ * series. A damaged slice is an error: ITK would silently leave it out. */
+ImageReader
+OpenDicomSeries(const std::filesystem::path & folder, const std::vector<std::filesystem::path> & files, Notes & notes);
 
 } // namespace cudaseg::app

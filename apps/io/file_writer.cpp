@@ -3,6 +3,8 @@
 
 #include "common/error.h"
 
+#include <unistd.h>
+
 #include <cerrno>
 
 namespace cudaseg::app
@@ -10,7 +12,8 @@ namespace cudaseg::app
 
 FileWriter::FileWriter(const OutputFile & file)
   : m_Name(file.name)
-  , m_File(std::fopen(file.staged.c_str(), "wb"), std::fclose)
+  , m_File(file.descriptor >= 0 ? fdopen(dup(file.descriptor), "wb") : std::fopen(file.staged.c_str(), "wb"),
+           std::fclose)
 {
   if (!m_File)
   {
@@ -25,6 +28,16 @@ FileWriter::Write(std::string_view bytes)
   {
     Fail();
   }
+}
+
+void
+FileWriter::Overwrite(std::string_view bytes)
+{
+  if (std::fseek(m_File.get(), 0, SEEK_SET) != 0)
+  {
+    Fail();
+  }
+  Write(bytes);
 }
 
 void

@@ -19,6 +19,10 @@ public:
   void
   Write(std::string_view bytes);
 
+  /** Replaces the first bytes. Only Close may follow. */
+  void
+  Overwrite(std::string_view bytes);
+
   /** The file is complete only once this has returned. */
   void
   Close();

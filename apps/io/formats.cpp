@@ -109,20 +109,21 @@ InputFormat(const std::filesystem::path & path)
 const FormatInfo &
 OutputFormat(const std::filesystem::path & path)
 {
-  std::string cause = "its extension names no known format";
+  const std::filesystem::path name = path == StandardStream ? ".nrrd" : path;
+  std::string                 cause = "its extension names no known format";
   for (const FormatInfo & info : Formats())
   {
-    if (HasAnyExtension(path, info.writtenExtensions))
+    if (HasAnyExtension(name, info.writtenExtensions))
     {
       RequireAvailable(info, path);
       return info;
     }
     if (HasAnyExtension(path, info.readOnlyExtensions))
     {
-      cause = info.format == Format::Jpeg ? "JPEG is lossy and would change them" : "that format is only read";
+      cause = info.format == Format::Jpeg ? "JPEG is lossy and would change the values" : "that format is only read";
     }
   }
-  throw InputError("cannot write labels to " + Quote(path) + ": " + cause +
+  throw InputError("cannot write " + Quote(path) + ": " + cause +
                    "; use .nii.gz, .mha, .nrrd or another that 'cudaseg info' lists");
 }
 

@@ -3,6 +3,7 @@
 
 #include "image/image.h"
 
+#include <filesystem>
 #include <string_view>
 
 namespace cudaseg::app
@@ -48,7 +49,7 @@ HasExtension(const std::filesystem::path & path, std::string_view extension);
 const FormatInfo &
 InputFormat(const std::filesystem::path & path);
 
-/** The format that an output's extension picks. Refuses those that cannot hold labels. */
+/** The format that an output's extension picks. Standard output is NRRD. Refuses those that cannot hold labels. */
 const FormatInfo &
 OutputFormat(const std::filesystem::path & path);
 

@@ -4,6 +4,9 @@
 #include "common/error.h"
 #include "common/text.h"
 #include "io/file_bytes.h"
+#include "io/file_writer.h"
+#include "io/library_guard.h"
+#include "io/raw_reader.h"
 #include "io/text_headers.h"
 
 #include "itkBMPImageIO.h"
@@ -16,6 +19,7 @@
 #include "itkMetaImageIO.h"
 #include "itkNrrdImageIO.h"
 #include "itkVTKImageIO.h"
+#include "itk_zlib.h"
 
 #include <cstring>
 
@@ -165,24 +169,90 @@ GeometryOf(const itk::ImageIOBase & io, Format format, const fs::path & path, No
   return geometry;
 }
 
-/** The one file that holds the samples, raw or deflated; nothing for other encodings and for lists of files. */
-std::optional<fs::path>
-FileOfSamples(const fs::path & path, Format format)
+/** Turns ITK's exceptions into ours. */
+template <typename TCall>
+auto
+Decoding(const fs::path & path, const TCall & call)
 {
-  if (format == Format::MetaImage || format == Format::Nrrd)
+  try
   {
-    return FindDataFile(path);
+    return call();
   }
-  return format == Format::Vtk || format == Format::Mrc || format == Format::Gipl ? std::optional(path) : std::nullopt;
+  catch (const itk::ExceptionObject & exception)
+  {
+    throw DamagedFile(path, "it is truncated, corrupt or in an unsupported encoding (" + Cause(exception) + ")");
+  }
+}
+
+/** `path` names `file` in messages. */
+Image
+ReadHeader(itk::ImageIOBase & io, Format format, const fs::path & file, const fs::path & path, Notes & notes)
+{
+  io.SetFileName(file.string());
+  Decoding(path, [&] { io.ReadImageInformation(); });
+  Image header = MakeHeader(GeometryOf(io, format, path, notes), TypeOf(io, path));
+  SetBands(header, io, format, path);
+  return header;
+}
+
+std::optional<RawLayout>
+MetaImageLayout(MetaImage & meta, const TextHeader & text, const Image & header)
+{
+  const auto file = text.DataFile();
+  if (!file || !meta.BinaryData() || (meta.CompressedData() && meta.HeaderSize() != 0))
+  {
+    return std::nullopt;
+  }
+  RawLayout layout{
+    *file, text.DataOffset(), meta.CompressedData(), 0, meta.BinaryDataByteOrderMSB() != HostIsBigEndian()
+  };
+  if (meta.HeaderSize() != 0)
+  {
+    layout.offset = meta.HeaderSize() > 0 ? meta.HeaderSize() : OffsetOfTrailingSamples(header, *file, layout.offset);
+  }
+  return layout;
+}
+
+/** Nothing unless the samples lie in one file, in order, raw or deflated. ITK would decode MetaImage and NRRD whole for
+ * any region. */
+std::optional<RawLayout>
+FindLayout(itk::ImageIOBase & io, Format format, const fs::path & path, const Image & header)
+{
+  switch (format)
+  {
+    case Format::MetaImage:
+      return MetaImageLayout(*dynamic_cast<itk::MetaImageIO &>(io).GetMetaImagePointer(), TextHeader(path), header);
+    case Format::Nrrd:
+      return TextHeader(path).NrrdLayout(header);
+    case Format::Mrc:
+    {
+      constexpr std::size_t ExtensionLengthAt = 92;
+      const bool            isBigEndian = io.GetByteOrder() == itk::IOByteOrderEnum::BigEndian;
+      const std::uint64_t   extension = DecodeUnsigned(ReadBytes(path, ExtensionLengthAt, 4), isBigEndian);
+      return RawLayout{
+        path, sizeof(itk::MRCHeaderObject::Header) + extension, false, 0, isBigEndian != HostIsBigEndian()
+      };
+    }
+    case Format::Vtk:
+      if (io.GetFileType() == itk::IOFileEnum::Binary)
+      {
+        const auto offset = static_cast<std::uint64_t>(dynamic_cast<itk::VTKImageIO &>(io).GetHeaderSize());
+        return RawLayout{ path, offset, false, 0, !HostIsBigEndian() };
+      }
+      return std::nullopt;
+    default:
+      return std::nullopt;
+  }
 }
 
 void
-SelectWholeImage(itk::ImageIOBase & io)
+SelectLayers(itk::ImageIOBase & io, const Geometry & geometry, std::size_t first, std::size_t count)
 {
   itk::ImageIORegion region(io.GetNumberOfDimensions());
   for (unsigned axis = 0; axis < io.GetNumberOfDimensions(); ++axis)
   {
-    region.SetSize(axis, io.GetDimensions(axis));
+    region.SetIndex(axis, axis == geometry.LayerAxis() ? static_cast<itk::IndexValueType>(first) : 0);
+    region.SetSize(axis, axis == geometry.LayerAxis() ? count : io.GetDimensions(axis));
   }
   io.SetIORegion(region);
 }
@@ -195,7 +265,6 @@ ReadAllSamples(itk::ImageIOBase & io, const Image & image, const fs::path & path
   char * const      last = image.Data<char>() + image.ByteCount() - size;
   const auto        readOver = [&](char marker) {
     std::memset(last, marker, size);
-    SelectWholeImage(io);
     io.Read(image.samples.get());
     return std::string(last, size);
   };
@@ -212,82 +281,161 @@ ReadAllSamples(itk::ImageIOBase & io, const Image & image, const fs::path & path
   }
 }
 
-void
-WriteUnchecked(const Image & labels, const fs::path & path, Format format)
+class Hdf5Writer : public ImageWriter
 {
-  const Geometry & geometry = labels.geometry;
-  const auto       io = MakeImageIO(format);
-  io->SetFileName(path.string());
-  io->SetNumberOfDimensions(geometry.dimension);
-  for (unsigned axis = 0; axis < geometry.dimension; ++axis)
+public:
+  Hdf5Writer(Image header, OutputFile file)
+    : m_Header(std::move(header))
+    , m_File(std::move(file))
+    , m_IO(MakeImageIO(Format::Hdf5))
   {
-    const Vector3 & direction = geometry.axes[axis];
-    io->SetDimensions(axis, geometry.size[axis]);
-    io->SetSpacing(axis, geometry.spacing[axis]);
-    io->SetOrigin(axis, geometry.origin[axis]);
-    io->SetDirection(axis, std::vector<double>(direction.begin(), direction.begin() + geometry.dimension));
+    const Geometry & geometry = m_Header.geometry;
+    m_IO->SetFileName(m_File.staged.string());
+    m_IO->SetNumberOfDimensions(geometry.dimension);
+    for (unsigned axis = 0; axis < geometry.dimension; ++axis)
+    {
+      const Vector3 & direction = geometry.axes[axis];
+      m_IO->SetDimensions(axis, geometry.size[axis]);
+      m_IO->SetSpacing(axis, geometry.spacing[axis]);
+      m_IO->SetOrigin(axis, geometry.origin[axis]);
+      m_IO->SetDirection(axis, std::vector<double>(direction.begin(), direction.begin() + geometry.dimension));
+    }
+    VisitType(m_Header.type, [&](auto zero) { m_IO->SetPixelTypeInfo(&zero); });
+    m_IO->SetCompressionLevel(1);
   }
-  VisitLabelType(labels.type, [&](auto zero) { io->SetPixelTypeInfo(&zero); });
-  io->SetFileTypeToBinary();
-  io->SetCompressionLevel(1);
-  SelectWholeImage(*io);
-  io->Write(labels.samples.get());
-}
+
+  ~Hdf5Writer() override
+  {
+    const LibraryGuard guard(m_File);
+    m_IO = nullptr;
+  }
+
+  void
+  Append(const Image & slab) override
+  {
+    Encoding([&] {
+      SelectLayers(*m_IO, m_Header.geometry, m_Layers, slab.Depth());
+      m_IO->Write(slab.samples.get());
+    });
+    m_Checksum = crc32_z(m_Checksum, slab.Data<Bytef>(), slab.ByteCount());
+    m_Layers += slab.Depth();
+    m_Deepest = std::max(m_Deepest, slab.Depth());
+  }
+
+  void
+  Close() override
+  {
+    Encoding([&] {
+      m_IO = nullptr;
+      Notes             ignored;
+      const ImageReader reader = OpenWithItk(m_File.staged, Format::Hdf5, ignored);
+      uLong             checksum = 0;
+      for (std::size_t first = 0; first < m_Layers; first += m_Deepest)
+      {
+        const Image slab = reader.read(first, std::min(m_Deepest, m_Layers - first));
+        checksum = crc32_z(checksum, slab.Data<Bytef>(), slab.ByteCount());
+      }
+      if (checksum != m_Checksum)
+      {
+        throw WriteFailure(m_File.name, "the file does not read back as it was written");
+      }
+    });
+  }
+
+private:
+  void
+  Encoding(const std::function<void()> & call) const
+  {
+    const LibraryGuard guard(m_File);
+    try
+    {
+      call();
+    }
+    catch (const itk::ExceptionObject & exception)
+    {
+      throw WriteFailure(m_File.name, Cause(exception));
+    }
+    catch (const InputError &)
+    {
+      throw WriteFailure(m_File.name, "the file came out incomplete");
+    }
+  }
+
+  Image                     m_Header;
+  OutputFile                m_File;
+  itk::ImageIOBase::Pointer m_IO;
+  std::size_t               m_Layers = 0;
+  std::size_t               m_Deepest = 0;
+  uLong                     m_Checksum = 0;
+};
 
 } // namespace
 
-Image
-ReadWithItk(const fs::path & path, Format format, Notes & notes, std::string * seriesUid)
+ImageReader
+OpenWithItk(const fs::path & path, Format format, Notes & notes, std::string * seriesUid)
 {
-  try
+  const auto  io = MakeImageIO(format);
+  const Image header = ReadHeader(*io, format, path, path, notes);
+  if (const auto layout = FindLayout(*io, format, path, header))
   {
-    const auto io = MakeImageIO(format);
-    io->SetFileName(path.string());
-    io->ReadImageInformation();
-    if (seriesUid != nullptr)
-    {
-      itk::ExposeMetaData(io->GetMetaDataDictionary(), "0020|000e", *seriesUid);
-    }
-    Image image;
-    image.geometry = GeometryOf(*io, format, path, notes);
-    image.type = TypeOf(*io, path);
-    SetBands(image, *io, format, path);
-    if (const auto file = FileOfSamples(path, format))
+    return OpenRaw(header, *layout);
+  }
+  if (seriesUid != nullptr)
+  {
+    itk::ExposeMetaData(io->GetMetaDataDictionary(), "0020|000e", *seriesUid);
+    io->GetMetaDataDictionary().Clear(); // A series keeps thousands of these.
+  }
+
+  ImageReader reader;
+  reader.header = header;
+  reader.files = { path };
+  if (format == Format::MetaImage || format == Format::Nrrd)
+  {
+    if (const auto file = TextHeader(path).DataFile())
     {
       RequireReadableFile(*file);
-      RequireRoomFor(image.ClaimedBytes(), *file);
-      image.dataFiles = { *file };
+      reader.files.push_back(*file);
     }
-    image.Allocate();
-    ReadAllSamples(*io, image, path);
-    return image;
   }
-  catch (const itk::ExceptionObject & exception)
+  else if (format == Format::Vtk || format == Format::Gipl)
   {
-    throw DamagedFile(path, "it is truncated, corrupt or in an unsupported encoding (" + Cause(exception) + ")");
+    RequireRoomFor(header.ClaimedBytes(), path);
   }
+  const bool readsRegions = format == Format::Hdf5;
+  reader.granule = readsRegions ? 1 : header.geometry.LayerCount();
+  reader.spareVoxelBytes = 2 * header.VoxelBytes();
+  reader.read = [=](std::size_t first, std::size_t count) {
+    Image slab = header.MakeSlab(count);
+    Decoding(path, [&] {
+      SelectLayers(*io, header.geometry, first, count);
+      readsRegions ? io->Read(slab.samples.get()) : ReadAllSamples(*io, slab, path);
+    });
+    return slab;
+  };
+  return reader;
 }
 
-void
-WriteWithItk(const Image & labels, const OutputFile & file, Format format)
+ImageReader
+OpenNrrdPipe(const fs::path & scratch, Notes & notes)
 {
-  try
+  const TextHeader text(StandardStream);
+  // ITK reads headers only from files.
+  const ScratchFolder folder(scratch.empty() ? fs::temp_directory_path() : scratch);
+  const fs::path      file = folder.Path() / "header.nrrd";
+  WriteFile({ file, file }, { text.NrrdTextWithoutSkips() });
+  const Image header = ReadHeader(*MakeImageIO(Format::Nrrd), Format::Nrrd, file, StandardStream, notes);
+  const auto  layout = text.NrrdLayout(header);
+  if (!layout)
   {
-    WriteUnchecked(labels, file.staged, format);
-    Notes ignored;
-    if (ReadWithItk(file.staged, format, ignored).Bytes() != labels.Bytes())
-    {
-      throw WriteFailure(file.name, "the file does not read back as it was written");
-    }
+    throw InputError("the NRRD on standard input cannot be streamed; send it raw or gzipped, or save it to a file");
   }
-  catch (const itk::ExceptionObject & exception)
-  {
-    throw WriteFailure(file.name, Cause(exception));
-  }
-  catch (const InputError &)
-  {
-    throw WriteFailure(file.name, "the file came out incomplete");
-  }
+  return OpenRaw(header, *layout);
+}
+
+std::unique_ptr<ImageWriter>
+CreateHdf5(const Image & header, const OutputFile & file)
+{
+  return std::make_unique<Hdf5Writer>(header, file);
 }
 
 } // namespace cudaseg::app

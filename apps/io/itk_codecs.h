@@ -2,18 +2,23 @@
 #pragma once
 
 #include "common/notes.h"
-#include "common/output_files.h"
 #include "io/formats.h"
+#include "io/image_reader.h"
+#include "io/image_writer.h"
 
 namespace cudaseg::app
 {
 
-/** Reads a file with ITK's ImageIO for `format`. For DICOM, `seriesUid` receives the series that it belongs to. */
-Image
-ReadWithItk(const std::filesystem::path & path, Format format, Notes & notes, std::string * seriesUid = nullptr);
+/** Opens a file whose header ITK's ImageIO for `format` reads. For DICOM, `seriesUid` receives its series. */
+ImageReader
+OpenWithItk(const std::filesystem::path & path, Format format, Notes & notes, std::string * seriesUid = nullptr);
 
-/** Writes with ITK's ImageIO, then reads the file back, since not all of them notice a short write. */
-void
-WriteWithItk(const Image & labels, const OutputFile & file, Format format);
+/** Opens the raw or gzipped NRRD that arrives on standard input. */
+ImageReader
+OpenNrrdPipe(const std::filesystem::path & scratch, Notes & notes);
+
+/** Writes ITK's layout, then reads the file back, since ITK does not notice every short write. */
+std::unique_ptr<ImageWriter>
+CreateHdf5(const Image & header, const OutputFile & file);
 
 } // namespace cudaseg::app

@@ -2,9 +2,11 @@
 #include "io/library_guard.h"
 
 #include "common/console.h"
+#include "common/error.h"
 #include "common/text.h"
 
 #include <fcntl.h>
+#include <pthread.h>
 #include <unistd.h>
 
 #include <cstdio>
@@ -25,17 +27,22 @@ struct
   std::string_view line;
   int              descriptor;
   int              status;
-  const char *     file;
-  const char *     folder;
+  pthread_t        thread;
 } lastWords;
 
+std::mutex turns;
+
 void
-ExitWithLastWords(int)
+ExitWithLastWords(int number)
 {
+  if (pthread_equal(pthread_self(), lastWords.thread) == 0) // Not the codec's fault.
+  {
+    std::signal(number, SIG_DFL);
+    std::raise(number);
+    return;
+  }
   [[maybe_unused]] const auto written = write(lastWords.descriptor, lastWords.line.data(), lastWords.line.size());
-  unlink(lastWords.file);
-  rmdir(lastWords.folder);
-  _exit(lastWords.status);
+  CleanUpAndExit(lastWords.status);
 }
 
 void
@@ -49,12 +56,15 @@ FlushStandardStreams()
 
 } // namespace
 
-LibraryGuard::LibraryGuard(const std::string & crashMessage, int crashStatus, const std::filesystem::path & stagedFile)
-  : m_CrashLine("cudaseg: error: " + OneLine(crashMessage) + '\n')
-  , m_StagedFile(stagedFile)
-  , m_StagedFolder(stagedFile.parent_path())
+LibraryGuard::LibraryGuard(const OutputFile & file)
+  : LibraryGuard(WriteFailure(file.name, "its encoder gave up").what(), ExitFailure)
+{}
+
+LibraryGuard::LibraryGuard(const std::string & crashMessage, int crashStatus)
+  : m_Turn(turns)
+  , m_CrashLine("cudaseg: error: " + OneLine(crashMessage) + '\n')
 {
-  lastWords = { m_CrashLine, ConsoleDescriptor(), crashStatus, m_StagedFile.c_str(), m_StagedFolder.c_str() };
+  lastWords = { m_CrashLine, ConsoleDescriptor(), crashStatus, pthread_self() };
   if (pipe(m_Pipe.data()) != 0)
   {
     throw std::system_error(errno, std::generic_category(), "cannot open a pipe");

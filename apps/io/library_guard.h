@@ -1,9 +1,11 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
+#include "common/output_files.h"
+
 #include <array>
 #include <csignal>
-#include <filesystem>
+#include <mutex>
 #include <string>
 
 namespace cudaseg::app
@@ -11,12 +13,15 @@ namespace cudaseg::app
 
 /** Fences a call into a third-party codec. While it lives, whatever the codec prints is captured instead of shown, and
  * if the codec aborts or faults (GDCM does on some damaged files, HDF5 on a full disk) the program ends with a one-line
- * error. Guards do not nest. */
+ * error. Guards do not nest, and those of different threads take turns, which HDF5 needs anyway. */
 class LibraryGuard
 {
 public:
-  /** A crash also removes `stagedFile`, if one is given, and the scratch folder that holds it. */
-  LibraryGuard(const std::string & crashMessage, int crashStatus, const std::filesystem::path & stagedFile = {});
+  LibraryGuard(const std::string & crashMessage, int crashStatus);
+
+  /** For an encoder. */
+  explicit LibraryGuard(const OutputFile & file);
+
   ~LibraryGuard();
   LibraryGuard(const LibraryGuard &) = delete;
   LibraryGuard &
@@ -29,12 +34,11 @@ public:
 private:
   static constexpr std::size_t FaultCount = 4;
 
+  std::lock_guard<std::mutex>              m_Turn;
   std::array<int, 2>                       m_Pipe{};
   std::array<int, 2>                       m_SavedDescriptors{};
   std::array<struct sigaction, FaultCount> m_SavedActions{};
   std::string                              m_CrashLine;
-  std::string                              m_StagedFile;
-  std::string                              m_StagedFolder;
   std::string                              m_Printed;
 };
 

@@ -2,8 +2,7 @@
 #pragma once
 
 #include "common/notes.h"
-#include "common/output_files.h"
-#include "image/image.h"
+#include "io/image_reader.h"
 
 namespace cudaseg::app
 {
@@ -12,12 +11,13 @@ namespace cudaseg::app
 // infinity into 0, and read x.nii when asked for x.nii.gz if both exist.
 
 /** Reads NIfTI-1 or Analyze, as one file or a pair, gzipped or not, and applies the scale slope. */
-Image
-ReadNifti(const std::filesystem::path & path, Notes & notes);
+ImageReader
+OpenNifti(const std::filesystem::path & path, Notes & notes);
 
-/** Writes .nii or .nii.gz. If the geometry came from NIfTI, both of its transforms are repeated bit for bit. */
-void
-WriteNifti(const Image & labels, const OutputFile & file);
+/** What precedes the samples in a .nii file. If the geometry came from NIfTI, both of its transforms are repeated bit
+ * for bit. */
+std::string
+NiftiHeader(const Image & image);
 
 /** The header stores each size in 16 bits. */
 constexpr std::size_t LongestNiftiAxis = 32767;

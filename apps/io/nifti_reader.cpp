@@ -5,8 +5,8 @@
 #include "common/text.h"
 #include "io/file_bytes.h"
 #include "io/formats.h"
+#include "io/raw_reader.h"
 
-#include "itk_zlib.h"
 #include "nifti1_io.h"
 
 #include <cmath>
@@ -17,61 +17,13 @@ namespace cudaseg::app
 namespace
 {
 
-/** A file that may or may not be gzipped. */
-class Source
+/** Whatever its name says. */
+bool
+IsGzipped(const std::filesystem::path & path)
 {
-public:
-  explicit Source(const std::filesystem::path & path)
-    : m_Path(path)
-    , m_File(nullptr, gzclose)
-  {
-    RequireReadableFile(path);
-    m_File.reset(gzopen(path.c_str(), "rb"));
-    if (!m_File)
-    {
-      throw std::runtime_error("cannot open " + Quote(path) + ": " + std::generic_category().message(errno));
-    }
-    gzbuffer(m_File.get(), 1U << 17U);
-  }
-
-  void
-  Read(std::size_t offset, void * buffer, std::size_t count)
-  {
-    gzseek(m_File.get(), static_cast<z_off_t>(offset), SEEK_SET);
-    const std::size_t received = gzfread(buffer, 1, count, m_File.get());
-    ThrowIfDamaged();
-    if (received != count)
-    {
-      throw TruncatedFile(m_Path);
-    }
-  }
-
-  /** zlib verifies the checksum only on reaching the end of the stream. */
-  void
-  Finish()
-  {
-    std::array<char, 4096> rest;
-    while (gzread(m_File.get(), rest.data(), rest.size()) > 0)
-    {
-    }
-    ThrowIfDamaged();
-  }
-
-private:
-  void
-  ThrowIfDamaged()
-  {
-    int status = Z_OK;
-    gzerror(m_File.get(), &status);
-    if (status != Z_OK)
-    {
-      throw status == Z_BUF_ERROR ? TruncatedFile(m_Path) : DamagedFile(m_Path, "its compressed data is corrupt");
-    }
-  }
-
-  std::filesystem::path                      m_Path;
-  std::unique_ptr<gzFile_s, int (*)(gzFile)> m_File;
-};
+  RequireReadableFile(path);
+  return ReadBytes(path, 0, 3) == "\x1F\x8B\x08";
+}
 
 void
 SetSampleType(Image & image, int datatype, const std::filesystem::path & path)
@@ -183,10 +135,10 @@ ApplyScale(const Image & stored, double slope, double intercept)
 
 /** Returns the header in native byte order, and whether the file has the other one. */
 std::pair<nifti_1_header, bool>
-ReadHeader(Source & source, const std::filesystem::path & path)
+ReadHeader(const std::filesystem::path & path)
 {
   nifti_1_header header{};
-  source.Read(0, &header, sizeof header);
+  ByteSource(path, 0, IsGzipped(path)).Read(&header, sizeof header);
   constexpr int Nifti1Size = sizeof header;
   constexpr int Nifti2Size = 540;
   const bool    isSwapped = header.sizeof_hdr != Nifti1Size && header.sizeof_hdr != Nifti2Size;
@@ -207,18 +159,16 @@ ReadHeader(Source & source, const std::filesystem::path & path)
 
 } // namespace
 
-Image
-ReadNifti(const std::filesystem::path & path, Notes & notes)
+ImageReader
+OpenNifti(const std::filesystem::path & path, Notes & notes)
 {
   const bool isPair = !HasExtension(path, ".nii") && !HasExtension(path, ".nii.gz");
   const bool isData = HasExtension(path, ".img") || HasExtension(path, ".img.gz");
   const auto headerPath = isData ? SiblingFile(path, ".hdr") : path;
   const auto dataPath = isPair && !isData ? SiblingFile(path, ".img") : path;
 
-  Source headerSource(headerPath);
-  const auto [header, isSwapped] = ReadHeader(headerSource, headerPath);
+  const auto [header, isSwapped] = ReadHeader(headerPath);
   Image image;
-  image.dataFiles = { headerPath, dataPath };
   SetSize(image.geometry, header, path);
   SetSampleType(image, header.datatype, path);
   const std::unique_ptr<nifti_image, void (*)(nifti_image *)> info(nifti_convert_nhdr2nim(header, nullptr),
@@ -244,18 +194,17 @@ ReadNifti(const std::filesystem::path & path, Notes & notes)
 
   // In a single file the samples start after the header and its four extension bytes, even if the offset is left 0.
   const std::size_t offset = std::max(static_cast<std::size_t>(header.vox_offset), isPair ? 0 : sizeof header + 4);
-  Source            source(dataPath);
-  RequireRoomFor(image.ClaimedBytes(), dataPath);
-  image.Allocate();
-  source.Read(offset, image.samples.get(), image.ByteCount());
-  source.Finish();
-  if (isSwapped && SizeOf(image.type) > 1)
-  {
-    nifti_swap_Nbytes(image.SampleCount(), static_cast<int>(SizeOf(image.type)), image.samples.get());
-  }
+  ImageReader       reader = OpenRaw(image, { dataPath, 0, IsGzipped(dataPath), offset, isSwapped });
+  reader.files.push_back(headerPath);
 
   const bool isScaled = info->scl_slope != 0 && (info->scl_slope != 1 || info->scl_inter != 0) && !image.isRgb;
-  return isScaled ? ApplyScale(image, info->scl_slope, info->scl_inter) : image;
+  if (isScaled)
+  {
+    reader.Transform([slope = info->scl_slope, intercept = info->scl_inter](const Image & slab) {
+      return ApplyScale(slab, slope, intercept);
+    });
+  }
+  return reader;
 }
 
 } // namespace cudaseg::app

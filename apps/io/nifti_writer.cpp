@@ -1,10 +1,6 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "io/nifti.h"
 
-#include "io/deflate.h"
-#include "io/file_writer.h"
-#include "io/formats.h"
-
 #include "nifti1_io.h"
 
 #include <algorithm>
@@ -63,10 +59,10 @@ SetPlacement(nifti_1_header & header, const Geometry & geometry)
 
 } // namespace
 
-void
-WriteNifti(const Image & labels, const OutputFile & file)
+std::string
+NiftiHeader(const Image & image)
 {
-  const Geometry &       geometry = labels.geometry;
+  const Geometry &       geometry = image.geometry;
   const std::string_view noExtensions("\0\0\0\0", 4);
 
   nifti_1_header header{};
@@ -75,26 +71,18 @@ WriteNifti(const Image & labels, const OutputFile & file)
   std::fill_n(header.pixdim, 8, 1.0F);
   header.dim[0] = static_cast<short>(geometry.dimension);
   std::copy(geometry.size.begin(), geometry.size.end(), header.dim + 1);
-  header.intent_code = NIFTI_INTENT_LABEL;
-  header.datatype = labels.type == SampleType::UInt16   ? DT_UINT16
-                    : labels.type == SampleType::UInt32 ? DT_UINT32
-                                                        : DT_UINT64;
-  header.bitpix = static_cast<short>(8 * SizeOf(labels.type));
+  header.intent_code =
+    image.type == SampleType::Float32 || image.type == SampleType::Float64 ? NIFTI_INTENT_NONE : NIFTI_INTENT_LABEL;
+  std::string typeName = "NIFTI_TYPE_" + NameOf(image.type);
+  std::transform(typeName.begin(), typeName.end(), typeName.begin(), [](unsigned char c) { return std::toupper(c); });
+  header.datatype = static_cast<short>(nifti_datatype_from_string(typeName.c_str()));
+  header.bitpix = static_cast<short>(8 * SizeOf(image.type));
   header.vox_offset = static_cast<float>(sizeof header + noExtensions.size());
   header.scl_slope = 1;
   std::memcpy(header.magic, "n+1", sizeof header.magic);
   geometry.niftiHeader.empty() ? SetPlacement(header, geometry) : CopyPlacement(header, geometry.niftiHeader);
 
-  const std::string_view headerBytes(reinterpret_cast<const char *>(&header), sizeof header);
-  if (!HasExtension(file.name, ".gz"))
-  {
-    WriteFile(file, { headerBytes, noExtensions, labels.Bytes() });
-    return;
-  }
-  FileWriter writer(file);
-  Deflate(
-    { headerBytes, noExtensions, labels.Bytes() }, DeflateWrapper::Gzip, [&](auto piece) { writer.Write(piece); });
-  writer.Close();
+  return std::string(reinterpret_cast<const char *>(&header), sizeof header).append(noExtensions);
 }
 
 } // namespace cudaseg::app

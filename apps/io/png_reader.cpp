@@ -66,19 +66,18 @@ private:
   png_infop                                        m_Info = nullptr;
 };
 
-} // namespace
-
-Image
-ReadPng(const std::filesystem::path & path)
+/** Reads up to the first row. */
+ImageReader
+Describe(Decoder & decoder, const std::filesystem::path & path)
 {
-  Decoder decoder(path);
-  Image   image;
-  double  storedBytes = 0;
+  ImageReader reader;
+  Image &     image = reader.header;
+  double      storedBytes = 0;
   decoder.Run([&](png_structp png, png_infop info) {
     png_read_info(png, info);
     storedBytes = static_cast<double>(png_get_rowbytes(png, info)) * png_get_image_height(png, info);
     png_set_expand(png);
-    png_set_interlace_handling(png);
+    reader.granule = png_set_interlace_handling(png) > 1 ? png_get_image_height(png, info) : 1;
     if (!HostIsBigEndian())
     {
       png_set_swap(png);
@@ -95,17 +94,50 @@ ReadPng(const std::filesystem::path & path)
   });
 
   RequireRoomFor(storedBytes, path);
-  image.Allocate();
-  std::vector<png_bytep> rows(image.geometry.size[1]);
+  return reader;
+}
+
+void
+ReadRows(Decoder & decoder, const Image & slab, bool isFirst, bool isLast)
+{
+  std::vector<png_bytep> rows(slab.Depth());
   for (std::size_t y = 0; y < rows.size(); ++y)
   {
-    rows[y] = image.Data<png_byte>() + y * (image.ByteCount() / rows.size());
+    rows[y] = slab.Data<png_byte>() + y * (slab.ByteCount() / rows.size());
   }
   decoder.Run([&](png_structp png, png_infop) {
-    png_read_image(png, rows.data());
-    png_read_end(png, nullptr);
+    isFirst && isLast ? png_read_image(png, rows.data()) : png_read_rows(png, rows.data(), nullptr, rows.size());
+    if (isLast)
+    {
+      png_read_end(png, nullptr);
+    }
   });
-  return image;
+}
+
+} // namespace
+
+ImageReader
+OpenPng(const std::filesystem::path & path)
+{
+  Decoder     probe(path);
+  ImageReader reader = Describe(probe, path);
+  reader.read = [path, header = reader.header, decoder = std::shared_ptr<Decoder>()](std::size_t first,
+                                                                                     std::size_t count) mutable {
+    if (first == 0)
+    {
+      decoder = std::make_shared<Decoder>(path);
+      RequireSameLayout(Describe(*decoder, path).header, header, path);
+    }
+    Image      slab = header.MakeSlab(count);
+    const bool isLast = first + count == header.geometry.LayerCount();
+    ReadRows(*decoder, slab, first == 0, isLast);
+    if (isLast)
+    {
+      decoder.reset();
+    }
+    return slab;
+  };
+  return reader;
 }
 
 } // namespace cudaseg::app

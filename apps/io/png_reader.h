@@ -1,14 +1,14 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
-#include "image/image.h"
+#include "io/image_reader.h"
 
 namespace cudaseg::app
 {
 
 /** Reads a PNG as 8 or 16 bits, with its palette and transparency expanded. It calls libpng directly because ITK's
  * reader shifts the values of a file that declares its significant bits, and fails on some such files. */
-Image
-ReadPng(const std::filesystem::path & path);
+ImageReader
+OpenPng(const std::filesystem::path & path);
 
 } // namespace cudaseg::app

@@ -26,51 +26,77 @@ WriteChunk(FileWriter & writer, std::string_view type, std::string_view data)
   writer.Write(EncodeWord(checksum, true));
 }
 
-/** Big-endian rows, each less the row above (PNG's "Up" filter): labels and enlarged previews repeat vertically. */
-std::string
-FilterRows(const Image & image)
+/** libpng would compress on one thread, and compression is nearly all of the time. */
+class PngWriter : public ImageWriter
 {
-  constexpr char    UpFilter = 2;
-  const std::size_t height = image.geometry.size[1];
-  const std::size_t rowBytes = image.ByteCount() / height;
-  const bool        mustSwap = SizeOf(image.type) == 2 && !HostIsBigEndian();
-  const std::string zeros(rowBytes, '\0');
-  std::string       filtered(height * (rowBytes + 1), UpFilter);
-  for (std::size_t y = 0; y < height; ++y)
+public:
+  PngWriter(const Image & header, const OutputFile & file, std::uint64_t memoryBytes)
+    : m_Writer(Start(header, file))
+    , m_Deflater(DeflateWrapper::Zlib, memoryBytes, [this](auto piece) { WriteChunk(m_Writer, "IDAT", piece); })
+    , m_Above(header.geometry.size[0] * header.VoxelBytes(), '\0')
+  {}
+
+  /** Rows are big-endian, and each is less the row above ("Up"): labels and enlarged previews repeat vertically. */
+  void
+  Append(const Image & slab) override
   {
-    const char * const row = image.Data<char>() + y * rowBytes;
-    char * const       out = &filtered[y * (rowBytes + 1) + 1];
-    std::transform(row, row + rowBytes, y > 0 ? row - rowBytes : zeros.data(), out, std::minus<>());
-    for (std::size_t i = 0; mustSwap && i < rowBytes; i += 2)
+    constexpr char    UpFilter = 2;
+    const std::size_t rowBytes = m_Above.size();
+    const bool        mustSwap = SizeOf(slab.type) == 2 && !HostIsBigEndian();
+    std::string       filtered(1 + rowBytes, UpFilter);
+    char * const      out = &filtered[1];
+    for (std::size_t offset = 0; offset < slab.ByteCount(); offset += rowBytes)
     {
-      std::swap(out[i], out[i + 1]);
+      const char * const row = slab.Data<char>() + offset;
+      std::transform(row, row + rowBytes, m_Above.data(), out, std::minus<>());
+      for (std::size_t i = 0; mustSwap && i < rowBytes; i += 2)
+      {
+        std::swap(out[i], out[i + 1]);
+      }
+      m_Above.assign(row, rowBytes);
+      m_Deflater.Write(filtered);
     }
   }
-  return filtered;
-}
+
+  void
+  Close() override
+  {
+    m_Deflater.Finish();
+    WriteChunk(m_Writer, "IEND", "");
+    m_Writer.Close();
+  }
+
+private:
+  static FileWriter
+  Start(const Image & header, const OutputFile & file)
+  {
+    const Geometry & geometry = header.geometry;
+    const char       bitDepth = static_cast<char>(8 * SizeOf(header.type));
+    const char       colourType = header.isRgb ? 2 : 0;
+    FileWriter       writer(file);
+    writer.Write("\x89PNG\r\n\x1A\n");
+    WriteChunk(writer,
+               "IHDR",
+               EncodeWord(geometry.size[0], true) + EncodeWord(geometry.size[1], true) +
+                 std::string{ bitDepth, colourType, 0, 0, 0 });
+    if (geometry.spacing[0] != 1 || geometry.spacing[1] != 1)
+    {
+      WriteChunk(writer, "sCAL", '\1' + FormatNumber(geometry.spacing[0]) + '\0' + FormatNumber(geometry.spacing[1]));
+    }
+    return writer;
+  }
+
+  FileWriter  m_Writer;
+  Deflater    m_Deflater;
+  std::string m_Above;
+};
 
 } // namespace
 
-// libpng would compress on one thread, and compression is nearly all of the time.
-void
-WritePng(const Image & image, const OutputFile & file)
+std::unique_ptr<ImageWriter>
+CreatePng(const Image & header, const OutputFile & file, std::uint64_t memoryBytes)
 {
-  const Geometry & geometry = image.geometry;
-  const char       bitDepth = static_cast<char>(8 * SizeOf(image.type));
-  const char       colourType = image.isRgb ? 2 : 0;
-  FileWriter       writer(file);
-  writer.Write("\x89PNG\r\n\x1A\n");
-  WriteChunk(writer,
-             "IHDR",
-             EncodeWord(geometry.size[0], true) + EncodeWord(geometry.size[1], true) +
-               std::string{ bitDepth, colourType, 0, 0, 0 });
-  if (geometry.spacing[0] != 1 || geometry.spacing[1] != 1)
-  {
-    WriteChunk(writer, "sCAL", '\1' + FormatNumber(geometry.spacing[0]) + '\0' + FormatNumber(geometry.spacing[1]));
-  }
-  Deflate({ FilterRows(image) }, DeflateWrapper::Zlib, [&](auto piece) { WriteChunk(writer, "IDAT", piece); });
-  WriteChunk(writer, "IEND", "");
-  writer.Close();
+  return std::make_unique<PngWriter>(header, file, memoryBytes);
 }
 
 } // namespace cudaseg::app

@@ -1,14 +1,13 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
-#include "common/output_files.h"
-#include "image/image.h"
+#include "io/image_writer.h"
 
 namespace cudaseg::app
 {
 
 /** Writes one slice of 8-bit or 16-bit grey or RGB. The spacing goes into an sCAL chunk, which is where ITK looks. */
-void
-WritePng(const Image & image, const OutputFile & file);
+std::unique_ptr<ImageWriter>
+CreatePng(const Image & header, const OutputFile & file, std::uint64_t memoryBytes);
 
 } // namespace cudaseg::app

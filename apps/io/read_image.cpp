@@ -14,6 +14,8 @@
 #include "io/tiff_directories.h"
 
 #include <cmath>
+#include <map>
+#include <set>
 
 namespace cudaseg::app
 {
@@ -57,27 +59,23 @@ RequireNoComplaint(const std::string & printed, const fs::path & path)
   }
 }
 
-Image
-Decode(const fs::path & path, Notes & notes)
+ImageReader
+OpenFile(const fs::path & path, Notes & notes)
 {
-  if (std::error_code ignored; fs::is_directory(path, ignored))
-  {
-    return ReadDicomFolder(path, notes);
-  }
   RequireReadableFile(path);
   const Format format = InputFormat(path).format;
   switch (format)
   {
     case Format::Nifti:
-      return ReadNifti(path, notes);
+      return OpenNifti(path, notes);
 #if CUDASEG_WITH_GDAL
     case Format::Tiff:
-      return ReadTiff(path, notes);
+      return OpenTiff(path, notes);
 #endif
     case Format::Png:
-      return ReadPng(path);
+      return OpenPng(path);
     case Format::Dicom:
-      return ReadDicomFile(path, notes);
+      return OpenDicomFile(path, notes);
     case Format::Bmp:
       RequireWholeBmp(path);
       break;
@@ -91,7 +89,100 @@ Decode(const fs::path & path, Notes & notes)
     default:
       break;
   }
-  return ReadWithItk(path, format, notes);
+  return OpenWithItk(path, format, notes);
+}
+
+/** Runs of digits compare by value, so that z9 comes before z10, and letters without regard to case. */
+std::string
+NaturalKey(const fs::path & path)
+{
+  constexpr auto    Digits = "0123456789";
+  constexpr auto    LongestNumber = std::size_t{ 255 };
+  const std::string name = ToLower(path.filename().string());
+  std::string       key;
+  for (std::size_t at = 0; at < name.size();)
+  {
+    const std::size_t digits = std::min(name.find_first_not_of(Digits, at), name.size()) - at;
+    const std::size_t length = std::max<std::size_t>(digits, 1);
+    key.append(digits > 0 && digits < LongestNumber ? LongestNumber - digits : 0, '0').append(name, at, length);
+    at += length;
+  }
+  return key;
+}
+
+ImageReader
+OpenPictures(const fs::path & folder, const std::vector<fs::path> & files, Notes & notes)
+{
+  std::multimap<std::string, fs::path> ordered;
+  for (const fs::path & file : files)
+  {
+    ordered.emplace(NaturalKey(file), file);
+  }
+  std::vector<ImageReader> slices;
+  Notes                    repeated;
+  for (const auto & [key, file] : ordered)
+  {
+    slices.push_back(OpenFile(file, slices.empty() ? notes : repeated));
+    slices.back().files = { file };
+    const Image & slice = slices.back().header;
+    if (files.size() > 1 && (slice.geometry.size[2] > 1 || !HaveSameLayout(slice, slices.front().header)))
+    {
+      throw InputError("the files in " + Quote(folder) + " are not single slices of one size and type (see " +
+                       Quote(file.filename()) + "); keep only those of one volume in the folder");
+    }
+  }
+  if (slices.size() == 1)
+  {
+    return slices.front();
+  }
+  Image volume = slices.front().header;
+  volume.geometry.dimension = 3;
+  volume.geometry.size[2] = slices.size();
+  notes.push_back(Quote(folder) + " gives no slice spacing; taking its " + FormatNumber(slices.size()) +
+                  " slices, from " + Quote(slices.front().files[0].filename()) + " to " +
+                  Quote(slices.back().files[0].filename()) + ", to be 1 unit apart");
+  return Stack(volume, std::move(slices));
+}
+
+/** A DICOM series if there is one; otherwise pictures in natural order. Other files are ignored. */
+ImageReader
+OpenFolder(const fs::path & folder, Notes & notes)
+{
+  constexpr std::array  Extensions{ ".png", ".tif", ".tiff", ".jpg", ".jpeg", ".bmp" };
+  std::vector<fs::path> dicom;
+  std::vector<fs::path> pictures;
+  std::error_code       error;
+  for (const fs::path & path : std::set<fs::path>(fs::directory_iterator(folder, error), {}))
+  {
+    if (path.filename().string()[0] == '.' || fs::is_directory(path))
+    {
+      continue;
+    }
+    if (std::any_of(Extensions.begin(), Extensions.end(), [&](auto e) { return HasExtension(path, e); }))
+    {
+      pictures.push_back(path);
+    }
+    else if (fs::is_regular_file(path) && IsDicomSlice(path))
+    {
+      dicom.push_back(path);
+    }
+  }
+  if (dicom.empty() && pictures.empty())
+  {
+    throw InputError(Quote(folder) + " is a folder with no " + (error ? "readable " : "") +
+                     "DICOM files or pictures; name an image file, or the folder that directly holds the slices");
+  }
+  return dicom.empty() ? OpenPictures(folder, pictures, notes) : OpenDicomSeries(folder, dicom, notes);
+}
+
+template <typename TCall>
+auto
+Guarded(const fs::path & path, const TCall & call)
+{
+  LibraryGuard guard(DamagedFile(path, "it is truncated or corrupt, and its decoder gave up").what(), ExitBadInput);
+  auto         result = call();
+  RequireNoComplaint(guard.Printed(), path);
+  return result;
 }
 
 /** A 2D file can hold only the in-plane part of a placement in space. */
@@ -131,27 +222,31 @@ RequireUsable(Geometry & geometry, const fs::path & path)
 
 } // namespace
 
-Image
-ReadImage(const fs::path & path, Notes & notes)
+ImageReader
+OpenImage(const fs::path & path, const fs::path & scratch, Notes & notes)
 {
-  LibraryGuard guard(DamagedFile(path, "it is truncated or corrupt, and its decoder gave up").what(), ExitBadInput);
-  Image        image;
-  try
+  ImageReader reader = Guarded(path, [&] {
+    std::error_code ignored;
+    return path == StandardStream            ? OpenNrrdPipe(scratch, notes)
+           : fs::is_directory(path, ignored) ? OpenFolder(path, notes)
+                                             : OpenFile(path, notes);
+  });
+  if (constexpr double Exabyte = 1e18; reader.header.ClaimedBytes() > Exabyte)
   {
-    image = Decode(path, notes);
+    throw DamagedFile(path, "its header gives an invalid size");
   }
-  catch (const std::bad_alloc &)
+  if (reader.header.geometry.dimension == 2)
   {
-    throw std::runtime_error("the image that " + Quote(path) +
-                             " describes does not fit in memory; crop it, or check that its header is right");
+    Flatten(reader.header.geometry);
   }
-  RequireNoComplaint(guard.Printed(), path);
-  if (image.geometry.dimension == 2)
+  RequireUsable(reader.header.geometry, path);
+  if (reader.usesLibrary)
   {
-    Flatten(image.geometry);
+    reader.read = [path, read = std::move(reader.read)](std::size_t first, std::size_t count) {
+      return Guarded(path, [&] { return read(first, count); });
+    };
   }
-  RequireUsable(image.geometry, path);
-  return image;
+  return reader;
 }
 
 } // namespace cudaseg::app

@@ -2,14 +2,15 @@
 #pragma once
 
 #include "common/notes.h"
-#include "image/image.h"
+#include "io/image_reader.h"
 
 namespace cudaseg::app
 {
 
-/** Reads an image file or a DICOM folder, with its own sample type and all its bands. Throws InputError unless the
- * whole of it could be read and its geometry is usable. */
-Image
-ReadImage(const std::filesystem::path & path, Notes & notes);
+/** Opens an image file, a folder of slices, or NRRD on standard input ("-"), with its own sample type and all its
+ * bands. Throws InputError unless its header is whole and its geometry usable. An empty `scratch` means the default
+ * folder. */
+ImageReader
+OpenImage(const std::filesystem::path & path, const std::filesystem::path & scratch, Notes & notes);
 
 } // namespace cudaseg::app

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "common/notes.h"
-#include "common/output_files.h"
-#include "image/image.h"
+#include "io/image_reader.h"
+#include "io/image_writer.h"
 
 namespace cudaseg::app
 {
@@ -12,11 +12,11 @@ namespace cudaseg::app
 // CUDASEG_WITH_GDAL is true.
 
 /** Reads a TIFF or GeoTIFF, with its palette expanded. Pages of one size make a volume. */
-Image
-ReadTiff(const std::filesystem::path & path, Notes & notes);
+ImageReader
+OpenTiff(const std::filesystem::path & path, Notes & notes);
 
 /** Writes a page for each slice. */
-void
-WriteTiff(const Image & labels, const OutputFile & file);
+std::unique_ptr<ImageWriter>
+CreateTiff(const Image & header, const OutputFile & file);
 
 } // namespace cudaseg::app

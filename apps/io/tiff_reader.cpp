@@ -268,50 +268,102 @@ Invert(Image & image, int bits)
 }
 
 /** Applies the palette or the photometric convention, so that values mean what they do in other formats. */
-Image
-Interpret(Image image, GDALDatasetH dataset, const std::string & description)
+void
+Interpret(ImageReader & reader, GDALDatasetH dataset, const std::string & description)
 {
   GDALRasterBandH band = GDALGetRasterBand(dataset, 1);
-  const int       fullBits = static_cast<int>(8 * SizeOf(image.type));
+  const int       fullBits = static_cast<int>(8 * SizeOf(reader.header.type));
   const int       bits = static_cast<int>(NumberAfter(Item(band, "NBITS", "IMAGE_STRUCTURE"), "").value_or(fullBits));
   // ImageJ saves its display table as a palette or as MinIsWhite; the stored numbers are the measurements.
   if (StartsWith(description, "ImageJ="))
   {
-    return image;
+    return;
   }
   // GDAL makes up a palette for MinIsWhite, which would cut 16 bits to 8.
   if (Item(dataset, "MINISWHITE", "IMAGE_STRUCTURE") == "YES" && bits > 1)
   {
-    Invert(image, std::min(bits, fullBits));
-    return image;
+    reader.Transform([bits = std::min(bits, fullBits)](Image slab) {
+      Invert(slab, bits);
+      return slab;
+    });
   }
-  GDALColorTableH palette = GDALGetRasterColorTable(band);
-  return palette != nullptr ? ExpandPalette(image, palette) : image;
+  else if (GDALColorTableH table = GDALGetRasterColorTable(band))
+  {
+    const std::shared_ptr<void> palette(GDALCloneColorTable(table), GDALDestroyColorTable);
+    reader.Transform([palette](const Image & slab) { return ExpandPalette(slab, palette.get()); });
+  }
 }
 
 void
-ReadPage(GDALDatasetH page, Image & image, std::size_t z, const fs::path & path, const GdalScope & gdal)
+ReadRows(GDALDatasetH page, std::size_t firstRow, const Image & slab, const fs::path & path, const GdalScope & gdal)
 {
-  const int  width = GDALGetRasterXSize(page);
-  const int  height = GDALGetRasterYSize(page);
-  const auto sampleBytes = static_cast<GSpacing>(SizeOf(image.type));
-  const auto pixelBytes = sampleBytes * image.bands;
+  const int  width = static_cast<int>(slab.geometry.size[0]);
+  const int  height = static_cast<int>(slab.geometry.VoxelCount() / width);
+  const auto sampleBytes = static_cast<GSpacing>(SizeOf(slab.type));
+  const auto pixelBytes = sampleBytes * slab.bands;
   // clang-format off
-  const CPLErr status = GDALDatasetRasterIOEx(page, GF_Read, 0, 0, width, height,
-                                              image.Data<char>() + z * pixelBytes * width * height, width, height,
-                                              ToGdalType(image.type), static_cast<int>(image.bands), nullptr,
+  const CPLErr status = GDALDatasetRasterIOEx(page, GF_Read, 0, static_cast<int>(firstRow), width, height,
+                                              slab.samples.get(), width, height,
+                                              ToGdalType(slab.type), static_cast<int>(slab.bands), nullptr,
                                               pixelBytes, pixelBytes * width, sampleBytes, nullptr);
   // clang-format on
   if (status != CE_None)
   {
     throw DamagedFile(path, "its pixels are truncated or corrupt (" + gdal.Error() + ")");
   }
+  // No block is needed twice. Flushing the dataset instead would rewind the decoder of a single long strip.
+  for (int band = 1; band <= static_cast<int>(slab.bands); ++band)
+  {
+    GDALFlushRasterCache(GDALGetRasterBand(page, band));
+  }
 }
+
+/** Reads a page for each layer, or the rows of an only page. */
+class PageReader
+{
+public:
+  PageReader(fs::path path, Image header, std::vector<TiffDirectory> pages)
+    : m_Path(std::move(path))
+    , m_Header(std::move(header))
+    , m_Pages(std::move(pages))
+  {}
+
+  Image
+  operator()(std::size_t first, std::size_t count)
+  {
+    const GdalScope gdal;
+    Image           slab = m_Header.MakeSlab(count);
+    if (m_Pages.size() > 1)
+    {
+      for (std::size_t i = 0; i < count; ++i)
+      {
+        ReadRows(OpenPage(m_Pages[first + i], m_Path, gdal).get(), 0, slab.Part(i, 1), m_Path, gdal);
+      }
+      return slab;
+    }
+    if (first == 0)
+    {
+      m_OnlyPage = OpenPage(m_Pages[0], m_Path, gdal);
+    }
+    ReadRows(m_OnlyPage.get(), first, slab, m_Path, gdal);
+    if (first + count == m_Header.geometry.LayerCount())
+    {
+      m_OnlyPage.reset();
+    }
+    return slab;
+  }
+
+private:
+  fs::path                   m_Path;
+  Image                      m_Header;
+  std::vector<TiffDirectory> m_Pages;
+  std::shared_ptr<void>      m_OnlyPage;
+};
 
 } // namespace
 
-Image
-ReadTiff(const fs::path & path, Notes & notes)
+ImageReader
+OpenTiff(const fs::path & path, Notes & notes)
 {
   const auto directories = ListTiffDirectories(path);
   if (!directories)
@@ -354,13 +406,20 @@ ReadTiff(const fs::path & path, Notes & notes)
     notes.push_back(Quote(path) + " gives a pixel size but no slice spacing; taking the slices to be 1 mm apart");
   }
 
-  image.Allocate();
-  ReadPage(first.get(), image, 0, path, gdal);
-  for (std::size_t i = 0; i < laterPages.size(); ++i)
+  ImageReader reader;
+  reader.header = image;
+  reader.spareVoxelBytes = image.VoxelBytes(); // GDAL's blocks.
+  if (laterPages.empty())
   {
-    ReadPage(OpenPage(laterPages[i], path, gdal).get(), image, i + 1, path, gdal);
+    int blockWidth = 1;
+    int blockHeight = 1;
+    GDALGetBlockSize(GDALGetRasterBand(first.get(), 1), &blockWidth, &blockHeight);
+    reader.granule = std::clamp<std::size_t>(blockHeight, 1, geometry.size[1]);
   }
-  return Interpret(image, first.get(), description);
+  laterPages.insert(laterPages.begin(), directories->front());
+  reader.read = PageReader(path, image, std::move(laterPages));
+  Interpret(reader, first.get(), description);
+  return reader;
 }
 
 } // namespace cudaseg::app

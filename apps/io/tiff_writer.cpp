@@ -4,6 +4,7 @@
 #include "common/error.h"
 #include "common/text.h"
 #include "io/gdal_scope.h"
+#include "io/library_guard.h"
 
 #include <cpl_conv.h>
 
@@ -64,52 +65,106 @@ WriteGeometry(GDALDatasetH dataset, const Geometry & geometry)
   }
 }
 
-} // namespace
-
-void
-WriteTiff(const Image & labels, const OutputFile & file)
+/** Writes whole strips past GDAL's cache, so that their order in the file does not depend on how the layers arrive. */
+class TiffWriter : public ImageWriter
 {
-  const GdalScope gdal;
-  // A side-car file would stay behind in the scratch folder.
-  CPLSetConfigOption("GDAL_PAM_ENABLED", "NO");
+public:
+  TiffWriter(Image header, OutputFile file)
+    : m_Header(std::move(header))
+    , m_File(std::move(file))
+    , m_RowBytes(m_Header.geometry.size[0] * m_Header.VoxelBytes())
+    // Strips of about 256 kB compress well and in parallel.
+    , m_StripRows(std::clamp<std::size_t>((std::size_t{ 256 } << 10U) / m_RowBytes, 1, m_Header.geometry.size[1]))
+    , m_Strip(m_StripRows * m_RowBytes)
+  {}
 
-  const Geometry &   geometry = labels.geometry;
-  const int          width = static_cast<int>(geometry.size[0]);
-  const int          height = static_cast<int>(geometry.size[1]);
-  const std::size_t  pageBytes = labels.ByteCount() / geometry.size[2];
-  const GDALDataType type = ToGdalType(labels.type);
-
-  // GDAL judges the need for BigTIFF by one page. Strips of about 256 kB compress well and in parallel.
-  const bool        isBig = labels.ByteCount() > std::size_t{ 3 } << 30U;
-  const std::size_t stripRows = std::clamp<std::size_t>((std::size_t{ 256 } << 10U) * height / pageBytes, 1, height);
-  const std::string strips = "BLOCKYSIZE=" + FormatNumber(stripRows);
-  for (std::size_t z = 0; z < geometry.size[2]; ++z)
+  ~TiffWriter() override
   {
+    if (m_Page)
+    {
+      const LibraryGuard guard(m_File);
+      m_Page.reset();
+    }
+  }
+
+  void
+  Append(const Image & slab) override
+  {
+    const LibraryGuard guard(m_File);
+    const GdalScope    gdal;
+    // A side-car file would not be published.
+    const CPLConfigOptionSetter noSideCar("GDAL_PAM_ENABLED", "NO", false);
+    const std::size_t           height = m_Header.geometry.size[1];
+    for (std::size_t offset = 0; offset < slab.ByteCount(); offset += m_RowBytes, ++m_Rows)
+    {
+      const std::size_t y = m_Rows % height;
+      bool              isWritten = y > 0 || StartPage();
+      std::copy_n(slab.Data<char>() + offset, m_RowBytes, &m_Strip[y % m_StripRows * m_RowBytes]);
+      if (isWritten && ((y + 1) % m_StripRows == 0 || y + 1 == height))
+      {
+        isWritten =
+          GDALWriteBlock(GDALGetRasterBand(m_Page.get(), 1), 0, static_cast<int>(y / m_StripRows), m_Strip.data()) ==
+          CE_None;
+      }
+      if (y + 1 == height)
+      {
+        m_Page.reset(); // Many failures show only now.
+      }
+      if (!isWritten || !gdal.Error().empty())
+      {
+        throw WriteFailure(m_File.name, gdal.Error());
+      }
+    }
+  }
+
+  void
+  Close() override
+  {}
+
+private:
+  bool
+  StartPage()
+  {
+    // GDAL judges the need for BigTIFF by one page.
+    const Geometry &            geometry = m_Header.geometry;
+    const bool                  isBig = m_Header.ByteCount() > std::size_t{ 3 } << 30U;
+    const std::string           strips = "BLOCKYSIZE=" + FormatNumber(m_StripRows);
     std::array<const char *, 6> options{ "COMPRESS=DEFLATE",
                                          "ZLEVEL=1",
                                          strips.c_str(),
                                          isBig ? "BIGTIFF=YES" : "BIGTIFF=NO",
-                                         z > 0 ? "APPEND_SUBDATASET=YES" : nullptr,
+                                         m_Rows > 0 ? "APPEND_SUBDATASET=YES" : nullptr,
                                          nullptr };
-    Dataset                     page(GDALCreate(
-      GDALGetDriverByName("GTiff"), file.staged.c_str(), width, height, 1, type, const_cast<char **>(options.data())));
-    if (page && z == 0)
+    m_Page.reset(GDALCreate(GDALGetDriverByName("GTiff"),
+                            m_File.staged.c_str(),
+                            static_cast<int>(geometry.size[0]),
+                            static_cast<int>(geometry.size[1]),
+                            1,
+                            ToGdalType(m_Header.type),
+                            const_cast<char **>(options.data())));
+    if (m_Page && m_Rows == 0)
     {
-      geometry.geoReference ? WriteGeoReference(page.get(), *geometry.geoReference)
-                            : WriteGeometry(page.get(), geometry);
+      geometry.geoReference ? WriteGeoReference(m_Page.get(), *geometry.geoReference)
+                            : WriteGeometry(m_Page.get(), geometry);
     }
-    // clang-format off
-    const bool isWritten = page && GDALRasterIO(GDALGetRasterBand(page.get(), 1), GF_Write, 0, 0, width, height,
-                                                labels.Data<char>() + z * pageBytes, width, height,
-                                                type, 0, 0) == CE_None;
-    // clang-format on
-    // Most of the writing, and so most failures, happen on closing.
-    page.reset();
-    if (!isWritten || !gdal.Error().empty())
-    {
-      throw WriteFailure(file.name, gdal.Error());
-    }
+    return m_Page != nullptr;
   }
+
+  Image             m_Header;
+  OutputFile        m_File;
+  std::size_t       m_RowBytes;
+  std::size_t       m_StripRows;
+  std::vector<char> m_Strip;
+  std::size_t       m_Rows = 0; /**< Written so far, over all pages. */
+  Dataset           m_Page;
+};
+
+} // namespace
+
+std::unique_ptr<ImageWriter>
+CreateTiff(const Image & header, const OutputFile & file)
+{
+  return std::make_unique<TiffWriter>(header, file);
 }
 
 } // namespace cudaseg::app

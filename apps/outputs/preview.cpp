@@ -2,6 +2,8 @@
 #include "outputs/preview.h"
 
 #include "common/parallel.h"
+#include "io/png_writer.h"
+#include "streaming/output.h"
 
 #include <algorithm>
 #include <cmath>
@@ -23,17 +25,7 @@ constexpr double      ShortestSide = 512;  // Of the longest axis, in pixels.
 constexpr double      LongestSide = 4096;  // Of the whole picture.
 constexpr double      RegionDiameter = 16; // What a typical region is enlarged to, so that outlines stay thin.
 
-/** A central slice, thinned to what the picture can show. */
-struct Panel
-{
-  unsigned                   across;
-  unsigned                   down;
-  std::size_t                step = 1;
-  std::size_t                columns = 0;
-  std::size_t                rows = 0;
-  std::vector<std::uint64_t> labels;
-  std::vector<double>        values; // Three for each label.
-};
+using Panel = Preview::Panel;
 
 /** Whether an axis runs towards the head or the face, which belong at the top. */
 bool
@@ -47,62 +39,49 @@ RunsUpwards(const Geometry & geometry, unsigned axis)
   return std::abs(superior) > std::abs(posterior) ? superior > 0 : posterior < 0;
 }
 
+/** Its samples are allocated but not touched, so that they cost nothing if the run is refused. */
 Panel
-ExtractPanel(const Image & input, const Image & labels, unsigned across, unsigned down)
+MakePanel(const Image & header, unsigned across, unsigned down)
 {
-  const auto &                     size = labels.geometry.size;
-  const std::array<std::size_t, 3> stride{ 1, size[0], size[0] * size[1] };
-  const unsigned                   normal = 3 - across - down;
-  const bool                       flip = RunsUpwards(labels.geometry, down);
-  const auto thinning = [](std::size_t length) { return 1 + (length - 1) / static_cast<std::size_t>(LongestSide); };
-
-  Panel panel{ across, down, std::max(thinning(size[across]), thinning(size[down])), 0, 0, {}, {} };
-  panel.columns = 1 + (size[across] - 1) / panel.step;
-  panel.rows = 1 + (size[down] - 1) / panel.step;
-  const auto forEachVoxel = [&](auto && visit) {
-    for (std::size_t row = 0; row < panel.rows; ++row)
-    {
-      const std::size_t start =
-        size[normal] / 2 * stride[normal] + (flip ? panel.rows - 1 - row : row) * panel.step * stride[down];
-      for (std::size_t column = 0; column < panel.columns; ++column)
-      {
-        visit(start + column * panel.step * stride[across]);
-      }
-    }
-  };
-  panel.labels.reserve(panel.columns * panel.rows);
-  panel.values.reserve(panel.columns * panel.rows * 3);
-  VisitLabelType(labels.type, [&](auto zero) {
-    forEachVoxel([&](std::size_t voxel) { panel.labels.push_back(labels.Data<decltype(zero)>()[voxel]); });
-  });
-  forEachVoxel([&](std::size_t voxel) {
-    std::array<double, 3> value{};
-    LoadSamples(input, voxel * input.bands, input.isRgb ? 3 : 1, value.data());
-    for (unsigned c = 0; c < 3; ++c)
-    {
-      panel.values.push_back(value[input.isRgb ? c : 0]);
-    }
-  });
+  const auto & size = header.geometry.size;
+  const auto   thinning = [](std::size_t length) { return 1 + (length - 1) / static_cast<std::size_t>(LongestSide); };
+  const std::size_t step = std::max(thinning(size[across]), thinning(size[down]));
+  Panel             panel{ across, down, step, 1 + (size[across] - 1) / step, 1 + (size[down] - 1) / step, {}, {} };
+  Geometry          grid;
+  grid.size = { panel.columns, panel.rows, 1 };
+  panel.labels = MakeImage(grid, SampleType::UInt32);
+  panel.values = MakeHeader(grid, header.type);
+  panel.values.bands = header.isRgb ? 3 : 1;
+  panel.values.Allocate();
   return panel;
 }
 
-std::vector<Panel>
-ExtractPanels(const Image & input, const Image & labels)
+/** Calls `visit(index in the panel, index in the slab)` for each voxel that the two share. */
+template <typename TVisit>
+void
+ForEachSharedVoxel(const Panel &    panel,
+                   const Geometry & geometry,
+                   std::size_t      first,
+                   const Image &    slab,
+                   const TVisit &   visit)
 {
-  const auto &       size = labels.geometry.size;
-  std::vector<Panel> panels;
-  for (const auto & [across, down] : { std::pair(0U, 1U), std::pair(0U, 2U), std::pair(1U, 2U) })
+  const auto &                     size = geometry.size;
+  const std::array<std::size_t, 3> stride{ 1, size[0], size[0] * size[1] };
+  const unsigned                   normal = 3 - panel.across - panel.down;
+  const bool                       flip = RunsUpwards(geometry, panel.down);
+  const std::size_t                firstVoxel = first * geometry.LayerVoxels();
+  // A row of a panel lies in one layer.
+  for (std::size_t row = 0; row < panel.rows; ++row)
   {
-    if (size[2] == 1 ? down == 1 : size[across] > 1 && size[down] > 1)
+    const std::size_t start =
+      size[normal] / 2 * stride[normal] + (flip ? panel.rows - 1 - row : row) * panel.step * stride[panel.down];
+    for (std::size_t column = 0;
+         start >= firstVoxel && start - firstVoxel < slab.geometry.VoxelCount() && column < panel.columns;
+         ++column)
     {
-      panels.push_back(ExtractPanel(input, labels, across, down));
+      visit(row * panel.columns + column, start - firstVoxel + column * panel.step * stride[panel.across]);
     }
   }
-  if (panels.empty())
-  {
-    panels.push_back(ExtractPanel(input, labels, size[0] > 1 ? 0 : 1, 2));
-  }
-  return panels;
 }
 
 /** The values shown as black and white: all but the extreme half per cent at each end of the labelled voxels. */
@@ -114,12 +93,15 @@ ChooseWindow(const std::vector<Panel> & panels)
   for (const Panel & panel : panels)
   {
     // One more than a multiple of three, to visit each channel in turn.
-    const std::size_t step = panel.labels.size() / EnoughSamples * 3 + 1;
-    for (std::size_t i = 0; i < panel.values.size(); i += step)
+    const std::size_t count = panel.labels.SampleCount();
+    const std::size_t step = count / EnoughSamples * 3 + 1;
+    for (std::size_t i = 0; i < 3 * count; i += step)
     {
-      if (panel.labels[i / 3] != 0 && std::isfinite(panel.values[i]))
+      double value = 0;
+      LoadSamples(panel.values, panel.values.bands == 3 ? i : i / 3, 1, &value);
+      if (panel.labels.Data<std::uint32_t>()[i / 3] != 0 && std::isfinite(value))
       {
-        samples.push_back(panel.values[i]);
+        samples.push_back(value);
       }
     }
   }
@@ -153,12 +135,13 @@ ChooseScale(const std::vector<Panel> & panels, const Geometry & geometry)
     width += extent(panel.across);
     height = std::max(height, extent(panel.down));
     longest = std::max({ longest, extent(panel.across), extent(panel.down) });
-    for (std::size_t i = 1; i < panel.labels.size(); ++i)
+    const auto * const labels = panel.labels.Data<std::uint32_t>();
+    for (std::size_t i = 1; i < panel.labels.SampleCount(); ++i)
     {
-      if (panel.labels[i] != 0)
+      if (labels[i] != 0)
       {
         labelledLength += geometry.spacing[panel.across] * static_cast<double>(panel.step);
-        crossings += panel.labels[i] != panel.labels[i - 1] ? 1 : 0;
+        crossings += labels[i] != labels[i - 1] ? 1 : 0;
       }
     }
   }
@@ -170,69 +153,150 @@ ChooseScale(const std::vector<Panel> & panels, const Geometry & geometry)
   return std::min(wanted, allowed >= 1 ? std::floor(allowed) : allowed) / voxel;
 }
 
-void
-DrawPanel(const Panel &             panel,
-          std::pair<double, double> window,
-          std::size_t               left,
-          std::size_t               top,
-          std::size_t               width,
-          std::size_t               height,
-          Image &                   picture)
+Colour
+Blend(Colour colour, const Colour & over, double opacity)
 {
-  const auto blend = [](Colour colour, const Colour & over, double opacity) {
-    for (unsigned c = 0; c < 3; ++c)
-    {
-      colour[c] = static_cast<std::uint8_t>(colour[c] + opacity * (over[c] - colour[c]));
-    }
-    return colour;
-  };
-  std::vector<Colour> colours(panel.labels.size());
-  for (std::size_t i = 0; i < colours.size(); ++i)
+  for (unsigned c = 0; c < 3; ++c)
   {
-    for (unsigned c = 0; c < 3; ++c)
-    {
-      const double level = (panel.values[3 * i + c] - window.first) / (window.second - window.first);
-      colours[i][c] = static_cast<std::uint8_t>(level > 0 ? 255 * std::min(level, 1.0) : 0);
-    }
-    colours[i] = panel.labels[i] == 0 ? blend(colours[i], OutsideColour, OutsideOpacity) : colours[i];
+    colour[c] = static_cast<std::uint8_t>(colour[c] + opacity * (over[c] - colour[c]));
+  }
+  return colour;
+}
+
+/** A panel at the size that it has in the picture. */
+class PanelPainter
+{
+public:
+  PanelPainter(const Panel & panel, std::pair<double, double> window, std::size_t width, std::size_t height)
+    : m_Panel(panel)
+    , m_Window(window)
+    , m_Column(Sources(width, panel.columns))
+    , m_Row(Sources(height, panel.rows))
+  {}
+
+  std::size_t
+  Width() const
+  {
+    return m_Column.size() - 1;
   }
 
-  // One entry past the end repeats the last, so the picture's own edge is not an outline.
-  const auto sources = [](std::size_t pixels, std::size_t voxels) {
+  std::size_t
+  Height() const
+  {
+    return m_Row.size() - 1;
+  }
+
+  void
+  DrawRow(std::size_t y, Colour * out) const
+  {
+    const std::size_t     bands = m_Panel.values.bands;
+    const std::size_t     start = m_Row[y] * m_Panel.columns;
+    const std::uint32_t * here = m_Panel.labels.Data<std::uint32_t>() + start;
+    const std::uint32_t * below = m_Panel.labels.Data<std::uint32_t>() + m_Row[y + 1] * m_Panel.columns;
+    std::vector<double>   values(m_Panel.columns * bands);
+    LoadSamples(m_Panel.values, start * bands, values.size(), values.data());
+    Colour colour{};
+    for (std::size_t x = 0; x < Width(); ++x)
+    {
+      const std::size_t column = m_Column[x];
+      if (x == 0 || column != m_Column[x - 1])
+      {
+        for (unsigned c = 0; c < 3; ++c)
+        {
+          const double level =
+            (values[column * bands + (bands == 3 ? c : 0)] - m_Window.first) / (m_Window.second - m_Window.first);
+          colour[c] = static_cast<std::uint8_t>(level > 0 ? 255 * std::min(level, 1.0) : 0);
+        }
+        colour = here[column] == 0 ? Blend(colour, OutsideColour, OutsideOpacity) : colour;
+      }
+      const bool isOutline = here[column] != here[m_Column[x + 1]] || here[column] != below[column];
+      out[x] = isOutline ? Blend(colour, OutlineColour, OutlineOpacity) : colour;
+    }
+  }
+
+private:
+  /** The voxel under each pixel. One entry past the end repeats the last, so the panel's own edge is not an outline. */
+  static std::vector<std::size_t>
+  Sources(std::size_t pixels, std::size_t voxels)
+  {
     std::vector<std::size_t> source(pixels + 1);
     for (std::size_t i = 0; i <= pixels; ++i)
     {
       source[i] = std::min(i, pixels - 1) * voxels / pixels;
     }
     return source;
-  };
-  const auto column = sources(width, panel.columns);
-  const auto row = sources(height, panel.rows);
-  ParallelFor(height, [&](std::size_t y) {
-    const std::size_t     start = row[y] * panel.columns;
-    const std::uint64_t * here = &panel.labels[start];
-    const std::uint64_t * below = &panel.labels[row[y + 1] * panel.columns];
-    Colour * const        out = picture.Data<Colour>() + (top + y) * picture.geometry.size[0] + left;
-    for (std::size_t x = 0; x < width; ++x)
-    {
-      const std::uint64_t label = here[column[x]];
-      const Colour        colour = colours[start + column[x]];
-      const bool          isOutline = label != here[column[x + 1]] || label != below[column[x]];
-      out[x] = isOutline ? blend(colour, OutlineColour, OutlineOpacity) : colour;
-    }
-  });
-}
+  }
+
+  const Panel &             m_Panel;
+  std::pair<double, double> m_Window;
+  std::vector<std::size_t>  m_Column;
+  std::vector<std::size_t>  m_Row;
+};
 
 } // namespace
 
-Image
-RenderPreview(const Image & input, const Image & labels)
+Preview::Preview(const Image & header)
+  : m_Geometry(header.geometry)
 {
-  const Geometry &         geometry = labels.geometry;
-  const std::vector<Panel> panels = ExtractPanels(input, labels);
-  const double             scale = ChooseScale(panels, geometry);
-  const auto               pixels = [&](unsigned axis) {
-    const double length = static_cast<double>(geometry.size[axis]) * geometry.spacing[axis] * scale;
+  const auto & size = m_Geometry.size;
+  for (const auto & [across, down] : { std::pair(0U, 1U), std::pair(0U, 2U), std::pair(1U, 2U) })
+  {
+    if (size[2] == 1 ? down == 1 : size[across] > 1 && size[down] > 1)
+    {
+      m_Panels.push_back(MakePanel(header, across, down));
+    }
+  }
+  if (m_Panels.empty())
+  {
+    m_Panels.push_back(MakePanel(header, size[0] > 1 ? 0 : 1, 2));
+  }
+}
+
+double
+Preview::MemoryBytes() const
+{
+  double bytes = 0;
+  for (const Panel & panel : m_Panels)
+  {
+    bytes += panel.labels.ClaimedBytes() + panel.values.ClaimedBytes();
+  }
+  return bytes;
+}
+
+void
+Preview::AddInput(std::size_t first, const Image & slab)
+{
+  for (const Panel & panel : m_Panels)
+  {
+    const std::size_t keptBytes = panel.values.VoxelBytes();
+    const std::size_t voxelBytes = slab.VoxelBytes();
+    ForEachSharedVoxel(panel, m_Geometry, first, slab, [&](std::size_t to, std::size_t from) {
+      std::memcpy(panel.values.Data<char>() + to * keptBytes, slab.Data<char>() + from * voxelBytes, keptBytes);
+    });
+  }
+}
+
+void
+Preview::AddLabels(std::size_t first, const Image & slab)
+{
+  for (const Panel & panel : m_Panels)
+  {
+    VisitLabelType(slab.type, [&](auto zero) {
+      ForEachSharedVoxel(panel, m_Geometry, first, slab, [&](std::size_t to, std::size_t from) {
+        const std::uint64_t label = slab.Data<decltype(zero)>()[from];
+        panel.labels.Data<std::uint32_t>()[to] = label == 0 ? 0 : 1 + (label - 1) % UINT32_MAX;
+      });
+    });
+  }
+}
+
+void
+Preview::Write(const OutputFile & file, std::uint64_t memoryBytes, double & waitedSeconds) const
+{
+  const double scale = ChooseScale(m_Panels, m_Geometry);
+  const auto   window = ChooseWindow(m_Panels);
+  const auto   pixels = [&](unsigned axis) {
+    const double length = static_cast<double>(m_Geometry.size[axis]) * m_Geometry.spacing[axis] * scale;
     return static_cast<std::size_t>(length > 1 ? std::round(length) : 1);
   };
 
@@ -240,24 +304,36 @@ RenderPreview(const Image & input, const Image & labels)
   picture.bands = 3;
   picture.isRgb = true;
   auto & size = picture.geometry.size;
-  size[0] = PanelGap * (panels.size() - 1);
-  for (const Panel & panel : panels)
+  size[0] = PanelGap * (m_Panels.size() - 1);
+  std::vector<PanelPainter> painters;
+  for (const Panel & panel : m_Panels)
   {
-    size[0] += pixels(panel.across);
-    size[1] = std::max(size[1], pixels(panel.down));
+    const PanelPainter & painter = painters.emplace_back(panel, window, pixels(panel.across), pixels(panel.down));
+    size[0] += painter.Width();
+    size[1] = std::max(size[1], painter.Height());
   }
-  picture.Allocate();
-  std::memset(picture.samples.get(), 0, picture.ByteCount());
 
-  const auto  window = ChooseWindow(panels);
-  std::size_t left = 0;
-  for (const Panel & panel : panels)
+  constexpr std::size_t BandRows = 64;
+  Output                output(CreatePng(picture, file, memoryBytes), waitedSeconds);
+  for (std::size_t first = 0; first < size[1]; first += BandRows)
   {
-    const std::size_t height = pixels(panel.down);
-    DrawPanel(panel, window, left, (size[1] - height) / 2, pixels(panel.across), height, picture);
-    left += pixels(panel.across) + PanelGap;
+    const Image band = picture.MakeSlab(std::min(BandRows, size[1] - first));
+    std::memset(band.samples.get(), 0, band.ByteCount());
+    ParallelFor(band.Depth(), [&](std::size_t i) {
+      Colour * out = band.Data<Colour>() + i * size[0];
+      for (const PanelPainter & painter : painters)
+      {
+        const std::size_t top = (size[1] - painter.Height()) / 2;
+        if (first + i >= top && first + i - top < painter.Height())
+        {
+          painter.DrawRow(first + i - top, out);
+        }
+        out += painter.Width() + (&painter != &painters.back() ? PanelGap : 0);
+      }
+    });
+    output.Append(band);
   }
-  return picture;
+  output.Close();
 }
 
 } // namespace cudaseg::app

@@ -1,14 +1,47 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
+#include "common/output_files.h"
 #include "image/image.h"
 
 namespace cudaseg::app
 {
 
-/** An RGB picture of the outlines of `labels` over `input`, which is RGB or has one band. A volume is shown as its
- * three central slices, side by side. Voxels have their true aspect. */
-Image
-RenderPreview(const Image & input, const Image & labels);
+/** An RGB picture of the outlines of the labels over the input. A volume is shown as its three central slices, side by
+ * side. Voxels have their true aspect. Only those slices are kept, thinned to what the picture can show. */
+class Preview
+{
+public:
+  /** The input is shown in colour if it is RGB, and otherwise by its first band. */
+  explicit Preview(const Image & header);
+
+  double
+  MemoryBytes() const;
+
+  /** Each takes a slab that starts at layer `first`. The two may run at once. */
+  void
+  AddInput(std::size_t first, const Image & slab);
+  void
+  AddLabels(std::size_t first, const Image & slab);
+
+  /** As PNG. Time spent waiting for the encoder is added to `waitedSeconds`. */
+  void
+  Write(const OutputFile & file, std::uint64_t memoryBytes, double & waitedSeconds) const;
+
+  struct Panel
+  {
+    unsigned    across;
+    unsigned    down;
+    std::size_t step;
+    std::size_t columns;
+    std::size_t rows;
+    Image       labels; /**< uint32, which is enough to tell neighbours apart. */
+    Image       values; /**< One band or three. */
+  };
+
+private:
+  Geometry           m_Geometry;
+  std::vector<Panel> m_Panels;
+};
 
 } // namespace cudaseg::app

@@ -35,6 +35,8 @@ WriteReport(const Report & report, const OutputFile & file)
   json["backend"] = report.backend;
   json["backend_note"] = report.backendNote;
   json["threads"] = ThreadCount();
+  json["memory_budget"] = report.memoryBudget;
+  json["streamed"] = report.isStreamed;
   json["kernel_launches"] = report.kernelLaunches;
   json["labels"] = report.labels;
   json["seconds"]["read"] = report.readSeconds;

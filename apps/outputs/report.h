@@ -12,7 +12,7 @@ namespace cudaseg::app
 {
 
 /** A command's settings as they were applied, defaults included. */
-using Parameters = std::vector<std::pair<std::string, std::variant<bool, double>>>;
+using Parameters = std::vector<std::pair<std::string, std::variant<bool, double, std::uint64_t>>>;
 
 /** What --report records about a run. */
 struct Report
@@ -26,6 +26,8 @@ struct Report
   Parameters            parameters;
   std::string           backend;
   std::string           backendNote;
+  std::uint64_t         memoryBudget = 0;
+  bool                  isStreamed = false;
   std::uint64_t         kernelLaunches = 0;
   std::uint64_t         labels = 0;
   double                readSeconds = 0;

@@ -6,47 +6,20 @@
 #include "common/text.h"
 #include "io/file_writer.h"
 
+#include <cmath>
+#include <limits>
+
 namespace cudaseg::app
 {
 namespace
 {
 
-/** Works by runs of equal labels, so the scattered table is touched once a run rather than once a voxel. */
-template <typename TLabel>
 void
-MeasureRow(const TLabel *               labels,
-           const std::vector<double> &  values,
-           std::uint32_t                y,
-           std::uint32_t                z,
-           std::vector<LabelMeasures> & measures)
-{
-  const auto width = static_cast<std::uint32_t>(values.size());
-  for (std::uint32_t start = 0, end = 0; start < width; start = end)
-  {
-    const TLabel label = labels[start];
-    double       sum = 0;
-    for (; end < width && labels[end] == label; ++end)
-    {
-      sum += values[end];
-    }
-    if (label == 0)
-    {
-      continue;
-    }
-    LabelMeasures &     m = measures[label - 1];
-    const std::uint64_t length = end - start;
-    m.voxels += length;
-    m.valueSum += sum;
-    m.indexSum[0] += length * start + length * (length - 1) / 2;
-    m.indexSum[1] += length * y;
-    m.indexSum[2] += length * z;
-    m.lowest = { std::min(m.lowest[0], start), std::min(m.lowest[1], y), std::min(m.lowest[2], z) };
-    m.highest = { std::max(m.highest[0], end - 1), std::max(m.highest[1], y), z };
-  }
-}
-
-void
-AppendRow(std::string & text, std::size_t label, const LabelMeasures & m, const Geometry & geometry, double voxelVolume)
+AppendRow(std::string &                text,
+          std::uint64_t                label,
+          const LabelTable::Measures & m,
+          const Geometry &             geometry,
+          double                       voxelVolume)
 {
   const auto field = [&text](auto value) {
     text += ',';
@@ -67,50 +40,124 @@ AppendRow(std::string & text, std::size_t label, const LabelMeasures & m, const 
 
 } // namespace
 
-std::vector<LabelMeasures>
-MeasureLabels(const Image & labels, std::uint64_t count, const Image & values)
+LabelTable::LabelTable(Geometry                      geometry,
+                       const LabelSet &              labels,
+                       std::uint64_t                 memoryBytes,
+                       const std::filesystem::path & scratch)
+  : m_Geometry(std::move(geometry))
+  , m_Labels(labels)
+  , m_Measures(labels.count, memoryBytes, scratch.string())
 {
-  const auto & size = labels.geometry.size;
-  if (*std::max_element(size.begin(), size.end()) >= LabelMeasures::None)
+  if (*std::max_element(m_Geometry.size.begin(), m_Geometry.size.end()) >= std::numeric_limits<std::uint32_t>::max())
   {
-    throw InputError("--table needs every axis shorter than 2^32 voxels; leave it out");
+    throw InputError("--table and --mean need every axis shorter than 2^32 voxels; leave them out");
   }
-  std::vector<LabelMeasures> measures(count);
-  std::vector<double>        row(size[0]);
-  VisitLabelType(labels.type, [&](auto zero) {
-    std::size_t first = 0;
-    for (std::uint32_t z = 0; z < size[2]; ++z)
+}
+
+/** Works by runs of equal labels, so the scattered table is touched once a run rather than once a voxel. */
+template <typename TLabel>
+void
+LabelTable::AddRow(const TLabel * labels, const std::vector<double> & values, std::uint32_t y, std::uint32_t z)
+{
+  const auto width = static_cast<std::uint32_t>(values.size());
+  for (std::uint32_t start = 0, end = 0; start < width; start = end)
+  {
+    const TLabel label = labels[start];
+    double       sum = 0;
+    for (; end < width && labels[end] == label; ++end)
     {
-      for (std::uint32_t y = 0; y < size[1]; ++y, first += size[0])
-      {
-        LoadSamples(values, first, row.size(), row.data());
-        MeasureRow(labels.Data<decltype(zero)>() + first, row, y, z, measures);
-      }
+      sum += values[end];
     }
-  });
-  return measures;
+    if (label == 0)
+    {
+      continue;
+    }
+    Measures &          m = m_Measures.Change(m_Labels.RankOf(label));
+    const std::uint64_t length = end - start;
+    m.lowest = m.voxels == 0 ? std::array{ start, y, z }
+                             : std::array{ std::min(m.lowest[0], start), std::min(m.lowest[1], y), m.lowest[2] };
+    m.highest = { std::max(m.highest[0], end - 1), std::max(m.highest[1], y), z };
+    m.voxels += length;
+    m.valueSum += sum;
+    m.indexSum[0] += length * start + length * (length - 1) / 2;
+    m.indexSum[1] += length * y;
+    m.indexSum[2] += length * z;
+  }
 }
 
 void
-WriteTable(const std::vector<LabelMeasures> & measures, const Geometry & geometry, const OutputFile & file)
+LabelTable::Add(std::size_t first, const Image & labels, const Image & values)
+{
+  const std::size_t   height = m_Geometry.size[1];
+  std::vector<double> row(m_Geometry.size[0]);
+  VisitLabelType(labels.type, [&](auto zero) {
+    std::size_t rowNumber = first * labels.geometry.size[1];
+    for (std::size_t start = 0; start < labels.SampleCount(); start += row.size(), ++rowNumber)
+    {
+      LoadSamples(values, start, row.size(), row.data());
+      AddRow(labels.Data<decltype(zero)>() + start, row, rowNumber % height, rowNumber / height);
+    }
+  });
+}
+
+Image
+LabelTable::PaintMeans(const Image & labels, SampleType type)
+{
+  Image               means = MakeImage(labels.geometry, type);
+  const bool          isRounded = type != SampleType::Float32 && type != SampleType::Float64;
+  std::vector<double> row(m_Geometry.size[0]);
+  std::uint64_t       last = 0;
+  double              mean = 0;
+  const auto          meanOf = [&](std::uint64_t label) {
+    if (label != last && label != 0)
+    {
+      const Measures & m = m_Measures.Get(m_Labels.RankOf(last = label));
+      mean = m.valueSum / static_cast<double>(m.voxels);
+      mean = isRounded ? std::round(mean) : mean;
+    }
+    return label != 0 ? mean : 0;
+  };
+  for (std::size_t start = 0; start < labels.SampleCount(); start += row.size())
+  {
+    VisitLabelType(labels.type, [&](auto zero) {
+      const auto * const first = labels.Data<decltype(zero)>() + start;
+      std::transform(first, first + row.size(), row.begin(), meanOf);
+    });
+    VisitType(type, [&](auto zero) { std::copy(row.begin(), row.end(), means.Data<decltype(zero)>() + start); });
+  }
+  return means;
+}
+
+void
+LabelTable::Write(const OutputFile & file, std::uint64_t memoryBytes)
 {
   FileWriter writer(file);
   writer.Write("label,voxels,volume,min_i,min_j,min_k,max_i,max_j,max_k,centroid_x,centroid_y,centroid_z,mean\n");
 
   // Printing the numbers takes longer than measuring them, so batches of blocks are printed in parallel.
-  constexpr std::size_t    BlockRows = 4096;
-  const double             voxelVolume = geometry.VoxelVolume();
-  std::vector<std::string> blocks(std::size_t{ 4 } * ThreadCount());
-  for (std::size_t batch = 0; batch < measures.size(); batch += blocks.size() * BlockRows)
+  constexpr std::size_t    BlockRows = 1024;
+  constexpr std::size_t    BlockBytes = BlockRows * 320;
+  const double             voxelVolume = m_Geometry.VoxelVolume();
+  std::vector<std::string> blocks(
+    std::clamp<std::uint64_t>(memoryBytes / BlockBytes, 1, std::uint64_t{ 16 } * ThreadCount()));
+  std::vector<Measures> batch;
+  for (std::uint64_t first = 0; first < m_Labels.count; first += batch.size())
   {
+    batch.resize(std::min<std::uint64_t>(blocks.size() * BlockRows, m_Labels.count - first));
+    for (std::size_t i = 0; i < batch.size(); ++i)
+    {
+      batch[i] = m_Measures.Get(first + i);
+    }
     ParallelFor(blocks.size(), [&](std::size_t block) {
       // Appending to a local keeps threads off each other's cache lines.
-      std::string       text = std::move(blocks[block]);
-      const std::size_t first = batch + block * BlockRows;
+      std::string text = std::move(blocks[block]);
       text.clear();
-      for (std::size_t i = first; i < std::min(first + BlockRows, measures.size()); ++i)
+      for (std::size_t i = block * BlockRows; i < std::min((block + 1) * BlockRows, batch.size()); ++i)
       {
-        AppendRow(text, i + 1, measures[i], geometry, voxelVolume);
+        if (batch[i].voxels > 0)
+        {
+          AppendRow(text, m_Labels[first + i], batch[i], m_Geometry, voxelVolume);
+        }
       }
       blocks[block] = std::move(text);
     });

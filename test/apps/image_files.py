@@ -3,6 +3,7 @@
 # mypy: allow-untyped-calls
 """Readers and writers that share no code with the program. Arrays are indexed [z, y, x]."""
 
+import gzip
 import struct
 import zlib
 from pathlib import Path
@@ -46,6 +47,15 @@ def write_mha(path: str | Path, values: Array, compress: bool = False, **fields:
     header |= {"DimSize": " ".join(map(str, values.shape[::-1])), "ElementType": META_TYPES[values.dtype.name]}
     header |= fields | {"ElementDataFile": "LOCAL"}
     Path(path).write_bytes("".join(f"{key} = {value}\n" for key, value in header.items()).encode() + data)
+
+
+def nrrd_bytes(values: Array, encoding: str = "raw", fields: str = "", skipped: bytes = b"") -> bytes:
+    """A file of integers. `fields` are more lines of the header, and `skipped` precedes the samples."""
+    sizes = " ".join(map(str, values.shape[::-1]))
+    endian = "big" if values.dtype.byteorder == ">" else "little"
+    header = f"NRRD0004\ntype: {values.dtype.name}\ndimension: {values.ndim}\nsizes: {sizes}\nendian: {endian}\n"
+    data = skipped + (" ".join(map(str, values.ravel())).encode() if encoding == "ascii" else values.tobytes())
+    return f"{header}encoding: {encoding}\n{fields}\n".encode() + (gzip.compress(data) if encoding == "gzip" else data)
 
 
 def write_nifti(path: str | Path, values: Array, affine: Array | None = None) -> None:
@@ -121,6 +131,9 @@ def read(path: str | Path) -> Array:
         data = (Path(path).parent / data_file).read_bytes()
     if fields.get("CompressedData") == "True":
         data = zlib.decompress(data)
+    if fields.get("encoding") == "gzip":
+        data = gzip.decompress(data)
     dtype = fields.get("type") or next(key for key, value in META_TYPES.items() if value == fields["ElementType"])
+    dtype = "float32" if dtype == "float" else dtype
     size = fields.get("sizes") or fields["DimSize"]
     return np.frombuffer(data, dtype).reshape([int(length) for length in size.split()][::-1])

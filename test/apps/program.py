@@ -4,6 +4,7 @@
 import functools
 import json
 import os
+import resource
 import subprocess
 from pathlib import Path
 from typing import Any
@@ -19,10 +20,10 @@ Result = subprocess.CompletedProcess[str]
 
 def run(*arguments: Argument, emulated: bool = False, env: dict[str, str] | None = None, **options: Any) -> Result:
     """Passes on no environment, since the programs must work without an activated one."""
-    sanitizers = {name: value for name, value in os.environ.items() if name.endswith("SAN_OPTIONS")}
+    tuning = {name: value for name, value in os.environ.items() if name.endswith(("SAN_OPTIONS", "OMP_WAIT_POLICY"))}
     return subprocess.run(
         [BIN / ("cudaseg-emulated" if emulated else "cudaseg"), *map(str, arguments)],
-        env={**sanitizers, **(env or {})},
+        env={**tuning, **(env or {})},
         capture_output=True,
         encoding="utf-8",
         errors="replace",
@@ -70,6 +71,11 @@ def refusal(*arguments: Argument, status: int = 2, **options: Any) -> str:
     assert result.stderr.count("\n") == 1
     assert folder_contents() == before
     return result.stderr
+
+
+def limit_file_size(size: int) -> dict[str, Any]:
+    """A write past the limit fails as it does on a full disk."""
+    return {"preexec_fn": lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (size, size))}
 
 
 @functools.cache

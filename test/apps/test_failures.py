@@ -4,11 +4,9 @@
 """Every failure is one line with the right status, and leaves the folder as it was."""
 
 import os
-import resource
 import signal
 import struct
 import subprocess
-import time
 from pathlib import Path
 
 import nibabel
@@ -16,7 +14,7 @@ import numpy as np
 import pytest
 from image_files import noise, write_dicom, write_mha, write_nifti, write_pages
 from PIL import Image
-from program import BIN, folder_contents, refusal, run, skip_tiff_without_gdal, watershed
+from program import BIN, folder_contents, limit_file_size, refusal, run, skip_tiff_without_gdal, watershed
 
 WRITTEN = ["x.nii", "x.nii.gz", "x.mha", "x.mhd", "x.nrrd", "x.nhdr", "x.tif", "x.png", "x.h5", "x.vtk", "x.mrc"]
 READ_ONLY = ["x.jpg", "x.bmp", "x.dcm", "x.gipl", "packed.mha", "pages.tif"]
@@ -110,6 +108,16 @@ def test_unusable_inputs() -> None:
         (["o.mha", "--label-type", "uint8"], "--label-type"),
         (["o.mha", "--colour"], "--colour"),
         (["o.mha", "--mask", ""], "--mask"),
+        (["o.mha", "--memory", "0"], "--memory"),
+        (["o.mha", "--memory", "12Q"], "--memory"),
+        (["o.mha", "--scratch", "absent"], "scratch"),
+        (["o.mha", "--level", "-1"], "--level"),
+        (["o.mha", "--min-size", "-1"], "--min-size"),
+        (["o.mha", "--regions", "0"], "--regions"),
+        (["o.mha", "--markers", "m.mha", "--level", "1"], "--markers"),
+        (["o.mha", "--split-objects", "--relief"], "--split-objects"),
+        (["o.mha", "--mean", "o.mha"], "also OUT"),
+        (["###.png"], "folder of their own"),
         (["o.jpg"], "lossy"),
         (["o.xyz"], "no known format"),
         (["o.png", "--label-type", "uint32"], "PNG cannot hold uint32"),
@@ -140,6 +148,7 @@ def test_inputs_are_never_overwritten() -> None:
         ["in.mha", "link.mha"],
         ["in.mha", "o.mha", "--table", "in.mha"],
         ["in.mha", "x.png", "--mask", "x.png"],
+        ["in.mha", "o.mha", "--markers", "x.png", "--mean", "x.png"],
         ["x.mhd", "x.nhdr"],  # Both keep their samples in x.raw.
     ):
         assert "would overwrite the input" in refusal(*arguments)
@@ -160,11 +169,6 @@ def test_mask_on_another_grid(change: dict[str, str]) -> None:
     assert "another grid" in refusal("in.mha", "o.mha", "--mask", "mask.mha")
 
 
-def limit_file_size(size: int) -> dict[str, object]:
-    """A write past the limit fails as it does on a full disk."""
-    return {"preexec_fn": lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (size, size))}
-
-
 @pytest.mark.parametrize("name", WRITTEN)
 def test_full_disk_keeps_the_earlier_output(name: str) -> None:
     skip_tiff_without_gdal(name)
@@ -178,23 +182,33 @@ def test_failed_side_output_keeps_the_earlier_output() -> None:
     assert "t.csv" in refusal("in.mha", "o.mha", "--relief", "--table", "t.csv", status=1, **limit_file_size(20000))
 
 
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
-def test_interruption_keeps_the_earlier_output(number: signal.Signals) -> None:
-    make("x.mhd")
-    # Opening a pipe that nobody reads holds the program at a known point: labels staged, nothing published.
-    os.mkfifo("pipe.json")
+@pytest.mark.parametrize(
+    ("number", "name"),
+    [(signal.SIGINT, "x.mhd"), (signal.SIGTERM, "x.h5"), (signal.SIGHUP, "x.tif")]
+    + [(signal.SIGKILL, "x.mhd"), (signal.SIGKILL, "x.tif")],
+)
+def test_interruption_keeps_the_earlier_output(number: signal.Signals, name: str) -> None:
+    skip_tiff_without_gdal(name)
+    if number == signal.SIGKILL:
+        try:
+            os.close(os.open(".", os.O_TMPFILE | os.O_RDWR))
+        except OSError:
+            pytest.skip("this file system has no nameless files")
+    make(name)
+    write_mha("in.mha", noise(200, 200))
     before = folder_contents()
     with subprocess.Popen(
-        [BIN / "cudaseg", "watershed", "in.mha", "x.mhd", "--report", "pipe.json"],
+        [BIN / "cudaseg", "watershed", "in.mha", name, "--relief", "--table", "-"],
+        stdout=subprocess.PIPE,
         stderr=subprocess.PIPE,
         # A test run in the background inherits an ignored SIGINT, which the program would respect.
-        preexec_fn=lambda: signal.signal(number, signal.SIG_DFL),
+        preexec_fn=lambda: None if number == signal.SIGKILL else signal.signal(number, signal.SIG_DFL),
     ) as process:
-        deadline = time.monotonic() + 60
-        while not (staged := list(Path().glob(".cudaseg-*/x.raw"))) and time.monotonic() < deadline:
-            time.sleep(0.01)
+        # A table that overfills its pipe holds the program at a known point: labels staged, nothing published.
+        assert process.stdout
+        assert process.stderr
+        assert process.stdout.read(5) == b"label"
         process.send_signal(number)
-        assert process.communicate()[1] == b"cudaseg: error: interrupted\n"
-    assert staged
+        assert process.stderr.read() == (b"" if number == signal.SIGKILL else b"cudaseg: error: interrupted\n")
     assert process.returncode == -number
     assert folder_contents() == before

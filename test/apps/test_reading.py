@@ -10,7 +10,7 @@ from pathlib import Path
 import nibabel
 import numpy as np
 import pytest
-from image_files import luminance, noise, numbers, read, write_dicom, write_mha, write_nifti, write_pages
+from image_files import luminance, noise, nrrd_bytes, numbers, read, write_dicom, write_mha, write_nifti, write_pages
 from numpy.testing import assert_array_equal
 from PIL import Image
 from program import refusal, report, segment, segment_array, skip_tiff_without_gdal, watershed
@@ -63,18 +63,63 @@ def test_gzipped_nifti_is_not_confused_with_its_plain_neighbour() -> None:
     assert_reads_as("in.nii.gz", VOLUME)
 
 
-def test_gzipped_nrrd() -> None:
-    header = b"NRRD0004\ntype: short\ndimension: 3\nsizes: 14 12 5\nendian: little\nencoding: gzip\n\n"
-    Path("in.nrrd").write_bytes(header + gzip.compress(VOLUME.tobytes()))
+@pytest.mark.parametrize(
+    ("encoding", "fields", "skipped"),
+    [
+        ("gzip", "", b""),
+        ("gzip", "byte skip: 3\n", b"abc"),
+        ("raw", "byte skip: 3\n", b"abc"),
+        ("raw", "byte skip: -1\n", b"abcde"),
+        ("raw", "line skip: 2\n", b"a\nb\n"),
+        ("raw", "# endian: big\nencoding:=mine\n", b""),
+        ("ascii", "", b""),
+    ],
+)
+def test_nrrd_layouts(encoding: str, fields: str, skipped: bytes) -> None:
+    Path("in.nrrd").write_bytes(nrrd_bytes(VOLUME, encoding, fields, skipped))
     assert_reads_as("in.nrrd", VOLUME)
+
+
+def test_nrrd_with_windows_line_ends_and_joined_gzip_members() -> None:
+    header, data = nrrd_bytes(VOLUME).split(b"\n\n", 1)
+    header = (header + b"\n\n").replace(b"raw", b"gz").replace(b"\n", b"\r\n")
+    Path("in.nrrd").write_bytes(header + gzip.compress(data[:101]) + gzip.compress(data[101:]))
+    assert_reads_as("in.nrrd", VOLUME)
+
+
+def test_nrrd_colour_is_read_wherever_its_axis_is() -> None:
+    Path("first.nrrd").write_bytes(nrrd_bytes(RGB, fields="kinds: RGB-color domain domain\n"))
+    assert_reads_as("first.nrrd", luminance(RGB))
+    Path("last.nrrd").write_bytes(nrrd_bytes(RGB[:, :3].transpose(2, 0, 1), fields="kinds: domain domain RGB-color\n"))
+    assert_reads_as("last.nrrd", luminance(RGB[:, :3]))
+
+
+@pytest.mark.parametrize("skip", [7, -1])
+def test_metaimage_data_file_with_a_header_of_its_own(skip: int) -> None:
+    header = f"NDims = 3\nDimSize = 14 12 5\nElementType = MET_SHORT\nElementByteOrderMSB = True\nHeaderSize = {skip}\n"
+    Path("in.mhd").write_text(header + "ElementDataFile = in data.raw\n")
+    Path("in data.raw").write_bytes(bytes(7) + VOLUME.astype(">i2").tobytes())
+    assert_reads_as("in.mhd", VOLUME)
+
+
+def test_folder_of_pictures_is_stacked_in_natural_order() -> None:
+    Path("in").mkdir()
+    for name, values in zip(["a2.png", "A9.png", "a010.PNG", "a11.png", "b1.png"], VOLUME, strict=True):
+        Image.fromarray(values.astype("uint16")).save(f"in/{name}")
+    Path("in/._a2.png").write_text("a file manager's")
+    Path("in/notes.txt").write_text("not an image")
+    assert "from 'a2.png' to 'b1.png'" in watershed("in", "out.mha").stderr
+    assert_reads_as("in", VOLUME)
+    Image.fromarray(GREY).save("in/c.png")
+    assert "(see 'c.png')" in refusal("in", "out.mha")
 
 
 @pytest.mark.parametrize("last", [0xA5, 0x5A])
 def test_last_sample_may_equal_the_truncation_marker(last: int) -> None:
     values = GREY.copy()
     values[-1, -1] = last
-    Image.fromarray(values).save("in.png")
-    assert_reads_as("in.png", values)
+    Path("in.nrrd").write_bytes(nrrd_bytes(values, "ascii"))
+    assert_reads_as("in.nrrd", values)
 
 
 @pytest.mark.parametrize("name", ["Tête 1.NII.GZ", "a.Nii", "A.MHA", "A.MHD", "A.NRRD", "A.NHDR", "A.TIF", "A.PNG"])

@@ -12,7 +12,7 @@ import numpy as np
 import pytest
 from image_files import noise, read, write_mha, write_nifti
 from numpy.testing import assert_allclose, assert_array_equal
-from program import BIN, report, segment, segment_array, watershed
+from program import BIN, refusal, report, segment, segment_array, skip_tiff_without_gdal, watershed
 
 
 def outlines(picture: np.ndarray) -> np.ndarray:
@@ -46,6 +46,24 @@ def test_table_of_an_oblique_volume_agrees_with_numpy() -> None:
     expected = np.column_stack([np.arange(len(voxels)) + 1, voxels, voxels * 3, lowest, highest, *means])
     assert len(table) > 4 * 4096, "the table should span more than one batch"
     assert_allclose(table, expected, atol=1e-9)
+
+
+@pytest.mark.parametrize("name", ["m.mha", "m.nii.gz", "m.nrrd", "m.tif", "m.png"])
+def test_mean_paints_each_region(name: str) -> None:
+    skip_tiff_without_gdal(name)
+    write_mha("mask.mha", np.array([[1, 1, 1, 1, 0], [1, 1, 1, 1, 0]], "uint8"))
+    segment_array(
+        np.array([[0, 3, 9, 1, 7], [1, 5, 9, 4, 7]], "uint8"), "--relief", "--mask", "mask.mha", "--mean", name
+    )
+    expected = np.array([[2.25, 2.25, 5.75, 5.75, 0]] * 2, "float32")
+    if name == "m.png":
+        expected = expected.round().astype("uint8")
+    assert_array_equal(read(name), expected, strict=True)
+
+
+def test_mean_that_png_cannot_hold() -> None:
+    write_mha("in.mha", noise(3, 3, dtype="int16"))
+    assert "means of int16" in refusal("in.mha", "o.mha", "--mean", "m.png")
 
 
 def test_preview_outlines_the_boundary_and_nothing_else() -> None:

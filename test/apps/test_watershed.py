@@ -62,6 +62,68 @@ def test_mask_takes_any_value_but_zero_and_nan() -> None:
     assert segment("in.nii", "--relief", "--mask", "mask.nii").tolist() == [[1, 1, 0, 2, 2, 0]]
 
 
+@pytest.mark.parametrize(
+    ("options", "expected"),
+    [
+        ("", [1, 1, 1, 2, 2, 2, 3, 3]),
+        ("--level 1.5", [1, 1, 1, 2, 2, 2, 3, 3]),
+        ("--level 2", [1, 1, 1, 1, 1, 1, 2, 2]),
+        ("--regions 2", [1, 1, 1, 1, 1, 1, 2, 2]),
+        ("--min-size 3", [1, 1, 1, 2, 2, 2, 2, 2]),
+    ],
+)
+def test_merging(options: str, expected: list[int]) -> None:
+    relief = np.array([[0, 1, 5, 4, 3, 4, 9, 1]], "uint8")
+    assert segment_array(relief, "--relief", *options.split()).tolist() == [expected]
+
+
+def test_lines_only_clear_the_boundaries() -> None:
+    plain, lined = (segment_array(noise(20, 30), *options) for options in ([], ["--lines"]))
+    assert 0 < np.mean(lined == 0) < 0.6
+    assert_array_equal(lined[lined > 0], plain[lined > 0])
+    assert not np.any((lined[1:] != lined[:-1]) & (lined[1:] > 0) & (lined[:-1] > 0))
+
+
+def test_slope_takes_the_spacing_into_account() -> None:
+    write_mha("in.mha", np.array([[9, 5], [0, 9]], "uint8"), ElementSpacing="1 10")
+    assert segment("in.mha", "--relief")[0].tolist() == [2, 1]
+    assert segment("in.mha", "--relief", "--slope")[0].tolist() == [1, 1]
+
+
+@pytest.mark.parametrize("dtype", ["uint32", "int64", "float64"])
+def test_markers_keep_their_values(dtype: str) -> None:
+    write_mha("in.mha", np.array([[0, 1, 5, 4, 3, 4, 9, 1]], "uint8"))
+    write_mha("markers.mha", np.array([[4000000000, 0, 0, 0, 0, 0, 0, 7]], dtype))
+    assert report("in.mha", "o.mha", "--relief", "--markers", "markers.mha", "--table", "t.csv")["labels"] == 2
+    assert read("o.mha").tolist() == [[4000000000] * 6 + [7] * 2]
+    assert np.loadtxt("t.csv", delimiter=",", skiprows=1, usecols=(0, 1)).tolist() == [[7, 2], [4000000000, 6]]
+    assert "markers up to 4000000000 do not fit in PNG" in refusal("in.mha", "o.png", "--markers", "markers.mha")
+
+
+@pytest.mark.parametrize(("value", "dtype"), [(-1, "int16"), (1.5, "float32"), (2**32, "uint64")])
+def test_markers_must_be_labels(value: float, dtype: str) -> None:
+    write_mha("in.mha", noise(1, 2))
+    write_mha("markers.mha", np.array([[1, value]], dtype))
+    assert f"holds {value}, which is no uint32 label" in refusal("in.mha", "o.mha", "--markers", "markers.mha")
+
+
+@pytest.mark.parametrize("spacing", [(1, 1), (1, 1, 1), (0.3, 0.1, 0.1)])
+def test_split_objects_parts_touching_balls_and_leaves_a_slanted_rod_whole(spacing: tuple[float, ...]) -> None:
+    steps = np.array(spacing) / spacing[-1]
+    shape = [round(length / step) for length, step in zip((30, 90, 70)[-len(steps) :], steps, strict=True)]
+    *others, y, x = (index * step for index, step in zip(np.indices(shape), steps, strict=True))
+    off_plane = sum((z - 15) ** 2 for z in others)
+    left, right = ((x - centre) ** 2 + (y - 15) ** 2 + off_plane < 12**2 for centre in (20, 40))
+    along, across = (x - 35) * 0.8 + (y - 60) * 0.6, (y - 60) * 0.8 - (x - 35) * 0.6
+    rod = (along / 4) ** 2 + across**2 + off_plane < 7**2
+    mask = left | right | rod
+    write_mha("in.mha", mask.astype("uint8") * 255, ElementSpacing=" ".join(map(str, spacing[::-1])))
+    labels = segment("in.mha", "--split-objects")
+    assert_array_equal(labels > 0, mask)
+    parts = [np.unique(labels[part]).tolist() for part in (left & ~right, right & ~left, rod)]
+    assert sorted(parts) == [[1], [2], [3]]
+
+
 def test_empty_mask_gives_no_labels() -> None:
     write_mha("in.mha", noise(4, 5, 6))
     write_mha("mask.mha", np.zeros((4, 5, 6), "uint8"))

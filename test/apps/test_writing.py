@@ -11,7 +11,7 @@ from pathlib import Path
 import nibabel
 import numpy as np
 import pytest
-from image_files import load_nifti, noise, numbers, read, write_mha, write_nifti
+from image_files import load_nifti, noise, numbers, read, split_header, write_mha, write_nifti
 from numpy.testing import assert_allclose, assert_array_equal
 from PIL import Image
 from program import refusal, report, segment, segment_array, skip_tiff_without_gdal, watershed
@@ -52,6 +52,40 @@ def test_gzip_of_many_blocks_is_one_stream() -> None:
     watershed("in.mha", "o.nii.gz", "--relief")
     watershed("in.mha", "o.nii", "--relief")
     assert zlib.decompress(Path("o.nii.gz").read_bytes(), wbits=31) == Path("o.nii").read_bytes()
+
+
+@pytest.mark.parametrize("name", ["o.mha", "o.mhd", "o.nrrd", "o.nhdr"])
+def test_compress(name: str) -> None:
+    labels = segment_array(noise(20, 30, 40))
+    watershed("plain.mha", name, "--compress")
+    assert sum(path.stat().st_size for path in Path().glob("o.*")) < labels.nbytes / 2
+    assert_array_equal(read(name), labels)
+    fields, data = split_header(name)
+    if "mh" in name:
+        assert int(fields["CompressedDataSize"]) == len(data or Path("o.zraw").read_bytes())
+    assert_array_equal(segment("plain.mha", "--markers", name), labels)
+
+
+def test_folder_of_slices_replaces_only_its_own_kind() -> None:
+    for depth in (5, 3):
+        labels = segment_array(noise(depth, 9, 11), "--relief")
+        watershed("plain.mha", "o/z####.png", "--relief")
+        assert sorted(os.listdir("o")) == [f"z{z:04}.png" for z in range(depth)]
+        assert_array_equal([read(path) for path in sorted(Path("o").iterdir())], labels)
+    assert "would overwrite the input" in refusal("o", "o/z####.png")
+    assert "would overwrite the input" in refusal("o/z0000.png", "o/z####.png")
+    assert "shares a folder" in refusal("plain.mha", "o/z####.png", "--table", "o/t.csv")
+    Path("o/mine.txt").write_text("mine")
+    assert "holds 'mine.txt'" in refusal("plain.mha", "o/z####.png")
+
+
+def test_mrc_header_has_the_range_and_the_spacing() -> None:
+    write_mha("in.mha", noise(4, 5, 6), ElementSpacing="0.5 2 3", Offset="1 2 3")
+    labels = segment("in.mha", "--relief")
+    watershed("in.mha", "o.mrc", "--relief")
+    assert_allclose(np.frombuffer(Path("o.mrc").read_bytes(), "float32", 3, 76), [1, labels.max(), labels.mean()])
+    watershed("o.mrc", "back.mha")
+    assert (numbers("back.mha", "ElementSpacing"), numbers("back.mha", "Offset")) == ([0.5, 2, 3], [1, 2, 3])
 
 
 def test_oblique_geometry_is_written_as_each_format_defines_it() -> None:

@@ -1,0 +1,93 @@
+// SPDX-License-Identifier: Apache-2.0
+#ifndef itk_slabs_h
+#define itk_slabs_h
+
+#include "commands/job.h"
+
+#include "itkImage.h"
+#include "itkImageSource.h"
+
+namespace cudaseg::app
+{
+
+/** The filters see the layers along the last axis, even those of a single slice, since that is the axis they stream. */
+template <typename T>
+using Volume = itk::Image<T, 3>;
+
+inline itk::ImageRegion<3>
+RegionOfLayers(const Geometry & geometry, std::size_t first, std::size_t count)
+{
+  return { { { 0, 0, static_cast<itk::IndexValueType>(first) } },
+           { { geometry.size[0], geometry.LayerVoxels() / geometry.size[0], count } } };
+}
+
+/** Feeds slabs into an ITK pipeline without copying them. The filters use only the spacing, so origin and direction
+ * stay behind. */
+template <typename T>
+class SlabImporter : public itk::ImageSource<Volume<T>>
+{
+public:
+  using Self = SlabImporter;
+  using Pointer = itk::SmartPointer<Self>;
+
+  static Pointer
+  New(const Geometry & geometry, SlabSource source)
+  {
+    Pointer importer = new Self;
+    importer->UnRegister();
+    importer->m_Geometry = geometry;
+    importer->m_Source = std::move(source);
+    return importer;
+  }
+
+  /** Lets go of the last slab. */
+  void
+  Release()
+  {
+    this->GetOutput()->ReleaseData();
+    m_Slab = {};
+  }
+
+private:
+  void
+  GenerateOutputInformation() override
+  {
+    const Vector3 spacing{ m_Geometry.spacing[0], m_Geometry.spacing[1], m_Geometry.spacing[m_Geometry.LayerAxis()] };
+    this->GetOutput()->SetLargestPossibleRegion(RegionOfLayers(m_Geometry, 0, m_Geometry.LayerCount()));
+    this->GetOutput()->SetSpacing(spacing.data());
+  }
+
+  void
+  GenerateData() override
+  {
+    Volume<T> &       output = *this->GetOutput();
+    const std::size_t first = output.GetRequestedRegion().GetIndex(2);
+    const std::size_t count = output.GetRequestedRegion().GetSize(2);
+    m_Slab = {};
+    m_Slab = m_Source(first, count);
+    output.SetBufferedRegion(RegionOfLayers(m_Geometry, first, count));
+    output.GetPixelContainer()->SetImportPointer(m_Slab.template Data<T>(), m_Slab.SampleCount(), false);
+  }
+
+  Geometry   m_Geometry;
+  SlabSource m_Source;
+  Image      m_Slab;
+};
+
+/** Updates some layers of a filter's output. The slab is valid until the next update. */
+template <typename T>
+Image
+PullSlab(Volume<T> & output, const Image & header, std::size_t first, std::size_t count)
+{
+  const auto region = RegionOfLayers(header.geometry, first, count);
+  output.SetRequestedRegion(region);
+  output.Update();
+  Image slab = header.MakeSlab(0);
+  slab.geometry.size[2] = count;
+  slab.samples.reset(output.GetBufferPointer() + output.ComputeOffset(region.GetIndex()), [](void *) {});
+  return slab;
+}
+
+} // namespace cudaseg::app
+
+#endif

@@ -1,0 +1,86 @@
+// SPDX-License-Identifier: Apache-2.0
+#include "io/image_reader.h"
+
+#include "common/error.h"
+
+#include "cudaseg/runtime/scratch_file.h"
+
+#include <algorithm>
+
+namespace cudaseg::app
+{
+
+void
+ImageReader::Transform(const std::function<Image(Image)> & change)
+{
+  const Geometry geometry = header.geometry;
+  spareVoxelBytes += header.VoxelBytes();
+  header = change(header.MakeSlab(0));
+  header.geometry = geometry;
+  header.samples.reset();
+  read = [change, source = std::move(read)](std::size_t first, std::size_t count) {
+    return change(source(first, count));
+  };
+}
+
+void
+ImageReader::Spool(const std::filesystem::path & scratch)
+{
+  const auto        file = std::make_shared<ScratchFile>(scratch.string());
+  const std::size_t layerBytes = header.geometry.LayerVoxels() * header.VoxelBytes();
+  read = [file, layerBytes, header = header, source = std::move(read), kept = std::size_t{}](
+           std::size_t first, std::size_t count) mutable {
+    Image slab = first < kept ? header.MakeSlab(count) : source(first, count);
+    if (first < kept)
+    {
+      file->Read(first * layerBytes, slab.samples.get(), slab.ByteCount());
+      return slab;
+    }
+    file->Write(first * layerBytes, slab.samples.get(), slab.ByteCount());
+    kept = first + count;
+    return slab;
+  };
+  isPipe = false;
+}
+
+ImageReader
+Stack(const Image & header, std::vector<ImageReader> slices)
+{
+  ImageReader volume;
+  volume.header = header;
+  for (const ImageReader & slice : slices)
+  {
+    volume.files.insert(volume.files.end(), slice.files.begin(), slice.files.end());
+    volume.spareVoxelBytes =
+      std::max(volume.spareVoxelBytes, slice.spareVoxelBytes + slice.header.VoxelBytes() + header.VoxelBytes());
+  }
+  const auto shared = std::make_shared<std::vector<ImageReader>>(std::move(slices));
+  volume.read = [header, shared](std::size_t first, std::size_t count) {
+    Image slab = header.MakeSlab(count);
+    for (std::size_t i = 0; i < count; ++i)
+    {
+      const ImageReader & reader = (*shared)[first + i];
+      const Image         slice = CastImage(reader.read(0, reader.header.geometry.LayerCount()), header.type);
+      std::copy_n(slice.Data<char>(), slice.ByteCount(), slab.Part(i, 1).Data<char>());
+    }
+    return slab;
+  };
+  return volume;
+}
+
+bool
+HaveSameLayout(const Image & a, const Image & b)
+{
+  return a.geometry.size == b.geometry.size && a.type == b.type && a.bands == b.bands && a.hasAlpha == b.hasAlpha;
+}
+
+void
+RequireSameLayout(const Image & now, const Image & before, const std::filesystem::path & path)
+{
+  if (!HaveSameLayout(now, before))
+  {
+    throw DamagedFile(path, "it changed while it was being read");
+  }
+}
+
+} // namespace cudaseg::app

@@ -1,0 +1,50 @@
+// SPDX-License-Identifier: Apache-2.0
+#pragma once
+
+#include "image/image.h"
+
+#include <filesystem>
+#include <functional>
+
+namespace cudaseg::app
+{
+
+/** An image that is decoded a slab at a time, from its first layer to its last. */
+struct ImageReader
+{
+  Image header;
+
+  /** Decodes `count` layers into a new slab. `first` is where the last call ended, or 0 to start again. Damage that
+   * only a checksum shows is reported with the last layer. */
+  std::function<Image(std::size_t first, std::size_t count)> read;
+
+  std::size_t granule = 1;         /**< Every slab but the last must be a multiple of this many layers. */
+  std::size_t spareVoxelBytes = 0; /**< What `read` holds for each voxel of a slab, beside the slab. */
+  bool        isPipe = false;      /**< It cannot start again. */
+  bool        usesLibrary = true;  /**< `read` calls a third-party codec. */
+
+  /** The files that it reads, other than the one that the user named. */
+  std::vector<std::filesystem::path> files;
+
+  /** Passes each slab through `change`, which is given a slab of no layers to find the new header. */
+  void
+  Transform(const std::function<Image(Image)> & change);
+
+  /** Lets a pipe start again, by keeping its slabs in a scratch file. Slabs must be cut alike each time. */
+  void
+  Spool(const std::filesystem::path & scratch);
+};
+
+/** The volume `header`, with a reader for each slice. Slices are cast to its type. */
+ImageReader
+Stack(const Image & header, std::vector<ImageReader> slices);
+
+/** Whether two headers agree in size, type and bands. */
+bool
+HaveSameLayout(const Image & a, const Image & b);
+
+/** Refuses a file whose header is no longer what it was when it was opened. */
+void
+RequireSameLayout(const Image & now, const Image & before, const std::filesystem::path & path);
+
+} // namespace cudaseg::app

@@ -1,0 +1,54 @@
+// SPDX-License-Identifier: Apache-2.0
+#pragma once
+
+#include "streaming/input.h"
+
+namespace cudaseg::app
+{
+
+/** What a command's filters ask of the memory budget. */
+struct Demand
+{
+  double      leastBytes = 0;    /**< The least budget that the streaming filter takes. */
+  double      thinnestBytes = 0; /**< The part of that which its thinnest slab takes. */
+  double      fixedBytes = 0;    /**< What the other filters hold, whatever the budget. */
+  std::size_t margin = 0;        /**< The layers of the input that are read on each side of a slab. */
+
+  /** If the streaming filter's budget does not cover its slab of the input, because another filter comes between:
+   * the least that it holds for each further voxel of a slab. That bounds the depth of the input's window. */
+  std::optional<double> slabVoxelBytes;
+
+  std::string remedy; /**< Added to a refusal. */
+};
+
+/** What a job asks for. */
+struct Workload
+{
+  std::vector<const Input *> inputs; /**< The image, then any others on its grid. */
+  double                     previewBytes = 0;
+  std::size_t                labelBytes = 4;
+  bool                       measures = false; /**< It makes a table of the labels. */
+  bool                       hasMarkers = false;
+};
+
+/** A budget, divided. */
+struct Shares
+{
+  bool          holdsInput = false; /**< The input is small enough to be decoded first, and kept. */
+  double        decoder = 0;        /**< The allowance of each input. */
+  std::uint64_t filter = 0;
+  std::uint64_t markerValues = 0;
+  std::size_t   outputLayers = 0; /**< How many layers of labels are fetched at a time. */
+  std::uint64_t encoder = 0;
+  std::uint64_t table = 0;
+};
+
+/** Nothing if the budget is too small. */
+std::optional<Shares>
+DivideBudget(std::uint64_t budget, const Workload & workload, const Demand & demand);
+
+/** A whole number of MiB above `budget` that is enough, and not much more. */
+std::uint64_t
+SufficientBudget(std::uint64_t budget, const Workload & workload, const Demand & demand);
+
+} // namespace cudaseg::app

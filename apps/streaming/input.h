@@ -1,0 +1,113 @@
+// SPDX-License-Identifier: Apache-2.0
+#pragma once
+
+#include "image/missing_values.h"
+#include "io/image_reader.h"
+
+#include <condition_variable>
+#include <deque>
+#include <mutex>
+#include <thread>
+
+namespace cudaseg::app
+{
+
+/** An image file as a window that slides over its layers. A thread decodes and converts ahead of the window. */
+class Input
+{
+public:
+  /** Turns the stored slab that starts at a layer into one-band pieces, in order. It runs on the decoding thread. */
+  using Converter = std::function<std::vector<Piece>(std::size_t first, const Image & stored)>;
+
+  /** `type` is that of the pieces. Time spent waiting for the decoder is added to `waitedSeconds`. */
+  Input(ImageReader reader, SampleType type, Converter convert, double & waitedSeconds);
+  ~Input();
+  Input(const Input &) = delete;
+  Input &
+  operator=(const Input &) = delete;
+
+  /** After conversion. */
+  const Image &
+  Header() const
+  {
+    return m_Header;
+  }
+
+  ImageReader &
+  Reader()
+  {
+    return m_Reader;
+  }
+  const ImageReader &
+  Reader() const
+  {
+    return m_Reader;
+  }
+
+  /** The memory, beside the window, that decoding takes when it is offered `allowance`. It may be more. */
+  double
+  DecodingBytes(double allowance) const;
+
+  /** Call it before Get. A later window may be `growth` layers deeper than the first without being moved. */
+  void
+  Configure(double allowance, std::size_t growth);
+
+  /** Moves the window. The slab is valid until the next call. Going back before the window decodes the file again. */
+  Image
+  Get(std::size_t first, std::size_t count);
+
+  /** Whether any voxel in the window is missing. */
+  bool
+  HasMissingVoxels() const
+  {
+    return !m_Absences.empty();
+  }
+
+  /** Clears the missing voxels in a uint8 slab that starts at layer `first` and lies within the window. */
+  void
+  ClearMissingVoxels(const Image & mask, std::size_t first) const;
+
+  /** Stops decoding, and frees the window. */
+  void
+  Release();
+
+private:
+  struct Cut
+  {
+    std::size_t layers;      /**< Decoded at a time. */
+    std::size_t queueLength; /**< How many such slabs may wait. */
+    double      bytes;
+  };
+
+  Cut
+  CutFor(double allowance) const;
+
+  void
+  Decode();
+
+  /** The piece that holds a layer, which must not precede that of the last call. */
+  const Piece &
+  Await(std::size_t layer);
+
+  ImageReader m_Reader;
+  Image       m_Header;
+  Converter   m_Convert;
+  double &    m_WaitedSeconds;
+  Cut         m_Cut{};
+  std::size_t m_Growth = 0;
+
+  Image             m_Window;
+  std::size_t       m_First = 0; /**< The window holds the layers from here to m_End. */
+  std::size_t       m_End = 0;
+  std::deque<Piece> m_Pieces;
+  std::deque<Piece> m_Absences; /**< Pieces of the window that have missing voxels, without their values. */
+
+  std::thread                    m_Thread;
+  std::mutex                     m_Mutex;
+  std::condition_variable        m_Changed;
+  std::deque<std::vector<Piece>> m_Queue;
+  std::exception_ptr             m_Failure;
+  bool                           m_IsStopping = false;
+};
+
+} // namespace cudaseg::app
