@@ -38,10 +38,33 @@ public:
   itkNewMacro(Self);
   itkOverrideGetNameOfClassMacro(CudaBinaryThresholdImageFilter);
 
-  /** The defaults are the input type's lowest and highest values. Another filter may compute them: see
-   * SetLowerThresholdInput and SetUpperThresholdInput. */
-  itkSetGetDecoratedInputMacro(LowerThreshold, InputPixelType);
-  itkSetGetDecoratedInputMacro(UpperThreshold, InputPixelType);
+  /** The defaults are the input type's lowest and highest values. */
+  void
+  SetLowerThreshold(InputPixelType threshold)
+  {
+    this->SetThreshold("LowerThreshold", threshold);
+  }
+  void
+  SetUpperThreshold(InputPixelType threshold)
+  {
+    this->SetThreshold("UpperThreshold", threshold);
+  }
+
+  /** For thresholds that another filter computes. ITK's macro would also overload the setters above for pointers, which
+   * makes a literal 0 ambiguous. */
+  void
+  SetLowerThresholdInput(const InputPixelObjectType * threshold)
+  {
+    this->ProcessObject::SetInput("LowerThreshold", const_cast<InputPixelObjectType *>(threshold));
+  }
+  void
+  SetUpperThresholdInput(const InputPixelObjectType * threshold)
+  {
+    this->ProcessObject::SetInput("UpperThreshold", const_cast<InputPixelObjectType *>(threshold));
+  }
+
+  itkGetDecoratedInputMacro(LowerThreshold, InputPixelType);
+  itkGetDecoratedInputMacro(UpperThreshold, InputPixelType);
 
   /** The default is the output type's highest value. */
   itkSetMacro(InsideValue, OutputPixelType);
@@ -83,6 +106,18 @@ protected:
   }
 
 private:
+  void
+  SetThreshold(const char * name, InputPixelType threshold)
+  {
+    const auto * old = static_cast<const InputPixelObjectType *>(this->ProcessObject::GetInput(name));
+    if (old == nullptr || old->GetSource() || old->Get() != threshold)
+    {
+      const auto decorated = InputPixelObjectType::New();
+      decorated->Set(threshold);
+      this->ProcessObject::SetInput(name, decorated);
+    }
+  }
+
   OutputPixelType m_InsideValue{ NumericTraits<OutputPixelType>::max() };
   OutputPixelType m_OutsideValue{};
 };

@@ -159,6 +159,19 @@ TYPED_TEST(PointwisePipelines, StatisticsFeedOtherFiltersWithoutADownload)
   EXPECT_EQ(statistics->GetSum(), 79);
   EXPECT_EQ(add->GetResidentOutput()->GetResidency(),
             TypeParam::value == Backend::Cuda ? Residency::Device : Residency::Host);
+
+  // A constant replaces the computed threshold, even one that equals it.
+  threshold->SetLowerThreshold(29);
+  add->SetConstant(23);
+  EXPECT_EQ(Updated(threshold), (Values{ 0, 100, 100 }));
+}
+
+TYPED_TEST(PointwisePipelines, ALiteralZeroIsAThreshold)
+{
+  const auto threshold = MakeFilter<Threshold>(TypeParam::value, Row({ -1, 0, 1 }));
+  threshold->SetLowerThreshold(0);
+  threshold->SetUpperThreshold(0);
+  EXPECT_EQ(Updated(threshold), (Values{ 0, 32767, 0 }));
 }
 
 TYPED_TEST(PointwisePipelines, StatisticsInPiecesCanBeAborted)
