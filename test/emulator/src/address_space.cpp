@@ -35,10 +35,12 @@ RoundUp(std::size_t value, std::size_t step)
   return (value + step - 1) / step * step;
 }
 
+/** A key of -1 leaves the allocation's as it is, and needs no support for keys. */
 void
-Protect(const Allocation & allocation, int protection)
+Protect(const Allocation & allocation, int protection, int key = -1)
 {
-  if (mprotect(allocation.m_Mapping + PageBytes(), allocation.m_MappingBytes - 2 * PageBytes(), protection) != 0)
+  if (pkey_mprotect(allocation.m_Mapping + PageBytes(), allocation.m_MappingBytes - 2 * PageBytes(), protection, key) !=
+      0)
   {
     std::perror("CUDA emulator: mprotect");
     std::abort();
@@ -54,6 +56,10 @@ ForEachMargin(const Allocation & allocation, Visit visit)
 }
 
 } // namespace
+
+AddressSpace::AddressSpace()
+  : m_Key(pkey_alloc(0, PKEY_DISABLE_ACCESS))
+{}
 
 void *
 AddressSpace::Allocate(std::size_t bytes, int device, Random & random)
@@ -85,9 +91,9 @@ AddressSpace::Allocate(std::size_t bytes, int device, Random & random)
     std::fill(first, last, MarginByte);
     Forbid(first, static_cast<std::size_t>(last - first));
   });
-  if (device != Allocation::Pinned && m_Openings == 0)
+  if (device != Allocation::Pinned)
   {
-    Protect(allocation, PROT_NONE);
+    Protect(allocation, m_Key >= 0 || m_Openings > 0 ? PROT_READ | PROT_WRITE : PROT_NONE, m_Key);
   }
   m_Allocations.emplace(reinterpret_cast<std::uintptr_t>(mapping), allocation);
   m_LiveBytes[device] += bytes;
@@ -98,7 +104,7 @@ bool
 AddressSpace::Free(const Allocation & allocation)
 {
   bool intact = true;
-  Protect(allocation, PROT_READ);
+  Protect(allocation, PROT_READ, m_Key >= 0 ? 0 : -1); // Key 0 is open to every thread.
   ForEachMargin(allocation, [&intact](std::byte * first, std::byte * last) {
     Permit(first, static_cast<std::size_t>(last - first));
     intact = intact && std::count(first, last, MarginByte) == last - first;
@@ -152,29 +158,41 @@ AddressSpace::LiveDeviceBytes() const
 void
 AddressSpace::Open()
 {
-  if (m_Openings++ == 0)
+  if (Openings()++ == 0)
   {
-    ProtectDeviceMemory(PROT_READ | PROT_WRITE);
+    SetAccessible(true);
   }
 }
 
 void
 AddressSpace::Close()
 {
-  if (--m_Openings == 0)
+  if (--Openings() == 0)
   {
-    ProtectDeviceMemory(PROT_NONE);
+    SetAccessible(false);
   }
 }
 
-void
-AddressSpace::ProtectDeviceMemory(int protection) const
+unsigned &
+AddressSpace::Openings()
 {
+  thread_local unsigned ofThisThread = 0;
+  return m_Key >= 0 ? ofThisThread : m_Openings;
+}
+
+void
+AddressSpace::SetAccessible(bool accessible) const
+{
+  if (m_Key >= 0)
+  {
+    pkey_set(m_Key, accessible ? 0 : PKEY_DISABLE_ACCESS);
+    return;
+  }
   for (const auto & [address, allocation] : m_Allocations)
   {
     if (!allocation.m_Freed && allocation.m_Device != Allocation::Pinned)
     {
-      Protect(allocation, protection);
+      Protect(allocation, accessible ? PROT_READ | PROT_WRITE : PROT_NONE);
     }
   }
 }

@@ -32,10 +32,15 @@ struct Allocation
   }
 };
 
-/** Device and pinned memory. Device memory is inaccessible except between Open and Close. */
+/** Device and pinned memory. Device memory is inaccessible except between Open and Close.
+ *
+ * With a protection key, opening costs one instruction and serves only the calling thread. Without, it costs a system
+ * call for each allocation and serves every thread. */
 class AddressSpace
 {
 public:
+  AddressSpace();
+
   /** Null if the system refuses. */
   void *
   Allocate(std::size_t bytes, int device, Random & random);
@@ -60,7 +65,7 @@ public:
   [[nodiscard]] std::size_t
   LiveDeviceBytes() const;
 
-  /** Calls nest. */
+  /** Calls nest, and each thread closes what it opened. */
   void
   Open();
 
@@ -68,13 +73,17 @@ public:
   Close();
 
 private:
+  unsigned &
+  Openings();
+
   void
-  ProtectDeviceMemory(int protection) const;
+  SetAccessible(bool accessible) const;
 
   std::map<std::uintptr_t, Allocation> m_Allocations;
   std::map<int, std::size_t>           m_LiveBytes;
   std::deque<std::uintptr_t>           m_Quarantine;
   unsigned                             m_Openings = 0;
+  int                                  m_Key; ///< Negative if the system has none to give.
 };
 
 } // namespace cudaseg::emulator::detail

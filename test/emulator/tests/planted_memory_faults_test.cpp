@@ -4,6 +4,8 @@
 
 #include "support.h"
 
+#include <sys/mman.h>
+
 #include <cstring>
 #include <memory>
 
@@ -36,6 +38,21 @@ TEST_F(PlantedMemoryFault, HostReadsDeviceMemoryAfterItsScope)
     EXPECT_EQ(ReadOnHost(value.Data()), 7);
   }
   EXPECT_DEATH(ReadOnHost(value.Data()), "host code touched device memory");
+}
+
+TEST(PlantedMemoryFaultWithoutKeys, HostReadsDeviceMemory)
+{
+  GTEST_FLAG_SET(death_test_style, "threadsafe"); // A new process, in which the emulator has not started.
+  const auto launchAndRead = [] {
+    while (pkey_alloc(0, 0) >= 0)
+    {
+    }
+    const DeviceArray<int> value(1);
+    EXPECT_CUDA(LaunchAndWait({ 1, 1 }, Store, value.Data(), 7));
+    std::fprintf(stderr, "stored %d\n", DeviceArray<int>(value.Read()).Read()[0]);
+    ReadOnHost(value.Data());
+  };
+  EXPECT_DEATH(launchAndRead(), "stored 7\n.*host code touched device memory");
 }
 
 TEST_F(PlantedMemoryFault, KernelUsesFreedMemory)
