@@ -52,7 +52,7 @@ RoomInGroups(const std::string & mount, std::string group, bool version2)
     {
       const std::string total = version2 ? "" : "total_";
       const uint64_t    cache = ReadNumber(files + "stat", total + "inactive_file ").value_or(0) +
-                             ReadNumber(files + "stat", total + "active_file ").value_or(0);
+                                ReadNumber(files + "stat", total + "active_file ").value_or(0);
       room = std::min(
         room, Less(*limit, Less(ReadNumber(files + (version2 ? "current" : "usage_in_bytes")).value_or(0), cache)));
     }

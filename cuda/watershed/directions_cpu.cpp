@@ -97,7 +97,7 @@ DirectionsOfSpan(const T * HWY_RESTRICT       relief,
 
 template <typename D, typename T>
 HWY_INLINE hn::Vec<D>
-           LoadDoubles(D d, const T * values)
+LoadDoubles(D d, const T * values)
 {
   const auto loaded = hn::LoadU(hn::Rebind<T, D>(), values);
   if constexpr (sizeof(T) == 8)

@@ -134,7 +134,7 @@ JoinExits(Cpu cpu, ConstPixels relief, const Flow & flow, const Fronts & fronts)
   const Shape &        shape = flow.shape;
   const Flow           inner{ nullptr,
                               { shape.nx > 1 ? 3 : 1, shape.ny > 1 ? 3 : 1, shape.nz > 1 ? 3 : 1 },
-                    flow.fullyConnected };
+                              flow.fullyConnected };
   std::vector<int64_t> offsets;
   inner.ForEachNeighbour({ inner.shape.nx / 2, inner.shape.ny / 2, inner.shape.nz / 2 },
                          [&](Code step, int64_t) { offsets.push_back(flow.Offset(step)); });

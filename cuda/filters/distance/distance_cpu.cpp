@@ -116,8 +116,8 @@ struct Lines
     Vector        limit = hn::Set(d, FLT_MAX); // No result of the block is above it.
     const auto    mayWin = [&](Vector bound) HWY_ATTR { return !hn::AllFalse(d, hn::Le(bound, limit)); };
     const auto    plus = [&](const float * array, int64_t i, int64_t step)
-                        HWY_ATTR { return hn::Add(At(array, i), hn::Set(d, squares[step])); };
-    const auto inReach = [&](int64_t group) HWY_ATTR {
+                           HWY_ATTR { return hn::Add(At(array, i), hn::Set(d, squares[step])); };
+    const auto    inReach = [&](int64_t group) HWY_ATTR {
       if (group < 0 || group >= groups || !mayWin(hn::Set(d, squares[NearestStep(at, group * GroupSize, GroupSize)])))
       {
         return false;

@@ -15,7 +15,7 @@ namespace hn = hwy::HWY_NAMESPACE;
 
 template <typename D, typename V>
 HWY_INLINE hn::Vec<D>
-           ToReal(D d, V pixels)
+ToReal(D d, V pixels)
 {
   using T = hn::TFromV<V>;
   if constexpr (std::is_floating_point_v<T>)

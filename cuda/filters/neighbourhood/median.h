@@ -19,8 +19,8 @@ inline constexpr KeyOf<T> SignBit = std::is_signed_v<T> ? KeyOf<T>{ 1 } << (8 * 
 
 /** -0 comes before +0, and every NaN becomes the one quiet NaN, after infinity. */
 template <typename T>
-CUDASEG_HD KeyOf<T>
-           ToKey(T value)
+CUDASEG_HD auto
+ToKey(T value) -> KeyOf<T>
 {
   if constexpr (std::is_floating_point_v<T>)
   {

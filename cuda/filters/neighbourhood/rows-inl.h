@@ -13,7 +13,7 @@ namespace hn = hwy::HWY_NAMESPACE;
 /** Pixels as int32 or double. */
 template <typename D, typename V>
 HWY_INLINE hn::Vec<D>
-           Widened(D d, V pixels)
+Widened(D d, V pixels)
 {
   using T = hn::TFromV<V>;
   if constexpr (std::is_same_v<T, hn::TFromD<D>>)
@@ -33,7 +33,7 @@ HWY_INLINE hn::Vec<D>
 /** Narrow for a vector. */
 template <typename D, typename V>
 HWY_INLINE hn::Vec<D>
-           Narrowed(D d, V values)
+Narrowed(D d, V values)
 {
   using T = hn::TFromD<D>;
   using Limits = std::numeric_limits<T>;

@@ -17,7 +17,7 @@ using Tag = hn::CappedTag<T, 32>;
 
 template <typename D>
 HWY_INLINE hn::Mask<D>
-           Test(D d, const Equals & test, hn::Vec<D> pixels)
+Test(D d, const Equals & test, hn::Vec<D> pixels)
 {
   using T = hn::TFromD<D>;
   return hn::Eq(hn::And(pixels, hn::Set(d, static_cast<T>(test.mask))), hn::Set(d, static_cast<T>(test.bits)));

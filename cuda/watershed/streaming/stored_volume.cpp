@@ -139,8 +139,8 @@ StoredVolume::Fill(Context &                context,
     }
     const size_t codeBytes = std::min(m_Slabs.depth + 2 * Margin, shape.nz) * slice + CodePadding;
     const Flow   flow{ static_cast<Code *>(Provide(own.codes, context.GetPlace(), codeBytes)),
-                     part,
-                     options.fullyConnected };
+                       part,
+                       options.fullyConnected };
     Problem      problem = MakeProblem(input, flow.codes, m_Job.shape, options);
     problem.shape = part;
     operations->StartFlow(problem, input.markers, flow);

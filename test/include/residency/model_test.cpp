@@ -57,13 +57,13 @@ RunSequence(uint32_t seed)
     [&] { image->ReleaseDeviceMemory(); },
     [&] { image->DisconnectPipeline(); },
     [&] {
-      const auto                           other = Resident::New();
+      const auto other = Resident::New();
       other->SetKeepOnDevice(keep);
       other->Graft(image);
       image = other;
     },
     [&] {
-      const auto                           filter = Plus(image, 1, x % 2 == 0 ? Backend::Cuda : Backend::Cpu);
+      const auto filter = Plus(image, 1, x % 2 == 0 ? Backend::Cuda : Backend::Cpu);
       filter->SetInPlace(x < 4);
       filter->SetKeepOutputOnDevice(keep);
       filter->Update();
