@@ -19,11 +19,13 @@ cudaseg_sources(
     runtime/parallel.cpp
     runtime/pool.cpp
     runtime/scratch_file.cpp
+    runtime/scratch_stores.cpp
     runtime/transfer.cpp
     runtime/version.cpp
   DEVICE runtime/device.cu)
 add_subdirectory(primitives)
 add_subdirectory(filters)
+add_subdirectory(region_growing)
 add_subdirectory(watershed)
 
 cudaseg_add_engine()

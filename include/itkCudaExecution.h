@@ -10,6 +10,9 @@
 
 namespace itk
 {
+template <typename TPixel, unsigned int VImageDimension>
+class VectorImage;
+
 /** \class CudaExecution
  * \brief One run of a filter on one back end. It turns images into the dense arrays that the engine takes.
  *
@@ -75,6 +78,20 @@ public:
     }
     return static_cast<const TPixel *>(
       this->Read(storage, sizeof(TPixel), WindowOf(region, image->GetBufferedRegion())));
+  }
+
+  /** The same for an image whose pixels' components lie next to each other. */
+  template <typename TComponent, unsigned int VDimension>
+  const TComponent *
+  Read(const VectorImage<TComponent, VDimension> * image, const ImageRegion<VDimension> & region)
+  {
+    const Storage storage{ CudaResidentImage<TComponent, VDimension>::ResidentContainer::HostArrayOf(
+                             image->GetPixelContainer()),
+                           nullptr,
+                           false };
+    return static_cast<const TComponent *>(this->Read(storage,
+                                                      sizeof(TComponent) * image->GetNumberOfComponentsPerPixel(),
+                                                      WindowOf(region, image->GetBufferedRegion())));
   }
 
   /** Allocates the requested region of a filter's output, and returns memory for all of `region`, which must contain

@@ -2,7 +2,7 @@
 #ifndef itkCudaStreamedWatershedImageFilter_h
 #define itkCudaStreamedWatershedImageFilter_h
 
-#include "itkCudaResidentImageFilter.h"
+#include "itkCudaSlabImageFilter.h"
 #include "cudaseg/watershed/run.h"
 
 namespace itk
@@ -26,13 +26,13 @@ namespace itk
  * \ingroup CudaSegmentation
  */
 template <typename TInputImage, typename TOutputImage = Image<uint32_t, TInputImage::ImageDimension>>
-class ITK_TEMPLATE_EXPORT CudaStreamedWatershedImageFilter : public CudaResidentImageFilter<TInputImage, TOutputImage>
+class ITK_TEMPLATE_EXPORT CudaStreamedWatershedImageFilter : public CudaSlabImageFilter<TInputImage, TOutputImage>
 {
 public:
   ITK_DISALLOW_COPY_AND_MOVE(CudaStreamedWatershedImageFilter);
 
   using Self = CudaStreamedWatershedImageFilter;
-  using Superclass = CudaResidentImageFilter<TInputImage, TOutputImage>;
+  using Superclass = CudaSlabImageFilter<TInputImage, TOutputImage>;
   using Pointer = SmartPointer<Self>;
   using ConstPointer = SmartPointer<const Self>;
 
@@ -105,18 +105,9 @@ public:
   itkSetMacro(Descent, cudaseg::Descent);
   itkGetConstMacro(Descent, cudaseg::Descent);
 
-  /** Bytes for the filter's own work and for what it pulls. When it streams, the requested region of the output comes
-   * on top, as does whatever other filters hold. The default, 0, is half of the available memory. */
-  itkSetMacro(MemoryBudget, uint64_t);
-  itkGetConstMacro(MemoryBudget, uint64_t);
-
   /** Streams in slabs of this many slices, whatever the budget. The default, 0, leaves that to the budget. */
   itkSetMacro(SlabDepth, SizeValueType);
   itkGetConstMacro(SlabDepth, SizeValueType);
-
-  /** Where the nameless scratch files go. The default, "", is TMPDIR or else /var/tmp. */
-  itkSetStringMacro(ScratchDirectory);
-  itkGetStringMacro(ScratchDirectory);
 
   /** The least budget for the present input and parameters, after UpdateOutputInformation. The graph that merging needs
    * is known only once an update has refused it, and is then included. */
@@ -129,7 +120,7 @@ public:
 
   /** Whether the last update streamed, and if so in slabs of how many slices. */
   bool
-  GetStreamed() const
+  GetStreamed() const override
   {
     return m_Run.Streams();
   }
@@ -146,41 +137,23 @@ public:
     m_Run.Forget();
   }
 
-  void
-  Modified() const override
-  {
-    m_BasinsModified.Modified();
-    Superclass::Modified();
-  }
-
 protected:
   CudaStreamedWatershedImageFilter();
   ~CudaStreamedWatershedImageFilter() override = default;
 
-  bool
-  NeedsWholeImage() const override
+  void
+  Plan(const cudaseg::Context & context) override
   {
-    return !m_Run.Streams();
+    m_Run.Plan(context, this->MakeRequest());
   }
-  bool
-  PullsItsOwnInputs() const override
+  void
+  Forget() override
   {
-    return m_Run.Streams();
+    m_Run.Forget();
   }
-
-  void
-  VerifyInputInformation() const override;
-
-  /** Also decides whether to stream. */
-  void
-  EnlargeOutputRequestedRegion(DataObject * output) override;
-  void
-  GenerateInputRequestedRegion() override;
 
   void
   GenerateRegion(CudaExecution & execution, const RegionType & region) override;
-  void
-  DiscardOutputs() override;
 
   void
   PrintSelf(std::ostream & os, Indent indent) const override;
@@ -193,7 +166,7 @@ private:
     if (parameter != value)
     {
       parameter = value;
-      Superclass::Modified();
+      this->ModifiedKeepingResults();
     }
   }
 
@@ -202,19 +175,6 @@ private:
   cudaseg::WatershedInput
   ReadInputs(CudaExecution & execution, const RegionType & region) const;
 
-  /** The axis of the engine's slices. */
-  unsigned int
-  GetSlabAxis() const;
-  RegionType
-  GetSlab(int64_t first, int64_t end) const;
-  void
-  RequestOfInputs(const RegionType & region);
-
-  cudaseg::LabelCount
-  Survey(cudaseg::Context & context);
-  void
-  Serve(cudaseg::Context & context, const RegionType & region);
-
   bool             m_FullyConnected{ false };
   bool             m_UseImageSpacing{ false };
   double           m_Level{ 0 };
@@ -222,16 +182,12 @@ private:
   SizeValueType    m_NumberOfRegions{ 0 };
   bool             m_MarkWatershedLine{ false };
   cudaseg::Descent m_Descent{ cudaseg::Descent::PointerJumping };
-  uint64_t         m_MemoryBudget{ 0 };
   SizeValueType    m_SlabDepth{ 0 };
-  std::string      m_ScratchDirectory;
 
   SizeValueType   m_NumberOfLabels{ 0 };
   OutputPixelType m_LargestLabel{ 0 };
 
   cudaseg::WatershedRun m_Run;
-  mutable TimeStamp     m_BasinsModified;
-  TimeStamp             m_BasinsMade;
 };
 } // namespace itk
 

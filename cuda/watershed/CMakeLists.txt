@@ -12,7 +12,6 @@ cudaseg_sources(
     streaming/plateau_sweeps.cpp
     streaming/seams.cpp
     streaming/stored_volume.cpp
-    streaming/stores.cpp
     watershed_cpu.cpp
   DISPATCH watershed.cpp
   DEVICE descent.cu directions.cu passes.cu plateaus.cu watershed.cu)

@@ -5,4 +5,5 @@ cudaseg_add_tests(runtime LABEL engine
 cudaseg_add_tests(watershed LABEL engine
   SOURCES watershed/labelling_test.cpp watershed/streaming_test.cpp watershed/watershed_test.cpp
   EMULATED watershed/failure_test.cpp)
+cudaseg_add_tests(region_growing LABEL engine SOURCES region_growing/region_growing_test.cpp)
 add_subdirectory(filters)

@@ -3,7 +3,7 @@
 
 #include "cudaseg/watershed/operations.h"
 #include "cudaseg/watershed/streaming/slabs.h"
-#include "cudaseg/watershed/streaming/stores.h"
+#include "cudaseg/runtime/scratch_stores.h"
 
 #include <set>
 

@@ -7,7 +7,7 @@
 #include <functional>
 #include <vector>
 
-namespace cudaseg::watershed
+namespace cudaseg
 {
 /** A volume in scratch, with room for one more slice at either end. Stretches of zeros take no disk. */
 class SliceStore
@@ -76,4 +76,4 @@ private:
   std::vector<size_t> m_Sizes;
   size_t              m_Stride;
 };
-} // namespace cudaseg::watershed
+} // namespace cudaseg

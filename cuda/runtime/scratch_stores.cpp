@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: Apache-2.0
-#include "cudaseg/watershed/streaming/stores.h"
+#include "cudaseg/runtime/scratch_stores.h"
 
 #include "cudaseg/runtime/transfer.h"
 
 #include <algorithm>
 #include <cstring>
 
-namespace cudaseg::watershed
+namespace cudaseg
 {
 namespace
 {
@@ -65,4 +65,4 @@ SliceStore::Get(Context & context, int64_t first, int64_t end, void * data) cons
     }
   }
 }
-} // namespace cudaseg::watershed
+} // namespace cudaseg

@@ -1,0 +1,167 @@
+// SPDX-License-Identifier: Apache-2.0
+#ifndef itkCudaSlabImageFilter_hxx
+#define itkCudaSlabImageFilter_hxx
+
+namespace itk
+{
+template <typename TInputImage, typename TOutputImage>
+void
+CudaSlabImageFilter<TInputImage, TOutputImage>::VerifyInputInformation() const
+{
+  for (const auto & name : this->GetInputNames())
+  {
+    const auto * image = dynamic_cast<const ImageBase<ImageDimension> *>(this->ProcessObject::GetInput(name));
+    if (image != nullptr && image->GetLargestPossibleRegion() != this->GetInput()->GetLargestPossibleRegion())
+    {
+      itkCudaInvalidInputMacro("the " + name +
+                               " has another size or start index than the input; resample it to the input's grid");
+    }
+  }
+  Superclass::VerifyInputInformation();
+}
+
+template <typename TInputImage, typename TOutputImage>
+void
+CudaSlabImageFilter<TInputImage, TOutputImage>::EnlargeOutputRequestedRegion(DataObject * output)
+{
+  if (std::max(m_ResultsOutdated.GetMTime(), CudaUpstreamChangeTime(*this)) > m_ResultsMade.GetMTime())
+  {
+    this->Forget();
+  }
+  CudaTranslateErrors(this->GetNameOfClass(), [this] {
+    this->Plan(cudaseg::Context({ this->GetBackend(), 1, this->GetDevice(), {}, nullptr }));
+  });
+  Superclass::EnlargeOutputRequestedRegion(output);
+}
+
+template <typename TInputImage, typename TOutputImage>
+unsigned int
+CudaSlabImageFilter<TInputImage, TOutputImage>::GetSlabAxis() const
+{
+  const RegionType & whole = this->GetInput()->GetLargestPossibleRegion();
+  const auto         slices = static_cast<SizeValueType>(cudaseg::Squeezed(CudaExecution::ShapeOf(whole)).nz);
+  unsigned int       axis = ImageDimension - 1;
+  while (whole.GetSize(axis) != slices)
+  {
+    --axis;
+  }
+  return axis;
+}
+
+template <typename TInputImage, typename TOutputImage>
+auto
+CudaSlabImageFilter<TInputImage, TOutputImage>::GetSlab(int64_t first, int64_t end) const -> RegionType
+{
+  const unsigned int axis = this->GetSlabAxis();
+  RegionType         slab = this->GetInput()->GetLargestPossibleRegion();
+  slab.SetIndex(axis, slab.GetIndex(axis) + first);
+  slab.SetSize(axis, end - first);
+  return slab;
+}
+
+template <typename TInputImage, typename TOutputImage>
+void
+CudaSlabImageFilter<TInputImage, TOutputImage>::RequestOfInputs(const RegionType & region)
+{
+  for (const auto & input : this->GetInputs())
+  {
+    if (auto * image = dynamic_cast<ImageBase<ImageDimension> *>(input.GetPointer()))
+    {
+      image->SetRequestedRegion(region);
+    }
+  }
+}
+
+template <typename TInputImage, typename TOutputImage>
+void
+CudaSlabImageFilter<TInputImage, TOutputImage>::GenerateInputRequestedRegion()
+{
+  this->RequestOfInputs(this->GetStreamed() ? this->GetSlab(0, 1) : this->GetWorkRegion());
+}
+
+template <typename TInputImage, typename TOutputImage>
+void
+CudaSlabImageFilter<TInputImage, TOutputImage>::ReleaseSlabs()
+{
+  m_Reading.reset();
+  for (const auto & input : this->GetInputs())
+  {
+    auto * image = dynamic_cast<ImageBase<ImageDimension> *>(input.GetPointer());
+    if (image != nullptr && image->GetSource() && image->GetBufferedRegion() != image->GetLargestPossibleRegion())
+    {
+      image->ReleaseData();
+    }
+  }
+}
+
+template <typename TInputImage, typename TOutputImage>
+void
+CudaSlabImageFilter<TInputImage, TOutputImage>::Execute(CudaExecution & execution)
+{
+  try
+  {
+    Superclass::Execute(execution);
+  }
+  catch (...)
+  {
+    m_Reading.reset();
+    this->Forget(); // Auto may try again on the CPU.
+    throw;
+  }
+  if (this->GetStreamed()) // So that the user's Update() of an input gives all of it.
+  {
+    this->RequestOfInputs(this->GetInput()->GetLargestPossibleRegion());
+  }
+  m_ResultsMade.Modified();
+}
+
+template <typename TInputImage, typename TOutputImage>
+void
+CudaSlabImageFilter<TInputImage, TOutputImage>::Serve(
+  TOutputImage *                                                   output,
+  const std::function<void(int64_t, int64_t, OutputPixelType *)> & write)
+{
+  const RegionType   region = output->GetRequestedRegion();
+  CudaExecution      host({ cudaseg::Backend::Cpu, 1, -1, {}, nullptr });
+  OutputPixelType *  pixels = host.Write(output, region);
+  const unsigned int axis = this->GetSlabAxis();
+  const int64_t      first = region.GetIndex(axis) - this->GetInput()->GetLargestPossibleRegion().GetIndex(axis);
+  const int64_t      end = region.GetNumberOfPixels() > 0 ? first + region.GetSize(axis) : first;
+  if (region == this->GetSlab(first, end))
+  {
+    write(first, end, pixels);
+    return;
+  }
+  std::vector<OutputPixelType> labels(this->GetSlab(0, 1).GetNumberOfPixels());
+  for (int64_t slice = first; slice < end; ++slice)
+  {
+    const RegionType whole = this->GetSlab(slice, slice + 1);
+    RegionType       part = whole;
+    part.Crop(region);
+    write(slice, slice + 1, labels.data());
+    cudaseg::Crop(
+      host.GetContext(), labels.data(), pixels, sizeof(OutputPixelType), CudaExecution::WindowOf(part, whole));
+    pixels += part.GetNumberOfPixels();
+  }
+}
+
+template <typename TInputImage, typename TOutputImage>
+void
+CudaSlabImageFilter<TInputImage, TOutputImage>::DiscardOutputs()
+{
+  this->Forget();
+  Superclass::DiscardOutputs();
+}
+
+template <typename TInputImage, typename TOutputImage>
+void
+CudaSlabImageFilter<TInputImage, TOutputImage>::PrintSelf(std::ostream & os, Indent indent) const
+{
+  Superclass::PrintSelf(os, indent);
+  os << indent << "MemoryBudget: " << m_MemoryBudget << '\n';
+  os << indent << "ScratchDirectory: " << m_ScratchDirectory << '\n';
+  os << indent << "Streamed: " << (this->GetStreamed() ? "Yes" : "No") << '\n';
+}
+} // namespace itk
+
+#endif
