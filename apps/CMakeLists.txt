@@ -12,8 +12,13 @@ find_package(GDAL 3.5 CONFIG QUIET)
 add_library(cudaseg_app OBJECT
   main.cpp
   commands/arguments.cpp
+  commands/grow.cpp
+  commands/grow_pipeline.cpp
   commands/info.cpp
   commands/job.cpp
+  commands/job_inputs.cpp
+  commands/option_types.cpp
+  commands/tune.cpp
   commands/watershed.cpp
   commands/watershed_pipeline.cpp
   common/console.cpp
@@ -42,11 +47,18 @@ add_library(cudaseg_app OBJECT
   io/read_image.cpp
   io/text_headers.cpp
   io/tiff_directories.cpp
+  outputs/csv.cpp
+  outputs/label_set.cpp
+  outputs/outlines.cpp
+  outputs/polygons.cpp
   outputs/preview.cpp
   outputs/report.cpp
+  outputs/segments.cpp
   outputs/table.cpp
   streaming/budget.cpp
-  streaming/input.cpp)
+  streaming/input.cpp
+  tuning/disparity.cpp
+  tuning/search.cpp)
 target_include_directories(cudaseg_app PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
 target_include_directories(cudaseg_app SYSTEM PRIVATE ${ITK_INCLUDE_DIRS})
 target_link_libraries(cudaseg_app
@@ -55,14 +67,16 @@ target_link_libraries(cudaseg_app
 
 target_compile_definitions(cudaseg_app PRIVATE CUDASEG_WITH_GDAL=$<TARGET_EXISTS:GDAL::GDAL>)
 if(TARGET GDAL::GDAL)
-  target_sources(cudaseg_app PRIVATE io/gdal_scope.cpp io/tiff_reader.cpp io/tiff_writer.cpp)
+  target_sources(cudaseg_app PRIVATE io/gdal_scope.cpp io/tiff_reader.cpp io/tiff_writer.cpp io/vector_writer.cpp)
   target_link_libraries(cudaseg_app PUBLIC GDAL::GDAL)
 else()
-  message(STATUS "GDAL 3.5 or newer was not found: cudaseg will refuse TIFF files")
+  message(STATUS "GDAL 3.5 or newer was not found: cudaseg will refuse TIFF files and polygons")
 endif()
 
 # These are slow to optimise, and none of their own code is hot.
-set_source_files_properties(commands/arguments.cpp commands/watershed_pipeline.cpp outputs/report.cpp
+set_source_files_properties(
+  commands/arguments.cpp commands/grow_pipeline.cpp commands/option_types.cpp commands/watershed_pipeline.cpp
+  outputs/report.cpp
   PROPERTIES COMPILE_OPTIONS $<$<CXX_COMPILER_ID:GNU,Clang,AppleClang>:-O0>)
 
 add_executable(cudaseg)

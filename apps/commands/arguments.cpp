@@ -2,128 +2,60 @@
 #include "commands/arguments.h"
 
 #include "commands/info.h"
+#include "commands/option_types.h"
+#include "commands/tune.h"
 #include "commands/watershed.h"
 #include "common/error.h"
-#include "common/text.h"
 
 #include "cudaseg/runtime/version.h"
-
-#include <CLI/CLI.hpp>
-
-#include <charconv>
-#include <cmath>
 
 namespace cudaseg::app
 {
 namespace
 {
 
-/** CLI11's own conversion drops separators, and so would read a decimal comma's "1,5" as 15. */
-double
-ParseAmount(const std::string & option, const std::string & text)
+/** How a command reads, and where it runs. It comes before any other positional argument. */
+void
+AddInputOptions(CLI::App & command, CommonOptions & options)
 {
-  double value = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
-  if (error != std::errc{} || end != text.data() + text.size() || !std::isfinite(value) || value < 0)
-  {
-    throw CLI::ValidationError(option, "'" + text + "' is not a number of 0 or more, such as 1.5");
-  }
-  return value;
-}
+  constexpr int MostThreads = 4096;
+  const auto    setBackend = [&options](const std::string & name) { options.backend = ParseBackend(name); };
+  const auto    setThreads = [&options](int count) { options.threads = count; };
 
-/** Such as 512M, 1.5G or 2GiB. Every unit is a power of 1024. */
-std::uint64_t
-ParseBytes(const std::string & option, const std::string & text)
-{
-  double value = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value, std::chars_format::fixed);
-  const std::string unit = ToLower(OneLine(end));
-  double            scale = 1;
-  for (const std::string letter : { "", "k", "m", "g", "t" })
-  {
-    if (error == std::errc{} && (unit == letter || unit == letter + "b" || unit == letter + "ib") &&
-        value * scale >= 1 && value * scale < 1e18)
-    {
-      return static_cast<std::uint64_t>(value * scale);
-    }
-    scale *= 1024;
-  }
-  throw CLI::ValidationError(option, "'" + text + "' is not a size, such as 512M or 1.5G");
-}
-
-CLI::Option *
-AddAmount(CLI::App & command, const std::string & name, std::optional<double> & value, const std::string & help)
-{
-  const auto store = [&value, name](const std::string & text) { value = ParseAmount(name, text); };
-  return command.add_option_function<std::string>(name, store, help)->type_name("NUMBER");
-}
-
-CLI::Option *
-AddCount(CLI::App &          command,
-         const std::string & name,
-         std::uint64_t &     count,
-         std::uint64_t       least,
-         const std::string & help)
-{
-  const auto store = [&count, name, least](const std::string & text) {
-    const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), count);
-    if (error != std::errc{} || end != text.data() + text.size() || count < least)
-    {
-      throw CLI::ValidationError(name, "'" + text + "' is not a whole number of " + FormatNumber(least) + " or more");
-    }
-  };
-  return command.add_option_function<std::string>(name, store, help)->type_name("N");
-}
-
-CLI::Option *
-AddPath(CLI::App & command, const std::string & name, std::filesystem::path & path, const std::string & help)
-{
-  // An empty path is nearly always an unset shell variable, and must not pass for "no mask".
-  const auto store = [&path, name](const std::string & value) {
-    if (value.empty())
-    {
-      throw CLI::ValidationError(name, "the path is empty");
-    }
-    path = value;
-  };
-  return command.add_option_function<std::string>(name, store, help)->type_name("FILE");
+  AddPath(command, "IN", options.input, "An image file, a folder of slices, or - for NRRD from a pipe")->required();
+  AddPath(command, "--mask", options.mask, "Segment only where this image is not zero");
+  AddNumber(
+    command, "--no-data", options.noData, "Leave out pixels with this value in every band. Default: the file's");
+  command.add_flag(
+    "--no-alpha", options.ignoresAlpha, "The last band holds measurements, though the file calls it alpha");
+  command.add_option_function<std::string>("--backend", setBackend, "Default: CUDASEG_BACKEND, or else auto")
+    ->check(CLI::IsMember({ "auto", "cpu", "cuda" }, CLI::ignore_case));
+  command.add_option_function<int>("--threads", setThreads, "CPU threads. Default: all")
+    ->check(CLI::Range(1, MostThreads));
+  AddBytes(command, "--memory", options.memory, "The memory budget, such as 512M. Default: 3/4 of what is available");
+  AddPath(command, "--scratch", options.scratch, "Where to keep what exceeds the budget. Default: TMPDIR, or /var/tmp")
+    ->type_name("FOLDER");
+  AddPath(command, "--report", options.report, "Write JSON with the back end, the results and the times");
+  command.add_flag("-q,--quiet", options.quiet, "Print no notes, summary or progress");
 }
 
 void
 AddCommonOptions(CLI::App & command, CommonOptions & options)
 {
-  constexpr int MostThreads = 4096;
-  const auto    setBackend = [&options](const std::string & name) { options.backend = ParseBackend(name); };
-  const auto    setMemory = [&options](const std::string & text) { options.memory = ParseBytes("--memory", text); };
-  const auto    setThreads = [&options](int count) { options.threads = count; };
-  const auto    setLabelType = [&options](const std::string & name) {
+  const auto setLabelType = [&options](const std::string & name) {
     options.labelType = name == "uint16"   ? SampleType::UInt16
-                           : name == "uint32" ? SampleType::UInt32
-                                              : SampleType::UInt64;
+                        : name == "uint32" ? SampleType::UInt32
+                                           : SampleType::UInt64;
   };
-
-  AddPath(command, "IN", options.input, "An image file, a folder of slices, or - for NRRD from a pipe")->required();
+  AddInputOptions(command, options);
   AddPath(command, "OUT", options.output, "The labels; the extension picks the format, and - is NRRD to a pipe")
     ->required();
   command.add_option_function<std::string>("--label-type", setLabelType, "Default: uint32, or uint16 for PNG and MRC")
     ->check(CLI::IsMember({ "uint16", "uint32", "uint64" }));
-  command.add_option_function<std::string>("--backend", setBackend, "Default: CUDASEG_BACKEND, or else auto")
-    ->check(CLI::IsMember({ "auto", "cpu", "cuda" }, CLI::ignore_case));
-  command.add_option_function<int>("--threads", setThreads, "CPU threads. Default: all")
-    ->check(CLI::Range(1, MostThreads));
   command.add_flag("--compress", options.compress, "Compress NRRD and MetaImage outputs");
-  command
-    .add_option_function<std::string>(
-      "--memory", setMemory, "The memory budget, such as 512M. Default: 3/4 of what is available")
-    ->type_name("SIZE");
-  AddPath(command, "--scratch", options.scratch, "Where to keep what exceeds the budget. Default: TMPDIR, or /var/tmp")
-    ->type_name("FOLDER");
-  AddPath(command, "--mask", options.mask, "Segment only where this image is not zero");
   AddPath(command, "--mean", options.mean, "Write an image in which each region has its mean input value");
   AddPath(command, "--preview", options.preview, "Write a PNG of the outlines over the input");
   AddPath(command, "--table", options.table, "Write CSV with a row for each label");
-  AddPath(command, "--report", options.report, "Write JSON with the back end, label count and times");
-  command.add_flag("-q,--quiet", options.quiet, "Print nothing but errors");
 }
 
 CLI::App *
@@ -158,6 +90,69 @@ AddWatershed(CLI::App & program, CommonOptions & common, WatershedOptions & opti
   return command;
 }
 
+void
+AddGrowingOptions(CLI::App & command, GrowOptions & options)
+{
+  GrowingOptions & growing = options.growing;
+  const auto       setFeatures = [&growing](const std::string & name) {
+    growing.shapeFeatures = name == "moments" ? ShapeFeatures::Moments : ShapeFeatures::Perimeter;
+  };
+  const auto setRule = [&growing](const std::string & name) {
+    growing.rule = name == "best-fit" ? MergeRule::BestFit : MergeRule::MutualBestFit;
+  };
+  AddFraction(command, "--shape", growing.shape, "The weight of shape against colour. Default: 0.1");
+  AddFraction(
+    command, "--compactness", growing.compactness, "The weight of compactness against smoothness. Default: 0.5");
+  AddAmounts(command, "--band-weights", growing.bandWeights, "One for each band, not normalised. Default: 1 each");
+  command
+    .add_option_function<std::string>("--shape-features", setFeatures, "How shape is measured. Default: perimeter")
+    ->check(CLI::IsMember({ "perimeter", "moments" }));
+  command.add_option_function<std::string>("--rule", setRule, "Which pairs merge in a round. Default: mutual")
+    ->check(CLI::IsMember({ "mutual", "best-fit" }));
+  AddCount(command, "--min-size", growing.minimumSize, 0, "Merge segments of fewer pixels into their best neighbour");
+  AddPath(
+    command, "--segments", options.segments, "Start from the labels of this image, and from pixels where it is 0");
+  AddPath(command, "--zones", options.zones, "Cross no border between two values of this image");
+}
+
+CLI::App *
+AddGrow(CLI::App & program, CommonOptions & common, GrowOptions & options, GrowOutputs & outputs)
+{
+  CLI::App * const command = program.add_subcommand("grow", "Multiresolution region growing, for any number of bands");
+  AddAmounts(*command,
+             "--scale",
+             options.growing.scales,
+             "Larger gives larger segments. Several give nested results, named OUT_A, OUT_B")
+    ->required();
+  AddGrowingOptions(*command, options);
+  AddCommonOptions(*command, common);
+  AddPath(*command, "--picture", outputs.picture, "Write a PNG of the segments in their mean colours, with borders");
+  AddBands(
+    *command, "--show-bands", common.shownBands, "The bands of --picture and --preview. Default: the first three");
+  AddPath(*command, "--polygons", outputs.polygons, "Write the outlines and the table as .gpkg or .geojson");
+  return command;
+}
+
+CLI::App *
+AddTune(CLI::App & program, CommonOptions & common, GrowOptions & options, TuneOptions & tune)
+{
+  CLI::App * const command =
+    program.add_subcommand("tune", "Search for the options of grow that best match reference segments");
+  command->footer("A --shape or --compactness that is given is held, and one that is not is searched.");
+  AddAmounts(*command, "--scale", options.growing.scales, "Where the search starts. Default: from the image")
+    ->type_name("NUMBER");
+  AddGrowingOptions(*command, options);
+  command->add_flag(
+    "--vary-weights", tune.search.variesWeights, "Search the band weights too, from 0 to twice their values");
+  AddCount(*command, "--trials", tune.search.trials, 1, "How many segmentations to try. Default: 200");
+  AddCount(*command, "--seed", tune.search.seed, 0, "Of the search. Default: 0");
+  AddInputOptions(*command, common);
+  AddPath(*command, "REFERENCE", tune.reference, "An image with a number for each reference segment, and 0 elsewhere")
+    ->required();
+  AddPath(*command, "--table", tune.trials, "Write CSV with a row for each trial");
+  return command;
+}
+
 } // namespace
 
 void
@@ -165,10 +160,15 @@ ParseAndRun(int argc, const char * const * argv)
 {
   CommonOptions    common;
   WatershedOptions watershedOptions;
+  GrowOptions      growOptions;
+  GrowOutputs      growOutputs;
+  TuneOptions      tuneOptions;
   CLI::App         program("Image segmentation on CUDA or the CPU, with the same labels on both", "cudaseg");
   program.set_version_flag("--version", std::string("cudaseg ") + Version());
   program.require_subcommand(0, 1);
   const CLI::App * const watershed = AddWatershed(program, common, watershedOptions);
+  const CLI::App * const grow = AddGrow(program, common, growOptions, growOutputs);
+  const CLI::App * const tune = AddTune(program, common, growOptions, tuneOptions);
   const CLI::App * const info = program.add_subcommand("info", "List the back ends, devices and formats");
   try
   {
@@ -189,6 +189,16 @@ ParseAndRun(int argc, const char * const * argv)
   if (watershed->parsed())
   {
     RunWatershed(common, watershedOptions);
+  }
+  else if (grow->parsed())
+  {
+    RunGrow(common, growOptions, growOutputs);
+  }
+  else if (tune->parsed())
+  {
+    tuneOptions.search.holdsShape = tune->count("--shape") > 0;
+    tuneOptions.search.holdsCompactness = tune->count("--compactness") > 0;
+    RunTune(common, growOptions, tuneOptions);
   }
   else if (info->parsed())
   {

@@ -4,6 +4,8 @@
 
 #include "commands/job.h"
 
+#include "cudaseg/runtime/pixels.h"
+
 #include "itkImage.h"
 #include "itkImageSource.h"
 
@@ -23,20 +25,21 @@ RegionOfLayers(const Geometry & geometry, std::size_t first, std::size_t count)
 
 /** Feeds slabs into an ITK pipeline without copying them. The filters use only the spacing, so origin and direction
  * stay behind. */
-template <typename T>
-class SlabImporter : public itk::ImageSource<Volume<T>>
+template <typename T, typename TImage = Volume<T>>
+class SlabImporter : public itk::ImageSource<TImage>
 {
 public:
   using Self = SlabImporter;
   using Pointer = itk::SmartPointer<Self>;
 
   static Pointer
-  New(const Geometry & geometry, SlabSource source)
+  New(const Geometry & geometry, SlabSource source, unsigned bands = 1)
   {
     Pointer importer = new Self;
     importer->UnRegister();
     importer->m_Geometry = geometry;
     importer->m_Source = std::move(source);
+    importer->m_Bands = bands;
     return importer;
   }
 
@@ -55,12 +58,13 @@ private:
     const Vector3 spacing{ m_Geometry.spacing[0], m_Geometry.spacing[1], m_Geometry.spacing[m_Geometry.LayerAxis()] };
     this->GetOutput()->SetLargestPossibleRegion(RegionOfLayers(m_Geometry, 0, m_Geometry.LayerCount()));
     this->GetOutput()->SetSpacing(spacing.data());
+    this->GetOutput()->SetNumberOfComponentsPerPixel(m_Bands);
   }
 
   void
   GenerateData() override
   {
-    Volume<T> &       output = *this->GetOutput();
+    TImage &          output = *this->GetOutput();
     const std::size_t first = output.GetRequestedRegion().GetIndex(2);
     const std::size_t count = output.GetRequestedRegion().GetSize(2);
     m_Slab = {};
@@ -71,6 +75,7 @@ private:
 
   Geometry   m_Geometry;
   SlabSource m_Source;
+  unsigned   m_Bands = 1;
   Image      m_Slab;
 };
 
@@ -86,6 +91,30 @@ PullSlab(Volume<T> & output, const Image & header, std::size_t first, std::size_
   slab.geometry.size[2] = count;
   slab.samples.reset(output.GetBufferPointer() + output.ComputeOffset(region.GetIndex()), [](void *) {});
   return slab;
+}
+
+/** VisitType for the types that the filters are compiled for. */
+template <typename TVisitor>
+auto
+VisitPixelType(SampleType type, const TVisitor & visitor)
+{
+  return VisitType(type, [&](auto zero) -> decltype(visitor(float{})) {
+    if constexpr (IsPixelType<decltype(zero)>)
+    {
+      return visitor(zero);
+    }
+    else
+    {
+      throw std::logic_error("the filters are not compiled for " + NameOf(type));
+    }
+  });
+}
+
+template <typename TFilter>
+Outcome
+OutcomeOf(const TFilter & filter)
+{
+  return { filter.GetLastBackend(), filter.GetBackendNote(), filter.GetStreamed() };
 }
 
 } // namespace cudaseg::app

@@ -1,71 +1,78 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
+#include "commands/job_inputs.h"
 #include "common/stopwatch.h"
 #include "io/image_output.h"
-#include "outputs/preview.h"
-#include "outputs/report.h"
-#include "outputs/table.h"
-#include "streaming/budget.h"
-
-#include "cudaseg/runtime/backend.h"
 
 namespace cudaseg::app
 {
 
-/** The arguments that every segmentation command takes. An empty path means that the option was not given. */
-struct CommonOptions
+/** Where and how a command's filter ran. */
+struct Outcome
 {
-  std::filesystem::path        input;
-  std::filesystem::path        output;
-  std::filesystem::path        mask;
-  std::filesystem::path        mean;
-  std::filesystem::path        preview;
-  std::filesystem::path        table;
-  std::filesystem::path        report;
-  std::filesystem::path        scratch;
-  std::optional<std::uint64_t> memory;
-  std::optional<Backend>       backend;
-  std::optional<unsigned>      threads;
-  std::optional<SampleType>    labelType;
-  bool                         compress = false;
-  bool                         quiet = false;
+  Backend     backend = Backend::Cpu;
+  std::string backendNote;
+  bool        isStreamed = false;
 };
 
-/** Gives `count` layers from `first` on, as a slab that is valid until the next call. */
-using SlabSource = std::function<Image(std::size_t first, std::size_t count)>;
-
-/** What a command's filters produced. */
+/** One set of labels that a command's filters produced. */
 struct Segmentation
 {
   SlabSource    labels;
   std::uint64_t count = 0;
-  std::uint64_t largest = 0; /**< Without markers, the count. */
-  Backend       backend = Backend::Cpu;
-  std::string   backendNote;
-  bool          isStreamed = false;
+  std::uint64_t largest = 0; /**< The count, unless labels were given. */
 };
 
-/** What every segmentation command does before and after its filters, within the memory budget. A command calls Start,
- * has its filters pull rising slabs of Values, Mask and Markers, and calls Finish. */
+/** The files for one set of labels. */
+struct ResultFiles
+{
+  std::string                suffix; /**< Comes before the extension in each name. */
+  std::filesystem::path      output;
+  ImageOutput                labels;
+  std::optional<ImageOutput> mean;
+  std::filesystem::path      preview;
+  std::filesystem::path      table;
+};
+
+/** `name` with `suffix` before its extension. An empty name stays empty. */
+std::filesystem::path
+WithSuffix(const std::filesystem::path & name, const std::string & suffix);
+
+/** What every segmentation command does before and after its filters, within the memory budget. A command declares any
+ * outputs of its own, calls Open and Start, has its filters pull the inputs, writes its results, and calls Finish. */
 class Job
 {
 public:
-  /** How a command reads its input. */
-  struct Reading
-  {
-    bool                  infinityIsMissing = false;
-    std::filesystem::path markers; /**< Labels on the input's grid, which the result will keep. */
-  };
+  using SlabVisitor = std::function<void(std::size_t first, const Image & labels)>;
 
-  /** Checks the options and the outputs, then opens the inputs. What can be refused early is. */
-  Job(std::string command, CommonOptions options, Reading reading);
+  /** Declares the outputs, with a set of labels for each suffix. */
+  Job(std::string command, CommonOptions options, const std::vector<std::string> & suffixes = { "" });
 
-  /** Of the input as one band, in a type that the filters take. */
-  const Image &
-  Header() const
+  OutputFiles &
+  Files()
   {
-    return m_Inputs.front().Header();
+    return m_Files;
+  }
+
+  const std::deque<ResultFiles> &
+  Results() const
+  {
+    return m_Results;
+  }
+
+  /** Declares an output that must be a PNG file, unless the name is empty. */
+  void
+  DeclarePicture(const std::filesystem::path & name, const std::string & role);
+
+  /** Opens the image and its mask. `others` are the command's further inputs. What can be refused early is. */
+  JobInputs &
+  Open(Reading reading, std::vector<std::filesystem::path> others);
+
+  JobInputs &
+  Inputs()
+  {
+    return *m_Inputs;
   }
 
   /** The type that the filters should give their labels. For uint16 it is wider, so that an overflow can be answered
@@ -82,112 +89,73 @@ public:
     return m_Options;
   }
 
-  Notes &
-  GetNotes()
+  Report &
+  GetReport()
   {
-    return m_Report.notes;
+    return m_Report;
   }
 
   /** Divides the budget, or refuses and names the need. */
   const Shares &
   Start(const Demand & demand);
 
+  const Shares &
+  GetShares() const
+  {
+    return m_Shares;
+  }
+
   /** Refuses the run and names the budget that would meet `demand`, which may have grown since Start. */
   [[noreturn]] void
   Refuse(const Demand & demand) const;
 
-  /** Missing voxels have a nearby value. */
-  Image
-  Values(std::size_t first, std::size_t count);
-
-  /** Whether Mask may have a zero. It may turn false in Start. */
-  bool
-  NeedsMask() const;
-
-  /** uint8: 0 outside the mask and for missing voxels. It moves Values to the same layers and their margin. */
-  Image
-  Mask(std::size_t first, std::size_t count);
-
-  bool
-  HasMarkers() const
-  {
-    return m_Markers != nullptr;
-  }
-
-  /** Of LabelType. */
-  Image
-  Markers(std::size_t first, std::size_t count);
-
-  /** Writes and publishes every output. The filters must have let go of their slabs of the inputs. */
+  /** Frees what only the filters needed. They must have let go of their slabs of the inputs. */
   void
-  Finish(const Segmentation & result, Parameters parameters);
+  EndFiltering();
+
+  /** Calls `visit` for each slab of labels, in order. */
+  void
+  Sweep(const Segmentation & result, const char * stage, const SlabVisitor & visit);
+
+  /** Writes the labels and their preview, and shows each slab to `visit` on the way. */
+  void
+  WriteLabels(const ResultFiles & files, const Segmentation & result, const SlabVisitor & visit);
+
+  /** Writes the image of means, if it was asked for. `paint` turns a slab of labels into one of the given type. */
+  void
+  WriteMeans(const ResultFiles &                                     files,
+             const Segmentation &                                    result,
+             const std::function<Image(const Image &, SampleType)> & paint);
+
+  /** Writes the report, publishes every output, and prints the notes and a summary. */
+  void
+  Finish(const Outcome & outcome, Parameters parameters);
 
 private:
   void
-  DeclareSideOutputs();
-
-  void
   ApplySettings();
-
-  ImageReader
-  Open(const std::filesystem::path & path);
-
-  void
-  OpenInput();
-
-  /** Opens an image that must be on the input's grid. */
-  Input *
-  OpenCompanion(const std::filesystem::path &               path,
-                const std::string &                         role,
-                SampleType                                  type,
-                const std::function<Image(const Image &)> & convert);
 
   SampleType
   MeanType(const ImageOutput & output) const;
-
-  void
-  CollectMarkerValues(const Image & markers);
 
   Workload
   GetWorkload() const;
 
   void
-  RequireLabelsFit(std::uint64_t largest) const;
-
-  /** Calls `visit` for each slab of labels. */
-  void
-  Sweep(const Segmentation &                                    result,
-        const char *                                            stage,
-        double                                                  from,
-        double                                                  to,
-        const std::function<void(std::size_t, const Image &)> & visit) const;
-
-  void
-  WriteImages(const Segmentation & result);
+  RequireLabelsFit(const ResultFiles & files, const Segmentation & result) const;
 
   void
   PrintSummary() const;
 
   Stopwatch                  m_Stopwatch;
   CommonOptions              m_Options;
-  Reading                    m_Reading;
   OutputFiles                m_Files;
-  ImageOutput                m_Output;
-  SampleType                 m_LabelType;
-  std::optional<ImageOutput> m_MeanOutput;
+  std::deque<ResultFiles>    m_Results;
+  SampleType                 m_LabelType = SampleType::UInt32;
   Report                     m_Report;
   Shares                     m_Shares;
-  std::size_t                m_Margin = 0;
-  Image                      m_Presence; /**< The mask, if there is no file for it. */
-
-  // The decoding threads write these, so the inputs come after them and are destroyed first.
-  std::optional<Preview>     m_Preview;
-  std::uint64_t              m_MissingVoxels = 0;
-  bool                       m_BandsDiffer = false;
-  std::vector<std::uint64_t> m_MarkerValues;
-  std::deque<Input>          m_Inputs;
-  Input *                    m_Mask = nullptr;
-  Input *                    m_Markers = nullptr;
+  double                     m_Progress;
+  std::unique_ptr<JobInputs> m_Inputs;
 };
 
 /** The part of the progress bar that the filters fill, between reading and writing. */

@@ -4,23 +4,53 @@
 #include "commands/watershed_pipeline.h"
 #include "common/error.h"
 #include "common/text.h"
+#include "outputs/table.h"
 
 namespace cudaseg::app
 {
+namespace
+{
+
+void
+WriteResults(Job & job, const Segmentation & result, const LabelSet & labels)
+{
+  const ResultFiles & files = job.Results().front();
+  const Shares &      shares = job.GetShares();
+  if (shares.table == 0)
+  {
+    job.WriteLabels(files, result, [](std::size_t, const Image &) {});
+    return;
+  }
+  LabelTable table(job.Inputs().Header().geometry, labels, shares.table, job.Options().scratch);
+  job.WriteLabels(files, result, [&](std::size_t first, const Image & slab) {
+    table.Add(first, slab, job.Inputs().Values(first, slab.Depth()));
+  });
+  job.WriteMeans(files, result, [&](const Image & slab, SampleType type) { return table.PaintMeans(slab, type); });
+  if (!files.table.empty())
+  {
+    const ScopedTimer timer(job.GetReport().writeSeconds);
+    table.Write(job.Files().Stage(files.table), shares.encoder);
+  }
+}
+
+} // namespace
 
 void
 RunWatershed(const CommonOptions & common, WatershedOptions options)
 {
   // An infinite height is a usable wall in a relief, but it has no gradient.
   const bool       takesGradient = !options.isRelief && !options.splitsObjects;
-  Job              job("watershed", common, { takesGradient, options.markers });
-  const Geometry & geometry = job.Header().geometry;
+  LabelCollector   markerValues; // The job's decoding thread fills it, so it must outlive the job.
+  Job              job("watershed", common);
+  JobInputs &      inputs = job.Open({ false, takesGradient }, { options.markers });
+  const Geometry & geometry = inputs.Header().geometry;
 
   if (options.sigma > 0.0 && geometry.spacingIsResolution && geometry.FinestSpacing() != 1)
   {
     const double sigma = options.sigma.value_or(0);
-    job.GetNotes().push_back("by the resolution in " + Quote(common.input) + ", a sigma of " + FormatRounded(sigma) +
-                             " mm is " + FormatRounded(sigma / geometry.FinestSpacing()) + " pixels");
+    job.GetReport().notes.push_back("by the resolution in " + Quote(common.input) + ", a sigma of " +
+                                    FormatRounded(sigma) + " mm is " + FormatRounded(sigma / geometry.FinestSpacing()) +
+                                    " pixels");
   }
   if (takesGradient && !options.sigma)
   {
@@ -45,7 +75,25 @@ RunWatershed(const CommonOptions & common, WatershedOptions options)
   {
     parameters.emplace_back("sigma", *options.sigma);
   }
-  job.Finish(RunWatershedPipeline(job, options), parameters);
+
+  Flooding flooding{ options, {}, {} };
+  flooding.demand.measures = !common.mean.empty() || !common.table.empty();
+  flooding.demand.hasMarkers = !options.markers.empty();
+  if (flooding.demand.hasMarkers)
+  {
+    flooding.markers =
+      inputs.OpenLabels(options.markers, "the marker image", job.LabelType(), [&](const Image & markers) {
+        if (const std::uint64_t share = job.GetShares().markerValues; share > 0 && !markerValues.Add(markers, share))
+        {
+          throw InputError(Quote(options.markers) + " has too many different values for the memory budget (over " +
+                           FormatNumber(markerValues.Size()) + "); raise --memory to 1 KiB for each");
+        }
+      });
+  }
+  const auto [result, outcome] = RunWatershedPipeline(job, flooding);
+  job.EndFiltering();
+  WriteResults(job, result, flooding.markers ? markerValues.Take() : LabelSet{ result.count, {} });
+  job.Finish(outcome, parameters);
 }
 
 } // namespace cudaseg::app

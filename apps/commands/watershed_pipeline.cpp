@@ -23,21 +23,22 @@ struct Upstream
 };
 
 template <typename TLabel, typename TRelief>
-Segmentation
-FloodInto(const Volume<TRelief> * relief, Upstream upstream, Job & job, const WatershedOptions & options)
+Basins
+FloodInto(const Volume<TRelief> * relief, Upstream upstream, Job & job, const Flooding & flooding)
 {
-  const Geometry & geometry = job.Header().geometry;
+  const Geometry & geometry = job.Inputs().Header().geometry;
   const auto       mask = SlabImporter<std::uint8_t>::New(
-    geometry, upstream.mask ? upstream.mask : [&job](auto first, auto count) { return job.Mask(first, count); });
-  const auto markers =
-    SlabImporter<TLabel>::New(geometry, [&job](auto first, auto count) { return job.Markers(first, count); });
+    geometry,
+    upstream.mask ? upstream.mask : [&job](auto first, auto count) { return job.Inputs().Mask(first, count); });
+  const auto markers = SlabImporter<TLabel>::New(geometry, flooding.markers);
   const auto watershed = itk::CudaStreamedWatershedImageFilter<Volume<TRelief>, Volume<TLabel>>::New();
   const auto connectMask = [&] {
-    watershed->SetMaskImage(upstream.mask || job.NeedsMask() ? mask->GetOutput() : nullptr);
+    watershed->SetMaskImage(upstream.mask || job.Inputs().NeedsMask() ? mask->GetOutput() : nullptr);
   };
+  const WatershedOptions & options = flooding.options;
   watershed->SetInput(relief);
   connectMask();
-  watershed->SetMarkerImage(job.HasMarkers() ? markers->GetOutput() : nullptr);
+  watershed->SetMarkerImage(flooding.markers ? markers->GetOutput() : nullptr);
   watershed->SetFullyConnected(options.fullyConnected);
   watershed->SetLevel(options.level.value_or(0));
   watershed->SetMinimumSize(options.minimumSize);
@@ -79,69 +80,64 @@ FloodInto(const Volume<TRelief> * relief, Upstream upstream, Job & job, const Wa
   upstream.release();
   mask->Release();
   markers->Release();
-  return { labels,
-           watershed->GetNumberOfLabels(),
-           watershed->GetLargestLabel(),
-           watershed->GetLastBackend(),
-           watershed->GetBackendNote(),
-           watershed->GetStreamed() };
+  return { { labels, watershed->GetNumberOfLabels(), watershed->GetLargestLabel() }, OutcomeOf(*watershed) };
 }
 
 template <typename TRelief>
-Segmentation
-Flood(const Volume<TRelief> * relief, const Upstream & upstream, Job & job, const WatershedOptions & options)
+Basins
+Flood(const Volume<TRelief> * relief, const Upstream & upstream, Job & job, const Flooding & flooding)
 {
-  return job.LabelType() == SampleType::UInt64 ? FloodInto<std::uint64_t, TRelief>(relief, upstream, job, options)
-                                               : FloodInto<std::uint32_t, TRelief>(relief, upstream, job, options);
+  return job.LabelType() == SampleType::UInt64 ? FloodInto<std::uint64_t, TRelief>(relief, upstream, job, flooding)
+                                               : FloodInto<std::uint32_t, TRelief>(relief, upstream, job, flooding);
 }
 
 template <typename T>
-Segmentation
-FloodValues(Job & job, const WatershedOptions & options)
+Basins
+FloodValues(Job & job, const Flooding & flooding)
 {
-  const Geometry & geometry = job.Header().geometry;
+  const Geometry & geometry = job.Inputs().Header().geometry;
   const auto       input =
-    SlabImporter<T>::New(geometry, [&job](auto first, auto count) { return job.Values(first, count); });
-  Upstream upstream{ {}, {}, [input] { input->Release(); } };
-  if (!options.sigma)
+    SlabImporter<T>::New(geometry, [&job](auto first, auto count) { return job.Inputs().Values(first, count); });
+  Upstream upstream{ flooding.demand, {}, [input] { input->Release(); } };
+  if (!flooding.options.sigma)
   {
-    return Flood<T>(input->GetOutput(), upstream, job, options);
+    return Flood<T>(input->GetOutput(), upstream, job, flooding);
   }
   using Gradient = itk::CudaGradientMagnitudeGaussianImageFilter<Volume<T>>;
   using Real = typename Gradient::OutputImageType::PixelType;
   const auto gradient = Gradient::New();
   gradient->SetInput(input->GetOutput());
-  gradient->SetSigma(*options.sigma);
+  gradient->SetSigma(*flooding.options.sigma);
   upstream.demand.margin =
-    geometry.LayerCount() > 1 ? GaussianRadius(*options.sigma, geometry.spacing[geometry.LayerAxis()]) : 0;
+    geometry.LayerCount() > 1 ? GaussianRadius(*flooding.options.sigma, geometry.spacing[geometry.LayerAxis()]) : 0;
   upstream.demand.slabVoxelBytes = sizeof(Real) + sizeof(std::uint32_t);
   upstream.release = [input, gradient] {
     input->Release();
     gradient->GetOutput()->ReleaseData();
   };
   // Updating only the last filter leaves the relief on the device.
-  return Flood<Real>(gradient->GetOutput(), upstream, job, options);
+  return Flood<Real>(gradient->GetOutput(), upstream, job, flooding);
 }
 
 /** 1 where the input is not zero, within the job's mask. */
 Image
 ReadObjects(Job & job)
 {
-  const Geometry & geometry = job.Header().geometry;
+  const Geometry & geometry = job.Inputs().Header().geometry;
   Image            objects = MakeHeader(geometry, SampleType::UInt8).MakeSlab(geometry.LayerCount());
   for (std::size_t layer = 0; layer < objects.Depth(); ++layer)
   {
-    Image inside = ToMask(job.Values(layer, 1));
-    Intersect(inside, job.Mask(layer, 1));
+    Image inside = ToMask(job.Inputs().Values(layer, 1));
+    Intersect(inside, job.Inputs().Mask(layer, 1));
     std::copy_n(inside.Data<char>(), inside.ByteCount(), objects.Part(layer, 1).Data<char>());
   }
   return objects;
 }
 
-Segmentation
-SplitObjects(Job & job, const WatershedOptions & options)
+Basins
+SplitObjects(Job & job, const Flooding & flooding)
 {
-  const Geometry & geometry = job.Header().geometry;
+  const Geometry & geometry = job.Inputs().Header().geometry;
   const auto       objects = std::make_shared<Image>();
   const SlabSource source = [objects, &job](std::size_t first, std::size_t count) {
     if (!objects->samples)
@@ -154,7 +150,7 @@ SplitObjects(Job & job, const WatershedOptions & options)
   const auto distance = itk::CudaSignedMaurerDistanceMapImageFilter<Volume<std::uint8_t>, Volume<float>>::New();
   distance->SetInput(input->GetOutput());
 
-  Upstream upstream{ {}, source, [objects, input, distance] {
+  Upstream upstream{ flooding.demand, source, [objects, input, distance] {
                       *objects = {};
                       input->Release();
                       distance->GetOutput()->ReleaseData();
@@ -162,29 +158,20 @@ SplitObjects(Job & job, const WatershedOptions & options)
   // The objects, their distances, and two bits for the contour.
   upstream.demand.fixedBytes = 5.25 * static_cast<double>(geometry.VoxelCount());
   upstream.demand.remedy = "; --split-objects holds the whole distance map";
-  return Flood<float>(distance->GetOutput(), upstream, job, options);
+  return Flood<float>(distance->GetOutput(), upstream, job, flooding);
 }
 
 } // namespace
 
-Segmentation
-RunWatershedPipeline(Job & job, const WatershedOptions & options)
+Basins
+RunWatershedPipeline(Job & job, const Flooding & flooding)
 {
-  if (options.splitsObjects)
+  if (flooding.options.splitsObjects)
   {
-    return SplitObjects(job, options);
+    return SplitObjects(job, flooding);
   }
-  return VisitType(job.Header().type, [&](auto zero) -> Segmentation {
-    using T = decltype(zero);
-    if constexpr (IsPixelType<T>)
-    {
-      return FloodValues<T>(job, options);
-    }
-    else
-    {
-      throw std::logic_error("the filters are not compiled for " + NameOf(job.Header().type));
-    }
-  });
+  return VisitPixelType(job.Inputs().Header().type,
+                        [&](auto zero) { return FloodValues<decltype(zero)>(job, flooding); });
 }
 
 } // namespace cudaseg::app

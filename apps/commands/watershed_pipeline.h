@@ -6,9 +6,22 @@
 namespace cudaseg::app
 {
 
+struct Flooding
+{
+  WatershedOptions options;
+  SlabSource       markers; /**< Of the job's label type; empty if there are none. */
+  Demand           demand;  /**< What the outputs ask for. */
+};
+
+struct Basins
+{
+  Segmentation result;
+  Outcome      outcome;
+};
+
 /** Starts the job and runs the ITK filters until labels can be fetched. An empty sigma means no gradient. This is the
  * only file that instantiates the filters, because that is slow. */
-Segmentation
-RunWatershedPipeline(Job & job, const WatershedOptions & options);
+Basins
+RunWatershedPipeline(Job & job, const Flooding & flooding);
 
 } // namespace cudaseg::app

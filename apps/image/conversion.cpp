@@ -31,15 +31,16 @@ ToExactDouble(const Image & image, const std::filesystem::path & path)
 
 template <typename T>
 Image
-FirstBand(const Image & image)
+WithoutAlpha(const Image & image)
 {
-  Image             grey = MakeImage(image.geometry, image.type);
-  const std::size_t count = grey.SampleCount();
-  for (std::size_t i = 0; i < count; ++i)
+  Image values = MakeHeader(image.geometry, image.type);
+  values.bands = image.ValueBands();
+  values.Allocate();
+  for (std::size_t i = 0, count = image.geometry.VoxelCount(); i < count; ++i)
   {
-    grey.Data<T>()[i] = image.Data<T>()[i * image.bands];
+    std::copy_n(image.Data<T>() + i * image.bands, values.bands, values.Data<T>() + i * values.bands);
   }
-  return grey;
+  return values;
 }
 
 /** Whole-number weights keep the sum exact, so a grey pixel in a colour image keeps its value. */
@@ -105,11 +106,18 @@ ToGrey(const Image & stored, const std::filesystem::path & path)
     using T = decltype(zero);
     if (image.ValueBands() == 1)
     {
-      return FirstBand<T>(image);
+      return WithoutAlpha<T>(image);
     }
     return WeightedMean<T>(
       image, image.isRgb ? std::vector<double>{ 2125, 7154, 721 } : std::vector<double>(image.ValueBands(), 1));
   });
+}
+
+Image
+ToValueBands(const Image & stored, const std::filesystem::path & path)
+{
+  const Image image = ToFilterType(stored, path);
+  return VisitType(image.type, [&](auto zero) { return image.hasAlpha ? WithoutAlpha<decltype(zero)>(image) : image; });
 }
 
 bool
@@ -155,7 +163,7 @@ ToLabels(const Image & image, SampleType type, const std::filesystem::path & pat
       if (value != 0 && !IsLabel<Label>(value))
       {
         throw InputError(Quote(path) + " holds " + FormatNumber(value) + ", which is no " + NameOf(type) +
-                         " label; use whole numbers from 0, and --label-type uint64 if they are large");
+                         " label; use whole numbers from 0; markers past 2^32 need --label-type uint64");
       }
       out[i] = static_cast<Label>(value);
     }

@@ -15,6 +15,10 @@ namespace cudaseg::app
 Image
 ToGrey(const Image & image, const std::filesystem::path & path);
 
+/** Every band but alpha, in a type that the filters take, as for ToGrey. */
+Image
+ToValueBands(const Image & image, const std::filesystem::path & path);
+
 /** Whether all bands but alpha agree in every voxel. */
 bool
 BandsAreEqual(const Image & image);

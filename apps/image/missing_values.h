@@ -15,7 +15,7 @@ FindPresentVoxels(const Image & image, bool infinityIsMissing);
 bool
 MayHaveMissingVoxels(const Image & header);
 
-/** Consecutive layers of a one-band image. */
+/** Consecutive layers of an image. */
 struct Piece
 {
   std::size_t          first = 0;

@@ -21,6 +21,7 @@ struct ImageReader
   std::size_t granule = 1;         /**< Every slab but the last must be a multiple of this many layers. */
   std::size_t spareVoxelBytes = 0; /**< What `read` holds for each voxel of a slab, beside the slab. */
   bool        isPipe = false;      /**< It cannot start again. */
+  bool        storesAlpha = true;  /**< Otherwise any alpha was made from a mask or a palette. */
   bool        usesLibrary = true;  /**< `read` calls a third-party codec. */
 
   /** The files that it reads, other than the one that the user named. */

@@ -290,10 +290,12 @@ Interpret(ImageReader & reader, GDALDatasetH dataset, const std::string & descri
   else if (GDALColorTableH table = GDALGetRasterColorTable(band))
   {
     const std::shared_ptr<void> palette(GDALCloneColorTable(table), GDALDestroyColorTable);
+    reader.storesAlpha = false;
     reader.Transform([palette](const Image & slab) { return ExpandPalette(slab, palette.get()); });
   }
 }
 
+/** A band that the slab has beyond those of the page gets the page's mask. */
 void
 ReadRows(GDALDatasetH page, std::size_t firstRow, const Image & slab, const fs::path & path, const GdalScope & gdal)
 {
@@ -301,18 +303,26 @@ ReadRows(GDALDatasetH page, std::size_t firstRow, const Image & slab, const fs::
   const int  height = static_cast<int>(slab.geometry.VoxelCount() / width);
   const auto sampleBytes = static_cast<GSpacing>(SizeOf(slab.type));
   const auto pixelBytes = sampleBytes * slab.bands;
+  const int  bands = std::min(GDALGetRasterCount(page), static_cast<int>(slab.bands));
   // clang-format off
-  const CPLErr status = GDALDatasetRasterIOEx(page, GF_Read, 0, static_cast<int>(firstRow), width, height,
-                                              slab.samples.get(), width, height,
-                                              ToGdalType(slab.type), static_cast<int>(slab.bands), nullptr,
-                                              pixelBytes, pixelBytes * width, sampleBytes, nullptr);
+  CPLErr status = GDALDatasetRasterIOEx(page, GF_Read, 0, static_cast<int>(firstRow), width, height,
+                                        slab.samples.get(), width, height, ToGdalType(slab.type), bands, nullptr,
+                                        pixelBytes, pixelBytes * width, sampleBytes, nullptr);
+  if (status == CE_None && bands < static_cast<int>(slab.bands))
+  {
+    GDALRasterBandH mask = GDALGetMaskBand(GDALGetRasterBand(page, 1));
+    status = GDALRasterIOEx(mask, GF_Read, 0, static_cast<int>(firstRow), width, height,
+                            slab.Data<char>() + bands * sampleBytes, width, height, ToGdalType(slab.type),
+                            pixelBytes, pixelBytes * width, nullptr);
+    GDALFlushRasterCache(mask);
+  }
   // clang-format on
   if (status != CE_None)
   {
     throw DamagedFile(path, "its pixels are truncated or corrupt (" + gdal.Error() + ")");
   }
   // No block is needed twice. Flushing the dataset instead would rewind the decoder of a single long strip.
-  for (int band = 1; band <= static_cast<int>(slab.bands); ++band)
+  for (int band = 1; band <= bands; ++band)
   {
     GDALFlushRasterCache(GDALGetRasterBand(page, band));
   }
@@ -343,7 +353,7 @@ public:
     }
     if (first == 0)
     {
-      m_OnlyPage = OpenPage(m_Pages[0], m_Path, gdal);
+      m_OnlyPage = Open(fs::absolute(m_Path).string(), m_Path, gdal); // By name, or its mask is not found.
     }
     ReadRows(m_OnlyPage.get(), first, slab, m_Path, gdal);
     if (first + count == m_Header.geometry.LayerCount())
@@ -407,6 +417,12 @@ OpenTiff(const fs::path & path, Notes & notes)
   }
 
   ImageReader reader;
+  if (laterPages.empty() && !image.hasAlpha && GDALGetMaskFlags(GDALGetRasterBand(first.get(), 1)) == GMF_PER_DATASET)
+  {
+    ++image.bands;
+    image.hasAlpha = true;
+    reader.storesAlpha = false;
+  }
   reader.header = image;
   reader.spareVoxelBytes = image.VoxelBytes(); // GDAL's blocks.
   if (laterPages.empty())

@@ -95,16 +95,29 @@ public:
     // A side-car file would not be published.
     const CPLConfigOptionSetter noSideCar("GDAL_PAM_ENABLED", "NO", false);
     const std::size_t           height = m_Header.geometry.size[1];
+    const std::size_t           width = m_Header.geometry.size[0];
+    const GDALDataType          type = ToGdalType(m_Header.type);
+    const auto                  bands = static_cast<int>(m_Header.bands);
+    const auto                  bytes = static_cast<int>(SizeOf(m_Header.type));
     for (std::size_t offset = 0; offset < slab.ByteCount(); offset += m_RowBytes, ++m_Rows)
     {
       const std::size_t y = m_Rows % height;
       bool              isWritten = y > 0 || StartPage();
-      std::copy_n(slab.Data<char>() + offset, m_RowBytes, &m_Strip[y % m_StripRows * m_RowBytes]);
-      if (isWritten && ((y + 1) % m_StripRows == 0 || y + 1 == height))
+      const bool        endsStrip = (y + 1) % m_StripRows == 0 || y + 1 == height;
+      for (int band = 0; isWritten && band < bands; ++band)
       {
+        char * const strip = &m_Strip[m_Strip.size() / bands * band];
+        GDALCopyWords64(slab.Data<char>() + offset + band * bytes,
+                        type,
+                        bands * bytes,
+                        strip + y % m_StripRows * width * bytes,
+                        type,
+                        bytes,
+                        static_cast<GPtrDiff_t>(width));
         isWritten =
-          GDALWriteBlock(GDALGetRasterBand(m_Page.get(), 1), 0, static_cast<int>(y / m_StripRows), m_Strip.data()) ==
-          CE_None;
+          !endsStrip ||
+          GDALWriteBlock(GDALGetRasterBand(m_Page.get(), band + 1), 0, static_cast<int>(y / m_StripRows), strip) ==
+            CE_None;
       }
       if (y + 1 == height)
       {
@@ -129,7 +142,8 @@ private:
     const Geometry &            geometry = m_Header.geometry;
     const bool                  isBig = m_Header.ByteCount() > std::size_t{ 3 } << 30U;
     const std::string           strips = "BLOCKYSIZE=" + FormatNumber(m_StripRows);
-    std::array<const char *, 6> options{ "COMPRESS=DEFLATE",
+    std::array<const char *, 7> options{ "COMPRESS=DEFLATE",
+                                         "INTERLEAVE=BAND",
                                          "ZLEVEL=1",
                                          strips.c_str(),
                                          isBig ? "BIGTIFF=YES" : "BIGTIFF=NO",
@@ -139,7 +153,7 @@ private:
                             m_File.staged.c_str(),
                             static_cast<int>(geometry.size[0]),
                             static_cast<int>(geometry.size[1]),
-                            1,
+                            static_cast<int>(m_Header.bands),
                             ToGdalType(m_Header.type),
                             const_cast<char **>(options.data())));
     if (m_Page && m_Rows == 0)

@@ -41,7 +41,7 @@ RunsUpwards(const Geometry & geometry, unsigned axis)
 
 /** Its samples are allocated but not touched, so that they cost nothing if the run is refused. */
 Panel
-MakePanel(const Image & header, unsigned across, unsigned down)
+MakePanel(const Image & header, unsigned bands, unsigned across, unsigned down)
 {
   const auto & size = header.geometry.size;
   const auto   thinning = [](std::size_t length) { return 1 + (length - 1) / static_cast<std::size_t>(LongestSide); };
@@ -51,7 +51,7 @@ MakePanel(const Image & header, unsigned across, unsigned down)
   grid.size = { panel.columns, panel.rows, 1 };
   panel.labels = MakeImage(grid, SampleType::UInt32);
   panel.values = MakeHeader(grid, header.type);
-  panel.values.bands = header.isRgb ? 3 : 1;
+  panel.values.bands = bands;
   panel.values.Allocate();
   return panel;
 }
@@ -235,20 +235,21 @@ private:
 
 } // namespace
 
-Preview::Preview(const Image & header)
+Preview::Preview(const Image & header, std::vector<unsigned> bands)
   : m_Geometry(header.geometry)
+  , m_Bands(std::move(bands))
 {
   const auto & size = m_Geometry.size;
   for (const auto & [across, down] : { std::pair(0U, 1U), std::pair(0U, 2U), std::pair(1U, 2U) })
   {
     if (size[2] == 1 ? down == 1 : size[across] > 1 && size[down] > 1)
     {
-      m_Panels.push_back(MakePanel(header, across, down));
+      m_Panels.push_back(MakePanel(header, m_Bands.size(), across, down));
     }
   }
   if (m_Panels.empty())
   {
-    m_Panels.push_back(MakePanel(header, size[0] > 1 ? 0 : 1, 2));
+    m_Panels.push_back(MakePanel(header, m_Bands.size(), size[0] > 1 ? 0 : 1, 2));
   }
 }
 
@@ -268,10 +269,14 @@ Preview::AddInput(std::size_t first, const Image & slab)
 {
   for (const Panel & panel : m_Panels)
   {
-    const std::size_t keptBytes = panel.values.VoxelBytes();
-    const std::size_t voxelBytes = slab.VoxelBytes();
+    const std::size_t bytes = SizeOf(slab.type);
     ForEachSharedVoxel(panel, m_Geometry, first, slab, [&](std::size_t to, std::size_t from) {
-      std::memcpy(panel.values.Data<char>() + to * keptBytes, slab.Data<char>() + from * voxelBytes, keptBytes);
+      for (std::size_t i = 0; i < m_Bands.size(); ++i)
+      {
+        std::memcpy(panel.values.Data<char>() + (to * m_Bands.size() + i) * bytes,
+                    slab.Data<char>() + (from * slab.bands + m_Bands[i]) * bytes,
+                    bytes);
+      }
     });
   }
 }

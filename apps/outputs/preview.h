@@ -12,8 +12,8 @@ namespace cudaseg::app
 class Preview
 {
 public:
-  /** The input is shown in colour if it is RGB, and otherwise by its first band. */
-  explicit Preview(const Image & header);
+  /** One of the input's `bands` is shown as grey, or three as red, green and blue. */
+  Preview(const Image & header, std::vector<unsigned> bands);
 
   double
   MemoryBytes() const;
@@ -40,8 +40,9 @@ public:
   };
 
 private:
-  Geometry           m_Geometry;
-  std::vector<Panel> m_Panels;
+  Geometry              m_Geometry;
+  std::vector<unsigned> m_Bands;
+  std::vector<Panel>    m_Panels;
 };
 
 } // namespace cudaseg::app

@@ -20,17 +20,15 @@ WriteReport(const Report & report, const OutputFile & file)
   json["command"] = report.command;
   json["version"] = std::string(Version());
   json["input"] = report.input.string();
-  json["output"] = report.output.string();
   for (unsigned axis = 0; axis < geometry.dimension; ++axis)
   {
     json["size"].push_back(geometry.size[axis]);
     json["spacing"].push_back(geometry.spacing[axis]);
   }
   json["pixel_type"] = report.pixelType;
-  json["label_type"] = report.labelType;
   for (const auto & parameter : report.parameters)
   {
-    std::visit([&](auto value) { json["parameters"][parameter.first] = value; }, parameter.second);
+    std::visit([&](const auto & value) { json["parameters"][parameter.first] = value; }, parameter.second);
   }
   json["backend"] = report.backend;
   json["backend_note"] = report.backendNote;
@@ -38,7 +36,20 @@ WriteReport(const Report & report, const OutputFile & file)
   json["memory_budget"] = report.memoryBudget;
   json["streamed"] = report.isStreamed;
   json["kernel_launches"] = report.kernelLaunches;
-  json["labels"] = report.labels;
+  if (!report.results.empty())
+  {
+    json["output"] = report.results.front().output.string();
+    json["labels"] = report.results.front().labels;
+    json["label_type"] = report.labelType;
+  }
+  for (const auto & [output, labels] : report.results)
+  {
+    json["results"].push_back({ { "output", output.string() }, { "labels", labels } });
+  }
+  for (const auto & finding : report.findings)
+  {
+    std::visit([&](const auto & value) { json[finding.first] = value; }, finding.second);
+  }
   json["seconds"]["read"] = report.readSeconds;
   json["seconds"]["compute"] = report.computeSeconds;
   json["seconds"]["write"] = report.writeSeconds;

@@ -12,14 +12,21 @@ namespace cudaseg::app
 {
 
 /** A command's settings as they were applied, defaults included. */
-using Parameters = std::vector<std::pair<std::string, std::variant<bool, double, std::uint64_t>>>;
+using Parameters =
+  std::vector<std::pair<std::string, std::variant<bool, double, std::uint64_t, std::string, std::vector<double>>>>;
 
 /** What --report records about a run. */
 struct Report
 {
+  struct Result
+  {
+    std::filesystem::path output;
+    std::uint64_t         labels;
+  };
+
   std::string           command;
   std::filesystem::path input;
-  std::filesystem::path output;
+  std::vector<Result>   results;
   Geometry              geometry;
   std::string           pixelType;
   std::string           labelType;
@@ -29,7 +36,7 @@ struct Report
   std::uint64_t         memoryBudget = 0;
   bool                  isStreamed = false;
   std::uint64_t         kernelLaunches = 0;
-  std::uint64_t         labels = 0;
+  Parameters            findings; /**< Further keys of its own that a command has. */
   double                readSeconds = 0;
   double                computeSeconds = 0;
   double                writeSeconds = 0;

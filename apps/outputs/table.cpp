@@ -2,9 +2,8 @@
 #include "outputs/table.h"
 
 #include "common/error.h"
-#include "common/parallel.h"
 #include "common/text.h"
-#include "io/file_writer.h"
+#include "outputs/csv.h"
 
 #include <cmath>
 #include <limits>
@@ -131,42 +130,29 @@ LabelTable::PaintMeans(const Image & labels, SampleType type)
 void
 LabelTable::Write(const OutputFile & file, std::uint64_t memoryBytes)
 {
-  FileWriter writer(file);
-  writer.Write("label,voxels,volume,min_i,min_j,min_k,max_i,max_j,max_k,centroid_x,centroid_y,centroid_z,mean\n");
-
-  // Printing the numbers takes longer than measuring them, so batches of blocks are printed in parallel.
-  constexpr std::size_t    BlockRows = 1024;
-  constexpr std::size_t    BlockBytes = BlockRows * 320;
-  const double             voxelVolume = m_Geometry.VoxelVolume();
-  std::vector<std::string> blocks(
-    std::clamp<std::uint64_t>(memoryBytes / BlockBytes, 1, std::uint64_t{ 16 } * ThreadCount()));
+  const double          voxelVolume = m_Geometry.VoxelVolume();
   std::vector<Measures> batch;
-  for (std::uint64_t first = 0; first < m_Labels.count; first += batch.size())
-  {
-    batch.resize(std::min<std::uint64_t>(blocks.size() * BlockRows, m_Labels.count - first));
-    for (std::size_t i = 0; i < batch.size(); ++i)
+  std::uint64_t         batchStart = 0;
+  const auto            prepare = [&](std::uint64_t first, std::uint64_t count) {
+    batchStart = first;
+    batch.resize(count);
+    for (std::size_t i = 0; i < count; ++i)
     {
       batch[i] = m_Measures.Get(first + i);
     }
-    ParallelFor(blocks.size(), [&](std::size_t block) {
-      // Appending to a local keeps threads off each other's cache lines.
-      std::string text = std::move(blocks[block]);
-      text.clear();
-      for (std::size_t i = block * BlockRows; i < std::min((block + 1) * BlockRows, batch.size()); ++i)
-      {
-        if (batch[i].voxels > 0)
-        {
-          AppendRow(text, m_Labels[first + i], batch[i], m_Geometry, voxelVolume);
-        }
-      }
-      blocks[block] = std::move(text);
-    });
-    for (const std::string & text : blocks)
+  };
+  const auto print = [&](std::string & text, std::uint64_t row) {
+    if (const Measures & measures = batch[row - batchStart]; measures.voxels > 0)
     {
-      writer.Write(text);
+      AppendRow(text, m_Labels[row], measures, m_Geometry, voxelVolume);
     }
-  }
-  writer.Close();
+  };
+  WriteCsv({ "label,voxels,volume,min_i,min_j,min_k,max_i,max_j,max_k,centroid_x,centroid_y,centroid_z,mean",
+             m_Labels.count,
+             print,
+             prepare },
+           file,
+           memoryBytes);
 }
 
 } // namespace cudaseg::app

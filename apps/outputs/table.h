@@ -2,30 +2,11 @@
 #pragma once
 
 #include "common/output_files.h"
-#include "image/image.h"
+#include "outputs/label_set.h"
 #include "streaming/paged_array.h"
 
 namespace cudaseg::app
 {
-
-/** The labels of a result: 1 .. count, or the listed values, in rising order. */
-struct LabelSet
-{
-  std::uint64_t              count = 0;
-  std::vector<std::uint64_t> values;
-
-  std::uint64_t
-  operator[](std::uint64_t rank) const
-  {
-    return values.empty() ? rank + 1 : values[rank];
-  }
-
-  std::uint64_t
-  RankOf(std::uint64_t label) const
-  {
-    return values.empty() ? label - 1 : std::lower_bound(values.begin(), values.end(), label) - values.begin();
-  }
-};
 
 /** Measures each label over a one-band image. Sums run in raster order, so neither threads nor slabs change them. */
 class LabelTable

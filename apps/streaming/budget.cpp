@@ -4,6 +4,10 @@
 #include <algorithm>
 #include <cmath>
 
+#ifdef __GLIBC__
+#  include <malloc.h>
+#endif
+
 namespace cudaseg::app
 {
 namespace
@@ -25,9 +29,9 @@ DivideBudget(std::uint64_t budget, const Workload & workload, const Demand & dem
 
   Shares shares;
   shares.decoder = total / 16 / static_cast<double>(workload.inputs.size());
-  shares.markerValues = workload.hasMarkers && workload.measures ? budget / 32 : 0;
+  shares.markerValues = demand.hasMarkers && demand.measures ? budget / 32 : 0;
   shares.encoder = budget / 32;
-  shares.table = workload.measures ? budget / 8 : 0;
+  shares.table = demand.measures ? budget / 8 : 0;
   const double slack = std::min(total / 8, 16.0 * MiB); // For small buffers, and for rounding up to huge pages.
   double rest = total - slack - demand.fixedBytes - workload.previewBytes - static_cast<double>(shares.markerValues);
   for (const Input * input : workload.inputs)
@@ -42,7 +46,8 @@ DivideBudget(std::uint64_t budget, const Workload & workload, const Demand & dem
   const auto   labelBytes = static_cast<double>(workload.labelBytes);
   const double outputBytes =
     layerVoxels *
-    (workload.measures ? labelBytes + 3 * std::max(labelBytes, windowBytes) + windowBytes : 4 * labelBytes);
+    (demand.resultVoxelBytes +
+     (demand.measures ? labelBytes + 3 * std::max(labelBytes, windowBytes) + windowBytes : 4 * labelBytes));
   const double outputLayers = std::clamp(std::floor(std::min(total / 8, 64.0 * MiB) / outputBytes), 1.0, layerCount);
   shares.outputLayers = static_cast<std::size_t>(outputLayers);
   rest -= outputLayers * layerVoxels * labelBytes; // The first slab is fetched while the filters still hold theirs.
@@ -51,7 +56,7 @@ DivideBudget(std::uint64_t budget, const Workload & workload, const Demand & dem
 
   const double wholeInput = layerCount * layerVoxels * windowBytes;
   double       filter = rest - wholeInput - writing;
-  shares.holdsInput = wholeInput <= total / 4 && filter >= demand.leastBytes;
+  shares.holdsInput = wholeInput <= total / 4 && filter >= demand.wholeBytes.value_or(demand.leastBytes);
   if (!shares.holdsInput)
   {
     // The window is freed before the writing starts.
@@ -82,6 +87,16 @@ SufficientBudget(std::uint64_t budget, const Workload & workload, const Demand &
     enough += 1 + enough / 64;
   }
   return enough * MiB;
+}
+
+void
+LimitRetainedMemory([[maybe_unused]] std::uint64_t budget)
+{
+#ifdef __GLIBC__
+  const auto large = static_cast<int>(std::clamp(budget / 128, MiB / 8, 32 * MiB));
+  mallopt(M_MMAP_THRESHOLD, large);
+  mallopt(M_TRIM_THRESHOLD, 2 * large);
+#endif
 }
 
 } // namespace cudaseg::app

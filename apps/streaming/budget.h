@@ -6,7 +6,7 @@
 namespace cudaseg::app
 {
 
-/** What a command's filters ask of the memory budget. */
+/** What a command's filters and outputs ask of the memory budget. */
 struct Demand
 {
   double      leastBytes = 0;    /**< The least budget that the streaming filter takes. */
@@ -18,6 +18,13 @@ struct Demand
    * the least that it holds for each further voxel of a slab. That bounds the depth of the input's window. */
   std::optional<double> slabVoxelBytes;
 
+  /** If given: the budget below which the filter streams, and is then better served by memory than the input is. */
+  std::optional<double> wholeBytes;
+
+  bool   measures = false; /**< The input is read again, for a table of the labels. */
+  bool   hasMarkers = false;
+  double resultVoxelBytes = 0; /**< What else is held for each voxel of a slab of labels. */
+
   std::string remedy; /**< Added to a refusal. */
 };
 
@@ -27,8 +34,6 @@ struct Workload
   std::vector<const Input *> inputs; /**< The image, then any others on its grid. */
   double                     previewBytes = 0;
   std::size_t                labelBytes = 4;
-  bool                       measures = false; /**< It makes a table of the labels. */
-  bool                       hasMarkers = false;
 };
 
 /** A budget, divided. */
@@ -50,5 +55,10 @@ DivideBudget(std::uint64_t budget, const Workload & workload, const Demand & dem
 /** A whole number of MiB above `budget` that is enough, and not much more. */
 std::uint64_t
 SufficientBudget(std::uint64_t budget, const Workload & workload, const Demand & demand);
+
+/** Has the allocator return freed blocks that are large beside the budget, which it would otherwise keep for each
+ * thread. */
+void
+LimitRetainedMemory(std::uint64_t budget);
 
 } // namespace cudaseg::app

@@ -11,12 +11,14 @@
 namespace cudaseg::app
 {
 
-Input::Input(ImageReader reader, SampleType type, Converter convert, double & waitedSeconds)
+Input::Input(ImageReader reader, SampleType type, unsigned bands, Converter convert, double & waitedSeconds)
   : m_Reader(std::move(reader))
   , m_Header(MakeHeader(m_Reader.header.geometry, type))
   , m_Convert(std::move(convert))
   , m_WaitedSeconds(waitedSeconds)
-{}
+{
+  m_Header.bands = bands;
+}
 
 Input::~Input()
 {
@@ -31,7 +33,7 @@ Input::CutFor(double allowance) const
   constexpr double LongestQueue = 128 << 20;
   const Image &    stored = m_Reader.header;
   const auto       layerVoxels = static_cast<double>(m_Header.geometry.LayerVoxels());
-  const bool       isConverted = stored.bands > 1 || stored.type != m_Header.type;
+  const bool       isConverted = stored.bands != m_Header.bands || stored.type != m_Header.type;
   const double     queuedBytes =
     layerVoxels * static_cast<double>(m_Header.VoxelBytes() + (MayHaveMissingVoxels(stored) ? 1 : 0));
   const double workingBytes =

@@ -16,11 +16,11 @@ namespace cudaseg::app
 class Input
 {
 public:
-  /** Turns the stored slab that starts at a layer into one-band pieces, in order. It runs on the decoding thread. */
+  /** Turns the stored slab that starts at a layer into pieces, in order. It runs on the decoding thread. */
   using Converter = std::function<std::vector<Piece>(std::size_t first, const Image & stored)>;
 
-  /** `type` is that of the pieces. Time spent waiting for the decoder is added to `waitedSeconds`. */
-  Input(ImageReader reader, SampleType type, Converter convert, double & waitedSeconds);
+  /** `type` and `bands` are those of the pieces. Time spent waiting for the decoder is added to `waitedSeconds`. */
+  Input(ImageReader reader, SampleType type, unsigned bands, Converter convert, double & waitedSeconds);
   ~Input();
   Input(const Input &) = delete;
   Input &

@@ -6,6 +6,7 @@ import json
 import os
 import resource
 import subprocess
+import sys
 from pathlib import Path
 from typing import Any
 
@@ -33,11 +34,15 @@ def run(*arguments: Argument, emulated: bool = False, env: dict[str, str] | None
     )
 
 
-def watershed(*arguments: Argument, **options: Any) -> Result:
-    result = run("watershed", *arguments, **options)
+def succeed(*arguments: Argument, **options: Any) -> Result:
+    result = run(*arguments, **options)
     assert result.returncode == 0, result.stderr
     assert all(line.startswith("cudaseg: note: ") for line in result.stderr.splitlines())
     return result
+
+
+def watershed(*arguments: Argument, **options: Any) -> Result:
+    return succeed("watershed", *arguments, **options)
 
 
 def segment(source: Argument, *arguments: Argument) -> Array:
@@ -52,8 +57,8 @@ def segment_array(values: Array, *arguments: Argument) -> Array:
     return segment("plain.mha", *arguments)
 
 
-def report(*arguments: Argument, **options: Any) -> Any:
-    watershed(*arguments, "--report", "report.json", **options)
+def report(*arguments: Argument, command: str = "watershed", **options: Any) -> Any:
+    succeed(command, *arguments, "--report", "report.json", **options)
     return json.loads(Path("report.json").read_bytes())
 
 
@@ -61,16 +66,26 @@ def folder_contents() -> dict[Path, bytes | None]:
     return {path: path.read_bytes() if path.is_file() else None for path in Path().rglob("*")}
 
 
-def refusal(*arguments: Argument, status: int = 2, **options: Any) -> str:
-    """The one line that a failing watershed prints. It must leave the folder as it was."""
+def refusal(*arguments: Argument, command: str = "watershed", status: int = 2, **options: Any) -> str:
+    """The one line that a failing command prints. It must leave the folder as it was."""
     before = folder_contents()
-    result = run("watershed", *arguments, **options)
+    result = run(command, *arguments, **options)
     assert result.returncode == status, result.stderr
     assert result.stdout == ""
     assert result.stderr.startswith("cudaseg: error: ")
     assert result.stderr.count("\n") == 1
     assert folder_contents() == before
     return result.stderr
+
+
+def peak_mib(*arguments: Argument) -> float:
+    # A child starts with its parent's peak, so the parent must be small.
+    measure = (
+        "import os, sys; _, status, used = os.wait4(os.spawnv(os.P_NOWAIT, sys.argv[1], sys.argv[1:]), 0);"
+        "print(used.ru_maxrss); sys.exit(status != 0)"
+    )
+    command = [sys.executable, "-S", "-c", measure, BIN / "cudaseg", *map(str, arguments), "-q"]
+    return int(subprocess.check_output(command)) / 1024
 
 
 def limit_file_size(size: int) -> dict[str, Any]:

@@ -7,7 +7,6 @@ import re
 import signal
 import struct
 import subprocess
-import sys
 from pathlib import Path
 
 import numpy as np
@@ -19,6 +18,7 @@ from program import (
     BIN,
     folder_contents,
     limit_file_size,
+    peak_mib,
     refusal,
     report,
     run,
@@ -169,16 +169,13 @@ def test_missing_layers_take_the_nearest_values() -> None:
 def test_peak_memory_keeps_to_the_budget() -> None:
     """The input, its gradient, the labels and the table each exceed the budget."""
 
-    def peak_mib(source: str) -> float:
-        # A child starts with its parent's peak, so the parent must be small.
-        measure = "import os, sys; print(os.wait4(os.spawnv(os.P_NOWAIT, sys.argv[1], sys.argv[1:]), 0)[2].ru_maxrss)"
-        command = [str(BIN / "cudaseg"), "watershed", source, "o.nii.gz", "--sigma", "0.5", "--memory", "24M", "-q"]
-        return int(subprocess.check_output([sys.executable, "-S", "-c", measure, *command, *SIDE_OUTPUTS])) / 1024
+    def peak(source: str) -> float:
+        return peak_mib("watershed", source, "o.nii.gz", "--sigma", "0.5", "--memory", "24M", *SIDE_OUTPUTS)
 
     write_mha("small.mha", noise(2, 2, 2))
     write_mha("large.mha", noise(400, 150, 150, dtype="float32"))
-    program = peak_mib("small.mha")
-    assert peak_mib("large.mha") - program < 24
+    program = peak("small.mha")
+    assert peak("large.mha") - program < 24
     assert read("o.nii.gz").max() * 64 > 24 << 20
 
 

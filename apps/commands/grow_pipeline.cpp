@@ -1,0 +1,165 @@
+// SPDX-License-Identifier: Apache-2.0
+#include "commands/grow_pipeline.h"
+
+#include "commands/itk_slabs.h"
+#include "common/console.h"
+
+#include "itkCudaRegionGrowingImageFilter.h"
+
+namespace cudaseg::app
+{
+namespace
+{
+
+template <typename T>
+class TypedPipeline : public GrowPipeline
+{
+public:
+  TypedPipeline(Job & job, const GrowOptions & options)
+    : m_Job(job)
+    , m_Options(options.growing)
+  {
+    JobInputs &   inputs = job.Inputs();
+    const Image & header = inputs.Header();
+    m_Values = SlabImporter<T, Bands>::New(
+      header.geometry, [&inputs](auto first, auto count) { return inputs.Values(first, count); }, header.bands);
+    m_Mask = SlabImporter<std::uint8_t>::New(header.geometry,
+                                             [&inputs](auto first, auto count) { return inputs.Mask(first, count); });
+    m_Filter->SetInput(m_Values->GetOutput());
+    m_Filter->SetInitialSegmentImage(OpenLabels(options.segments, "the image of segments"));
+    m_Filter->SetZoneImage(OpenLabels(options.zones, "the image of zones"));
+    m_Filter->SetScratchDirectory(job.Options().scratch.string());
+    m_Filter->AddObserver(itk::ProgressEvent(), [this](const itk::EventObject &) {
+      ShowProgress("growing", m_ProgressFrom + (m_ProgressTo - m_ProgressFrom) * m_Filter->GetProgress());
+    });
+    Configure(m_Options);
+  }
+
+  void
+  Start(Demand demand) override
+  {
+    JobInputs &      inputs = m_Job.Inputs();
+    const GrowingJob job{ itk::CudaExecution::ShapeOf(m_Values->GetOutput()->GetLargestPossibleRegion()),
+                          ElementType::Of<T>(),
+                          inputs.Header().bands,
+                          inputs.NeedsMask(),
+                          m_Filter->GetInitialSegmentImage() != nullptr,
+                          m_Filter->GetZoneImage() != nullptr };
+    // Thinner strips have no room for their margins.
+    constexpr std::uint64_t ThinnestStrip = 32;
+    const std::uint64_t     whole =
+      InMemoryBytes(job, m_Options) + job.shape.Count() * (job.InputBytes() + 4 * m_Options.scales.size());
+    demand.leastBytes = static_cast<double>(std::min(whole, ThinnestStrip * StripSliceBytes(job, m_Options)));
+    demand.thinnestBytes = demand.leastBytes;
+    demand.wholeBytes = static_cast<double>(whole);
+    m_Demand = demand;
+    m_Filter->SetMemoryBudget(m_Job.Start(demand).filter);
+    m_Filter->SetMaskImage(inputs.NeedsMask() ? m_Mask->GetOutput() : nullptr);
+  }
+
+  std::vector<GrownScale>
+  Run(const GrowingOptions & options, double from, double to) override
+  {
+    Configure(options);
+    m_ProgressFrom = from;
+    m_ProgressTo = to;
+    const auto labelsOf = [this](unsigned scale) -> SlabSource {
+      return [this, scale, header = MakeHeader(m_Job.Inputs().Header().geometry, SampleType::UInt32)](
+               auto first, auto count) { return PullSlab(*m_Filter->GetOutput(scale), header, first, count); };
+    };
+    try
+    {
+      labelsOf(0)(0, m_Job.GetShares().outputLayers);
+    }
+    catch (const itk::CudaSegmentationError &)
+    {
+      // The filter names its own need, which is only a share of the command's.
+      if (m_Filter->GetNeededMemoryBudget() > 0)
+      {
+        m_Demand.leastBytes = static_cast<double>(m_Filter->GetNeededMemoryBudget());
+        m_Demand.remedy.insert(0, " (an estimate); a larger scale leaves fewer segments to hold");
+        m_Job.Refuse(m_Demand);
+      }
+      throw;
+    }
+    m_ProgressFrom = to;
+    std::vector<GrownScale> grown;
+    for (unsigned scale = 0; scale < options.scales.size(); ++scale)
+    {
+      const std::uint64_t count = m_Filter->GetNumberOfLabels(scale);
+      grown.push_back({ { labelsOf(scale), count, count }, &m_Filter->GetSegments(scale) });
+    }
+    return grown;
+  }
+
+  void
+  ReleaseInputs() override
+  {
+    m_Values->Release();
+    m_Mask->Release();
+    for (const auto & labels : m_Labels)
+    {
+      labels->Release();
+    }
+  }
+
+  Outcome
+  GetOutcome() const override
+  {
+    return OutcomeOf(*m_Filter);
+  }
+
+private:
+  using Bands = itk::VectorImage<T, 3>;
+  using Filter = itk::CudaRegionGrowingImageFilter<Bands, Volume<std::uint32_t>>;
+
+  const Volume<std::uint32_t> *
+  OpenLabels(const std::filesystem::path & path, const std::string & role)
+  {
+    if (path.empty())
+    {
+      return nullptr;
+    }
+    JobInputs & inputs = m_Job.Inputs();
+    return m_Labels
+      .emplace_back(
+        SlabImporter<std::uint32_t>::New(inputs.Header().geometry, inputs.OpenLabels(path, role, SampleType::UInt32)))
+      ->GetOutput();
+  }
+
+  void
+  Configure(const GrowingOptions & options)
+  {
+    m_Filter->SetScales(options.scales);
+    m_Filter->SetShape(options.shape);
+    m_Filter->SetCompactness(options.compactness);
+    m_Filter->SetBandWeights(options.bandWeights);
+    m_Filter->SetShapeFeatures(options.shapeFeatures);
+    m_Filter->SetMergeRule(options.rule);
+    m_Filter->SetMinimumSize(options.minimumSize);
+    m_Filter->SetMeasureSegments(options.measure);
+    m_Filter->UpdateOutputInformation();
+  }
+
+  Job &                                             m_Job;
+  GrowingOptions                                    m_Options;
+  Demand                                            m_Demand;
+  double                                            m_ProgressFrom = 0;
+  double                                            m_ProgressTo = 0;
+  typename SlabImporter<T, Bands>::Pointer          m_Values;
+  SlabImporter<std::uint8_t>::Pointer               m_Mask;
+  std::vector<SlabImporter<std::uint32_t>::Pointer> m_Labels;
+  typename Filter::Pointer                          m_Filter = Filter::New();
+};
+
+} // namespace
+
+std::unique_ptr<GrowPipeline>
+GrowPipeline::For(Job & job, const GrowOptions & options)
+{
+  return VisitPixelType(job.Inputs().Header().type, [&](auto zero) -> std::unique_ptr<GrowPipeline> {
+    return std::make_unique<TypedPipeline<decltype(zero)>>(job, options);
+  });
+}
+
+} // namespace cudaseg::app

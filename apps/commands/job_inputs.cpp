@@ -1,0 +1,271 @@
+// SPDX-License-Identifier: Apache-2.0
+#include "commands/job_inputs.h"
+
+#include "common/error.h"
+#include "common/stopwatch.h"
+#include "common/text.h"
+#include "image/conversion.h"
+#include "io/read_image.h"
+
+#include "cudaseg/runtime/memory.h"
+
+#include <cstring>
+#include <limits>
+
+namespace cudaseg::app
+{
+namespace
+{
+
+/** A float32 image holds the float nearest to the number that the user typed. */
+double
+AsSample(double value, SampleType type)
+{
+  constexpr double Largest = std::numeric_limits<float>::max();
+  return type == SampleType::Float32 ? static_cast<float>(std::clamp(value, -Largest, Largest)) : value;
+}
+
+} // namespace
+
+JobInputs::JobInputs(const CommonOptions & options, Reading reading, const OutputFiles & outputs, Report & report)
+  : m_Options(options)
+  , m_Outputs(outputs)
+  , m_Report(report)
+{
+  OpenValues(reading);
+  if (!m_Options.mask.empty())
+  {
+    m_Mask = &OpenCompanion(m_Options.mask, "the mask", SampleType::UInt8, ToMask);
+  }
+}
+
+ImageReader
+JobInputs::Open(const std::filesystem::path & path)
+{
+  const ScopedTimer timer(m_Report.readSeconds);
+  ImageReader       reader = OpenImage(path, m_Options.scratch, m_Report.notes);
+  for (const auto & file : reader.files)
+  {
+    m_Outputs.Protect(file);
+  }
+  m_Paths.push_back(path);
+  return reader;
+}
+
+void
+JobInputs::ChooseShownBands(const Image & header)
+{
+  for (const unsigned band : m_Options.shownBands)
+  {
+    if (band > header.ValueBands())
+    {
+      throw InputError("--show-bands names band " + FormatNumber(band) + ", but " + Quote(m_Options.input) + " has " +
+                       FormatNumber(header.ValueBands()) + "; count them from 1");
+    }
+    m_ShownBands.push_back(band - 1);
+  }
+  if (m_ShownBands.empty())
+  {
+    m_ShownBands = header.ValueBands() >= 3 ? std::vector{ 0U, 1U, 2U } : std::vector{ 0U };
+  }
+}
+
+void
+JobInputs::OpenValues(Reading reading)
+{
+  ImageReader reader = Open(m_Options.input);
+  Image &     stored = reader.header;
+  if (m_Options.noData)
+  {
+    stored.noData = AsSample(*m_Options.noData, stored.type);
+  }
+  if (stored.hasAlpha && reader.storesAlpha && m_Options.ignoresAlpha)
+  {
+    stored.hasAlpha = false;
+  }
+  else if (stored.hasAlpha && reader.storesAlpha && reading.keepsBands)
+  {
+    m_Report.notes.push_back("band " + FormatNumber(stored.bands) + " of " + Quote(m_Options.input) +
+                             " is alpha, and serves only as a mask; if it holds measurements, use --no-alpha");
+  }
+  const auto toValues = [this, reading](const Image & slab) {
+    return reading.keepsBands ? ToValueBands(slab, m_Options.input) : ToGrey(slab, m_Options.input);
+  };
+  Image header = toValues(stored.MakeSlab(0));
+  header.geometry = stored.geometry;
+  header.samples.reset();
+  m_Report.pixelType = NameOf(stored.type);
+
+  const bool showsStored = stored.isRgb && !reading.keepsBands;
+  ChooseShownBands(showsStored ? stored : header);
+  if (!m_Options.preview.empty())
+  {
+    m_Preview.emplace(showsStored ? stored : header, m_ShownBands);
+  }
+  auto convert =
+    [this, reading, stored, showsStored, toValues, filler = MissingVoxelFiller(stored.geometry.LayerCount())](
+      std::size_t first, Image slab) mutable -> std::vector<Piece> {
+    slab.noData = stored.noData;
+    slab.hasAlpha = stored.hasAlpha;
+    const auto  present = FindPresentVoxels(slab, reading.infinityIsMissing);
+    const Image values = toValues(slab);
+    m_MissingVoxels = (first == 0 ? 0 : m_MissingVoxels) +
+                      (present ? std::count(present->Bytes().begin(), present->Bytes().end(), 0) : 0);
+    if (m_Preview)
+    {
+      m_Preview->AddInput(first, showsStored ? slab : values);
+    }
+    if (reading.keepsBands)
+    {
+      return { { first, values.Depth(), values, present } };
+    }
+    m_BandsDiffer = m_BandsDiffer || !BandsAreEqual(slab);
+    return filler.Fill(first, values, present);
+  };
+  m_Inputs.emplace_back(std::move(reader), header.type, header.bands, convert, m_Report.readSeconds);
+}
+
+Input &
+JobInputs::OpenCompanion(const std::filesystem::path &               path,
+                         const std::string &                         role,
+                         SampleType                                  type,
+                         const std::function<Image(const Image &)> & convert)
+{
+  ImageReader reader = Open(path);
+  if (const auto difference = DescribeGridDifference(reader.header.geometry, Header().geometry); !difference.empty())
+  {
+    throw InputError(role + ' ' + Quote(path) + " is on another grid: " + difference +
+                     "; resample it onto the input's grid");
+  }
+  const auto toPieces = [convert](std::size_t first, const Image & stored) {
+    return std::vector<Piece>{ { first, stored.Depth(), convert(stored), std::nullopt } };
+  };
+  return m_Inputs.emplace_back(std::move(reader), type, 1, toPieces, m_Report.readSeconds);
+}
+
+SlabSource
+JobInputs::OpenLabels(const std::filesystem::path &              path,
+                      const std::string &                        role,
+                      SampleType                                 type,
+                      const std::function<void(const Image &)> & inspect)
+{
+  Input & input = OpenCompanion(path, role, type, [path, type, inspect](const Image & stored) {
+    Image labels = ToLabels(stored, type, path);
+    if (inspect)
+    {
+      inspect(labels);
+    }
+    return labels;
+  });
+  return [&input](std::size_t first, std::size_t count) { return input.Get(first, count); };
+}
+
+Workload
+JobInputs::GetWorkload() const
+{
+  Workload workload;
+  workload.previewBytes = m_Preview ? m_Preview->MemoryBytes() : 0;
+  for (const Input & input : m_Inputs)
+  {
+    workload.inputs.push_back(&input);
+  }
+  return workload;
+}
+
+std::string
+JobInputs::DescribeCosts(std::uint64_t budget) const
+{
+  std::string costs;
+  for (std::size_t i = 0; i < m_Inputs.size(); ++i)
+  {
+    if (const std::size_t granule = m_Inputs[i].Reader().granule;
+        granule > 1 && granule == Header().geometry.LayerCount())
+    {
+      costs += "; " + Quote(m_Paths[i]) +
+               " can only be decoded whole, while raw or gzipped NRRD, NIfTI and MetaImage are streamed";
+    }
+  }
+  if (m_Preview && m_Preview->MemoryBytes() > static_cast<double>(budget) / 4)
+  {
+    costs += "; --preview takes " + DescribeBytes(static_cast<std::uint64_t>(m_Preview->MemoryBytes()));
+  }
+  return costs;
+}
+
+void
+JobInputs::Start(const Shares & shares, const Demand & demand)
+{
+  m_HoldsValues = shares.holdsInput;
+  m_Margin = demand.margin;
+  for (Input & input : m_Inputs)
+  {
+    // The first slab has no margin or overlap below it.
+    constexpr std::size_t Overlap = 8;
+    input.Configure(shares.decoder, m_Margin + Overlap);
+  }
+  Input & image = m_Inputs.front();
+  if (m_HoldsValues)
+  {
+    image.Get(0, Header().geometry.LayerCount());
+  }
+  else if (image.Reader().isPipe && demand.measures)
+  {
+    image.Reader().Spool(m_Options.scratch);
+  }
+}
+
+Image
+JobInputs::Values(std::size_t first, std::size_t count)
+{
+  return m_Inputs.front().Get(first, count);
+}
+
+bool
+JobInputs::NeedsMask() const
+{
+  return m_Mask != nullptr ||
+         (m_HoldsValues ? m_Inputs.front().HasMissingVoxels() : MayHaveMissingVoxels(StoredHeader()));
+}
+
+Image
+JobInputs::Mask(std::size_t first, std::size_t count)
+{
+  const std::size_t from = first - std::min(first, m_Margin);
+  Values(from, std::min(Header().geometry.LayerCount(), first + count + m_Margin) - from);
+  if (m_Mask == nullptr && (!m_Presence.samples || m_Presence.Depth() < count))
+  {
+    m_Presence = {};
+    m_Presence = MakeHeader(Header().geometry, SampleType::UInt8).MakeSlab(count);
+  }
+  Image mask = m_Mask != nullptr ? m_Mask->Get(first, count) : m_Presence.Part(0, count);
+  if (m_Mask == nullptr)
+  {
+    std::memset(mask.samples.get(), 1, mask.ByteCount());
+  }
+  m_Inputs.front().ClearMissingVoxels(mask, first);
+  return mask;
+}
+
+void
+JobInputs::Release(bool keepHeld)
+{
+  std::for_each(m_Inputs.begin() + (keepHeld && m_HoldsValues ? 1 : 0), m_Inputs.end(), std::mem_fn(&Input::Release));
+  m_Presence = {};
+}
+
+void
+JobInputs::AddNotes()
+{
+  if (m_BandsDiffer)
+  {
+    m_Report.notes.push_back(DescribeGrey(StoredHeader(), m_Options.input));
+  }
+  if (m_MissingVoxels > 0)
+  {
+    m_Report.notes.push_back("voxels of " + Quote(m_Options.input) +
+                             " that are transparent, no-data or not a number get label 0: " +
+                             FormatNumber(m_MissingVoxels) + " of " + FormatNumber(Header().geometry.VoxelCount()));
+  }
+}
+
+} // namespace cudaseg::app

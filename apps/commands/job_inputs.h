@@ -1,0 +1,129 @@
+// SPDX-License-Identifier: Apache-2.0
+#pragma once
+
+#include "commands/options.h"
+#include "outputs/preview.h"
+#include "outputs/report.h"
+#include "streaming/budget.h"
+
+namespace cudaseg::app
+{
+
+/** Gives `count` layers from `first` on, as a slab that is valid until the next call. */
+using SlabSource = std::function<Image(std::size_t first, std::size_t count)>;
+
+/** How a command reads its input. */
+struct Reading
+{
+  bool keepsBands = false; /**< Otherwise they are combined into one. */
+  bool infinityIsMissing = false;
+};
+
+/** A command's image, its mask, and any other images on its grid. Filters pull rising slabs of each. */
+class JobInputs
+{
+public:
+  /** Opens the image and the mask. Notes and waiting times go to `report`. */
+  JobInputs(const CommonOptions & options, Reading reading, const OutputFiles & outputs, Report & report);
+
+  /** Opens an image of labels, which are given as `type`. `role` names it in messages. `inspect` sees each slab, on the
+   * decoding thread. */
+  SlabSource
+  OpenLabels(const std::filesystem::path &              path,
+             const std::string &                        role,
+             SampleType                                 type,
+             const std::function<void(const Image &)> & inspect = {});
+
+  /** Of Values: without alpha, in a type that the filters take. */
+  const Image &
+  Header() const
+  {
+    return m_Inputs.front().Header();
+  }
+
+  /** Of the image as its file has it. */
+  const Image &
+  StoredHeader() const
+  {
+    return m_Inputs.front().Reader().header;
+  }
+
+  /** The one or three bands that pictures show, from 0. */
+  const std::vector<unsigned> &
+  ShownBands() const
+  {
+    return m_ShownBands;
+  }
+
+  /** Null unless it was asked for. It has the input once all Values have been read. */
+  Preview *
+  GetPreview()
+  {
+    return m_Preview ? &*m_Preview : nullptr;
+  }
+
+  Workload
+  GetWorkload() const;
+
+  /** Why the inputs take much of a budget, as the end of a refusal. */
+  std::string
+  DescribeCosts(std::uint64_t budget) const;
+
+  /** Call it before the first slab is fetched. */
+  void
+  Start(const Shares & shares, const Demand & demand);
+
+  /** If the bands are combined, missing voxels have a nearby value. */
+  Image
+  Values(std::size_t first, std::size_t count);
+
+  /** Whether Mask may have a zero. It may turn false in Start. */
+  bool
+  NeedsMask() const;
+
+  /** uint8: 0 outside the mask and for missing voxels. It moves Values to the same layers and their margin. */
+  Image
+  Mask(std::size_t first, std::size_t count);
+
+  /** Frees every slab. With `keepHeld`, an image that is held whole stays. */
+  void
+  Release(bool keepHeld);
+
+  /** Notes what was met while reading. */
+  void
+  AddNotes();
+
+private:
+  ImageReader
+  Open(const std::filesystem::path & path);
+
+  void
+  OpenValues(Reading reading);
+
+  void
+  ChooseShownBands(const Image & header);
+
+  Input &
+  OpenCompanion(const std::filesystem::path &               path,
+                const std::string &                         role,
+                SampleType                                  type,
+                const std::function<Image(const Image &)> & convert);
+
+  const CommonOptions &              m_Options;
+  const OutputFiles &                m_Outputs;
+  Report &                           m_Report;
+  std::vector<std::filesystem::path> m_Paths; /**< Of each input. */
+  std::vector<unsigned>              m_ShownBands;
+  bool                               m_HoldsValues = false;
+  std::size_t                        m_Margin = 0;
+  Image                              m_Presence; /**< The mask, if there is no file for it. */
+
+  // The decoding threads write these, so the inputs come after them and are destroyed first.
+  std::optional<Preview> m_Preview;
+  std::uint64_t          m_MissingVoxels = 0;
+  bool                   m_BandsDiffer = false;
+  std::deque<Input>      m_Inputs;
+  Input *                m_Mask = nullptr;
+};
+
+} // namespace cudaseg::app

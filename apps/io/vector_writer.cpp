@@ -1,0 +1,247 @@
+// SPDX-License-Identifier: Apache-2.0
+#include "io/vector_writer.h"
+
+#include "common/error.h"
+#include "io/gdal_scope.h"
+#include "io/library_guard.h"
+#include "outputs/outlines.h"
+
+#include "cudaseg/runtime/memory.h"
+
+#include <cpl_conv.h>
+#include <cpl_string.h>
+#include <ogr_api.h>
+#include <ogr_srs_api.h>
+
+#include <fstream>
+
+namespace cudaseg::app
+{
+namespace
+{
+
+using Transform = std::array<double, 6>;
+
+template <typename THandle>
+using Owned = std::unique_ptr<std::remove_pointer_t<THandle>, void (*)(THandle)>;
+
+/** From a corner of the pixel grid to a position, in GDAL's order. */
+Transform
+TransformOf(const Geometry & geometry)
+{
+  if (geometry.geoReference && geometry.geoReference->transform)
+  {
+    return *geometry.geoReference->transform;
+  }
+  if (!geometry.isPlaced)
+  {
+    return { 0, 1, 0, 0, 0, 1 };
+  }
+  const Vector3 corner = geometry.Position({ -0.5, -0.5, 0 });
+  const auto step = [&](unsigned axis, unsigned along) { return geometry.spacing[axis] * geometry.axes[axis][along]; };
+  return { corner[0], step(0, 0), step(1, 0), corner[1], step(0, 1), step(1, 1) };
+}
+
+Owned<OGRSpatialReferenceH>
+CrsOf(const Geometry & geometry)
+{
+  const auto &                reference = geometry.geoReference;
+  const bool                  isKnown = reference && reference->transform && !reference->crs.empty();
+  Owned<OGRSpatialReferenceH> crs(isKnown ? OSRNewSpatialReference(reference->crs.c_str()) : nullptr, OSRRelease);
+  if (crs)
+  {
+    OSRSetAxisMappingStrategy(crs.get(), OAMS_TRADITIONAL_GIS_ORDER);
+  }
+  return crs;
+}
+
+class VectorWriter : public ImageWriter
+{
+public:
+  VectorWriter(OutputFile             file,
+               bool                   isGeoJson,
+               const Geometry &       geometry,
+               const SegmentColumns & columns,
+               std::uint64_t          memoryBytes)
+    : m_File(std::move(file))
+    , m_IsGeoJson(isGeoJson)
+    , m_Width(geometry.size[0])
+    , m_Transform(TransformOf(geometry))
+    , m_Columns(columns)
+    , m_MemoryBytes(memoryBytes)
+    , m_Tracer(m_Width, [this](std::uint32_t label, const auto & rings) { AddFeature(label, rings); })
+  {}
+
+  ~VectorWriter() override
+  {
+    const LibraryGuard guard(m_File);
+    m_Dataset.reset();
+  }
+
+  /** Not part of the constructor, so that the destructor closes the file after a failure. */
+  void
+  Open(const Geometry & geometry)
+  {
+    Guarded([&] { CreateLayer(geometry); });
+  }
+
+  void
+  Append(const Image & slab) override
+  {
+    // GDAL holds a whole feature in several forms while it writes it.
+    const std::uint64_t cornerBytes = m_IsGeoJson ? 500 : 100;
+    Guarded([&] {
+      for (std::size_t row = 0; row < slab.Depth(); ++row)
+      {
+        m_Tracer.AddRow(slab.Data<std::uint32_t>() + row * m_Width);
+        if (m_Tracer.HeldCorners() * cornerBytes > m_MemoryBytes)
+        {
+          throw InputError("the outlines for " + Quote(m_File.name) + " need more than " +
+                           DescribeBytes(m_MemoryBytes) +
+                           " at once; raise --memory, or remove the smallest segments with --min-size");
+        }
+      }
+    });
+  }
+
+  void
+  Close() override
+  {
+    Guarded([&] {
+      m_Tracer.Finish();
+      Require(m_IsGeoJson || GDALDatasetCommitTransaction(m_Dataset.get()) == OGRERR_NONE);
+      m_Dataset.reset();
+    });
+    if (m_IsGeoJson)
+    {
+      // The driver does not check its last writes.
+      constexpr std::string_view Ending = "\n]\n}\n";
+      std::string                last(Ending.size(), ' ');
+      std::ifstream              written(m_File.staged, std::ios::binary);
+      written.seekg(-static_cast<std::streamoff>(last.size()), std::ios::end).read(last.data(), Ending.size());
+      if (last != Ending)
+      {
+        throw WriteFailure(m_File.name, "the file was cut short");
+      }
+    }
+  }
+
+private:
+  struct Failure
+  {};
+
+  static void
+  Require(bool succeeded)
+  {
+    if (!succeeded)
+    {
+      throw Failure{};
+    }
+  }
+
+  void
+  Guarded(const std::function<void()> & work) const
+  {
+    const LibraryGuard guard(m_File);
+    const GdalScope    gdal;
+    try
+    {
+      work();
+      Require(gdal.Error().empty());
+    }
+    catch (const Failure &)
+    {
+      throw WriteFailure(m_File.name, gdal.Error().empty() ? "GDAL refused it" : gdal.Error());
+    }
+  }
+
+  void
+  CreateLayer(const Geometry & geometry)
+  {
+    GDALAllRegister();
+    GDALDriverH driver = GDALGetDriverByName(m_IsGeoJson ? "GeoJSON" : "GPKG");
+    if (driver == nullptr)
+    {
+      throw InputError("this GDAL has no driver for " + Quote(m_File.name) + "; try the other format of --polygons");
+    }
+    m_Dataset.reset(GDALCreate(driver, m_File.staged.c_str(), 0, 0, 0, GDT_Unknown, nullptr));
+    Require(m_Dataset != nullptr);
+
+    const auto    crs = CrsOf(geometry);
+    CPLStringList options;
+    // GeoJSON can name a CRS only by its code. Without one, the coordinates must be the standard's own.
+    if (m_IsGeoJson && crs && OSRGetAuthorityCode(crs.get(), nullptr) == nullptr)
+    {
+      options.AddNameValue("RFC7946", "YES").AddNameValue("COORDINATE_PRECISION", "10");
+    }
+    m_Layer = GDALDatasetCreateLayer(m_Dataset.get(), "segments", crs.get(), wkbPolygon, options.List());
+    Require(m_Layer != nullptr);
+    for (const auto & [name, isWhole] : m_Columns.Columns())
+    {
+      const Owned<OGRFieldDefnH> field(OGR_Fld_Create(name.c_str(), isWhole ? OFTInteger64 : OFTReal), OGR_Fld_Destroy);
+      Require(OGR_L_CreateField(m_Layer, field.get(), FALSE) == OGRERR_NONE);
+    }
+    Require(m_IsGeoJson || GDALDatasetStartTransaction(m_Dataset.get(), FALSE) == OGRERR_NONE);
+  }
+
+  /** Outsides run anticlockwise on the map. */
+  OGRGeometryH
+  MakeRing(const Ring & corners) const
+  {
+    const Transform & t = m_Transform;
+    const bool        isMirrored = t[1] * t[5] < t[2] * t[4];
+    const std::size_t count = corners.size();
+    OGRGeometryH      ring = OGR_G_CreateGeometry(wkbLinearRing);
+    OGR_G_SetPointCount(ring, static_cast<int>(count + 1));
+    for (std::size_t i = 0; i <= count; ++i)
+    {
+      const auto [x, y] = corners[(isMirrored ? count - i : i) % count];
+      OGR_G_SetPoint_2D(ring, static_cast<int>(i), t[0] + x * t[1] + y * t[2], t[3] + x * t[4] + y * t[5]);
+    }
+    return ring;
+  }
+
+  void
+  AddFeature(std::uint32_t label, const std::vector<Ring> & rings)
+  {
+    const Owned<OGRFeatureH> feature(OGR_F_Create(OGR_L_GetLayerDefn(m_Layer)), OGR_F_Destroy);
+    OGRGeometryH             polygon = OGR_G_CreateGeometry(wkbPolygon);
+    OGR_F_SetGeometryDirectly(feature.get(), polygon);
+    for (const Ring & ring : rings)
+    {
+      OGR_G_AddGeometryDirectly(polygon, MakeRing(ring));
+    }
+    int field = 0;
+    m_Columns.ForEachValue(label, [&](const SegmentColumns::Column & column, double value) {
+      column.isWhole ? OGR_F_SetFieldInteger64(feature.get(), field++, static_cast<GIntBig>(value))
+                     : OGR_F_SetFieldDouble(feature.get(), field++, value);
+    });
+    Require(OGR_L_CreateFeature(m_Layer, feature.get()) == OGRERR_NONE);
+  }
+
+  OutputFile             m_File;
+  bool                   m_IsGeoJson;
+  std::size_t            m_Width;
+  Transform              m_Transform;
+  const SegmentColumns & m_Columns;
+  std::uint64_t          m_MemoryBytes;
+  OutlineTracer          m_Tracer;
+  Dataset                m_Dataset;
+  OGRLayerH              m_Layer = nullptr;
+};
+
+} // namespace
+
+std::unique_ptr<ImageWriter>
+CreateVectorFile(const OutputFile &     file,
+                 bool                   isGeoJson,
+                 const Geometry &       geometry,
+                 const SegmentColumns & columns,
+                 std::uint64_t          memoryBytes)
+{
+  auto writer = std::make_unique<VectorWriter>(file, isGeoJson, geometry, columns, memoryBytes);
+  writer->Open(geometry);
+  return writer;
+}
+
+} // namespace cudaseg::app

@@ -1,0 +1,18 @@
+// SPDX-License-Identifier: Apache-2.0
+#pragma once
+
+#include "io/image_writer.h"
+#include "outputs/segments.h"
+
+namespace cudaseg::app
+{
+
+/** Traces slabs of uint32 labels into GeoJSON or a GeoPackage. It exists only if CUDASEG_WITH_GDAL is true. */
+std::unique_ptr<ImageWriter>
+CreateVectorFile(const OutputFile &     file,
+                 bool                   isGeoJson,
+                 const Geometry &       geometry,
+                 const SegmentColumns & columns,
+                 std::uint64_t          memoryBytes);
+
+} // namespace cudaseg::app
