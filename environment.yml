@@ -26,6 +26,7 @@ dependencies:
   - python=3.12
   - pytest
   - numpy
+  - scipy
   - nibabel
   - pillow
   # The demo's head scan

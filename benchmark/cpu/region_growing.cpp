@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: Apache-2.0
-// Region growing on made-up scenes. benchmark/region_growing.py has the real ones, beside GRASS.
+// Region growing on made-up scenes. benchmark/commands/growing.py has the real ones, beside GRASS.
 #include "cudaseg/region_growing/region_growing.h"
 
 #include "cpu/bench.h"

@@ -2,3 +2,6 @@ cudaseg_sources(
   HOST budget.cpp choose_cpu.cpp grower_cpu.cpp model.cpp region_growing.cpp streamed.cpp strips.cpp
   DISPATCH grower.cpp
   DEVICE grower.cu)
+
+# It changes no value, and lets the compiler turn a choice between two numbers into a vector blend.
+set_source_files_properties(choose_cpu.cpp DIRECTORY .. PROPERTIES COMPILE_OPTIONS -fno-trapping-math)

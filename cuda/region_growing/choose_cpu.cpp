@@ -1,12 +1,16 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "cudaseg/region_growing/passes.h"
 
-namespace cudaseg::growing
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "cudaseg/region_growing/choose_cpu.cpp"
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+
+HWY_BEFORE_NAMESPACE();
+namespace cudaseg::growing::HWY_NAMESPACE
 {
-namespace
-{
-/** Lists the pairs of several nodes, and then weighs them all in a loop whose branches do not depend on the data. The
- * records arrive meanwhile, and the processor overlaps the square roots of several pairs. */
+/** Lists the pairs of several nodes, and then weighs them all in a loop whose branches do not depend on the data, so
+ * that the processor overlaps the square roots of several pairs. */
 template <int TBands>
 class Chooser
 {
@@ -20,20 +24,15 @@ public:
   {
     const Round & round = m_Round;
     const bool    afresh = round.ChoosesAfresh(node);
-    const int64_t recordBytes = (HeadDoubles + 2 * int64_t{ TBands != 0 ? TBands : 8 }) * sizeof(double);
     const auto    place = static_cast<uint32_t>(m_NodeCount++);
     m_Nodes[place] = node;
     m_Choices[place] = round.Incumbent(node, afresh);
-    round.graph.ForEachSlot(node, [&](const Edge & edge) {
-      m_Edges[m_PairCount] = edge;
-      m_Places[m_PairCount] = place;
-      Prefetch(&round.graph[edge.to], recordBytes);
-      m_PairCount += (edge.length != 0) & (afresh | (round.stamps[edge.to] > round.now));
-      if (m_PairCount == MostPairs)
-      {
-        WeighPairs();
-      }
-    });
+    const uint32_t since = afresh ? 0 : round.now + 1;
+    for (uint32_t block = node; block != None; block = round.graph.nextBlocks[block])
+    {
+      const Edge * edges = round.graph.Block(block);
+      round.graph.blockSlots == 4 ? List<4>(edges, place, since) : List<6>(edges, place, since);
+    }
     if (m_NodeCount == MostNodes)
     {
       Finish();
@@ -55,14 +54,95 @@ private:
   static constexpr int MostNodes = 48;
   static constexpr int MostPairs = 512;
 
+  /** Lists the edges of a block whose ends have a stamp of at least `since`. Every load comes before the stores, whose
+   * addresses depend on them, so that none has to wait for one. */
+  template <int TSlots>
   void
+  List(const Edge * block, uint32_t place, uint32_t since)
+  {
+    Edge edges[TSlots];
+    bool isWanted[TSlots];
+    for (int k = 0; k < TSlots; ++k)
+    {
+      edges[k] = block[k];
+      isWanted[k] = (edges[k].length != 0) & (m_Round.stamps[edges[k].to] >= since);
+    }
+    int64_t count = m_PairCount;
+    for (int k = 0; k < TSlots; ++k)
+    {
+      m_Edges[count] = edges[k];
+      m_Places[count] = place;
+      count += isWanted[k];
+    }
+    m_PairCount = count;
+    if (count > MostPairs - TSlots)
+    {
+      WeighPairs();
+    }
+  }
+
+  void
+  FetchEnd(const Round & round, int64_t pair) const
+  {
+    constexpr int64_t bytes = (HeadDoubles + 2 * int64_t{ TBands != 0 ? TBands : 8 }) * sizeof(double);
+    Prefetch(&round.graph[m_Edges[std::min(pair, m_PairCount - 1)].to], bytes);
+  }
+
+  /** Round::Weigh for the usual model, in two loops: the bands of a pair fill a vector, and then several pairs do. */
+  void
+  WeighByPerimeters(const Round & round, float * costs) const
+  {
+    const int64_t count = m_PairCount;
+    const Model & given = round.graph.model;
+    const Model   model{
+      given.bandWeights, given.compactWeight, given.smoothWeight, TBands != 0 ? TBands : given.bands, 0, 0
+    };
+    const auto record = [&](uint32_t node) -> const Segment & {
+      return *reinterpret_cast<const Segment *>(round.graph.records + node * model.RecordDoubles());
+    };
+    double  colours[MostPairs];
+    double  parts[MostPairs];
+    double  perimeters[MostPairs];
+    int32_t areas[2][MostPairs];
+    int32_t sides[2][MostPairs];
+    for (int64_t k = 0; k < count; ++k)
+    {
+      FetchEnd(round, k + 16);
+      const Segment & a = record(m_Nodes[m_Places[k]]);
+      const Segment & b = record(m_Edges[k].to);
+      colours[k] = model.UnitedColour<TBands>(a, b);
+      parts[k] = a.heterogeneity + b.heterogeneity;
+      perimeters[k] = a.perimeter + b.perimeter - 2 * m_Edges[k].length;
+      areas[0][k] = static_cast<int32_t>(a.area);
+      areas[1][k] = static_cast<int32_t>(b.area);
+      sides[0][k] = Model::UnitedSide(a, b, 0);
+      sides[1][k] = Model::UnitedSide(a, b, 2);
+    }
+    const Phase phase = round.phase;
+    for (int64_t k = 0; k < count; ++k)
+    {
+      const double box[3] = { static_cast<double>(sides[0][k]), 1, static_cast<double>(sides[1][k]) };
+      const double merged = colours[k] + model.ShapeTerm(areas[0][k] + areas[1][k], perimeters[k], box, nullptr);
+      costs[k] = phase.Rate(Model::Rise(parts[k], merged), std::min(areas[0][k], areas[1][k]));
+    }
+  }
+
+  HWY_NOINLINE HWY_FLATTEN void
   WeighPairs()
   {
     const Round round = m_Round;
     float       costs[MostPairs];
-    for (int64_t k = 0; k < m_PairCount; ++k)
+    if (round.phase.givenOnly == 0 && round.graph.model.moments == 0 && round.graph.model.volumetric == 0)
     {
-      costs[k] = round.Weigh<TBands>(m_Nodes[m_Places[k]], m_Edges[k]);
+      WeighByPerimeters(round, costs);
+    }
+    else
+    {
+      for (int64_t k = 0; k < m_PairCount; ++k)
+      {
+        FetchEnd(round, k + 16);
+        costs[k] = round.Weigh<TBands>(m_Nodes[m_Places[k]], m_Edges[k]);
+      }
     }
     for (int64_t k = 0; k < m_PairCount; ++k)
     {
@@ -79,6 +159,37 @@ private:
   uint32_t m_Places[MostPairs];
   Edge     m_Edges[MostPairs];
 };
+
+template <int TBands>
+HWY_FLATTEN void
+ChooseRange(const Round & round, const uint32_t * nodes, int64_t count, const Overflow & overflow)
+{
+  Chooser<TBands> chooser(round);
+  for (int64_t i = 0; i < count; ++i)
+  {
+    FetchNode(round, nodes[std::min(i + 2 * FetchAhead, count - 1)], false);
+    FetchNode(round, nodes[std::min(i + FetchAhead, count - 1)], true);
+    if (round.stamps[nodes[i]] > round.now || overflow.Tidied<Cpu>(round.graph, nodes[i]))
+    {
+      chooser.Add(nodes[i]);
+    }
+  }
+  chooser.Finish();
+}
+} // namespace cudaseg::growing::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace cudaseg::growing
+{
+namespace
+{
+template <int TBands>
+void
+ChooseWithBands(const Round & round, const uint32_t * nodes, int64_t count, const Overflow & overflow)
+{
+  HWY_EXPORT_AND_DYNAMIC_DISPATCH_T(ChooseRange<TBands>)(round, nodes, count, overflow);
+}
 } // namespace
 
 void
@@ -86,18 +197,9 @@ ChooseAll(Cpu cpu, const Round & round, const uint32_t * nodes, int64_t count, c
 {
   WithBands(round.graph.model, [&](auto bands) {
     ParallelRanges(cpu.context, count, WorkGrain(cpu.context, count), [&](int64_t begin, int64_t end) {
-      Chooser<decltype(bands)::value> chooser(round);
-      for (int64_t i = begin; i < end; ++i)
-      {
-        FetchNode(round, nodes[std::min(i + 2 * FetchAhead, end - 1)], false);
-        FetchNode(round, nodes[std::min(i + FetchAhead, end - 1)], true);
-        if (round.stamps[nodes[i]] > round.now || overflow.Tidied<Cpu>(round.graph, nodes[i]))
-        {
-          chooser.Add(nodes[i]);
-        }
-      }
-      chooser.Finish();
+      ChooseWithBands<decltype(bands)::value>(round, nodes + begin, end - begin, overflow);
     });
   });
 }
 } // namespace cudaseg::growing
+#endif

@@ -151,14 +151,15 @@ struct Model
     }
   }
 
-  /** f, for two segments with `shared` edges between them. TBands is their number, or 0 if it is known at run time. */
+  /** The colour heterogeneity of a union. TBands is the number of bands, or 0 if it is known at run time. */
   template <int TBands>
   CUDASEG_HD double
-  Cost(const Segment & a, const Segment & b, uint32_t shared) const
+  UnitedColour(const Segment & a, const Segment & b) const
   {
+    // An area has 31 bits, and signed numbers convert faster.
     const int      count = TBands != 0 ? TBands : bands;
-    const double   n = a.area + b.area;
-    const double   product = static_cast<double>(a.area) * b.area;
+    const double   n = static_cast<int32_t>(a.area + b.area);
+    const double   product = static_cast<double>(int64_t{ a.area } * b.area);
     const double * first = a.Sums();
     const double * second = b.Sums();
     const auto     term = [&](int band) {
@@ -185,25 +186,48 @@ struct Model
     {
       merged += term(band);
     }
+    return merged;
+  }
 
-    double sides[3];
+  CUDASEG_HD static int32_t
+  UnitedSide(const Segment & a, const Segment & b, int axis)
+  {
+    return static_cast<int32_t>((a.high[axis] < b.high[axis] ? b.high[axis] : a.high[axis]) -
+                                (a.low[axis] < b.low[axis] ? a.low[axis] : b.low[axis]) + 1);
+  }
+
+  /** From the heterogeneity of both parts to that of their union. Rounding must not tell equal ones apart. */
+  CUDASEG_HD static double
+  Rise(double parts, double merged)
+  {
+    const double cost = merged - parts;
+    return std::fabs(cost) < 1e-12 * merged ? 0 : cost;
+  }
+
+  /** f, for two segments with `shared` edges between them. */
+  template <int TBands>
+  CUDASEG_HD double
+  Cost(const Segment & a, const Segment & b, uint32_t shared) const
+  {
+    const int    count = TBands != 0 ? TBands : bands;
+    const double n = a.area + b.area;
+    double       merged = UnitedColour<TBands>(a, b);
+    double       sides[3];
     for (int axis = 0; axis < 3; ++axis)
     {
-      sides[axis] = static_cast<int32_t>((a.high[axis] < b.high[axis] ? b.high[axis] : a.high[axis]) -
-                                         (a.low[axis] < b.low[axis] ? a.low[axis] : b.low[axis]) + 1);
+      sides[axis] = UnitedSide(a, b, axis);
     }
     if (moments != 0)
     {
       double spread[6];
-      UniteMoments(first + 2 * count, second + 2 * count, product / n, spread);
+      UniteMoments(a.Sums() + 2 * count, b.Sums() + 2 * count, static_cast<double>(a.area) * b.area / n, spread);
       merged += ShapeTerm(n, 0, sides, spread);
     }
     else
     {
       merged += ShapeTerm(n, a.perimeter + b.perimeter - 2 * shared, sides, nullptr);
     }
-    const double cost = merged - (a.heterogeneity + b.heterogeneity);
-    return std::fabs(cost) < 1e-12 * merged ? 0 : cost;
+    return Rise(a.heterogeneity + b.heterogeneity, merged);
   }
 
   /** Adds b to a, by Chan's update, which is stable for any offset. The perimeter still includes their common edges. */

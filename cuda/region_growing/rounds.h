@@ -12,12 +12,24 @@ namespace cudaseg::growing
  * segment would take one small neighbour in each round, and weigh them all again for each. */
 inline constexpr uint64_t Dwarfing = 32;
 
+inline constexpr float Never = std::numeric_limits<float>::infinity();
+inline constexpr float Closed = std::numeric_limits<float>::quiet_NaN();
+
 /** Which pairs are open. */
 struct Phase
 {
   double   threshold;
   uint32_t minimumSize;
   uint32_t givenOnly; ///< Just the pairs inside a given segment, all at no cost.
+
+  /** A pair's cost in single precision, or Closed. */
+  CUDASEG_HD float
+  Rate(double cost, uint32_t lesserArea) const
+  {
+    const auto  rounded = static_cast<float>(cost);
+    const float ordered = rounded < Never ? rounded : Never;
+    return (cost < threshold) | (lesserArea < minimumSize) ? ordered : Closed;
+  }
 };
 
 struct Choice
@@ -33,8 +45,6 @@ struct Choice
     return best & None;
   }
 };
-
-inline constexpr float Never = std::numeric_limits<float>::infinity();
 
 inline constexpr uint32_t LeftOut = ~0U; ///< The stamp of a pixel that is in no segment.
 
@@ -67,28 +77,24 @@ struct Round
     return afresh ? Choice{ None, Never } : Choice{ choices[node].Best(), choices[node].cost };
   }
 
-  /** The cost in single precision, or NaN if the pair is not open. */
   template <int TBands>
   CUDASEG_HD float
   Weigh(uint32_t node, const Edge & edge) const
   {
-    constexpr float closed = std::numeric_limits<float>::quiet_NaN();
     if (phase.givenOnly != 0)
     {
-      return (edge.length & Edge::Inside) != 0 ? 0 : closed;
+      return (edge.length & Edge::Inside) != 0 ? 0 : Closed;
     }
     const Segment & a = graph[node];
     const Segment & b = graph[edge.to];
-    const double    exact = graph.model.Cost<TBands>(a, b, edge.length);
-    const float     results[2] = { closed, exact < Never ? static_cast<float>(exact) : Never };
-    return results[(exact < phase.threshold) | (a.area < phase.minimumSize) | (b.area < phase.minimumSize)];
+    return phase.Rate(graph.model.Cost<TBands>(a, b, edge.length), a.area < b.area ? a.area : b.area);
   }
 
   CUDASEG_HD void
   Consider(uint32_t node, uint32_t neighbour, float cost, Choice & choice) const
   {
     uint32_t better = cost < choice.cost;
-    if (cost == choice.cost)
+    if (better != static_cast<uint32_t>(cost <= choice.cost)) // A tie. Unlike ==, this does not branch on NaN.
     {
       better = choice.best == None || graph.PairHash(node, neighbour) < graph.PairHash(node, choice.best);
     }

@@ -235,7 +235,7 @@ TYPED_TEST(Growing, CancellingLeavesNothing)
   EXPECT_EQ(GetHostPoolUsage().inUseBytes + GetDevicePoolUsage().inUseBytes, bytes);
 }
 
-TEST(CpuGrowing, ThreadsAndBudgetsChangeNothing)
+TEST(CpuGrowing, ThreadsInstructionSetsAndBudgetsChangeNothing)
 {
   // The upper part is flat, where segments soon grow large and ties decide.
   Picture picture = Fields({ 90, 1500 }, 4, 14, 25, 3);
@@ -246,7 +246,8 @@ TEST(CpuGrowing, ThreadsAndBudgetsChangeNothing)
     GrowingOptions options{ { 20 }, shape };
     options.rule = rule;
     const Labels expected = Grow(On(Backend::Cpu, 1), picture, options).labels[0];
-    EXPECT_TRUE(SameBytes(Grow(On(Backend::Cpu, 7), picture, options).labels[0], expected));
+    ForEachCpuSetUp(
+      [&](const ContextOptions & where) { EXPECT_TRUE(SameBytes(Grow(where, picture, options).labels[0], expected)); });
     for (const uint64_t budget : { 7'000'000, 12'000'000 })
     {
       const Grown grown = Grow(On(Backend::Cpu), picture, options, budget);

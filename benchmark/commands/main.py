@@ -1,0 +1,28 @@
+# SPDX-License-Identifier: Apache-2.0
+"""Benchmarks of whole commands on the shared data, as Markdown tables. Start it through `tools/dev bench-commands`."""
+
+import argparse
+import contextlib
+import tempfile
+
+import growing
+import watershed
+from measure import DATA, ROOT
+
+SECTIONS = {
+    "watershed-large": watershed.large,
+    "watershed-quality": watershed.quality,
+    "growing-grass": growing.beside_grass,
+    "growing-large": growing.large,
+    "growing-features": growing.features,
+}
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("sections", nargs="+", choices=SECTIONS)
+    chosen = parser.parse_args().sections
+    if not DATA.is_dir():
+        raise SystemExit(f"there is no data in {DATA}; set CUDASEG_SHARED_DATA")
+    for section in chosen:
+        with tempfile.TemporaryDirectory(dir=ROOT / "build") as folder, contextlib.chdir(folder):
+            SECTIONS[section]()
