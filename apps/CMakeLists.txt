@@ -28,6 +28,7 @@ add_library(cudaseg_app OBJECT
   image/conversion.cpp
   image/geometry.cpp
   image/image.cpp
+  image/length_unit.cpp
   image/missing_values.cpp
   io/deflate.cpp
   io/dicom_reader.cpp
@@ -67,7 +68,8 @@ target_link_libraries(cudaseg_app
 
 target_compile_definitions(cudaseg_app PRIVATE CUDASEG_WITH_GDAL=$<TARGET_EXISTS:GDAL::GDAL>)
 if(TARGET GDAL::GDAL)
-  target_sources(cudaseg_app PRIVATE io/gdal_scope.cpp io/tiff_reader.cpp io/tiff_writer.cpp io/vector_writer.cpp)
+  target_sources(cudaseg_app PRIVATE
+    io/crs.cpp io/gdal_scope.cpp io/tiff_geometry.cpp io/tiff_reader.cpp io/tiff_writer.cpp io/vector_writer.cpp)
   target_link_libraries(cudaseg_app PUBLIC GDAL::GDAL)
 else()
   message(STATUS "GDAL 3.5 or newer was not found: cudaseg will refuse TIFF files and polygons")

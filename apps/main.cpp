@@ -7,6 +7,7 @@
 #include "cudaseg/runtime/error.h"
 
 #include "itkCudaSegmentationError.h"
+#include "itkObject.h"
 
 namespace
 {
@@ -33,6 +34,7 @@ main(int argc, char ** argv)
   try
   {
     CleanUpOnSignals();
+    itk::Object::GlobalWarningDisplayOff(); // What the filters warn of becomes a note.
     ParseAndRun(argc, argv);
     return 0;
   }

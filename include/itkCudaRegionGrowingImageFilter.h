@@ -116,7 +116,8 @@ public:
   itkBooleanMacro(MeasureSegments);
 #undef itkCudaGrowingOptionMacro
 
-  /** Of the whole image in the last update. Positions are relative to the start of the largest possible region. */
+  /** Of the whole image in the last update, and valid until the next. Positions are relative to the start of the
+   * largest possible region. */
   const cudaseg::SegmentTable &
   GetSegments(unsigned int scale = 0) const;
 

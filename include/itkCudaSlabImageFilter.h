@@ -142,6 +142,7 @@ private:
   std::optional<CudaExecution> m_Reading;
   mutable TimeStamp            m_ResultsOutdated;
   TimeStamp                    m_ResultsMade;
+  ModifiedTimeType             m_UpstreamTime{ 0 }; ///< When they were made.
 };
 } // namespace itk
 

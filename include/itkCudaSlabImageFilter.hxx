@@ -24,7 +24,8 @@ template <typename TInputImage, typename TOutputImage>
 void
 CudaSlabImageFilter<TInputImage, TOutputImage>::EnlargeOutputRequestedRegion(DataObject * output)
 {
-  if (std::max(m_ResultsOutdated.GetMTime(), CudaUpstreamChangeTime(*this)) > m_ResultsMade.GetMTime())
+  // The time falls when a user's edit to an intermediate image is undone.
+  if (m_ResultsOutdated.GetMTime() > m_ResultsMade.GetMTime() || CudaUpstreamChangeTime(*this) != m_UpstreamTime)
   {
     this->Forget();
   }
@@ -113,6 +114,7 @@ CudaSlabImageFilter<TInputImage, TOutputImage>::Execute(CudaExecution & executio
     this->RequestOfInputs(this->GetInput()->GetLargestPossibleRegion());
   }
   m_ResultsMade.Modified();
+  m_UpstreamTime = CudaUpstreamChangeTime(*this);
 }
 
 template <typename TInputImage, typename TOutputImage>

@@ -25,8 +25,9 @@ CudaUpstreamChangeTime(ProcessObject & process)
     for (const auto & input : processes[next]->GetInputs())
     {
       ProcessObject * source = input ? input->GetSource().GetPointer() : nullptr;
-      // Generating an image modifies it just before its update time. A later modification is the user's.
-      if (input && (source == nullptr || input->GetMTime() > input->GetUpdateMTime()))
+      // Generating an image modifies it just before its update time. A later modification is the user's,
+      // and is gone once the image is released.
+      if (input && (source == nullptr || (input->GetMTime() > input->GetUpdateMTime() && !input->GetDataReleased())))
       {
         latest = std::max(latest, input->GetMTime());
       }

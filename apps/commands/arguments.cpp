@@ -24,10 +24,13 @@ AddInputOptions(CLI::App & command, CommonOptions & options)
 
   AddPath(command, "IN", options.input, "An image file, a folder of slices, or - for NRRD from a pipe")->required();
   AddPath(command, "--mask", options.mask, "Segment only where this image is not zero");
-  AddNumber(
-    command, "--no-data", options.noData, "Leave out pixels with this value in every band. Default: the file's");
-  command.add_flag(
-    "--no-alpha", options.ignoresAlpha, "The last band holds measurements, though the file calls it alpha");
+  AddNumber(command, "--no-data", options.noData, "Leave out pixels with this value. Default: the file's");
+  const auto setNoDataBands = [&options](const std::string & name) { options.isNoDataInAnyBand = name == "any"; };
+  command
+    .add_option_function<std::string>(
+      "--no-data-in", setNoDataBands, "Of a pixel's bands. Default: any for a negative value, else all")
+    ->check(CLI::IsMember({ "any", "all" }));
+  command.add_flag("--no-alpha", options.ignoresAlpha, "A band that the file calls alpha holds measurements");
   command.add_option_function<std::string>("--backend", setBackend, "Default: CUDASEG_BACKEND, or else auto")
     ->check(CLI::IsMember({ "auto", "cpu", "cuda" }, CLI::ignore_case));
   command.add_option_function<int>("--threads", setThreads, "CPU threads. Default: all")
@@ -75,7 +78,7 @@ AddWatershed(CLI::App & program, CommonOptions & common, WatershedOptions & opti
     AddAmount(*command,
               "--level",
               options.level,
-              "Merge basins of this depth or less. Default: 0; one voxel for --split-objects");
+              "Merge basins of this depth or less. Default: 0; about one voxel for --split-objects");
   CLI::Option * const size =
     AddCount(*command, "--min-size", options.minimumSize, 0, "Merge regions of fewer voxels into a neighbour");
   CLI::Option * const regions =

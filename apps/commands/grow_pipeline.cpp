@@ -26,8 +26,15 @@ public:
     m_Mask = SlabImporter<std::uint8_t>::New(header.geometry,
                                              [&inputs](auto first, auto count) { return inputs.Mask(first, count); });
     m_Filter->SetInput(m_Values->GetOutput());
-    m_Filter->SetInitialSegmentImage(OpenLabels(options.segments, "the image of segments"));
-    m_Filter->SetZoneImage(OpenLabels(options.zones, "the image of zones"));
+    if (!options.segments.empty())
+    {
+      m_Filter->SetInitialSegmentImage(
+        Import(inputs.OpenLabels(options.segments, "the image of segments", SampleType::UInt32)));
+    }
+    if (!options.zones.empty())
+    {
+      m_Filter->SetZoneImage(Import(inputs.OpenZones(options.zones)));
+    }
     m_Filter->SetScratchDirectory(job.Options().scratch.string());
     m_Filter->AddObserver(itk::ProgressEvent(), [this](const itk::EventObject &) {
       ShowProgress("growing", m_ProgressFrom + (m_ProgressTo - m_ProgressFrom) * m_Filter->GetProgress());
@@ -77,7 +84,6 @@ public:
       if (m_Filter->GetNeededMemoryBudget() > 0)
       {
         m_Demand.leastBytes = static_cast<double>(m_Filter->GetNeededMemoryBudget());
-        m_Demand.remedy.insert(0, " (an estimate); a larger scale leaves fewer segments to hold");
         m_Job.Refuse(m_Demand);
       }
       throw;
@@ -114,16 +120,9 @@ private:
   using Filter = itk::CudaRegionGrowingImageFilter<Bands, Volume<std::uint32_t>>;
 
   const Volume<std::uint32_t> *
-  OpenLabels(const std::filesystem::path & path, const std::string & role)
+  Import(const SlabSource & labels)
   {
-    if (path.empty())
-    {
-      return nullptr;
-    }
-    JobInputs & inputs = m_Job.Inputs();
-    return m_Labels
-      .emplace_back(
-        SlabImporter<std::uint32_t>::New(inputs.Header().geometry, inputs.OpenLabels(path, role, SampleType::UInt32)))
+    return m_Labels.emplace_back(SlabImporter<std::uint32_t>::New(m_Job.Inputs().Header().geometry, labels))
       ->GetOutput();
   }
 

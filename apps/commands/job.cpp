@@ -53,7 +53,9 @@ WithSuffix(const std::filesystem::path & name, const std::string & suffix)
   // Each set of slices needs a folder of its own.
   if (name.filename().string().find("###") != std::string::npos && name.has_parent_path())
   {
-    return std::filesystem::path(name.parent_path().string() + suffix) / name.filename();
+    const auto folder = name.parent_path();
+    const bool isNamed = folder.filename() != "." && folder.filename() != "..";
+    return isNamed ? std::filesystem::path(folder.string() + suffix) / name.filename() : name;
   }
   const bool        isGzipped = HasExtension(name, ".gz");
   const auto        plain = isGzipped ? name.stem() : name.filename();
@@ -205,12 +207,29 @@ void
 Job::Refuse(const Demand & demand) const
 {
   const std::uint64_t budget = m_Report.memoryBudget;
-  const std::string   remedy = demand.remedy + m_Inputs->DescribeCosts(budget);
-  const std::string   need = FormatNumber(SufficientBudget(budget, GetWorkload(), demand) >> 20U);
+  const auto          mibFor = [&](const Demand & wanted) {
+    return FormatNumber(SufficientBudget(budget, GetWorkload(), wanted) >> 20U);
+  };
+  std::string need = mibFor(demand);
+  std::string remedy = demand.remedy + m_Inputs->DescribeCosts(budget);
+  if (demand.wholeBytes)
+  {
+    Demand whole = demand;
+    whole.leastBytes = *demand.wholeBytes;
+    if (demand.leastBytes < whole.leastBytes)
+    {
+      remedy.insert(
+        0, " (an estimate for streaming, which depends on the image); " + mibFor(whole) + "M is surely enough");
+    }
+    else
+    {
+      need = mibFor(whole);
+    }
+  }
   if (m_Options.memory)
   {
-    throw InputError("a budget of " + DescribeBytes(budget) + " is too small for this run; use --memory " + need +
-                     "M or more" + remedy);
+    throw BudgetRefusal("a budget of " + DescribeBytes(budget) + " is too small for this run; use --memory " + need +
+                        "M or more" + remedy);
   }
   throw std::runtime_error("this run needs " + need + " MiB of memory, and " + DescribeBytes(budget) +
                            " can be spared; free some" + remedy);
@@ -249,7 +268,7 @@ Job::RequireLabelsFit(const ResultFiles & files, const Segmentation & result) co
                                  ? "markers up to " + FormatNumber(result.largest) + " do not fit in "
                                  : FormatNumber(result.largest) + " labels do not fit in ";
     throw InputError(format.widestLabel == SampleType::UInt16
-                       ? found + std::string(format.name) + ", which holds 65535; write .nii.gz, .mha or .nrrd"
+                       ? found + std::string(format.name) + ", which holds 65535; write .nii.gz, .mha, .nrrd or .tif"
                        : found + "uint16, which holds 65535; use --label-type uint32");
   }
 }
@@ -274,8 +293,9 @@ Job::WriteLabels(const ResultFiles & files, const Segmentation & result, const S
   RequireLabelsFit(files, result);
   Preview * const preview = m_Inputs->GetPreview();
   {
-    Output output(files.labels.Create(MakeHeader(m_Inputs->Header().geometry, m_LabelType), m_Shares.encoder),
-                  m_Report.writeSeconds);
+    Image header = MakeHeader(m_Inputs->Header().geometry, m_LabelType);
+    header.noData = 0;
+    Output output(files.labels.Create(header, m_Shares.encoder), m_Report.writeSeconds);
     Sweep(result, "writing", [&](std::size_t first, const Image & slab) {
       visit(first, slab);
       if (preview != nullptr)
@@ -317,6 +337,11 @@ Job::Finish(const Outcome & outcome, Parameters parameters)
   m_Inputs->Release(false);
   EraseProgress();
   m_Inputs->AddNotes();
+  if (outcome.backend == Backend::Cpu && !outcome.backendNote.empty() && GetDefaultBackend() == Backend::Auto &&
+      !GetCudaStatus().devices.empty())
+  {
+    m_Report.notes.push_back("the GPU was not used: " + outcome.backendNote);
+  }
   m_Report.input = m_Options.input;
   m_Report.geometry = m_Inputs->Header().geometry;
   m_Report.labelType = NameOf(m_LabelType);

@@ -5,12 +5,14 @@
 #include "common/stopwatch.h"
 #include "common/text.h"
 #include "image/conversion.h"
+#include "io/crs.h"
 #include "io/read_image.h"
 
 #include "cudaseg/runtime/memory.h"
 
 #include <cstring>
 #include <limits>
+#include <utility>
 
 namespace cudaseg::app
 {
@@ -23,6 +25,28 @@ AsSample(double value, SampleType type)
 {
   constexpr double Largest = std::numeric_limits<float>::max();
   return type == SampleType::Float32 ? static_cast<float>(std::clamp(value, -Largest, Largest)) : value;
+}
+
+std::uint64_t
+CountMissing(const std::optional<Image> & present)
+{
+  return present ? std::count(present->Bytes().begin(), present->Bytes().end(), 0) : 0;
+}
+
+std::string
+DescribeMisfit(const Geometry & actual, const Geometry & expected)
+{
+#if CUDASEG_WITH_GDAL
+  if (actual.geoReference && expected.geoReference)
+  {
+    if (auto difference = DescribeCrsDifference(actual.geoReference->crs, expected.geoReference->crs);
+        !difference.empty())
+    {
+      return difference;
+    }
+  }
+#endif
+  return DescribeGridDifference(actual, expected);
 }
 
 } // namespace
@@ -40,10 +64,10 @@ JobInputs::JobInputs(const CommonOptions & options, Reading reading, const Outpu
 }
 
 ImageReader
-JobInputs::Open(const std::filesystem::path & path)
+JobInputs::Open(const std::filesystem::path & path, const ReadOptions & options)
 {
   const ScopedTimer timer(m_Report.readSeconds);
-  ImageReader       reader = OpenImage(path, m_Options.scratch, m_Report.notes);
+  ImageReader       reader = OpenImage(path, m_Options.scratch, options, m_Report.notes);
   for (const auto & file : reader.files)
   {
     m_Outputs.Protect(file);
@@ -73,20 +97,19 @@ JobInputs::ChooseShownBands(const Image & header)
 void
 JobInputs::OpenValues(Reading reading)
 {
-  ImageReader reader = Open(m_Options.input);
+  ImageReader reader = Open(m_Options.input, { m_Options.ignoresAlpha, reading.isMask });
   Image &     stored = reader.header;
   if (m_Options.noData)
   {
     stored.noData = AsSample(*m_Options.noData, stored.type);
   }
-  if (stored.hasAlpha && reader.storesAlpha && m_Options.ignoresAlpha)
+  // A negative value is a marker, while 0 or 255 may also be a measurement in one band.
+  stored.isNoDataInAnyBand = m_Options.isNoDataInAnyBand.value_or(stored.noData < 0.0);
+  if (stored.hasAlpha && reader.storesAlpha && reading.keepsBands)
   {
-    stored.hasAlpha = false;
-  }
-  else if (stored.hasAlpha && reader.storesAlpha && reading.keepsBands)
-  {
-    m_Report.notes.push_back("band " + FormatNumber(stored.bands) + " of " + Quote(m_Options.input) +
-                             " is alpha, and serves only as a mask; if it holds measurements, use --no-alpha");
+    m_Report.notes.push_back(
+      Quote(m_Options.input) +
+      " has an alpha band, which serves only as a mask; if it holds measurements, use --no-alpha");
   }
   const auto toValues = [this, reading](const Image & slab) {
     return reading.keepsBands ? ToValueBands(slab, m_Options.input) : ToGrey(slab, m_Options.input);
@@ -106,11 +129,16 @@ JobInputs::OpenValues(Reading reading)
     [this, reading, stored, showsStored, toValues, filler = MissingVoxelFiller(stored.geometry.LayerCount())](
       std::size_t first, Image slab) mutable -> std::vector<Piece> {
     slab.noData = stored.noData;
-    slab.hasAlpha = stored.hasAlpha;
-    const auto  present = FindPresentVoxels(slab, reading.infinityIsMissing);
-    const Image values = toValues(slab);
-    m_MissingVoxels = (first == 0 ? 0 : m_MissingVoxels) +
-                      (present ? std::count(present->Bytes().begin(), present->Bytes().end(), 0) : 0);
+    slab.isNoDataInAnyBand = stored.isNoDataInAnyBand;
+    const auto          present = FindPresentVoxels(slab, reading.infinityIsMissing);
+    const Image         values = toValues(slab);
+    const std::uint64_t missing = CountMissing(present);
+    m_MissingVoxels = (first == 0 ? 0 : m_MissingVoxels) + missing;
+    if (Image strict = slab; slab.noData && slab.ValueBands() > 1 && !std::exchange(strict.isNoDataInAnyBand, true))
+    {
+      m_PartlyMissingVoxels = (first == 0 ? 0 : m_PartlyMissingVoxels) +
+                              CountMissing(FindPresentVoxels(strict, reading.infinityIsMissing)) - missing;
+    }
     if (m_Preview)
     {
       m_Preview->AddInput(first, showsStored ? slab : values);
@@ -131,8 +159,8 @@ JobInputs::OpenCompanion(const std::filesystem::path &               path,
                          SampleType                                  type,
                          const std::function<Image(const Image &)> & convert)
 {
-  ImageReader reader = Open(path);
-  if (const auto difference = DescribeGridDifference(reader.header.geometry, Header().geometry); !difference.empty())
+  ImageReader reader = Open(path, { false, true });
+  if (const auto difference = DescribeMisfit(reader.header.geometry, Header().geometry); !difference.empty())
   {
     throw InputError(role + ' ' + Quote(path) + " is on another grid: " + difference +
                      "; resample it onto the input's grid");
@@ -157,6 +185,14 @@ JobInputs::OpenLabels(const std::filesystem::path &              path,
     }
     return labels;
   });
+  return [&input](std::size_t first, std::size_t count) { return input.Get(first, count); };
+}
+
+SlabSource
+JobInputs::OpenZones(const std::filesystem::path & path)
+{
+  Input & input = OpenCompanion(
+    path, "the image of zones", SampleType::UInt32, [path](const Image & stored) { return ToZones(stored, path); });
   return [&input](std::size_t first, std::size_t count) { return input.Get(first, count); };
 }
 
@@ -259,6 +295,11 @@ JobInputs::AddNotes()
   if (m_BandsDiffer)
   {
     m_Report.notes.push_back(DescribeGrey(StoredHeader(), m_Options.input));
+  }
+  if (m_PartlyMissingVoxels > 0)
+  {
+    m_Report.notes.push_back("voxels that have the no-data value in only some bands are segmented with it: " +
+                             FormatNumber(m_PartlyMissingVoxels) + "; --no-data-in any leaves them out");
   }
   if (m_MissingVoxels > 0)
   {

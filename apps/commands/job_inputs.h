@@ -17,6 +17,7 @@ struct Reading
 {
   bool keepsBands = false; /**< Otherwise they are combined into one. */
   bool infinityIsMissing = false;
+  bool isMask = false; /**< The indices of a palette with colours are its values. */
 };
 
 /** A command's image, its mask, and any other images on its grid. Filters pull rising slabs of each. */
@@ -33,6 +34,10 @@ public:
              const std::string &                        role,
              SampleType                                 type,
              const std::function<void(const Image &)> & inspect = {});
+
+  /** Opens an image of zones, which are given as uint32. */
+  SlabSource
+  OpenZones(const std::filesystem::path & path);
 
   /** Of Values: without alpha, in a type that the filters take. */
   const Image &
@@ -95,7 +100,7 @@ public:
 
 private:
   ImageReader
-  Open(const std::filesystem::path & path);
+  Open(const std::filesystem::path & path, const ReadOptions & options);
 
   void
   OpenValues(Reading reading);
@@ -121,6 +126,7 @@ private:
   // The decoding threads write these, so the inputs come after them and are destroyed first.
   std::optional<Preview> m_Preview;
   std::uint64_t          m_MissingVoxels = 0;
+  std::uint64_t          m_PartlyMissingVoxels = 0;
   bool                   m_BandsDiffer = false;
   std::deque<Input>      m_Inputs;
   Input *                m_Mask = nullptr;

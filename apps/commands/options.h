@@ -25,7 +25,8 @@ struct CommonOptions
   std::optional<Backend>       backend;
   std::optional<unsigned>      threads;
   std::optional<SampleType>    labelType;
-  std::optional<double>        noData;     /**< Replaces the input's own. */
+  std::optional<double>        noData; /**< Replaces the input's own. */
+  std::optional<bool>          isNoDataInAnyBand;
   std::vector<unsigned>        shownBands; /**< From 1. */
   bool                         ignoresAlpha = false;
   bool                         compress = false;

@@ -8,6 +8,8 @@
 
 #include <cmath>
 #include <iostream>
+#include <limits>
+#include <sstream>
 
 namespace cudaseg::app
 {
@@ -65,13 +67,32 @@ ListTrials(const std::vector<Trial> & trials, const OutputFile & file, std::uint
   WriteCsv(table, file, memoryBytes);
 }
 
-/** Those that differ between trials, as `cudaseg grow` takes them. */
+/** As `cudaseg grow` takes them, without those that are its defaults and are not searched. */
 std::string
-AsArguments(const GrowingOptions & options, bool withWeights)
+AsArguments(const GrowingOptions & options)
 {
-  return "--scale " + FormatNumber(options.scales[0]) + " --shape " + FormatNumber(options.shape) + " --compactness " +
-         FormatNumber(options.compactness) +
-         (withWeights ? " --band-weights " + JoinNumbers(options.bandWeights, options.bandWeights.size(), ",") : "");
+  const GrowingOptions defaults;
+  const auto &         weights = options.bandWeights;
+  std::ostringstream   text;
+  text << "--scale " << FormatNumber(options.scales[0]) << " --shape " << FormatNumber(options.shape)
+       << " --compactness " << FormatNumber(options.compactness);
+  if (weights != std::vector<double>(weights.size(), 1))
+  {
+    text << " --band-weights " << JoinNumbers(weights, weights.size(), ",");
+  }
+  if (options.shapeFeatures != defaults.shapeFeatures)
+  {
+    text << " --shape-features " << options.shapeFeatures;
+  }
+  if (options.rule != defaults.rule)
+  {
+    text << " --rule " << options.rule;
+  }
+  if (options.minimumSize != defaults.minimumSize)
+  {
+    text << " --min-size " << options.minimumSize;
+  }
+  return text.str();
 }
 
 } // namespace
@@ -112,12 +133,26 @@ RunTune(const CommonOptions & common, GrowOptions options, const TuneOptions & t
   }
 
   std::size_t referenceCount = 0;
+  std::size_t refused = 0;
   double      done = 0;
   const auto  trials = SearchParameters(start, tune.search, [&](const GrowingOptions & candidate) {
-    const auto         total = static_cast<double>(tune.search.trials);
-    const Segmentation result = pipeline->Run(candidate, done / total, (done + 1) / total).front().result;
-    DisparityMeter     meter(result.count);
-    const std::size_t  layers = inputs.Header().geometry.LayerCount();
+    const auto   total = static_cast<double>(tune.search.trials);
+    Segmentation result;
+    try
+    {
+      result = pipeline->Run(candidate, done / total, (done + 1) / total).front().result;
+    }
+    catch (const BudgetRefusal &)
+    {
+      if (done++ == 0)
+      {
+        throw;
+      }
+      ++refused;
+      return Disparity{ std::numeric_limits<double>::infinity(), 0 };
+    }
+    DisparityMeter    meter(result.count);
+    const std::size_t layers = inputs.Header().geometry.LayerCount();
     for (std::size_t first = 0, step = job.GetShares().outputLayers; first < layers; first += step)
     {
       const std::size_t count = std::min(step, layers - first);
@@ -126,12 +161,16 @@ RunTune(const CommonOptions & common, GrowOptions options, const TuneOptions & t
     if (referenceCount = meter.ReferenceCount(); referenceCount == 0)
     {
       throw InputError("the reference " + Quote(tune.reference) +
-                       " is 0 everywhere; give each of its segments a number");
+                       " is 0 wherever the image is segmented; give each of its segments a number");
     }
     ++done;
     return meter.Result();
   });
 
+  if (refused > 0)
+  {
+    job.GetReport().notes.push_back("trials that did not fit --memory have no score: " + FormatNumber(refused));
+  }
   if (referenceCount == 1)
   {
     job.GetReport().notes.push_back(Quote(tune.reference) +
@@ -153,8 +192,7 @@ RunTune(const CommonOptions & common, GrowOptions options, const TuneOptions & t
                                   " references");
   pipeline->ReleaseInputs();
   job.Finish(pipeline->GetOutcome(), DescribeGrowing(options));
-  (job.Files().UsesStandardOutput() ? std::cerr : std::cout)
-    << AsArguments(best.options, tune.search.variesWeights) << '\n';
+  (job.Files().UsesStandardOutput() ? std::cerr : std::cout) << AsArguments(best.options) << '\n';
 }
 
 } // namespace cudaseg::app

@@ -42,7 +42,7 @@ RunWatershed(const CommonOptions & common, WatershedOptions options)
   const bool       takesGradient = !options.isRelief && !options.splitsObjects;
   LabelCollector   markerValues; // The job's decoding thread fills it, so it must outlive the job.
   Job              job("watershed", common);
-  JobInputs &      inputs = job.Open({ false, takesGradient }, { options.markers });
+  JobInputs &      inputs = job.Open({ false, takesGradient, options.splitsObjects }, { options.markers });
   const Geometry & geometry = inputs.Header().geometry;
 
   if (options.sigma > 0.0 && geometry.spacingIsResolution && geometry.FinestSpacing() != 1)
@@ -52,14 +52,24 @@ RunWatershed(const CommonOptions & common, WatershedOptions options)
                                     FormatRounded(sigma) + " mm is " + FormatRounded(sigma / geometry.FinestSpacing()) +
                                     " pixels");
   }
+  else if (const auto longest = *std::max_element(geometry.size.begin(), geometry.size.end());
+           options.sigma > static_cast<double>(longest) * geometry.FinestSpacing())
+  {
+    job.GetReport().notes.push_back("--sigma is in the units of the spacing, which is " +
+                                    FormatRounded(geometry.FinestSpacing()) + ", so it smooths over the whole image");
+  }
   if (takesGradient && !options.sigma)
   {
     options.sigma = geometry.FinestSpacing();
   }
-  // The steps of a digital outline leave dents in its distance map that are up to a voxel deep.
+  // The steps of a digital outline leave dents in its distance map that are up to a voxel deep, or half a thick slice.
   if (options.splitsObjects && !options.level && options.markers.empty() && options.regions == 0)
   {
     options.level = geometry.FinestSpacing();
+    for (unsigned axis = 0; axis < 3; ++axis)
+    {
+      options.level = std::max(*options.level, geometry.size[axis] > 1 ? geometry.spacing[axis] / 2 : 0);
+    }
   }
 
   Parameters parameters{ { "relief", options.isRelief },
@@ -92,6 +102,10 @@ RunWatershed(const CommonOptions & common, WatershedOptions options)
   }
   const auto [result, outcome] = RunWatershedPipeline(job, flooding);
   job.EndFiltering();
+  if (flooding.markers && result.count == 0)
+  {
+    job.GetReport().notes.push_back(Quote(options.markers) + " marks no voxel that is segmented, so every label is 0");
+  }
   WriteResults(job, result, flooding.markers ? markerValues.Take() : LabelSet{ result.count, {} });
   job.Finish(outcome, parameters);
 }

@@ -17,9 +17,10 @@ namespace
 /** What comes before the watershed filter. */
 struct Upstream
 {
-  Demand                demand;
-  SlabSource            mask; /**< Empty for the job's own. */
-  std::function<void()> release;
+  Demand                       demand;
+  SlabSource                   mask; /**< Empty for the job's own. */
+  std::function<void()>        release;
+  std::function<std::string()> backendNote = {};
 };
 
 template <typename TLabel, typename TRelief>
@@ -69,7 +70,8 @@ FloodInto(const Volume<TRelief> * relief, Upstream upstream, Job & job, const Fl
     // The filter names its own need, which is only a share of the command's.
     if (watershed->GetLeastMemoryBudget() > shares.filter)
     {
-      upstream.demand.leastBytes = static_cast<double>(watershed->GetLeastMemoryBudget());
+      // It is extrapolated from the slabs so far.
+      upstream.demand.leastBytes = 1.15 * static_cast<double>(watershed->GetLeastMemoryBudget());
       upstream.demand.remedy.insert(
         0, " (an estimate, for the graph that merging holds); a smoother image has fewer basins");
       job.Refuse(upstream.demand);
@@ -77,10 +79,15 @@ FloodInto(const Volume<TRelief> * relief, Upstream upstream, Job & job, const Fl
     throw;
   }
   watershed->RemoveObserver(observer);
+  const Outcome outcome = OutcomeOf(*watershed);
+  if (upstream.backendNote && outcome.backend == Backend::Cuda && !upstream.backendNote().empty())
+  {
+    job.GetReport().notes.push_back("the relief was made on the CPU: " + upstream.backendNote());
+  }
   upstream.release();
   mask->Release();
   markers->Release();
-  return { { labels, watershed->GetNumberOfLabels(), watershed->GetLargestLabel() }, OutcomeOf(*watershed) };
+  return { { labels, watershed->GetNumberOfLabels(), watershed->GetLargestLabel() }, outcome };
 }
 
 template <typename TRelief>
@@ -115,6 +122,7 @@ FloodValues(Job & job, const Flooding & flooding)
     input->Release();
     gradient->GetOutput()->ReleaseData();
   };
+  upstream.backendNote = [gradient] { return gradient->GetBackendNote(); };
   // Updating only the last filter leaves the relief on the device.
   return Flood<Real>(gradient->GetOutput(), upstream, job, flooding);
 }
@@ -155,6 +163,7 @@ SplitObjects(Job & job, const Flooding & flooding)
                       input->Release();
                       distance->GetOutput()->ReleaseData();
                     } };
+  upstream.backendNote = [distance] { return distance->GetBackendNote(); };
   // The objects, their distances, and two bits for the contour.
   upstream.demand.fixedBytes = 5.25 * static_cast<double>(geometry.VoxelCount());
   upstream.demand.remedy = "; --split-objects holds the whole distance map";

@@ -21,6 +21,13 @@ public:
   using std::runtime_error::runtime_error;
 };
 
+/** The user's --memory is too small. */
+class BudgetRefusal : public InputError
+{
+public:
+  using InputError::InputError;
+};
+
 inline std::string
 Quote(const std::filesystem::path & path)
 {

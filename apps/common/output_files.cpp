@@ -184,6 +184,10 @@ OutputFiles::UsesStandardOutput() const
 void
 OutputFiles::Protect(const fs::path & input) const
 {
+  if (std::any_of(m_Obsolete.begin(), m_Obsolete.end(), [&](const fs::path & name) { return AreOneFile(name, input); }))
+  {
+    throw InputError("the input " + Quote(input) + " belongs to an output that would be replaced; choose another name");
+  }
   for (const Entry & entry : m_Entries)
   {
     if (input != StandardStream && !input.empty() &&
@@ -277,6 +281,10 @@ OutputFiles::Commit()
       fs::rename(setAside, entry.destination, error);
       throw WriteFailure(entry.name, cause);
     }
+  }
+  for (const fs::path & name : m_Obsolete)
+  {
+    unlink(name.c_str());
   }
 }
 

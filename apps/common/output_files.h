@@ -41,6 +41,13 @@ public:
                 const std::string &                              role,
                 const std::function<bool(const std::string &)> & isOurs);
 
+  /** Declares a file that describes an earlier output, and that Commit removes if it is there. */
+  void
+  DeclareObsolete(const std::filesystem::path & name)
+  {
+    m_Obsolete.push_back(name);
+  }
+
   /** Whether an output is "-". */
   bool
   UsesStandardOutput() const;
@@ -76,7 +83,8 @@ private:
   static std::filesystem::path
   MakeTemporaryName(Entry & entry);
 
-  std::deque<Entry> m_Entries;
+  std::deque<Entry>                 m_Entries;
+  std::deque<std::filesystem::path> m_Obsolete;
 };
 
 } // namespace cudaseg::app

@@ -76,6 +76,16 @@ NumberAfter(std::string_view text, std::string_view key)
   return value;
 }
 
+/** What lies between the first occurrence of `key` and the next `end`, or the end of the text. Empty without the key.
+ */
+inline std::string_view
+TextAfter(std::string_view text, std::string_view key, char end)
+{
+  const auto at = text.find(key);
+  text = at == std::string_view::npos ? std::string_view() : text.substr(at + key.size());
+  return text.substr(0, text.find(end));
+}
+
 inline std::string
 ToLower(std::string text)
 {

@@ -163,7 +163,10 @@ ToLabels(const Image & image, SampleType type, const std::filesystem::path & pat
       if (value != 0 && !IsLabel<Label>(value))
       {
         throw InputError(Quote(path) + " holds " + FormatNumber(value) + ", which is no " + NameOf(type) +
-                         " label; use whole numbers from 0; markers past 2^32 need --label-type uint64");
+                         " label; use whole numbers from 0" +
+                         (type == SampleType::UInt32 && value > 0 && value == std::floor(value)
+                            ? ", or for markers --label-type uint64"
+                            : ""));
       }
       out[i] = static_cast<Label>(value);
     }
@@ -172,6 +175,20 @@ ToLabels(const Image & image, SampleType type, const std::filesystem::path & pat
     VisitLabelType(type, [&](auto label) { convert(image.Data<decltype(zero)>(), labels.Data<decltype(label)>()); });
   });
   return labels;
+}
+
+Image
+ToZones(const Image & image, const std::filesystem::path & path)
+{
+  const bool isSigned =
+    image.type == SampleType::Int8 || image.type == SampleType::Int16 || image.type == SampleType::Int32;
+  if (!isSigned || image.bands > 1)
+  {
+    return ToLabels(image, SampleType::UInt32, path);
+  }
+  Image zones = CastImage(image, SampleType::Int32);
+  zones.type = SampleType::UInt32;
+  return zones;
 }
 
 Image

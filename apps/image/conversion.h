@@ -31,6 +31,10 @@ DescribeGrey(const Image & header, const std::filesystem::path & path);
 Image
 ToLabels(const Image & image, SampleType type, const std::filesystem::path & path);
 
+/** A uint32 image that is equal where this one is. Unlike labels, zones may be negative integers. */
+Image
+ToZones(const Image & image, const std::filesystem::path & path);
+
 /** A uint8 image that is 1 where any band other than alpha is not zero, and the voxel is not missing. */
 Image
 ToMask(const Image & image);

@@ -90,6 +90,19 @@ Geometry::SizeText() const
   return JoinNumbers(size, dimension, " x ");
 }
 
+Geometry
+Geometry::InMillimetres() const
+{
+  Geometry converted = *this;
+  converted.unit.reset();
+  for (unsigned axis = 0; unit && axis < dimension; ++axis)
+  {
+    converted.spacing[axis] *= unit->millimetres;
+    converted.origin[axis] *= unit->millimetres;
+  }
+  return converted;
+}
+
 std::string
 DescribeGridDifference(const Geometry & actual, const Geometry & expected)
 {
@@ -100,6 +113,15 @@ DescribeGridDifference(const Geometry & actual, const Geometry & expected)
   if (!actual.isPlaced || !expected.isPlaced)
   {
     return {};
+  }
+  // A file that names no unit may be in millimetres, or in the unit of the other.
+  if (actual.unit || expected.unit)
+  {
+    std::string difference = DescribeGridDifference(actual.InMillimetres(), expected.InMillimetres());
+    if (difference.empty() || (actual.unit && expected.unit))
+    {
+      return difference;
+    }
   }
   double worst = 0;
   for (unsigned corner = 0; corner < 8; ++corner)

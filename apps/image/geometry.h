@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
+#include "image/length_unit.h"
+
 #include <array>
 #include <cstddef>
 #include <optional>
@@ -33,6 +35,7 @@ struct GeoReference
   std::string                          crs; /**< WKT; empty if unknown. */
   std::optional<std::array<double, 6>> transform;
   std::vector<ControlPoint>            controlPoints;
+  std::vector<std::string>             rpc; /**< Rational polynomial coefficients, each as KEY=VALUE. */
 };
 
 /** A voxel grid in ITK's convention: LPS axes, positions of voxel centres. A 2D image is one slice. */
@@ -47,6 +50,8 @@ struct Geometry
   bool isPlaced = false;            /**< The file gives a position; PNG, for one, cannot. */
   bool spacingIsResolution = false; /**< The spacing comes from a dots-per-inch field. */
 
+  std::optional<LengthUnit>
+    unit; /**< Of the spacing and origin, if the file names one. Otherwise millimetres are assumed. */
   std::optional<GeoReference> geoReference;
   std::vector<char>           niftiHeader; /**< In native byte order; empty unless the file was NIfTI. */
 
@@ -85,6 +90,10 @@ struct Geometry
   /** The smallest spacing among the axes that are longer than one voxel. */
   double
   FinestSpacing() const;
+
+  /** The same grid with its lengths in millimetres. */
+  Geometry
+  InMillimetres() const;
 
   /** Sets an axis from the displacement between neighbouring voxels. */
   void

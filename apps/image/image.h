@@ -93,6 +93,7 @@ struct Image
   bool                  isRgb = false;    /**< The first three bands are red, green and blue. */
   bool                  hasAlpha = false; /**< The last band is opacity. */
   std::optional<double> noData;
+  bool isNoDataInAnyBand = false; /**< Otherwise a voxel is missing only if all its bands have that value. */
   std::shared_ptr<void> samples;
 
   /** Makes uninitialised room for the samples. Throws std::bad_alloc, also if their size overflows. */

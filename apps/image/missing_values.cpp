@@ -45,7 +45,9 @@ FindPresent(const Image & image, bool infinityIsMissing)
     const T * const first = data + i * image.bands;
     const T * const last = first + image.ValueBands();
     const bool      isTransparent = image.hasAlpha && *last == 0;
-    flags[i] = !isTransparent && !std::all_of(first, last, isNoData) && std::none_of(first, last, isUnusable);
+    const bool      lacksData =
+      image.isNoDataInAnyBand ? std::any_of(first, last, isNoData) : std::all_of(first, last, isNoData);
+    flags[i] = !isTransparent && !lacksData && std::none_of(first, last, isUnusable);
   }
   return std::find(flags, flags + count, 0) == flags + count ? std::nullopt : std::optional(present);
 }

@@ -6,7 +6,7 @@
 namespace cudaseg::app
 {
 
-/** A uint8 image that is 0 where a voxel is fully transparent, has the no-data value in every band, or is NaN (or
+/** A uint8 image that is 0 where a voxel is fully transparent, has no data, or is NaN (or
  * infinite, if asked) in any band. Nothing if every voxel is present. */
 std::optional<Image>
 FindPresentVoxels(const Image & image, bool infinityIsMissing);

@@ -40,6 +40,13 @@ GdalScope::~GdalScope()
   CPLPopErrorHandler();
 }
 
+std::string
+Item(GDALMajorObjectH object, const char * name, const char * domain)
+{
+  const char * const value = GDALGetMetadataItem(object, name, domain);
+  return value != nullptr ? value : "";
+}
+
 GDALDataType
 ToGdalType(SampleType type)
 {

@@ -43,11 +43,12 @@ struct DatasetCloser
 };
 using Dataset = std::unique_ptr<void, DatasetCloser>;
 
+/** A metadata item, or an empty text. */
+std::string
+Item(GDALMajorObjectH object, const char * name, const char * domain = nullptr);
+
 /** GDAL's name for a type, or GDT_Unknown if this version lacks it. */
 GDALDataType
 ToGdalType(SampleType type);
-
-/** The metadata item in which a TIFF without map coordinates keeps its size, spacing, origin and axes. */
-constexpr const char * GeometryItem = "CUDASEG_GEOMETRY";
 
 } // namespace cudaseg::app

@@ -3,6 +3,7 @@
 
 #include "common/error.h"
 #include "common/text.h"
+#include "io/crs.h"
 #include "io/file_bytes.h"
 #include "io/itk_codecs.h"
 #include "io/nifti.h"
@@ -135,6 +136,14 @@ ImageOutput::ImageOutput(fs::path path, const std::string & role, bool compress,
     files.Declare(m_DataPath, role + "'s data file");
   }
   files.Declare(m_Path, role);
+  if (m_Format.format == Format::Tiff)
+  {
+    // GDAL would take an earlier file's CRS, statistics, overviews and mask for the new one's.
+    for (const char * ending : { ".aux.xml", ".ovr", ".msk" })
+    {
+      files.DeclareObsolete(m_Path.string() + ending);
+    }
+  }
 }
 
 void
@@ -156,6 +165,13 @@ ImageOutput::CheckGeometry(const Geometry & geometry, Notes & notes) const
     {
       notes.push_back(name + " cannot hold a coordinate reference system; write .tif to keep it");
     }
+#if CUDASEG_WITH_GDAL
+    else if (!FitsGeoTiff(geometry.geoReference->crs))
+    {
+      notes.emplace_back("GeoTIFF has no keys for the input's coordinate reference system, so the output lacks it; "
+                         "assign it with gdal_edit -a_srs");
+    }
+#endif
     return;
   }
   const bool dropsOrigin = format == Format::Png || isFolder;
@@ -168,6 +184,11 @@ ImageOutput::CheckGeometry(const Geometry & geometry, Notes & notes) const
   else if (format == Format::Tiff && !(geometry.HasDefaultAxes() && geometry.HasDefaultOrigin()))
   {
     notes.emplace_back("TIFF has no standard place for the input's origin and direction; only cudaseg reads them back");
+  }
+  if (geometry.unit && geometry.unit->millimetres != 1 && format != Format::Tiff && format != Format::Nrrd &&
+      format != Format::Nifti)
+  {
+    notes.push_back(name + " cannot hold a unit; its spacing is in " + std::string(geometry.unit->symbol));
   }
   if (isFolder && geometry.size[2] > 1 && geometry.spacing[2] != 1)
   {

@@ -9,6 +9,14 @@
 namespace cudaseg::app
 {
 
+/** What the samples of a file stand for. */
+struct ReadOptions
+{
+  bool ignoresAlpha = false; /**< A band that the file calls alpha is one like the others. */
+  bool keepsIndices =
+    false; /**< Those of a palette with colours are the values. A palette of greys is still applied. */
+};
+
 /** An image that is decoded a slab at a time, from its first layer to its last. */
 struct ImageReader
 {

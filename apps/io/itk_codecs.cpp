@@ -374,8 +374,12 @@ private:
 ImageReader
 OpenWithItk(const fs::path & path, Format format, Notes & notes, std::string * seriesUid)
 {
-  const auto  io = MakeImageIO(format);
-  const Image header = ReadHeader(*io, format, path, path, notes);
+  const auto io = MakeImageIO(format);
+  Image      header = ReadHeader(*io, format, path, path, notes);
+  if (format == Format::MetaImage || format == Format::Nrrd)
+  {
+    TextHeader(path).Complete(header.geometry);
+  }
   if (const auto layout = FindLayout(*io, format, path, header))
   {
     return OpenRaw(header, *layout);
@@ -423,8 +427,9 @@ OpenNrrdPipe(const fs::path & scratch, Notes & notes)
   const ScratchFolder folder(scratch.empty() ? fs::temp_directory_path() : scratch);
   const fs::path      file = folder.Path() / "header.nrrd";
   WriteFile({ file, file }, { text.NrrdTextWithoutSkips() });
-  const Image header = ReadHeader(*MakeImageIO(Format::Nrrd), Format::Nrrd, file, StandardStream, notes);
-  const auto  layout = text.NrrdLayout(header);
+  Image header = ReadHeader(*MakeImageIO(Format::Nrrd), Format::Nrrd, file, StandardStream, notes);
+  text.Complete(header.geometry);
+  const auto layout = text.NrrdLayout(header);
   if (!layout)
   {
     throw InputError("the NRRD on standard input cannot be streamed; send it raw or gzipped, or save it to a file");

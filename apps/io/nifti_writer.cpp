@@ -80,7 +80,8 @@ NiftiHeader(const Image & image)
   header.vox_offset = static_cast<float>(sizeof header + noExtensions.size());
   header.scl_slope = 1;
   std::memcpy(header.magic, "n+1", sizeof header.magic);
-  geometry.niftiHeader.empty() ? SetPlacement(header, geometry) : CopyPlacement(header, geometry.niftiHeader);
+  geometry.niftiHeader.empty() ? SetPlacement(header, geometry.InMillimetres())
+                               : CopyPlacement(header, geometry.niftiHeader);
 
   return std::string(reinterpret_cast<const char *>(&header), sizeof header).append(noExtensions);
 }

@@ -6,6 +6,7 @@
 
 #include "itk_png.h"
 
+#include <algorithm>
 #include <cstdio>
 
 namespace cudaseg::app
@@ -68,7 +69,7 @@ private:
 
 /** Reads up to the first row. */
 ImageReader
-Describe(Decoder & decoder, const std::filesystem::path & path)
+Describe(Decoder & decoder, const std::filesystem::path & path, const ReadOptions & options)
 {
   ImageReader reader;
   Image &     image = reader.header;
@@ -76,7 +77,14 @@ Describe(Decoder & decoder, const std::filesystem::path & path)
   decoder.Run([&](png_structp png, png_infop info) {
     png_read_info(png, info);
     storedBytes = static_cast<double>(png_get_rowbytes(png, info)) * png_get_image_height(png, info);
-    png_set_expand(png);
+    png_colorp palette = nullptr;
+    int        entries = 0;
+    const bool isIndexed = png_get_color_type(png, info) == PNG_COLOR_TYPE_PALETTE;
+    reader.storesAlpha = (png_get_color_type(png, info) & PNG_COLOR_MASK_ALPHA) != 0;
+    png_get_PLTE(png, info, &palette, &entries);
+    const auto isColour = [](const png_color & c) { return c.red != c.green || c.red != c.blue; };
+    isIndexed && options.keepsIndices && std::any_of(palette, palette + entries, isColour) ? png_set_packing(png)
+                                                                                           : png_set_expand(png);
     reader.granule = png_set_interlace_handling(png) > 1 ? png_get_image_height(png, info) : 1;
     if (!HostIsBigEndian())
     {
@@ -117,16 +125,16 @@ ReadRows(Decoder & decoder, const Image & slab, bool isFirst, bool isLast)
 } // namespace
 
 ImageReader
-OpenPng(const std::filesystem::path & path)
+OpenPng(const std::filesystem::path & path, const ReadOptions & options)
 {
   Decoder     probe(path);
-  ImageReader reader = Describe(probe, path);
-  reader.read = [path, header = reader.header, decoder = std::shared_ptr<Decoder>()](std::size_t first,
-                                                                                     std::size_t count) mutable {
+  ImageReader reader = Describe(probe, path, options);
+  reader.read = [path, options, header = reader.header, decoder = std::shared_ptr<Decoder>()](
+                  std::size_t first, std::size_t count) mutable {
     if (first == 0)
     {
       decoder = std::make_shared<Decoder>(path);
-      RequireSameLayout(Describe(*decoder, path).header, header, path);
+      RequireSameLayout(Describe(*decoder, path, options).header, header, path);
     }
     Image      slab = header.MakeSlab(count);
     const bool isLast = first + count == header.geometry.LayerCount();

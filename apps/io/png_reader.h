@@ -9,6 +9,6 @@ namespace cudaseg::app
 /** Reads a PNG as 8 or 16 bits, with its palette and transparency expanded. It calls libpng directly because ITK's
  * reader shifts the values of a file that declares its significant bits, and fails on some such files. */
 ImageReader
-OpenPng(const std::filesystem::path & path);
+OpenPng(const std::filesystem::path & path, const ReadOptions & options);
 
 } // namespace cudaseg::app

@@ -60,7 +60,7 @@ RequireNoComplaint(const std::string & printed, const fs::path & path)
 }
 
 ImageReader
-OpenFile(const fs::path & path, Notes & notes)
+OpenFile(const fs::path & path, const ReadOptions & options, Notes & notes)
 {
   RequireReadableFile(path);
   const Format format = InputFormat(path).format;
@@ -70,10 +70,10 @@ OpenFile(const fs::path & path, Notes & notes)
       return OpenNifti(path, notes);
 #if CUDASEG_WITH_GDAL
     case Format::Tiff:
-      return OpenTiff(path, notes);
+      return OpenTiff(path, options, notes);
 #endif
     case Format::Png:
-      return OpenPng(path);
+      return OpenPng(path, options);
     case Format::Dicom:
       return OpenDicomFile(path, notes);
     case Format::Bmp:
@@ -111,7 +111,7 @@ NaturalKey(const fs::path & path)
 }
 
 ImageReader
-OpenPictures(const fs::path & folder, const std::vector<fs::path> & files, Notes & notes)
+OpenPictures(const fs::path & folder, const std::vector<fs::path> & files, const ReadOptions & options, Notes & notes)
 {
   std::multimap<std::string, fs::path> ordered;
   for (const fs::path & file : files)
@@ -122,7 +122,7 @@ OpenPictures(const fs::path & folder, const std::vector<fs::path> & files, Notes
   Notes                    repeated;
   for (const auto & [key, file] : ordered)
   {
-    slices.push_back(OpenFile(file, slices.empty() ? notes : repeated));
+    slices.push_back(OpenFile(file, options, slices.empty() ? notes : repeated));
     slices.back().files = { file };
     const Image & slice = slices.back().header;
     if (files.size() > 1 && (slice.geometry.size[2] > 1 || !HaveSameLayout(slice, slices.front().header)))
@@ -146,7 +146,7 @@ OpenPictures(const fs::path & folder, const std::vector<fs::path> & files, Notes
 
 /** A DICOM series if there is one; otherwise pictures in natural order. Other files are ignored. */
 ImageReader
-OpenFolder(const fs::path & folder, Notes & notes)
+OpenFolder(const fs::path & folder, const ReadOptions & options, Notes & notes)
 {
   constexpr std::array  Extensions{ ".png", ".tif", ".tiff", ".jpg", ".jpeg", ".bmp" };
   std::vector<fs::path> dicom;
@@ -172,7 +172,7 @@ OpenFolder(const fs::path & folder, Notes & notes)
     throw InputError(Quote(folder) + " is a folder with no " + (error ? "readable " : "") +
                      "DICOM files or pictures; name an image file, or the folder that directly holds the slices");
   }
-  return dicom.empty() ? OpenPictures(folder, pictures, notes) : OpenDicomSeries(folder, dicom, notes);
+  return dicom.empty() ? OpenPictures(folder, pictures, options, notes) : OpenDicomSeries(folder, dicom, notes);
 }
 
 template <typename TCall>
@@ -223,13 +223,13 @@ RequireUsable(Geometry & geometry, const fs::path & path)
 } // namespace
 
 ImageReader
-OpenImage(const fs::path & path, const fs::path & scratch, Notes & notes)
+OpenImage(const fs::path & path, const fs::path & scratch, const ReadOptions & options, Notes & notes)
 {
   ImageReader reader = Guarded(path, [&] {
     std::error_code ignored;
     return path == StandardStream            ? OpenNrrdPipe(scratch, notes)
-           : fs::is_directory(path, ignored) ? OpenFolder(path, notes)
-                                             : OpenFile(path, notes);
+           : fs::is_directory(path, ignored) ? OpenFolder(path, options, notes)
+                                             : OpenFile(path, options, notes);
   });
   if (constexpr double Exabyte = 1e18; reader.header.ClaimedBytes() > Exabyte)
   {
@@ -240,6 +240,13 @@ OpenImage(const fs::path & path, const fs::path & scratch, Notes & notes)
     Flatten(reader.header.geometry);
   }
   RequireUsable(reader.header.geometry, path);
+  if (options.ignoresAlpha && reader.header.hasAlpha && reader.storesAlpha)
+  {
+    reader.Transform([](Image slab) {
+      slab.hasAlpha = false;
+      return slab;
+    });
+  }
   if (reader.usesLibrary)
   {
     reader.read = [path, read = std::move(reader.read)](std::size_t first, std::size_t count) {

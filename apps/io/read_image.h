@@ -11,6 +11,9 @@ namespace cudaseg::app
  * bands. Throws InputError unless its header is whole and its geometry usable. An empty `scratch` means the default
  * folder. */
 ImageReader
-OpenImage(const std::filesystem::path & path, const std::filesystem::path & scratch, Notes & notes);
+OpenImage(const std::filesystem::path & path,
+          const std::filesystem::path & scratch,
+          const ReadOptions &           options,
+          Notes &                       notes);
 
 } // namespace cudaseg::app

@@ -83,6 +83,10 @@ NrrdHeader(const Image & image, const std::filesystem::path & dataFile, bool isG
     }
     header += " (" + JoinNumbers(step, dimension, ",") + ')';
   }
+  for (unsigned axis = 0; geometry.unit && axis < dimension; ++axis)
+  {
+    header += (axis == 0 ? "\nspace units: \"" : " \"") + std::string(geometry.unit->symbol) + '"';
+  }
   header += dimension == 3 ? "\nkinds: domain domain domain" : "\nkinds: domain domain";
   header += HostIsBigEndian() ? "\nendian: big" : "\nendian: little";
   header += isGzipped ? "\nencoding: gzip" : "\nencoding: raw";
@@ -162,6 +166,17 @@ TextHeader::TextHeader(std::filesystem::path path)
     throw InputError(
       "the NRRD on standard input names a data file; pipe one that holds its own data, or name the header");
   }
+}
+
+void
+TextHeader::Complete(Geometry & geometry) const
+{
+  constexpr std::array Placing{ "spacedirections", "spaceorigin", "spacings", "elementspacing",
+                                "elementsize",     "offset",      "origin",   "position",
+                                "transformmatrix", "orientation", "rotation" };
+  geometry.isPlaced =
+    std::any_of(Placing.begin(), Placing.end(), [&](const char * key) { return !Field(key).empty(); });
+  geometry.unit = ParseLengthUnit(TextAfter(Field("spaceunits") + Field("units"), "\"", '"'));
 }
 
 std::string

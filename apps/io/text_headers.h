@@ -26,7 +26,8 @@ VtkHeader(const Image & image);
 std::filesystem::path
 DataFileFor(const std::filesystem::path & header, const std::string & extension);
 
-/** What the header of an existing MetaImage or NRRD says of where its samples are. ITK interprets the rest. */
+/** What the header of an existing MetaImage or NRRD says of where its samples are, and of its unit. ITK interprets the
+ * rest. */
 class TextHeader
 {
 public:
@@ -44,6 +45,10 @@ public:
   /** Nothing unless the samples of this NRRD, whose image is `header`, are in order, raw or gzipped. */
   std::optional<RawLayout>
   NrrdLayout(const Image & header) const;
+
+  /** Sets what ITK does not tell: the unit, and whether the file gives a position at all. */
+  void
+  Complete(Geometry & geometry) const;
 
   /** A header for the same image that is valid with no data after it. */
   const std::string &

@@ -11,9 +11,9 @@ namespace cudaseg::app
 // TIFF goes through GDAL: ITK's reader drops bands and its writer refuses 32-bit labels. These functions exist only if
 // CUDASEG_WITH_GDAL is true.
 
-/** Reads a TIFF or GeoTIFF, with its palette expanded. Pages of one size make a volume. */
+/** Reads a TIFF or GeoTIFF, with any alpha band and mask as its last band. Pages of one size make a volume. */
 ImageReader
-OpenTiff(const std::filesystem::path & path, Notes & notes);
+OpenTiff(const std::filesystem::path & path, const ReadOptions & options, Notes & notes);
 
 /** Writes a page for each slice. */
 std::unique_ptr<ImageWriter>

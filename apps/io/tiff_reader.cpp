@@ -3,13 +3,16 @@
 
 #include "common/error.h"
 #include "common/text.h"
+#include "io/file_bytes.h"
 #include "io/gdal_scope.h"
+#include "io/raw_reader.h"
 #include "io/tiff_directories.h"
+#include "io/tiff_geometry.h"
 
 #include <cpl_conv.h>
-#include <ogr_srs_api.h>
 
 #include <cmath>
+#include <numeric>
 #include <sstream>
 
 namespace cudaseg::app
@@ -17,13 +20,6 @@ namespace cudaseg::app
 namespace
 {
 namespace fs = std::filesystem;
-
-std::string
-Item(GDALMajorObjectH object, const char * name, const char * domain = nullptr)
-{
-  const char * const value = GDALGetMetadataItem(object, name, domain);
-  return value != nullptr ? value : "";
-}
 
 Dataset
 Open(const std::string & name, const fs::path & path, const GdalScope & gdal)
@@ -79,7 +75,6 @@ DescribePage(GDALDatasetH page, const fs::path & path)
     throw InputError(Quote(path) + " is CMYK of more than 8 bits; convert it to RGB or grey");
   }
   image.isRgb = image.bands >= 3 && meaning(1) == GCI_RedBand && meaning(2) == GCI_GreenBand;
-  image.hasAlpha = image.bands > 1 && meaning(image.bands) == GCI_AlphaBand;
   int          hasNoData = 0;
   const double noData = GDALGetRasterNoDataValue(GDALGetRasterBand(page, 1), &hasNoData);
   if (hasNoData != 0)
@@ -87,6 +82,50 @@ DescribePage(GDALDatasetH page, const fs::path & path)
     image.noData = noData;
   }
   return image;
+}
+
+/** Which of a page's bands go where in a pixel. */
+struct Layout
+{
+  std::vector<int> bands; /**< From 1, with any alpha last. */
+  bool             hasAlpha = false;
+  bool             hasMask = false; /**< It clears the alpha, or stands for it. */
+};
+
+Layout
+LayoutOf(GDALDatasetH page, const ReadOptions & options, bool isOnlyPage)
+{
+  Layout layout;
+  layout.bands.resize(GDALGetRasterCount(page));
+  std::iota(layout.bands.begin(), layout.bands.end(), 1);
+  const auto alpha = std::find_if(layout.bands.begin() + 1, layout.bands.end(), [&](int band) {
+    return GDALGetRasterColorInterpretation(GDALGetRasterBand(page, band)) == GCI_AlphaBand;
+  });
+  layout.hasAlpha = alpha != layout.bands.end() && !options.ignoresAlpha;
+  if (layout.hasAlpha)
+  {
+    std::rotate(alpha, alpha + 1, layout.bands.end());
+  }
+  layout.hasMask = isOnlyPage && GDALGetMaskFlags(GDALGetRasterBand(page, 1)) == GMF_PER_DATASET;
+  return layout;
+}
+
+/** Past 4 GB, ImageJ writes one directory and then all the slices in one block. If so, this adds them to `image`. */
+std::optional<RawLayout>
+FindImageJBlock(GDALDatasetH page, const std::string & description, Image & image, const fs::path & path)
+{
+  const double slices = NumberAfter(description, "\nimages=").value_or(1);
+  const auto   offset = NumberAfter(Item(GDALGetRasterBand(page, 1), "BLOCK_OFFSET_0_0", "TIFF"), "");
+  if (!StartsWith(description, "ImageJ=") || !(slices > 1 && slices < 1e12) || image.bands > 1 || !offset ||
+      !Item(page, "COMPRESSION", "IMAGE_STRUCTURE").empty())
+  {
+    return std::nullopt;
+  }
+  image.geometry.size[2] = static_cast<std::size_t>(slices);
+  image.geometry.dimension = 3;
+  return RawLayout{
+    path, static_cast<std::uint64_t>(*offset), false, 0, (ReadBytes(path, 0, 1) == "M") != HostIsBigEndian()
+  };
 }
 
 /** ImageJ, OME and tifffile store channels and time points as pages too, and say so only in the description. */
@@ -120,99 +159,33 @@ RequirePagesAreSlices(const std::string & description, const Image & image, cons
   }
 }
 
-std::string
-ToWkt(OGRSpatialReferenceH crs)
+using Palette = std::shared_ptr<void>;
+
+/** Null if the page has none. */
+Palette
+PaletteOf(GDALDatasetH page)
 {
-  char *                            text = nullptr;
-  const std::array<const char *, 2> options{ "FORMAT=WKT2", nullptr };
-  if (crs != nullptr)
-  {
-    OSRExportToWktEx(crs, &text, options.data());
-  }
-  const std::unique_ptr<char, void (*)(void *)> release(text, VSIFree);
-  return text != nullptr ? text : "";
+  GDALColorTableH table = GDALGetRasterColorTable(GDALGetRasterBand(page, 1));
+  return table != nullptr ? Palette(GDALCloneColorTable(table), GDALDestroyColorTable) : nullptr;
 }
 
 bool
-ReadGeoReference(GDALDatasetH dataset, Geometry & geometry)
+HasColours(const Palette & palette)
 {
-  GeoReference          reference;
-  std::array<double, 6> t{};
-  if (GDALGetGeoTransform(dataset, t.data()) == CE_None)
+  for (int index = 0; index < GDALGetColorEntryCount(palette.get()); ++index)
   {
-    reference.transform = t;
-    reference.crs = ToWkt(GDALGetSpatialRef(dataset));
-    geometry.SetStep(0, { t[1], t[4], 0 });
-    geometry.SetStep(1, { t[2], t[5], 0 });
-    // GDAL's origin is the first pixel's corner.
-    geometry.origin = { t[0] + (t[1] + t[2]) / 2, t[3] + (t[4] + t[5]) / 2, 0 };
-    geometry.isPlaced = true;
+    if (const GDALColorEntry & entry = *GDALGetColorEntry(palette.get(), index);
+        entry.c1 != entry.c2 || entry.c1 != entry.c3)
+    {
+      return true;
+    }
   }
-  else if (GDALGetGCPCount(dataset) > 0)
-  {
-    reference.crs = ToWkt(GDALGetGCPSpatialRef(dataset));
-    std::for_each_n(GDALGetGCPs(dataset), GDALGetGCPCount(dataset), [&](const GDAL_GCP & p) {
-      reference.controlPoints.push_back({ p.dfGCPPixel, p.dfGCPLine, { p.dfGCPX, p.dfGCPY, p.dfGCPZ } });
-    });
-  }
-  else
-  {
-    return false;
-  }
-  geometry.geoReference = reference;
-  return true;
+  return false;
 }
 
-bool
-ReadOwnGeometry(GDALDatasetH dataset, Geometry & geometry)
-{
-  std::istringstream text(Item(dataset, GeometryItem));
-  Geometry           stored;
-  text >> stored.dimension >> stored.size[0] >> stored.size[1] >> stored.size[2];
-  for (Vector3 * vector : { &stored.spacing, &stored.origin, &stored.axes[0], &stored.axes[1], &stored.axes[2] })
-  {
-    text >> (*vector)[0] >> (*vector)[1] >> (*vector)[2];
-  }
-  // A program that crops or resamples the image may copy the item without knowing what it means.
-  if (!text || stored.size != geometry.size || stored.dimension < geometry.dimension || stored.dimension > 3)
-  {
-    return false;
-  }
-  geometry = stored;
-  geometry.isPlaced = true;
-  return true;
-}
-
-void
-ReadSpacing(GDALDatasetH dataset, const std::string & description, Geometry & geometry)
-{
-  if (NumberAfter(description, " PhysicalSizeX=\""))
-  {
-    geometry.spacing = { NumberAfter(description, " PhysicalSizeX=\"").value_or(1),
-                         NumberAfter(description, " PhysicalSizeY=\"").value_or(1),
-                         NumberAfter(description, " PhysicalSizeZ=\"").value_or(1) };
-    return;
-  }
-  // Inches and centimetres become millimetres, as in ITK. ImageJ names its own unit, which is kept.
-  const std::string unit = Item(dataset, "TIFFTAG_RESOLUTIONUNIT");
-  const double      unitLength = StartsWith(unit, "2") ? 25.4 : StartsWith(unit, "3") ? 10 : 1;
-  const bool        isImageJ = StartsWith(description, "ImageJ=");
-  const double      x = NumberAfter(Item(dataset, "TIFFTAG_XRESOLUTION"), "").value_or(0);
-  const double      y = NumberAfter(Item(dataset, "TIFFTAG_YRESOLUTION"), "").value_or(0);
-  if (x > 0 && y > 0 && (unitLength != 1 || isImageJ))
-  {
-    geometry.spacing = { unitLength / x, unitLength / y, 1 };
-    geometry.spacingIsResolution = !isImageJ;
-  }
-  if (const auto z = NumberAfter(description, "\nspacing="); z && isImageJ)
-  {
-    geometry.spacing[2] = std::abs(*z) * unitLength;
-  }
-}
-
-/** Replaces indices with colours. A no-data index becomes transparency. */
+/** Replaces indices with colours, from a palette for each page. A no-data index becomes transparency. */
 Image
-ExpandPalette(const Image & indices, GDALColorTableH palette)
+ExpandPalettes(const Image & indices, const std::vector<Palette> & palettes, std::size_t firstLayer)
 {
   Image image;
   image.geometry = indices.geometry;
@@ -223,6 +196,8 @@ ExpandPalette(const Image & indices, GDALColorTableH palette)
   auto *              out = image.Data<std::uint8_t>();
   for (std::size_t first = 0; first < indices.SampleCount(); first += row.size())
   {
+    const std::size_t layer = firstLayer + first / row.size() / indices.geometry.size[1];
+    GDALColorTableH   palette = palettes[palettes.size() > 1 ? layer : 0].get();
     LoadSamples(indices, first, row.size(), row.data());
     for (std::size_t i = 0; i < row.size(); i += indices.bands)
     {
@@ -269,7 +244,11 @@ Invert(Image & image, int bits)
 
 /** Applies the palette or the photometric convention, so that values mean what they do in other formats. */
 void
-Interpret(ImageReader & reader, GDALDatasetH dataset, const std::string & description)
+Interpret(ImageReader &                reader,
+          GDALDatasetH                 dataset,
+          const std::string &          description,
+          const std::vector<Palette> & palettes,
+          const ReadOptions &          options)
 {
   GDALRasterBandH band = GDALGetRasterBand(dataset, 1);
   const int       fullBits = static_cast<int>(8 * SizeOf(reader.header.type));
@@ -287,42 +266,61 @@ Interpret(ImageReader & reader, GDALDatasetH dataset, const std::string & descri
       return slab;
     });
   }
-  else if (GDALColorTableH table = GDALGetRasterColorTable(band))
+  else if (palettes.front() && !(options.keepsIndices && HasColours(palettes.front())))
   {
-    const std::shared_ptr<void> palette(GDALCloneColorTable(table), GDALDestroyColorTable);
+    const auto indices = reader.read;
     reader.storesAlpha = false;
-    reader.Transform([palette](const Image & slab) { return ExpandPalette(slab, palette.get()); });
+    reader.Transform([palettes](const Image & slab) { return ExpandPalettes(slab, palettes, 0); });
+    reader.read = [indices, palettes](std::size_t first, std::size_t count) {
+      return ExpandPalettes(indices(first, count), palettes, first);
+    };
   }
 }
 
-/** A band that the slab has beyond those of the page gets the page's mask. */
+bool
+ApplyMask(GDALDatasetH page, const Layout & layout, int firstRow, const Image & slab)
+{
+  const int                 width = static_cast<int>(slab.geometry.size[0]);
+  const int                 height = static_cast<int>(slab.geometry.VoxelCount() / width);
+  std::vector<std::uint8_t> mask(slab.geometry.VoxelCount());
+  GDALRasterBandH           band = GDALGetMaskBand(GDALGetRasterBand(page, 1));
+  const CPLErr              status =
+    GDALRasterIO(band, GF_Read, 0, firstRow, width, height, mask.data(), width, height, GDT_Byte, 0, 0);
+  GDALFlushRasterCache(band);
+  VisitType(slab.type, [&](auto zero) {
+    for (std::size_t i = 0; i < mask.size(); ++i)
+    {
+      auto & alpha = slab.Data<decltype(zero)>()[(i + 1) * slab.bands - 1];
+      alpha = mask[i] != 0 && (!layout.hasAlpha || alpha != 0) ? 1 : 0;
+    }
+  });
+  return status == CE_None;
+}
+
 void
-ReadRows(GDALDatasetH page, std::size_t firstRow, const Image & slab, const fs::path & path, const GdalScope & gdal)
+ReadRows(GDALDatasetH      page,
+         Layout            layout,
+         std::size_t       firstRow,
+         const Image &     slab,
+         const fs::path &  path,
+         const GdalScope & gdal)
 {
   const int  width = static_cast<int>(slab.geometry.size[0]);
   const int  height = static_cast<int>(slab.geometry.VoxelCount() / width);
   const auto sampleBytes = static_cast<GSpacing>(SizeOf(slab.type));
   const auto pixelBytes = sampleBytes * slab.bands;
-  const int  bands = std::min(GDALGetRasterCount(page), static_cast<int>(slab.bands));
   // clang-format off
-  CPLErr status = GDALDatasetRasterIOEx(page, GF_Read, 0, static_cast<int>(firstRow), width, height,
-                                        slab.samples.get(), width, height, ToGdalType(slab.type), bands, nullptr,
-                                        pixelBytes, pixelBytes * width, sampleBytes, nullptr);
-  if (status == CE_None && bands < static_cast<int>(slab.bands))
-  {
-    GDALRasterBandH mask = GDALGetMaskBand(GDALGetRasterBand(page, 1));
-    status = GDALRasterIOEx(mask, GF_Read, 0, static_cast<int>(firstRow), width, height,
-                            slab.Data<char>() + bands * sampleBytes, width, height, ToGdalType(slab.type),
-                            pixelBytes, pixelBytes * width, nullptr);
-    GDALFlushRasterCache(mask);
-  }
+  const CPLErr status = GDALDatasetRasterIOEx(page, GF_Read, 0, static_cast<int>(firstRow), width, height,
+                                              slab.samples.get(), width, height, ToGdalType(slab.type),
+                                              static_cast<int>(layout.bands.size()), layout.bands.data(),
+                                              pixelBytes, pixelBytes * width, sampleBytes, nullptr);
   // clang-format on
-  if (status != CE_None)
+  if (status != CE_None || (layout.hasMask && !ApplyMask(page, layout, static_cast<int>(firstRow), slab)))
   {
     throw DamagedFile(path, "its pixels are truncated or corrupt (" + gdal.Error() + ")");
   }
   // No block is needed twice. Flushing the dataset instead would rewind the decoder of a single long strip.
-  for (int band = 1; band <= bands; ++band)
+  for (const int band : layout.bands)
   {
     GDALFlushRasterCache(GDALGetRasterBand(page, band));
   }
@@ -332,9 +330,10 @@ ReadRows(GDALDatasetH page, std::size_t firstRow, const Image & slab, const fs::
 class PageReader
 {
 public:
-  PageReader(fs::path path, Image header, std::vector<TiffDirectory> pages)
+  PageReader(fs::path path, Image header, Layout layout, std::vector<TiffDirectory> pages)
     : m_Path(std::move(path))
     , m_Header(std::move(header))
+    , m_Layout(std::move(layout))
     , m_Pages(std::move(pages))
   {}
 
@@ -347,7 +346,7 @@ public:
     {
       for (std::size_t i = 0; i < count; ++i)
       {
-        ReadRows(OpenPage(m_Pages[first + i], m_Path, gdal).get(), 0, slab.Part(i, 1), m_Path, gdal);
+        ReadRows(OpenPage(m_Pages[first + i], m_Path, gdal).get(), m_Layout, 0, slab.Part(i, 1), m_Path, gdal);
       }
       return slab;
     }
@@ -355,7 +354,7 @@ public:
     {
       m_OnlyPage = Open(fs::absolute(m_Path).string(), m_Path, gdal); // By name, or its mask is not found.
     }
-    ReadRows(m_OnlyPage.get(), first, slab, m_Path, gdal);
+    ReadRows(m_OnlyPage.get(), m_Layout, first, slab, m_Path, gdal);
     if (first + count == m_Header.geometry.LayerCount())
     {
       m_OnlyPage.reset();
@@ -366,6 +365,7 @@ public:
 private:
   fs::path                   m_Path;
   Image                      m_Header;
+  Layout                     m_Layout;
   std::vector<TiffDirectory> m_Pages;
   std::shared_ptr<void>      m_OnlyPage;
 };
@@ -373,7 +373,7 @@ private:
 } // namespace
 
 ImageReader
-OpenTiff(const fs::path & path, Notes & notes)
+OpenTiff(const fs::path & path, const ReadOptions & options, Notes & notes)
 {
   const auto directories = ListTiffDirectories(path);
   if (!directories)
@@ -389,14 +389,19 @@ OpenTiff(const fs::path & path, Notes & notes)
   std::copy_if(directories->begin() + 1, directories->end(), std::back_inserter(laterPages), [](const auto & d) {
     return d.isPage;
   });
-  const auto matchesFirst = [&](const TiffDirectory & directory) {
-    const Image page = DescribePage(OpenPage(directory, path, gdal).get(), path);
-    return page.geometry.size == image.geometry.size && page.bands == image.bands && page.type == image.type;
+  std::vector palettes{ PaletteOf(first.get()) };
+  const auto  matchesFirst = [&](const TiffDirectory & directory) {
+    const Dataset dataset = OpenPage(directory, path, gdal);
+    const Image   page = DescribePage(dataset.get(), path);
+    palettes.push_back(PaletteOf(dataset.get()));
+    return page.geometry.size == image.geometry.size && page.bands == image.bands && page.type == image.type &&
+           !palettes.back() == !palettes.front();
   };
   if (!std::all_of(laterPages.begin(), laterPages.end(), matchesFirst))
   {
     notes.push_back("the pages of " + Quote(path) + " differ in size or type; reading only the first");
     laterPages.clear();
+    palettes.resize(1);
   }
   if (directories->front().isRotated)
   {
@@ -406,23 +411,27 @@ OpenTiff(const fs::path & path, Notes & notes)
   Geometry & geometry = image.geometry;
   geometry.size[2] = 1 + laterPages.size();
   geometry.dimension = laterPages.empty() ? 2 : 3;
+  const auto block = directories->size() == 1 ? FindImageJBlock(first.get(), description, image, path) : std::nullopt;
   RequirePagesAreSlices(description, image, path);
-  if (!ReadGeoReference(first.get(), geometry) && !ReadOwnGeometry(first.get(), geometry))
+  if (geometry.size[2] > 1 && NumberAfter(description, "\nframes=") > 1.0)
   {
-    ReadSpacing(first.get(), description, geometry);
+    notes.push_back(Quote(path) + " calls its pages time points; reading them as the slices of a volume");
   }
+  ReadTiffGeometry(first.get(), geometry);
   if (geometry.spacingIsResolution && !laterPages.empty() && geometry.spacing[0] != 1)
   {
     notes.push_back(Quote(path) + " gives a pixel size but no slice spacing; taking the slices to be 1 mm apart");
   }
 
-  ImageReader reader;
-  if (laterPages.empty() && !image.hasAlpha && GDALGetMaskFlags(GDALGetRasterBand(first.get(), 1)) == GMF_PER_DATASET)
+  if (block)
   {
-    ++image.bands;
-    image.hasAlpha = true;
-    reader.storesAlpha = false;
+    return OpenRaw(image, *block);
   }
+  const Layout layout = LayoutOf(first.get(), options, laterPages.empty());
+  image.hasAlpha = layout.hasAlpha || layout.hasMask;
+  image.bands += layout.hasMask && !layout.hasAlpha ? 1 : 0;
+  ImageReader reader;
+  reader.storesAlpha = layout.hasAlpha;
   reader.header = image;
   reader.spareVoxelBytes = image.VoxelBytes(); // GDAL's blocks.
   if (laterPages.empty())
@@ -433,8 +442,8 @@ OpenTiff(const fs::path & path, Notes & notes)
     reader.granule = std::clamp<std::size_t>(blockHeight, 1, geometry.size[1]);
   }
   laterPages.insert(laterPages.begin(), directories->front());
-  reader.read = PageReader(path, image, std::move(laterPages));
-  Interpret(reader, first.get(), description);
+  reader.read = PageReader(path, image, layout, std::move(laterPages));
+  Interpret(reader, first.get(), description, palettes, options);
   return reader;
 }
 

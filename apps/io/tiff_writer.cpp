@@ -5,6 +5,7 @@
 #include "common/text.h"
 #include "io/gdal_scope.h"
 #include "io/library_guard.h"
+#include "io/tiff_geometry.h"
 
 #include <cpl_conv.h>
 
@@ -12,58 +13,6 @@ namespace cudaseg::app
 {
 namespace
 {
-
-void
-WriteGeoReference(GDALDatasetH dataset, GeoReference reference)
-{
-  if (reference.transform)
-  {
-    GDALSetGeoTransform(dataset, reference.transform->data());
-    GDALSetProjection(dataset, reference.crs.c_str());
-    return;
-  }
-  std::string           unnamed;
-  std::vector<GDAL_GCP> points;
-  points.reserve(reference.controlPoints.size());
-  for (const auto & [column, row, position] : reference.controlPoints)
-  {
-    points.push_back({ unnamed.data(), unnamed.data(), column, row, position[0], position[1], position[2] });
-  }
-  GDALSetGCPs(dataset, static_cast<int>(points.size()), points.data(), reference.crs.c_str());
-}
-
-/** The spacing in the tags that ITK and ImageJ read, and the whole geometry in an item of our own. */
-void
-WriteGeometry(GDALDatasetH dataset, const Geometry & geometry)
-{
-  const auto set = [&](const char * name, const std::string & value) {
-    GDALSetMetadataItem(dataset, name, value.c_str(), nullptr);
-  };
-  if (geometry.spacing != Geometry{}.spacing)
-  {
-    constexpr double Centimetre = 10;
-    set("TIFFTAG_RESOLUTIONUNIT", "3");
-    set("TIFFTAG_XRESOLUTION", FormatNumber(Centimetre / geometry.spacing[0]));
-    set("TIFFTAG_YRESOLUTION", FormatNumber(Centimetre / geometry.spacing[1]));
-    if (geometry.size[2] > 1)
-    {
-      // Without an "images" line, ImageJ follows the directories instead of assuming contiguous raw pages.
-      set("TIFFTAG_IMAGEDESCRIPTION",
-          "ImageJ=1.11a\nslices=" + FormatNumber(geometry.size[2]) +
-            "\nunit=cm\nspacing=" + FormatNumber(geometry.spacing[2] / Centimetre) + '\n');
-    }
-  }
-  if (geometry.isPlaced)
-  {
-    std::string text = FormatNumber(geometry.dimension) + ' ' + JoinNumbers(geometry.size, 3, " ");
-    for (const Vector3 & v :
-         { geometry.spacing, geometry.origin, geometry.axes[0], geometry.axes[1], geometry.axes[2] })
-    {
-      text += ' ' + JoinNumbers(v, 3, " ");
-    }
-    set(GeometryItem, text);
-  }
-}
 
 /** Writes whole strips past GDAL's cache, so that their order in the file does not depend on how the layers arrive. */
 class TiffWriter : public ImageWriter
@@ -158,8 +107,11 @@ private:
                             const_cast<char **>(options.data())));
     if (m_Page && m_Rows == 0)
     {
-      geometry.geoReference ? WriteGeoReference(m_Page.get(), *geometry.geoReference)
-                            : WriteGeometry(m_Page.get(), geometry);
+      WriteTiffGeometry(m_Page.get(), geometry);
+      if (m_Header.noData && geometry.geoReference)
+      {
+        GDALSetRasterNoDataValue(GDALGetRasterBand(m_Page.get(), 1), *m_Header.noData);
+      }
     }
     return m_Page != nullptr;
   }

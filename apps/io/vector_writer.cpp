@@ -2,6 +2,7 @@
 #include "io/vector_writer.h"
 
 #include "common/error.h"
+#include "io/crs.h"
 #include "io/gdal_scope.h"
 #include "io/library_guard.h"
 #include "outputs/outlines.h"
@@ -11,7 +12,6 @@
 #include <cpl_conv.h>
 #include <cpl_string.h>
 #include <ogr_api.h>
-#include <ogr_srs_api.h>
 
 #include <fstream>
 
@@ -42,17 +42,11 @@ TransformOf(const Geometry & geometry)
   return { corner[0], step(0, 0), step(1, 0), corner[1], step(0, 1), step(1, 1) };
 }
 
-Owned<OGRSpatialReferenceH>
+Crs
 CrsOf(const Geometry & geometry)
 {
-  const auto &                reference = geometry.geoReference;
-  const bool                  isKnown = reference && reference->transform && !reference->crs.empty();
-  Owned<OGRSpatialReferenceH> crs(isKnown ? OSRNewSpatialReference(reference->crs.c_str()) : nullptr, OSRRelease);
-  if (crs)
-  {
-    OSRSetAxisMappingStrategy(crs.get(), OAMS_TRADITIONAL_GIS_ORDER);
-  }
-  return crs;
+  const auto & reference = geometry.geoReference;
+  return ParseHorizontalCrs(reference && reference->transform ? reference->crs : "");
 }
 
 class VectorWriter : public ImageWriter
@@ -170,7 +164,7 @@ private:
     const auto    crs = CrsOf(geometry);
     CPLStringList options;
     // GeoJSON can name a CRS only by its code. Without one, the coordinates must be the standard's own.
-    if (m_IsGeoJson && crs && OSRGetAuthorityCode(crs.get(), nullptr) == nullptr)
+    if (m_IsGeoJson && crs && !HasCode(crs))
     {
       options.AddNameValue("RFC7946", "YES").AddNameValue("COORDINATE_PRECISION", "10");
     }

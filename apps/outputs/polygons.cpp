@@ -2,6 +2,7 @@
 #include "outputs/polygons.h"
 
 #include "common/error.h"
+#include "io/crs.h"
 #include "io/formats.h"
 #include "io/vector_writer.h"
 
@@ -34,8 +35,21 @@ PolygonOutput::CheckGeometry(const Geometry & geometry, Notes & notes) const
   }
   if (geometry.geoReference && !geometry.geoReference->transform)
   {
-    notes.push_back("the input is placed by control points only, so " + Quote(m_Path) + " is in pixels; warp it first");
+    notes.push_back("the input has control points or RPCs and no transform, so " + Quote(m_Path) +
+                    " is in pixels; warp it first");
   }
+#if CUDASEG_WITH_GDAL
+  else if (const Crs crs = ParseHorizontalCrs(geometry.geoReference ? geometry.geoReference->crs : "");
+           m_IsGeoJson && crs && !HasCode(crs))
+  {
+    if (!ReachesWgs84(crs))
+    {
+      throw InputError("GeoJSON cannot hold the input's coordinate reference system; give --polygons a .gpkg");
+    }
+    notes.push_back("the input's coordinate reference system has no code, so " + Quote(m_Path) +
+                    " is in WGS 84, though its areas are not; a .gpkg keeps it");
+  }
+#endif
 }
 
 std::unique_ptr<ImageWriter>

@@ -16,7 +16,7 @@ DisparityMeter::Add(const Image & labels, const Image & references)
       ++end;
     }
     m_Areas[label[first]] += end - first;
-    if (reference[first] != 0)
+    if (reference[first] != 0 && label[first] != 0)
     {
       m_Overlaps[reference[first]][label[first]] += end - first;
     }
@@ -35,7 +35,7 @@ DisparityMeter::Result() const
     for (const auto & [label, overlap] : overlaps)
     {
       area += overlap;
-      if (label != 0 && overlap > most)
+      if (overlap > most)
       {
         most = overlap;
         excess = m_Areas[label] - overlap;

@@ -30,7 +30,7 @@ public:
     : m_Areas(segments + 1)
   {}
 
-  /** Takes the same layers of two uint32 images. 0 is no segment in either. */
+  /** Takes the same layers of two uint32 images. A pixel that is left out of the labels is in no reference. */
   void
   Add(const Image & labels, const Image & references);
 

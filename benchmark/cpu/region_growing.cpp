@@ -4,6 +4,7 @@
 
 #include "cpu/bench.h"
 #include "cudaseg/runtime/buffer.h"
+#include "itkMultiThreaderBase.h"
 #include "support/reliefs.h"
 
 #include <cstdio>

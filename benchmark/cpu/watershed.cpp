@@ -8,6 +8,7 @@
 
 #include <cstdio>
 #include <numeric>
+#include <set>
 
 namespace cudaseg::bench
 {
@@ -55,8 +56,10 @@ CompareWith(const std::string & name, const TImage * relief, const TPeer & peer,
     ++overlaps[{ labels[i], theirs[i] }];
   }
   std::vector<size_t> agreeing(ours->GetLargestLabel() + 1);
+  std::set<uint32_t>  theirLabels;
   for (const auto & [pair, count] : overlaps)
   {
+    theirLabels.insert(pair.second);
     if (ours->GetLevel() > 0 || pair.first == pair.second)
     {
       agreeing[pair.first] = std::max(agreeing[pair.first], count);
@@ -65,9 +68,9 @@ CompareWith(const std::string & name, const TImage * relief, const TPeer & peer,
   char remark[100];
   std::snprintf(remark,
                 sizeof(remark),
-                "%lu regions, ITK %u; %.3f%% of voxels agree",
+                "%lu regions, ITK %zu; %.3f%% of voxels agree",
                 ours->GetNumberOfLabels(),
-                *std::max_element(theirs, theirs + voxels),
+                theirLabels.size(),
                 100.0 * std::accumulate(agreeing.begin(), agreeing.end(), 0.0) / voxels);
   Compare(name, ourSeconds, peerSeconds, voxels * sizeof(uint32_t), remark);
 }

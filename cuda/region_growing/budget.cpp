@@ -25,7 +25,7 @@ uint64_t
 InMemoryBytes(const GrowingJob & job, const GrowingOptions & options)
 {
   const uint64_t pixels = job.shape.Count();
-  return GraphBytes(job, options, pixels, pixels) + pixels / 4 * TableBytes(job, options) * options.scales.size();
+  return GraphBytes(job, options, pixels, pixels) + pixels * TableBytes(job, options) * options.scales.size();
 }
 
 uint64_t

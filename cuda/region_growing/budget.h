@@ -27,7 +27,7 @@ struct GrowingJob
 uint64_t
 GraphBytes(const GrowingJob & job, const GrowingOptions & options, uint64_t nodes, uint64_t blocks);
 
-/** GrowRegions, without its inputs and labels. Tables are reckoned at a segment in four pixels. */
+/** GrowRegions, without its inputs and labels. Tables are reckoned at a segment for each pixel. */
 uint64_t
 InMemoryBytes(const GrowingJob & job, const GrowingOptions & options);
 

@@ -29,6 +29,8 @@ FurtherBlocks(uint32_t edges, uint32_t blockSlots)
 std::vector<double>
 BandWeightsFor(const GrowingOptions & options, int64_t bands);
 
+inline constexpr Phase GivenPhase{ 0, 0, 1 };
+
 /** One step of a segmentation. Each runs until no pair is open. */
 struct Step
 {
@@ -82,6 +84,11 @@ public:
   /** Runs a round, and returns by how many segments there are fewer. */
   virtual int64_t
   Advance() = 0;
+
+  /** Makes one segment of each that was given, straight after Start. That depends on nothing outside it, so only one
+   * that reaches a cut edge is in doubt. */
+  virtual void
+  JoinGiven() = 0;
 
   /** The live nodes that are not left out. */
   virtual int64_t

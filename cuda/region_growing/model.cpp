@@ -100,7 +100,7 @@ StepsFor(const GrowingOptions & options, bool hasSegments)
   std::vector<Step> steps;
   if (hasSegments)
   {
-    steps.push_back({ { 0, 0, 1 }, false });
+    steps.push_back({ GivenPhase, false });
   }
   for (const double scale : options.scales)
   {

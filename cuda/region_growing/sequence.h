@@ -111,41 +111,20 @@ public:
   int64_t
   Advance() override
   {
-    Storage & storage = *m_Storage;
     if (m_Doubts)
     {
       AdvanceDoubt(m_Executor, m_Round, Doubts(), m_Nodes);
     }
-    MatchAll(m_Executor, m_Round, storage.active.Data(), m_Active, NewList(storage.spare));
-    const int64_t movers = ReadCounters().listed;
-    if (movers == 0)
-    {
-      return 0;
-    }
-    GatherAll(m_Executor, m_Round, storage.spare.Data(), movers, NewList(storage.groups));
-    const int64_t groups = ReadCounters().listed;
-    m_Round.now += 2;
-    MergeAll(m_Executor, m_Round, storage.groups.Data(), groups, Doubts());
+    return MergePairs();
+  }
 
-    // Lists that are made from lists lose their order, and with it the cache. A long one is cheaper to make afresh.
-    const bool     scan = groups > m_Nodes / 512;
-    const WorkList next = NewList(storage.spare);
-    if (m_Round.bestFit != 0)
+  void
+  JoinGiven() override
+  {
+    Begin(GivenPhase);
+    while (MergePairs() > 0)
     {
-      KeepProposers(m_Executor, m_Round, storage.active.Data(), m_Active, next);
     }
-    m_Active =
-      UntilTidy(storage.groups.Data(), groups, [&](const uint32_t * nodes, int64_t count, const Overflow & overflow) {
-        SettleAll(m_Executor, m_Round, nodes, count, overflow, scan ? WorkList{} : next);
-      });
-    if (scan)
-    {
-      ListActive(m_Executor, m_Round, m_Nodes, NewList(storage.spare));
-      m_Active = ReadCounters().listed;
-    }
-    std::swap(storage.active, storage.spare);
-    Choose();
-    return movers;
   }
 
   int64_t
@@ -264,6 +243,43 @@ private:
       nodes = deferred;
       count = now.deferred;
     }
+  }
+
+  /** A round, but for the spread of doubt. */
+  int64_t
+  MergePairs()
+  {
+    Storage & storage = *m_Storage;
+    MatchAll(m_Executor, m_Round, storage.active.Data(), m_Active, NewList(storage.spare));
+    const int64_t movers = ReadCounters().listed;
+    if (movers == 0)
+    {
+      return 0;
+    }
+    GatherAll(m_Executor, m_Round, storage.spare.Data(), movers, NewList(storage.groups));
+    const int64_t groups = ReadCounters().listed;
+    m_Round.now += 2;
+    MergeAll(m_Executor, m_Round, storage.groups.Data(), groups, Doubts());
+
+    // Lists that are made from lists lose their order, and with it the cache. A long one is cheaper to make afresh.
+    const bool     scan = groups > m_Nodes / 512;
+    const WorkList next = NewList(storage.spare);
+    if (m_Round.bestFit != 0)
+    {
+      KeepProposers(m_Executor, m_Round, storage.active.Data(), m_Active, next);
+    }
+    m_Active =
+      UntilTidy(storage.groups.Data(), groups, [&](const uint32_t * nodes, int64_t count, const Overflow & overflow) {
+        SettleAll(m_Executor, m_Round, nodes, count, overflow, scan ? WorkList{} : next);
+      });
+    if (scan)
+    {
+      ListActive(m_Executor, m_Round, m_Nodes, NewList(storage.spare));
+      m_Active = ReadCounters().listed;
+    }
+    std::swap(storage.active, storage.spare);
+    Choose();
+    return movers;
   }
 
   void

@@ -45,7 +45,15 @@ public:
   std::unique_ptr<Shrunk>
   Run()
   {
-    for (int rounds = EstimateRounds();; rounds = std::min(MostRounds, rounds + rounds / 2 + 1))
+    Estimate estimate = EstimateRounds();
+    if (!estimate.fits && m_Job.hasSegments)
+    {
+      // The margins must then hold whole given segments, so this is only for those that are small or few.
+      m_JoinsGiven = true;
+      m_Phase = StepsFor(m_Options, false).front().phase;
+      estimate = EstimateRounds();
+    }
+    for (int rounds = estimate.rounds;; rounds = std::min(MostRounds, rounds + rounds / 2 + 1))
     {
       auto shrunk = std::make_unique<Shrunk>(m_Shape, m_Directory);
       shrunk->rounds = rounds;
@@ -67,6 +75,22 @@ public:
   }
 
 private:
+  struct Estimate
+  {
+    int  rounds;
+    bool fits;
+  };
+
+  void
+  StartStrip(Grower & grower, int64_t first, int64_t end) const
+  {
+    m_Scene.Start(m_Context, grower, first, end);
+    if (m_JoinsGiven)
+    {
+      grower.JoinGiven();
+    }
+  }
+
   uint64_t
   RankBytes() const
   {
@@ -98,7 +122,7 @@ private:
   }
 
   /** From a few thin strips across the scene. A segment of a shrunken graph has about two blocks, or in 3D three. */
-  int
+  Estimate
   EstimateRounds()
   {
     constexpr int64_t                   samples = 6;
@@ -108,7 +132,7 @@ private:
     for (int64_t sample = 0; sample < samples; ++sample)
     {
       const int64_t first = (m_Shape.nz - depth) * (2 * sample + 1) / (2 * samples);
-      m_Scene.Start(m_Context, *grower, first, first + depth);
+      StartStrip(*grower, first, first + depth);
       int64_t segments = grower->CountSegments();
       grower->Begin(m_Phase);
       bool merging = true;
@@ -123,13 +147,13 @@ private:
     for (int rounds = 0; rounds < MostRounds; ++rounds)
     {
       const uint64_t nodes = left[rounds] * m_Shape.nz / (samples * depth);
-      if (JoinedBytes(m_Job, m_Options, nodes, nodes * (m_Shape.ny > 1 ? 3 : 2)) <= m_Budget / 16 * 15 ||
-          (left[rounds] - left[rounds + 1]) * 200 < left[rounds])
+      const bool fits = JoinedBytes(m_Job, m_Options, nodes, nodes * (m_Shape.ny > 1 ? 3 : 2)) <= m_Budget / 16 * 15;
+      if (fits || (left[rounds] - left[rounds + 1]) * 200 < left[rounds])
       {
-        return rounds;
+        return { rounds, fits };
       }
     }
-    return MostRounds;
+    return { MostRounds, false };
   }
 
   /** Returns the slices that it has done, which are all unless their graph has outgrown the budget. */
@@ -149,7 +173,7 @@ private:
       const int64_t to = std::min(from + m_Depth, m_Shape.nz);
       const int64_t end = to == m_Shape.nz ? to : to - margin;
       m_Context.BeginPhase(0.05 + 0.7 * static_cast<double>(first) / static_cast<double>(m_Shape.nz));
-      m_Scene.Start(m_Context, *grower, from, to);
+      StartStrip(*grower, from, to);
       int64_t merges = shrunk.rounds == 0 ? (to - from) * slice : 0;
       if (shrunk.rounds > 0)
       {
@@ -206,7 +230,8 @@ private:
   std::string            m_Directory;
   StoredScene            m_Scene;
   Phase                  m_Phase;
-  int64_t                m_LastMerges = 0; ///< In the last round of all the strips so far.
+  bool                   m_JoinsGiven = false; ///< Before the rounds.
+  int64_t                m_LastMerges = 0;     ///< In the last round of all the strips so far.
 };
 } // namespace
 

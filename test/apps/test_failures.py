@@ -12,7 +12,7 @@ from pathlib import Path
 import nibabel
 import numpy as np
 import pytest
-from image_files import noise, write_dicom, write_mha, write_nifti, write_pages
+from image_files import noise, read, write_dicom, write_mha, write_nifti, write_pages
 from PIL import Image
 from program import BIN, folder_contents, limit_file_size, refusal, run, skip_tiff_without_gdal, watershed
 
@@ -165,6 +165,7 @@ def test_grid_that_the_format_cannot_hold() -> None:
     "change", [{"DimSize": "60 70"}, {"Offset": "0.5 0"}, {"ElementSpacing": "1 1.1"}, {"TransformMatrix": "-1 0 0 1"}]
 )
 def test_mask_on_another_grid(change: dict[str, str]) -> None:
+    write_mha("in.mha", read("in.mha"), ElementSpacing="1 1 1")
     write_mha("mask.mha", noise(60, 70), False, **change)
     assert "another grid" in refusal("in.mha", "o.mha", "--mask", "mask.mha")
 

@@ -2,6 +2,7 @@
 """`cudaseg grow`. The engine's tests hold its labels to a reference; these check what the command adds."""
 
 import os
+import re
 from pathlib import Path
 
 import numpy as np
@@ -9,8 +10,8 @@ import pytest
 from image_files import noise, read, write_mha
 from numpy.testing import assert_allclose, assert_array_equal
 from PIL import Image
-from program import folder_contents, peak_mib, refusal, report, succeed
-from scenes import TRANSFORM, describe, fields, grow, read_bands, read_table, write_geotiff
+from program import folder_contents, peak_mib, refusal, report, skip_tiff_without_gdal, succeed
+from scenes import TRANSFORM, describe, fields, gdal, grow, read_bands, read_table, write_geotiff
 
 
 def test_pair_merges_only_below_the_square_of_the_scale():
@@ -77,6 +78,18 @@ def test_every_way_to_leave_pixels_out_gives_the_same_labels():
     for is_internal in ("YES", "NO"):
         mask = ["-mask", 4, "--config", "GDAL_TIFF_INTERNAL_MASK", is_internal]
         check(with_alpha, "-b", 1, "-b", 2, "-b", 3, *mask, arguments=("--no-alpha",))
+
+    # The mask leaves out the top, and an alpha band that is not the last one leaves out the rest.
+    top = np.where(np.arange(24)[:, None, None] < 3, 0, 255 * np.ones_like(inside)).astype("uint8")
+    layers = np.dstack([scene[..., :2], np.where(top, inside, 1), scene[..., 2:], top])
+    check(layers, "-b", 1, "-b", 2, "-b", 3, "-b", 4, "-mask", 5, "-colorinterp_3", "alpha")
+
+    in_one_band = np.dstack([scene[..., :2], np.where(inside, scene[..., 2:].astype("int16"), -9999)])
+    check(in_one_band, "-a_nodata", -9999)
+    check(abs(in_one_band), "-a_nodata", 9999, arguments=("--no-data-in", "any"))
+    kept = succeed("grow", "in.tif", "o.mha", "--scale", 15)
+    assert f"only some bands are segmented with it: {(inside == 0).sum()}" in kept.stderr
+    assert read("o.mha").all()
 
 
 def test_band_that_is_called_alpha_is_noted_and_can_be_used():
@@ -197,13 +210,65 @@ def test_peak_memory_keeps_to_the_budget():
     assert peak_mib("grow", "large.tif", *arguments) - peak_mib("grow", "small.tif", *arguments) < 48
 
 
-def test_refused_budget_leads_to_one_that_works():
+def test_refusal_names_a_budget_that_is_surely_enough():
     write_mha("in.mha", noise(600, 200))
-    memory = "100K"
-    for _ in range(2):  # The second refusal knows how many segments are left.
-        memory = refusal("in.mha", "o.mha", "--scale", 1, "--memory", memory, command="grow").split("--memory ")[1]
-        memory = memory.split()[0]
-    assert_array_equal(grow("in.mha", "--scale", 1, "--memory", memory), grow("in.mha", "--scale", 1))
+    for memory in ("100K", "8M"):  # Too little for a strip, and for the segments.
+        refused = refusal("in.mha", "o.mha", "--scale", 1, "--memory", memory, command="grow")
+        enough = re.findall(r"(\d+M) (?:or more|is surely enough)", refused)[-1]
+        assert_array_equal(grow("in.mha", "--scale", 1, "--memory", enough), grow("in.mha", "--scale", 1))
+
+
+def test_tables_of_a_segment_for_each_pixel_count_towards_the_budget():
+    write_mha("in.mha", noise(300, 300))
+    arguments = ["in.mha", "o.mha", "--scale", "0.1,0.2,0.3,0.4,0.5,0.6", "--memory", "40M"]
+    succeed("grow", *arguments)
+    assert "too small" in refusal(*arguments, "--table", "t.csv", command="grow")
+
+
+@pytest.mark.parametrize("name", ["zones.png", "zones.tif"])
+def test_zones_may_be_classes_with_a_palette_or_negative(name):
+    skip_tiff_without_gdal(name)
+    write_mha("flat.mha", np.zeros((2, 4), "uint8"))
+    classes = Image.fromarray(np.array([[1, 2, 2, 0]] * 2, "uint8"))
+    classes.putpalette([0, 0, 255, 255, 0, 0, 255, 0, 0])
+    classes.save(name)
+    assert grow("flat.mha", "--scale", 50, "--zones", name)[0].tolist() == [1, 2, 2, 3]
+    assert grow("flat.mha", "--scale", 50, "--mask", name)[0].tolist() == [1, 1, 1, 0]
+    write_mha("signed.mha", np.array([[-1, -1, 1, -2]] * 2, "int16"))
+    assert grow("flat.mha", "--scale", 50, "--zones", "signed.mha")[0].tolist() == [1, 1, 2, 3]
+
+
+def test_mask_in_another_crs_is_refused():
+    ones = np.ones((4, 5, 1), "uint8")
+    write_geotiff("in.tif", ones)
+    write_geotiff("mask.tif", ones, crs="EPSG:32633+5773")
+    assert grow("in.tif", "--scale", 5, "--mask", "mask.tif").all()
+    write_geotiff("mask.tif", ones, crs="EPSG:32611")
+    assert "UTM zone 11N" in refusal("in.tif", "o.tif", "--scale", 5, "--mask", "mask.tif", command="grow")
+
+
+def test_side_cars_of_an_earlier_output_go_with_it():
+    write_geotiff("in.tif", fields(20, 20, 1))
+    succeed("grow", "in.tif", "o.tif", "--scale", 5)
+    gdal("gdalinfo", "-stats", "o.tif")
+    gdal("gdaladdo", "-ro", "o.tif", 2)
+    assert len(list(Path().glob("o.tif*"))) == 3
+    succeed("grow", "in.tif", "o.tif", "--scale", 50)
+    assert list(Path().glob("o.tif*")) == [Path("o.tif")]
+    assert describe("o.tif")["bands"][0]["noDataValue"] == 0
+
+
+def test_crs_that_geotiff_cannot_hold_is_noted_and_rpcs_are_kept():
+    write_geotiff("in.tif", fields(8, 8, 1), crs="+proj=eqearth +lon_0=11 +datum=WGS84")
+    assert "no keys" in succeed("grow", "in.tif", "o.tif", "--scale", 5).stderr
+
+    Image.fromarray(noise(8, 8)).save("raw.tif")
+    rpc = {f"{name}_{part}": "2" for name in ("LINE", "SAMP", "LAT", "LONG", "HEIGHT") for part in ("OFF", "SCALE")}
+    rpc |= {f"{name}_{part}_COEFF": " ".join(["1"] * 20) for name in ("LINE", "SAMP") for part in ("NUM", "DEN")}
+    items = "".join(f'<MDI key="{key}">{value}</MDI>' for key, value in rpc.items())
+    Path("raw.tif.aux.xml").write_text(f'<PAMDataset><Metadata domain="RPC">{items}</Metadata></PAMDataset>')
+    succeed("grow", "raw.tif", "o.tif", "--scale", 5)
+    assert rpc.items() <= describe("o.tif")["metadata"]["RPC"].items()
 
 
 @pytest.mark.parametrize(

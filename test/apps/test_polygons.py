@@ -69,6 +69,14 @@ def test_geojson_falls_back_on_longitude_and_latitude_for_a_crs_without_a_code()
     assert_allclose(sorted(feature["geometry"]["coordinates"][0][:4]), sorted(corners[:4]), atol=1e-6)
 
 
+def test_geojson_names_the_horizontal_crs_and_refuses_a_local_one():
+    write_geotiff("in.tif", np.ones((4, 5, 1), "uint8"), crs="EPSG:32633+5773")
+    grow("in.tif", "--scale", 50, "--polygons", "p.geojson")
+    assert json.loads(Path("p.geojson").read_text())["crs"]["properties"]["name"].endswith("EPSG::32633")
+    write_geotiff("in.tif", np.ones((4, 5, 1), "uint8"), crs='LOCAL_CS["site",UNIT["metre",1]]')
+    assert ".gpkg" in refusal("in.tif", "o.tif", "--scale", 50, "--polygons", "p.geojson", command="grow")
+
+
 def test_medical_image_gives_physical_positions():
     write_mha("in.mha", np.ones((2, 3), "uint8"), ElementSpacing="2 4", Offset="11 22")
     grow("in.mha", "--scale", 50, "--polygons", "p.geojson")

@@ -10,7 +10,19 @@ from pathlib import Path
 import nibabel
 import numpy as np
 import pytest
-from image_files import luminance, noise, nrrd_bytes, numbers, read, write_dicom, write_mha, write_nifti, write_pages
+from image_files import (
+    load_nifti,
+    luminance,
+    noise,
+    nrrd_bytes,
+    numbers,
+    read,
+    split_header,
+    write_dicom,
+    write_mha,
+    write_nifti,
+    write_pages,
+)
 from numpy.testing import assert_array_equal
 from PIL import Image
 from program import refusal, report, segment, segment_array, skip_tiff_without_gdal, watershed
@@ -156,6 +168,16 @@ def test_palette_gives_colours_not_indices(name: str) -> None:
     assert_reads_as(name, luminance(palette[GREY]))
 
 
+def test_each_page_has_its_own_palette() -> None:
+    skip_tiff_without_gdal("in.tif")
+    palettes = noise(2, 256, 3)
+    pages = [Image.fromarray(GREY), Image.fromarray(GREY)]
+    for page, palette in zip(pages, palettes, strict=True):
+        page.putpalette(palette.tobytes())
+    pages[0].save("in.tif", save_all=True, append_images=pages[1:])
+    assert_reads_as("in.tif", luminance(palettes[:, GREY]))
+
+
 @pytest.mark.parametrize("name", ["in.png", "in.tif"])
 def test_transparent_pixels_get_no_label(name: str) -> None:
     skip_tiff_without_gdal(name)
@@ -191,6 +213,36 @@ class TestTiff:
         write_pages("in.tif", values, description=description, resolution_unit=1, resolution=4)
         assert report("in.tif", "out.mha")["spacing"] == [0.25, 0.25, 2.5]
         assert_reads_as("in.tif", values)
+
+    @pytest.mark.parametrize(
+        "description",
+        [
+            "ImageJ=1.53\nimages=5\nslices=5\nunit=nm\nzunit=\\u00B5m\nspacing=0.3\n",
+            '<Pixels PhysicalSizeX="0.25" PhysicalSizeXUnit="nm" PhysicalSizeY="2.5e-4" PhysicalSizeZ="0.3"/>',
+        ],
+    )
+    def test_units_are_reconciled_and_reach_every_output(self, description: str) -> None:
+        write_pages("in.tif", noise(5, 12, 14), description=description, resolution_unit=1, resolution=4)
+        assert report("in.tif", "a.nrrd")["spacing"] == pytest.approx([0.25, 0.25, 300])
+        assert split_header("a.nrrd")[0]["space units"] == '"nm" "nm" "nm"'
+        watershed("a.nrrd", "b.tif")
+        with Image.open("b.tif") as written:
+            assert "unit=nm\n" in written.tag_v2[270]
+            assert written.tag_v2[282] == 4
+        watershed("b.tif", "c.nii")
+        assert load_nifti("c.nii").header.get_zooms() == pytest.approx([0.25e-6, 0.25e-6, 300e-6])
+        assert "its spacing is in nm" in watershed("a.nrrd", "d.mha", "--mask", "c.nii").stderr
+        watershed("a.nrrd", "e.mha", "--mask", "d.mha")
+
+    @pytest.mark.parametrize("dtype", ["<u2", ">u2"])
+    def test_imagej_stack_with_one_directory(self, dtype: str) -> None:
+        values = noise(5, 12, 14, dtype=dtype) * np.array(300, dtype)
+        stored = values.astype(dtype)
+        Image.fromarray(stored[0]).save("in.tif", description="ImageJ=1.53\nimages=5\nframes=5\n")
+        assert "truncated" in refusal("in.tif", "out.mha")
+        Path("in.tif").write_bytes(Path("in.tif").read_bytes() + stored[1:].tobytes())
+        assert_reads_as("in.tif", values)
+        assert "time points" in watershed("in.tif", "out.mha").stderr
 
     @pytest.mark.parametrize(
         "description",

@@ -14,10 +14,11 @@ from scenes import grow, read_table, write_geotiff
 
 def rbsb(labels, reference):
     errors = []
+    reference = np.where(labels > 0, reference, 0)
     for value in np.unique(reference[reference > 0]):
         wanted = reference == value
-        overlaps = np.bincount(labels[wanted & (labels > 0)])
-        found = labels == overlaps.argmax() if overlaps.size else np.zeros_like(wanted)
+        overlaps = np.bincount(labels[wanted])
+        found = labels == overlaps.argmax()
         errors.append((wanted ^ found).sum() / wanted.sum())
     return np.mean(errors)
 
@@ -34,13 +35,13 @@ def test_printed_options_give_the_reported_score_which_is_the_best_tried():
     reference, image = houses(70)
     write_mha("in.mha", image)
     write_mha("mask.mha", (reference != 4).astype("uint8"))
-    fixed = ["--mask", "mask.mha", "--shape-features", "moments"]
+    fixed = ["--mask", "mask.mha", "--shape-features", "moments", "--rule", "best-fit", "--min-size", 5]
     result = succeed(
         "tune", "in.mha", "reference.png", *fixed, "--trials", 60, "--table", "t.csv", "--report", "r.json"
     )
     run, trials = json.loads(Path("r.json").read_text()), read_table("t.csv")
-    assert (run["trials"], run["references"], len(trials["rbsb"])) == (60, 4, 60)
-    assert run["rbsb"] == pytest.approx(rbsb(grow("in.mha", *fixed, *result.stdout.split()), reference))
+    assert (run["trials"], run["references"], len(trials["rbsb"])) == (60, 3, 60)
+    assert run["rbsb"] == pytest.approx(rbsb(grow("in.mha", *fixed[:2], *result.stdout.split()), reference))
     assert run["rbsb"] == trials["rbsb"].min() < trials["rbsb"][trials["shape"] == 0.1].min()
 
 
@@ -72,10 +73,21 @@ def test_varying_the_weights_turns_a_misleading_band_down():
     assert varied["rbsb"] < plain["rbsb"]
 
 
+def test_trials_that_exceed_the_budget_are_passed_over():
+    """References of single pixels draw the search to scales at which too many segments are left."""
+    write_mha("in.mha", noise(1200, 40))
+    write_mha(
+        "reference.mha", np.diag(np.arange(40, dtype="uint8")).repeat(30, 0) * (np.arange(1200) % 30 == 0)[:, None]
+    )
+    run = report("in.mha", "reference.mha", "--scale", 16, "--trials", 8, "--memory", "5M", command="tune")
+    assert run["trials"] == 8
+    assert any("did not fit --memory" in note for note in run["notes"])
+
+
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [
-        (["empty.mha"], "is 0 everywhere"),
+        (["empty.mha"], "is 0 wherever"),
         (["other.mha"], "the reference 'other.mha' is on another grid"),
         (["-"], "standard input"),
         (["in.mha", "--scale", "1,2"], "one scale above 0"),

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from image_files import noise, read, write_mha, write_nifti
+from image_files import noise, nrrd_bytes, read, write_mha, write_nifti
 from numpy.testing import assert_array_equal
 from program import refusal, report, run, segment, segment_array, watershed
 
@@ -190,3 +190,33 @@ def test_info_lists_version_devices_and_formats() -> None:
     absent = run("info", emulated=True, env=NO_DRIVER)
     assert (absent.returncode, absent.stderr) == (0, "")
     assert re.search(r"cuda +unavailable: \w", absent.stdout)
+
+
+def test_split_objects_leaves_tilted_ellipsoids_whole_in_thick_slices() -> None:
+    random = np.random.default_rng(0)
+    places = np.moveaxis(np.indices((19, 72, 72)), 0, -1) * [1, 0.25, 0.25] - 9
+    turns = (np.linalg.qr(random.normal(size=(3, 3)))[0] for _ in range(12))
+    mask = np.concatenate([(((places @ turn) / [7.5, 4, 3.5]) ** 2).sum(-1) < 1 for turn in turns])
+    write_mha("in.mha", mask.astype("uint8"), ElementSpacing="0.25 0.25 1")
+    assert segment("in.mha", "--split-objects").max() == 12
+
+
+def test_mask_without_a_position_fits_any_grid_of_its_size() -> None:
+    write_mha("in.mha", noise(4, 5), ElementSpacing="2 3", Offset="50 60")
+    Path("mask.nrrd").write_bytes(nrrd_bytes(np.ones((4, 5), "uint8")))
+    assert segment("in.mha", "--mask", "mask.nrrd").all()
+
+
+def test_options_that_can_give_nothing_useful_are_noted() -> None:
+    write_mha("in.mha", noise(9, 9), ElementSpacing="0.001 0.001")
+    write_mha("none.mha", np.zeros((9, 9), "uint8"))
+    assert "smooths over the whole image" in watershed("in.mha", "o.mha", "--sigma", 1).stderr
+    assert "marks no voxel" in watershed("in.mha", "o.mha", "--markers", "none.mha").stderr
+
+
+@pytest.mark.parametrize("memory", ["1K", "100K"])
+def test_full_device_gives_the_same_labels_and_one_note(memory: str) -> None:
+    write_mha("in.mha", noise(30, 40, 40))
+    result = watershed("in.mha", "o.mha", "--sigma", 3, emulated=True, env={"CUDASEG_EMULATOR_MEMORY": memory})
+    assert result.stderr.count("out of device memory") == 1
+    assert_array_equal(read("o.mha"), segment("in.mha", "--sigma", 3))

@@ -222,6 +222,26 @@ TYPED_TEST(Growing, StripsGiveTheSameLabelsAndTables)
   EXPECT_GE(streamed, TypeParam::value == Backend::Cpu ? 20 : 3);
 }
 
+TYPED_TEST(Growing, StripsGoOnPastGivenSegmentsThatLeaveTooMany)
+{
+  for (uint32_t seed = 0; seed < (TypeParam::value == Backend::Cpu ? 8 : 1); ++seed)
+  {
+    // One square in five is given, so most pixels start alone.
+    const Shape shape{ 10, 1500 };
+    Picture     picture = Fields(shape, 2, 5, 12, seed);
+    for (const double tone : Fields(shape, 1, 3 + seed, 1, seed + 9).values)
+    {
+      picture.segments.push_back(static_cast<int>(tone) % 5 == 0 ? static_cast<uint32_t>(tone) : 0);
+    }
+    GrowingOptions options{ { 25 } };
+    options.rule = seed % 2 == 0 ? MergeRule::MutualBestFit : MergeRule::BestFit;
+    const uint64_t budget = InMemoryBytes({ shape, ElementType::Of<float>(), 2 }, options) / 2;
+    EXPECT_EQ(Grow(On(TypeParam::value), picture, options, budget).labels,
+              Grow(On(Backend::Cpu), picture, options).labels)
+      << seed;
+  }
+}
+
 TYPED_TEST(Growing, CancellingLeavesNothing)
 {
   const Picture picture = Fields({ 12, 500 }, 1, 5, 9, 1);

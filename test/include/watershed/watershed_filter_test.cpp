@@ -217,6 +217,17 @@ TYPED_TEST(WatershedFilter, LevelReusesTheBasinsAndOtherChangesDoNot)
     std::fill_n(image->GetBufferPointer(), 900, 255);
     image->Modified();
     expectFreshResult();
+
+    // An edit to the relief counts until the relief is made again.
+    chain.gradient->UpdateLargestPossibleRegion();
+    chain.gradient->GetOutput()->FillBuffer(0);
+    chain.gradient->GetOutput()->Modified();
+    chain.watershed->SetLevel(0.2);
+    chain.watershed->Update();
+    EXPECT_EQ(chain.watershed->GetNumberOfLabels(), 1U);
+    chain.gradient->GetOutput()->ReleaseData();
+    chain.watershed->SetLevel(0.3);
+    expectFreshResult();
   }
 }
 

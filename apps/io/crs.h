@@ -1,0 +1,39 @@
+// SPDX-License-Identifier: Apache-2.0
+#pragma once
+
+#include <memory>
+#include <string>
+
+namespace cudaseg::app
+{
+
+// Coordinate reference systems, from their WKT. These functions exist only if CUDASEG_WITH_GDAL is true.
+
+/** An OGRSpatialReferenceH whose first axis is east. */
+using Crs = std::unique_ptr<void, void (*)(void *)>;
+
+/** Null for an empty text. */
+Crs
+ParseCrs(const std::string & wkt);
+
+/** Without any vertical part. */
+Crs
+ParseHorizontalCrs(const std::string & wkt);
+
+/** "it is in A, not B", or nothing if they agree on the map or either is unknown. */
+std::string
+DescribeCrsDifference(const std::string & actual, const std::string & expected);
+
+/** Whether an authority such as EPSG has a code for it. */
+bool
+HasCode(const Crs & crs);
+
+/** Whether its positions can be turned into longitude and latitude on the Earth. */
+bool
+ReachesWgs84(const Crs & crs);
+
+/** Whether a GeoTIFF can hold it without a side-car file. */
+bool
+FitsGeoTiff(const std::string & wkt);
+
+} // namespace cudaseg::app
