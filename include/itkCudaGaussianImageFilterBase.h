@@ -78,7 +78,7 @@ protected:
   Filter(CudaExecution & execution, const typename Superclass::RegionType & region, const TFunction & function)
   {
     cudaseg::GaussianOptions options = this->GetOptions();
-    auto                     computed = region;
+    auto                     computed = region; // NOLINT(performance-unnecessary-copy-initialization): 3D changes it.
     if constexpr (ImageDimension == 3)
     {
       const auto & requested = this->GetOutput()->GetRequestedRegion();

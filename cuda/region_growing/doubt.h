@@ -56,9 +56,9 @@ template <typename TExecutor>
 void
 AdvanceDoubt(TExecutor executor, const Round & round, uint8_t * doubts, int64_t nodes)
 {
-  for (uint8_t from = Doubtful; from <= (round.bestFit != 0 ? 4 : 2); ++from)
+  for (int from = Doubtful; from <= (round.bestFit != 0 ? 4 : 2); ++from)
   {
-    SpreadDoubt(executor, round, doubts, nodes, from);
+    SpreadDoubt(executor, round, doubts, nodes, static_cast<uint8_t>(from));
   }
   ForEach(executor, "growing: settle doubt", nodes, [=] CUDASEG_HD(int64_t i) {
     const uint8_t doubt = doubts[i];

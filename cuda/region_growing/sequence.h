@@ -85,7 +85,7 @@ public:
   Reserve(int64_t nodes, int64_t blocks, const std::vector<RankWord> & ranks) override
   {
     Allocate(nodes, blocks, true);
-    m_Ranks.emplace(m_Context, ranks);
+    m_Ranks = std::make_unique<Buffer<RankWord>>(m_Context, ranks);
     m_AddedNodes = 0;
     m_AddedBlocks = static_cast<uint32_t>(nodes);
   }
@@ -298,13 +298,13 @@ private:
   Buffer<double>        m_Weights;
   Buffer<Counters>      m_Counters;
 
-  std::unique_ptr<Storage>        m_Storage;
-  std::optional<Buffer<uint8_t>>  m_Doubts;
-  std::optional<Buffer<RankWord>> m_Ranks;
-  Round                           m_Round{};
-  int64_t                         m_Nodes = 0;
-  int64_t                         m_Active = 0;
-  uint32_t                        m_AddedNodes = 0;
-  uint32_t                        m_AddedBlocks = 0;
+  std::unique_ptr<Storage>          m_Storage;
+  std::optional<Buffer<uint8_t>>    m_Doubts;
+  std::unique_ptr<Buffer<RankWord>> m_Ranks;
+  Round                             m_Round{};
+  int64_t                           m_Nodes = 0;
+  int64_t                           m_Active = 0;
+  uint32_t                          m_AddedNodes = 0;
+  uint32_t                          m_AddedBlocks = 0;
 };
 } // namespace cudaseg::growing

@@ -249,7 +249,8 @@ StoredScene::StoredScene(Context &             context,
   const Shape shape = Squeezed(job.shape);
   for (int k = 0; k < Inputs; ++k)
   {
-    if ((m_SliceBytes[k] *= shape.Slice()) > 0)
+    m_SliceBytes[k] *= shape.Slice();
+    if (m_SliceBytes[k] > 0)
     {
       m_Stores[k].emplace(directory, m_SliceBytes[k]);
     }

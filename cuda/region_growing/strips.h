@@ -56,17 +56,17 @@ private:
 struct Shrunk
 {
   Shrunk(const Shape & shape, const std::string & directory)
-    : pieces(std::in_place, directory)
+    : pieces(std::make_unique<PieceStore>(directory))
     , firstPixels(directory, shape.Slice() * sizeof(uint32_t))
     , ranks(DivideUp(shape.Count(), 32))
   {}
 
-  std::optional<PieceStore> pieces;
-  SliceStore                firstPixels; ///< Of each pixel's segment, or None.
-  std::vector<RankWord>     ranks;
-  int64_t                   nodes = 0;
-  int64_t                   blocks = 0;
-  int                       rounds = 0;
+  std::unique_ptr<PieceStore> pieces;
+  SliceStore                  firstPixels; ///< Of each pixel's segment, or None.
+  std::vector<RankWord>       ranks;
+  int64_t                     nodes = 0;
+  int64_t                     blocks = 0;
+  int                         rounds = 0;
 };
 
 /** Runs as many rounds as make the graph fit the budget, on strips with margins that are widened until they are exact.

@@ -111,7 +111,8 @@ WatershedRun::Survey(Context & context, const SlabSource & source)
     m_SlabDepth = plan.depth;
     try
     {
-      m_Streamed.emplace(context, source, job, m_Request.options, plan, m_Request.scratchDirectory);
+      m_Streamed =
+        std::make_unique<StreamedBasins>(context, source, job, m_Request.options, plan, m_Request.scratchDirectory);
     }
     catch (const GraphTooLarge & error)
     {

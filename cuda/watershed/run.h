@@ -81,7 +81,7 @@ private:
   int64_t          m_SlabDepth = 0;
   uint64_t         m_NeededBudget = 0;
 
-  std::optional<Basins>         m_Basins;
-  std::optional<StreamedBasins> m_Streamed;
+  std::optional<Basins>           m_Basins;
+  std::unique_ptr<StreamedBasins> m_Streamed;
 };
 } // namespace cudaseg

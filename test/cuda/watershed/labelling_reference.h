@@ -55,6 +55,7 @@ public:
       }
     }
     std::vector<uint64_t> labels;
+    labels.reserve(m_Labels.size());
     for (const uint64_t basin : m_Labels)
     {
       labels.push_back(names[m_RegionOf[basin]]);

@@ -20,7 +20,7 @@ template <typename TImage = Bands>
 auto
 Composed(const Picture & picture)
 {
-  const auto compose = itk::ComposeImageFilter<Bytes, TImage>::New();
+  auto compose = itk::ComposeImageFilter<Bytes, TImage>::New();
   for (int band = 0; band < picture.bands; ++band)
   {
     std::vector<uint8_t> values(picture.shape.Count());

@@ -110,8 +110,10 @@ TYPED_TEST(Gaussian, IsCloseToTheContinuousGaussian)
   const Shape shape{ 300 };
   for (const double sigma : { 1.0, 1.12, 1.37, 2.0, 3.12, 8.0 })
   {
-    for (double w = 0.05 / sigma; w < M_PI / 2; w *= 1.3)
+    const auto frequency = [sigma](int step) { return 0.05 / sigma * std::pow(1.3, step); };
+    for (int step = 0; frequency(step) < M_PI / 2; ++step)
     {
+      const double        w = frequency(step);
       std::vector<double> wave(shape.nx);
       for (size_t x = 0; x < wave.size(); ++x)
       {
