@@ -147,6 +147,7 @@ AddTune(CLI::App & program, CommonOptions & common, GrowOptions & options, TuneO
   AddGrowingOptions(*command, options);
   command->add_flag(
     "--vary-weights", tune.search.variesWeights, "Search the band weights too, from 0 to twice their values");
+  AddCount(*command, "--min-reference", tune.leastReference, 0, "Leave out reference segments of fewer pixels");
   AddCount(*command, "--trials", tune.search.trials, 1, "How many segmentations to try. Default: 200");
   AddCount(*command, "--seed", tune.search.seed, 0, "Of the search. Default: 0");
   AddInputOptions(*command, common);

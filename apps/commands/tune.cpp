@@ -67,6 +67,22 @@ ListTrials(const std::vector<Trial> & trials, const OutputFile & file, std::uint
   WriteCsv(table, file, memoryBytes);
 }
 
+/** `areas` are in rising order. */
+void
+NoteOddReferences(const std::vector<std::uint64_t> & areas, const std::filesystem::path & path, Notes & notes)
+{
+  if (areas.size() == 1)
+  {
+    notes.push_back(Quote(path) + " has one value, so it is one segment; give separate objects different numbers");
+  }
+  if (const std::uint64_t least = areas[areas.size() / 2] / 10; areas.front() < least)
+  {
+    notes.push_back("a reference has an area of only " + FormatNumber(areas.front()) +
+                    ", and such slivers draw the search to tiny segments; --min-reference " + FormatNumber(least) +
+                    " leaves them out");
+  }
+}
+
 /** As `cudaseg grow` takes them, without those that are its defaults and are not searched. */
 std::string
 AsArguments(const GrowingOptions & options)
@@ -132,10 +148,10 @@ RunTune(const CommonOptions & common, GrowOptions options, const TuneOptions & t
     start.scales = { GuessScale(job, start.bandWeights) };
   }
 
-  std::size_t referenceCount = 0;
-  std::size_t refused = 0;
-  double      done = 0;
-  const auto  trials = SearchParameters(start, tune.search, [&](const GrowingOptions & candidate) {
+  std::vector<std::uint64_t> areas;
+  std::size_t                refused = 0;
+  double                     done = 0;
+  const auto                 trials = SearchParameters(start, tune.search, [&](const GrowingOptions & candidate) {
     const auto   total = static_cast<double>(tune.search.trials);
     Segmentation result;
     try
@@ -158,10 +174,13 @@ RunTune(const CommonOptions & common, GrowOptions options, const TuneOptions & t
       const std::size_t count = std::min(step, layers - first);
       meter.Add(result.labels(first, count), references(first, count));
     }
-    if (referenceCount = meter.ReferenceCount(); referenceCount == 0)
+    areas = meter.KeepReferences(tune.leastReference);
+    if (areas.empty())
     {
       throw InputError("the reference " + Quote(tune.reference) +
-                       " is 0 wherever the image is segmented; give each of its segments a number");
+                       (tune.leastReference > 1
+                          ? " has no segment of " + FormatNumber(tune.leastReference) + " pixels; lower --min-reference"
+                          : " is 0 wherever the image is segmented; give each of its segments a number"));
     }
     ++done;
     return meter.Result();
@@ -171,11 +190,7 @@ RunTune(const CommonOptions & common, GrowOptions options, const TuneOptions & t
   {
     job.GetReport().notes.push_back("trials that did not fit --memory have no score: " + FormatNumber(refused));
   }
-  if (referenceCount == 1)
-  {
-    job.GetReport().notes.push_back(Quote(tune.reference) +
-                                    " has one value, so it is one segment; give separate objects different numbers");
-  }
+  NoteOddReferences(areas, tune.reference, job.GetReport().notes);
   if (!tune.trials.empty())
   {
     ListTrials(trials, job.Files().Stage(tune.trials), job.GetShares().encoder);
@@ -185,10 +200,10 @@ RunTune(const CommonOptions & common, GrowOptions options, const TuneOptions & t
   job.GetReport().findings = { { "rbsb", best.disparity.Rbsb() },
                                { "missed", best.disparity.missed },
                                { "excess", best.disparity.excess },
-                               { "references", std::uint64_t{ referenceCount } },
+                               { "references", std::uint64_t{ areas.size() } },
                                { "trials", std::uint64_t{ trials.size() } } };
   job.GetReport().notes.push_back("the best of " + FormatNumber(trials.size()) + " trials has an RBSB of " +
-                                  FormatRounded(best.disparity.Rbsb()) + " against " + FormatNumber(referenceCount) +
+                                  FormatRounded(best.disparity.Rbsb()) + " against " + FormatNumber(areas.size()) +
                                   " references");
   pipeline->ReleaseInputs();
   job.Finish(pipeline->GetOutcome(), DescribeGrowing(options));

@@ -10,7 +10,8 @@ namespace cudaseg::app
 struct TuneOptions
 {
   std::filesystem::path reference;
-  std::filesystem::path trials; /**< Where to list them. */
+  std::filesystem::path trials;             /**< Where to list them. */
+  std::uint64_t         leastReference = 0; /**< In pixels. */
   SearchOptions         search;
 };
 

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "tuning/disparity.h"
 
+#include <algorithm>
+
 namespace cudaseg::app
 {
 
@@ -21,6 +23,27 @@ DisparityMeter::Add(const Image & labels, const Image & references)
       m_Overlaps[reference[first]][label[first]] += end - first;
     }
   }
+}
+
+std::vector<std::uint64_t>
+DisparityMeter::KeepReferences(std::uint64_t leastArea)
+{
+  std::vector<std::uint64_t> areas;
+  for (auto reference = m_Overlaps.begin(); reference != m_Overlaps.end();)
+  {
+    std::uint64_t area = 0;
+    for (const auto & [label, overlap] : reference->second)
+    {
+      area += overlap;
+    }
+    if (area >= leastArea)
+    {
+      areas.push_back(area);
+    }
+    reference = area >= leastArea ? std::next(reference) : m_Overlaps.erase(reference);
+  }
+  std::sort(areas.begin(), areas.end());
+  return areas;
 }
 
 Disparity

@@ -34,11 +34,9 @@ public:
   void
   Add(const Image & labels, const Image & references);
 
-  std::size_t
-  ReferenceCount() const
-  {
-    return m_Overlaps.size();
-  }
+  /** Forgets the references of fewer pixels, and returns the areas of the others in rising order. */
+  std::vector<std::uint64_t>
+  KeepReferences(std::uint64_t leastArea);
 
   /** There must be a reference. */
   Disparity

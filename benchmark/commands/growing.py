@@ -57,14 +57,14 @@ def large() -> None:
 
 
 def features() -> None:
-    """The paper's Table 1: the least RBSB of each pair of shape features, with three seeds of the search."""
+    """The paper's Table 1: the least RBSB of each pair of shape features, with two seeds of the search."""
     names = ("atlanta_pan", "rio_4", "rio_8")
-    header("Least RBSB, and the worst of three searches", *names)
+    header("Least RBSB of each of two searches", *names)
     for kind in ("perimeter", "moments"):
         cells = []
         for name in names:
-            arguments = [SCENES / f"{name}.tif", SCENES / f"{name}_labels.png", "--no-data", 0]
-            runs = (cudaseg("tune", *arguments, "--shape-features", kind, "--seed", seed) for seed in range(3))
+            arguments = [SCENES / f"{name}.tif", SCENES / f"{name}_labels.png", "--no-data", 0, "--min-reference", 30]
+            runs = (cudaseg("tune", *arguments, "--shape-features", kind, "--seed", seed) for seed in range(2))
             scores = [run.report["rbsb"] for run in runs]
             cells.append(f"{min(scores):.3f}, {max(scores):.3f}")
         row(f"`{kind}`", *cells)

@@ -73,6 +73,19 @@ def test_varying_the_weights_turns_a_misleading_band_down():
     assert varied["rbsb"] < plain["rbsb"]
 
 
+def test_sliver_among_the_references_is_noted_and_can_be_left_out():
+    reference, image = houses(500)
+    write_mha("in.mha", image)
+    reference[0, 0] = 9
+    write_mha("sliver.mha", reference)
+    arguments = ["in.mha", "sliver.mha", "--trials", 30, "--shape", 0]
+    skewed = report(*arguments, command="tune")
+    assert skewed["rbsb"] > 0.5
+    assert any("--min-reference 13" in note for note in skewed["notes"])
+    assert report(*arguments, "--min-reference", 13, command="tune")["rbsb"] == 0
+    assert "no segment of 999" in refusal(*arguments, "--min-reference", 999, command="tune")
+
+
 def test_trials_that_exceed_the_budget_are_passed_over():
     """References of single pixels draw the search to scales at which too many segments are left."""
     write_mha("in.mha", noise(1200, 40))
