@@ -7,11 +7,12 @@
 #include <boost/context/protected_fixedsize_stack.hpp>
 
 #ifdef __SANITIZE_THREAD__
-// ThreadSanitizer takes idle fibres for running threads, and would give them a second to finish in every test program.
+// ThreadSanitizer takes idle fibres for running threads. It would give them a second to finish in every test program,
+// and forbid a forked child to start threads.
 extern "C" __attribute__((weak, no_sanitize("thread"), visibility("default"))) const char *
 __tsan_default_options()
 {
-  return "atexit_sleep_ms=0";
+  return "atexit_sleep_ms=0:die_after_fork=0";
 }
 #endif
 
