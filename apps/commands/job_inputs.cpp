@@ -12,7 +12,6 @@
 
 #include <cstring>
 #include <limits>
-#include <utility>
 
 namespace cudaseg::app
 {
@@ -31,6 +30,12 @@ std::uint64_t
 CountMissing(const std::optional<Image> & present)
 {
   return present ? std::count(present->Bytes().begin(), present->Bytes().end(), 0) : 0;
+}
+
+SlabSource
+SourceOf(Input & input)
+{
+  return [&input](std::size_t first, std::size_t count) { return input.Get(first, count); };
 }
 
 std::string
@@ -134,8 +139,10 @@ JobInputs::OpenValues(Reading reading)
     const Image         values = toValues(slab);
     const std::uint64_t missing = CountMissing(present);
     m_MissingVoxels = (first == 0 ? 0 : m_MissingVoxels) + missing;
-    if (Image strict = slab; slab.noData && slab.ValueBands() > 1 && !std::exchange(strict.isNoDataInAnyBand, true))
+    if (slab.noData && slab.ValueBands() > 1 && !slab.isNoDataInAnyBand)
     {
+      Image strict = slab;
+      strict.isNoDataInAnyBand = true;
       m_PartlyMissingVoxels = (first == 0 ? 0 : m_PartlyMissingVoxels) +
                               CountMissing(FindPresentVoxels(strict, reading.infinityIsMissing)) - missing;
     }
@@ -185,7 +192,7 @@ JobInputs::OpenLabels(const std::filesystem::path &              path,
     }
     return labels;
   });
-  return [&input](std::size_t first, std::size_t count) { return input.Get(first, count); };
+  return SourceOf(input);
 }
 
 SlabSource
@@ -193,7 +200,7 @@ JobInputs::OpenZones(const std::filesystem::path & path)
 {
   Input & input = OpenCompanion(
     path, "the image of zones", SampleType::UInt32, [path](const Image & stored) { return ToZones(stored, path); });
-  return [&input](std::size_t first, std::size_t count) { return input.Get(first, count); };
+  return SourceOf(input);
 }
 
 Workload

@@ -67,6 +67,31 @@ ListTrials(const std::vector<Trial> & trials, const OutputFile & file, std::uint
   WriteCsv(table, file, memoryBytes);
 }
 
+DisparityMeter
+Compare(Job & job, const Segmentation & result, const SlabSource & references)
+{
+  DisparityMeter    meter(result.count);
+  const std::size_t layers = job.Inputs().Header().geometry.LayerCount();
+  for (std::size_t first = 0, step = job.GetShares().outputLayers; first < layers; first += step)
+  {
+    const std::size_t count = std::min(step, layers - first);
+    meter.Add(result.labels(first, count), references(first, count));
+  }
+  return meter;
+}
+
+void
+RequireReferences(const std::vector<std::uint64_t> & areas, const TuneOptions & tune)
+{
+  if (areas.empty())
+  {
+    throw InputError("the reference " + Quote(tune.reference) +
+                     (tune.leastReference > 1
+                        ? " has no segment of " + FormatNumber(tune.leastReference) + " pixels; lower --min-reference"
+                        : " is 0 wherever the image is segmented; give each of its segments a number"));
+  }
+}
+
 /** `areas` are in rising order. */
 void
 NoteOddReferences(const std::vector<std::uint64_t> & areas, const std::filesystem::path & path, Notes & notes)
@@ -150,41 +175,29 @@ RunTune(const CommonOptions & common, GrowOptions options, const TuneOptions & t
 
   std::vector<std::uint64_t> areas;
   std::size_t                refused = 0;
-  double                     done = 0;
-  const auto                 trials = SearchParameters(start, tune.search, [&](const GrowingOptions & candidate) {
-    const auto   total = static_cast<double>(tune.search.trials);
-    Segmentation result;
+  double                     started = 0;
+  const auto                 evaluate = [&](const GrowingOptions & candidate) {
+    const auto total = static_cast<double>(tune.search.trials);
+    ++started;
     try
     {
-      result = pipeline->Run(candidate, done / total, (done + 1) / total).front().result;
+      const Segmentation result = pipeline->Run(candidate, (started - 1) / total, started / total).front().result;
+      DisparityMeter     meter = Compare(job, result, references);
+      areas = meter.KeepReferences(tune.leastReference);
+      RequireReferences(areas, tune);
+      return meter.Result();
     }
     catch (const BudgetRefusal &)
     {
-      if (done++ == 0)
+      if (started == 1)
       {
         throw;
       }
       ++refused;
       return Disparity{ std::numeric_limits<double>::infinity(), 0 };
     }
-    DisparityMeter    meter(result.count);
-    const std::size_t layers = inputs.Header().geometry.LayerCount();
-    for (std::size_t first = 0, step = job.GetShares().outputLayers; first < layers; first += step)
-    {
-      const std::size_t count = std::min(step, layers - first);
-      meter.Add(result.labels(first, count), references(first, count));
-    }
-    areas = meter.KeepReferences(tune.leastReference);
-    if (areas.empty())
-    {
-      throw InputError("the reference " + Quote(tune.reference) +
-                       (tune.leastReference > 1
-                          ? " has no segment of " + FormatNumber(tune.leastReference) + " pixels; lower --min-reference"
-                          : " is 0 wherever the image is segmented; give each of its segments a number"));
-    }
-    ++done;
-    return meter.Result();
-  });
+  };
+  const auto trials = SearchParameters(start, tune.search, evaluate);
 
   if (refused > 0)
   {

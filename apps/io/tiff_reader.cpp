@@ -115,9 +115,13 @@ std::optional<RawLayout>
 FindImageJBlock(GDALDatasetH page, const std::string & description, Image & image, const fs::path & path)
 {
   const double slices = NumberAfter(description, "\nimages=").value_or(1);
-  const auto   offset = NumberAfter(Item(GDALGetRasterBand(page, 1), "BLOCK_OFFSET_0_0", "TIFF"), "");
-  if (!StartsWith(description, "ImageJ=") || !(slices > 1 && slices < 1e12) || image.bands > 1 || !offset ||
+  if (!StartsWith(description, "ImageJ=") || !(slices > 1 && slices < 1e12) || image.bands > 1 ||
       !Item(page, "COMPRESSION", "IMAGE_STRUCTURE").empty())
+  {
+    return std::nullopt;
+  }
+  const auto offset = NumberAfter(Item(GDALGetRasterBand(page, 1), "BLOCK_OFFSET_0_0", "TIFF"), "");
+  if (!offset)
   {
     return std::nullopt;
   }
