@@ -18,6 +18,7 @@ dependencies:
   - cli11>=2.4
   - nlohmann_json
   - libgdal-core
+  - openslide
   - zlib
   # Tests and benchmarks
   - gtest
@@ -29,8 +30,11 @@ dependencies:
   - scipy
   - nibabel
   - pillow
-  # The demo's head scan
+  - shapely
+  - tifffile
+  # The demo's images
   - nilearn
+  - scikit-image
   # Linters
   - clang=22
   - clang-format=22

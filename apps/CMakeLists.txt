@@ -17,7 +17,11 @@ add_library(cudaseg_app OBJECT
   commands/info.cpp
   commands/job.cpp
   commands/job_inputs.cpp
+  commands/nuclei.cpp
+  commands/nuclei_inputs.cpp
+  commands/nuclei_pipeline.cpp
   commands/option_types.cpp
+  commands/score.cpp
   commands/tune.cpp
   commands/watershed.cpp
   commands/watershed_pipeline.cpp
@@ -41,21 +45,27 @@ add_library(cudaseg_app OBJECT
   io/library_guard.cpp
   io/nifti_reader.cpp
   io/nifti_writer.cpp
+  io/openslide_library.cpp
   io/png_reader.cpp
   io/png_writer.cpp
   io/raw_reader.cpp
   io/raw_writer.cpp
   io/read_image.cpp
+  io/slide.cpp
   io/text_headers.cpp
   io/tiff_directories.cpp
   outputs/csv.cpp
   outputs/label_set.cpp
+  outputs/nucleus_files.cpp
   outputs/outlines.cpp
   outputs/polygons.cpp
   outputs/preview.cpp
   outputs/report.cpp
+  outputs/rows.cpp
   outputs/segments.cpp
   outputs/table.cpp
+  scoring/matching.cpp
+  streaming/box_store.cpp
   streaming/budget.cpp
   streaming/input.cpp
   tuning/disparity.cpp
@@ -63,13 +73,14 @@ add_library(cudaseg_app OBJECT
 target_include_directories(cudaseg_app PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
 target_include_directories(cudaseg_app SYSTEM PRIVATE ${ITK_INCLUDE_DIRS})
 target_link_libraries(cudaseg_app
-  PUBLIC cudaseg::itk_headers ${ITK_LIBRARIES} Threads::Threads
+  PUBLIC cudaseg::itk_headers ${ITK_LIBRARIES} Threads::Threads ${CMAKE_DL_LIBS}
   PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json)
 
 target_compile_definitions(cudaseg_app PRIVATE CUDASEG_WITH_GDAL=$<TARGET_EXISTS:GDAL::GDAL>)
 if(TARGET GDAL::GDAL)
   target_sources(cudaseg_app PRIVATE
-    io/crs.cpp io/gdal_scope.cpp io/tiff_geometry.cpp io/tiff_reader.cpp io/tiff_writer.cpp io/vector_writer.cpp)
+    io/crs.cpp io/gdal_scope.cpp io/tiff_geometry.cpp io/tiff_reader.cpp io/tiff_writer.cpp
+    io/tiled_tiff_writer.cpp io/vector_writer.cpp)
   target_link_libraries(cudaseg_app PUBLIC GDAL::GDAL)
 else()
   message(STATUS "GDAL 3.5 or newer was not found: cudaseg will refuse TIFF files and polygons")
@@ -77,8 +88,8 @@ endif()
 
 # These are slow to optimise, and none of their own code is hot.
 set_source_files_properties(
-  commands/arguments.cpp commands/grow_pipeline.cpp commands/option_types.cpp commands/watershed_pipeline.cpp
-  outputs/report.cpp
+  commands/arguments.cpp commands/grow_pipeline.cpp commands/nuclei_pipeline.cpp commands/option_types.cpp
+  commands/watershed_pipeline.cpp outputs/report.cpp
   PROPERTIES COMPILE_OPTIONS $<$<CXX_COMPILER_ID:GNU,Clang,AppleClang>:-O0>)
 
 add_executable(cudaseg)

@@ -24,6 +24,7 @@ cudaseg_sources(
     runtime/version.cpp
   DEVICE runtime/device.cu)
 add_subdirectory(primitives)
+add_subdirectory(birth_death)
 add_subdirectory(filters)
 add_subdirectory(region_growing)
 add_subdirectory(watershed)

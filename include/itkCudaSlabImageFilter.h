@@ -9,8 +9,8 @@ namespace itk
 /** \class CudaSlabImageFilter
  * \brief Base class of filters that need the whole image, and take it in slabs if it does not fit a memory budget.
  *
- * Such a filter pulls its inputs once, along their last axis that is longer than 1, and keeps its results in scratch
- * files, from which it serves any requested region in host memory. All inputs must be on one grid.
+ * Such a filter pulls its inputs in slabs along their last axis that is longer than 1, or in boxes, and keeps its
+ * results, from which it serves any requested region. All inputs must be on one grid.
  *
  * \ingroup CudaSegmentation
  */
@@ -77,23 +77,36 @@ protected:
     return input != nullptr && input->GetSource() ? bytes : 0;
   }
 
-  /** Updates the inputs over some of the engine's slices, and returns `read(execution, region)`. What that has read
-   * stays valid until the next call. It has a stream of its own, so that uploads run beside the context's kernels. */
+  /** PullRegion for some of the engine's slices. */
   template <typename TRead>
   auto
   PullSlab(const cudaseg::Context & context, int64_t first, int64_t end, const TRead & read)
   {
-    const RegionType slab = this->GetSlab(first, end);
+    return this->PullRegion(context, this->GetSlab(first, end), read);
+  }
+
+  /** Updates the inputs over a region if the filter streams, and returns `read(execution, region)`. What that has read
+   * stays valid until the next call. It has a stream of its own, so that uploads run beside the context's kernels. */
+  template <typename TRead>
+  auto
+  PullRegion(const cudaseg::Context & context, const RegionType & region, const TRead & read)
+  {
     m_Reading.reset();
-    this->RequestOfInputs(slab);
-    this->ProcessObject::GetPrimaryInput()->PropagateRequestedRegion();
-    this->PullInputs();
+    if (this->GetStreamed())
+    {
+      this->RequestOfInputs(region);
+      this->ProcessObject::GetPrimaryInput()->PropagateRequestedRegion();
+      this->PullInputs();
+    }
     CudaExecution & reading = m_Reading.emplace(
       cudaseg::ContextOptions{ context.GetBackend(), context.Threads(), context.GetPlace(), {}, nullptr });
-    const auto result = read(reading, slab);
+    const auto result = read(reading, region);
     reading.Finish();
     return result;
   }
+
+  void
+  RequestOfInputs(const RegionType & region);
 
   /** Frees the last slab of each input, which is of no use to anyone. */
   void
@@ -133,8 +146,6 @@ private:
   GetSlabAxis() const;
   RegionType
   GetSlab(int64_t first, int64_t end) const;
-  void
-  RequestOfInputs(const RegionType & region);
 
   uint64_t    m_MemoryBudget{ 0 };
   std::string m_ScratchDirectory;

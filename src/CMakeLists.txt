@@ -1,5 +1,6 @@
 set(sources
   itkCudaExecution.cxx
+  itkCudaNucleusSet.cxx
   itkCudaResidentData.cxx
   itkCudaResidentProcess.cxx
   itkCudaSegmentationError.cxx)

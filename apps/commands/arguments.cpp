@@ -2,7 +2,9 @@
 #include "commands/arguments.h"
 
 #include "commands/info.h"
+#include "commands/nuclei.h"
 #include "commands/option_types.h"
+#include "commands/score.h"
 #include "commands/tune.h"
 #include "commands/watershed.h"
 #include "common/error.h"
@@ -56,9 +58,15 @@ AddCommonOptions(CLI::App & command, CommonOptions & options)
   command.add_option_function<std::string>("--label-type", setLabelType, "Default: uint32, or uint16 for PNG and MRC")
     ->check(CLI::IsMember({ "uint16", "uint32", "uint64" }));
   command.add_flag("--compress", options.compress, "Compress NRRD and MetaImage outputs");
-  AddPath(command, "--mean", options.mean, "Write an image in which each region has its mean input value");
   AddPath(command, "--preview", options.preview, "Write a PNG of the outlines over the input");
   AddPath(command, "--table", options.table, "Write CSV with a row for each label");
+}
+
+void
+AddRegionOptions(CLI::App & command, CommonOptions & options)
+{
+  AddCommonOptions(command, options);
+  AddPath(command, "--mean", options.mean, "Write an image in which each region has its mean input value");
 }
 
 CLI::App *
@@ -89,7 +97,7 @@ AddWatershed(CLI::App & program, CommonOptions & common, WatershedOptions & opti
   command->add_flag(
     "--slope", options.descendsBySlope, "Descend by the steepest slope in physical units, not to the lowest neighbour");
   command->add_flag("--fully-connected", options.fullyConnected, "Use 8 or 26 neighbours instead of 4 or 6");
-  AddCommonOptions(*command, common);
+  AddRegionOptions(*command, common);
   return command;
 }
 
@@ -128,7 +136,7 @@ AddGrow(CLI::App & program, CommonOptions & common, GrowOptions & options, GrowO
              "Larger gives larger segments. Several give nested results, named OUT_A, OUT_B")
     ->required();
   AddGrowingOptions(*command, options);
-  AddCommonOptions(*command, common);
+  AddRegionOptions(*command, common);
   AddPath(*command, "--picture", outputs.picture, "Write a PNG of the segments in their mean colours, with borders");
   AddBands(
     *command, "--show-bands", common.shownBands, "The bands of --picture and --preview. Default: the first three");
@@ -157,6 +165,61 @@ AddTune(CLI::App & program, CommonOptions & common, GrowOptions & options, TuneO
   return command;
 }
 
+CLI::App *
+AddNuclei(CLI::App & program, CommonOptions & common, NucleiOptions & options)
+{
+  CLI::App * const command =
+    program.add_subcommand("nuclei", "Find cell nuclei in H&E or fluorescence, up to whole slides");
+  command->footer("This is for research, not for diagnosis.");
+  NucleusOptions & detection = options.detection;
+  const auto       setStain = [&detection](const std::string & name) {
+    detection.stain = name == "he" ? Stain::HE : Stain::Fluorescence;
+  };
+  const auto setEnergy = [&detection](const std::string & name) {
+    detection.energy = name == "border" ? NucleusEnergy::Border : NucleusEnergy::Combined;
+  };
+  AddAmount(*command, "--mpp", options.pixelSize, "Micrometres a pixel. Default: the file's")->type_name("MICRONS");
+  command->add_option_function<std::string>("--stain", setStain, "Default: he")
+    ->transform(CLI::IsMember({ "he", "fluorescence" }, CLI::ignore_case));
+  AddFraction(*command,
+              "--sensitivity",
+              detection.sensitivity,
+              "More finds fainter nuclei, and more that are none. Default: 0.5");
+  AddAmount(
+    *command, "--min-radius", options.minimumRadius, "Of a semi-axis. Default: 0.8 for H&E; estimated for fluorescence")
+    ->type_name("MICRONS");
+  AddAmount(
+    *command, "--max-radius", options.maximumRadius, "Of a semi-axis. Default: 10 for H&E; estimated for fluorescence")
+    ->type_name("MICRONS");
+  command
+    ->add_option_function<std::string>(
+      "--energy", setEnergy, "How ellipses are rated; border is the paper's. Default: combined")
+    ->check(CLI::IsMember({ "combined", "border" }));
+  AddPath(*command,
+          "--probability",
+          options.probability,
+          "Rate ellipses by this image of the chance of a nucleus, not by the stain");
+  AddCount(*command, "--seed", detection.seed, 0, "Of the random numbers. Default: 0");
+  AddCommonOptions(*command, common);
+  AddPath(*command, "--geojson", options.geojson, "Write the outlines and the table for QuPath");
+  AddPath(*command,
+          "--checkpoint",
+          options.checkpoint,
+          "Keep progress in this file until the run succeeds, and resume from it");
+  return command;
+}
+
+CLI::App *
+AddScore(CLI::App & program, ScoreOptions & options)
+{
+  CLI::App * const command =
+    program.add_subcommand("score", "Compare found objects with true ones: Munkres F, F1 at IoU 0.5, and PQ");
+  AddPath(*command, "TRUTH", options.truth, "An image of labels, or a folder of them named NAME_labels.*")->required();
+  AddPath(*command, "RESULT", options.result, "An image of labels, or a folder of them named NAME.*")->required();
+  AddPath(*command, "--report", options.report, "Write JSON with the scores");
+  return command;
+}
+
 } // namespace
 
 void
@@ -167,12 +230,16 @@ ParseAndRun(int argc, const char * const * argv)
   GrowOptions      growOptions;
   GrowOutputs      growOutputs;
   TuneOptions      tuneOptions;
+  NucleiOptions    nucleiOptions;
+  ScoreOptions     scoreOptions;
   CLI::App         program("Image segmentation on CUDA or the CPU, with the same labels on both", "cudaseg");
   program.set_version_flag("--version", std::string("cudaseg ") + Version());
   program.require_subcommand(0, 1);
   const CLI::App * const watershed = AddWatershed(program, common, watershedOptions);
   const CLI::App * const grow = AddGrow(program, common, growOptions, growOutputs);
   const CLI::App * const tune = AddTune(program, common, growOptions, tuneOptions);
+  const CLI::App * const nuclei = AddNuclei(program, common, nucleiOptions);
+  const CLI::App * const score = AddScore(program, scoreOptions);
   const CLI::App * const info = program.add_subcommand("info", "List the back ends, devices and formats");
   try
   {
@@ -203,6 +270,14 @@ ParseAndRun(int argc, const char * const * argv)
     tuneOptions.search.holdsShape = tune->count("--shape") > 0;
     tuneOptions.search.holdsCompactness = tune->count("--compactness") > 0;
     RunTune(common, growOptions, tuneOptions);
+  }
+  else if (nuclei->parsed())
+  {
+    RunNuclei(common, nucleiOptions);
+  }
+  else if (score->parsed())
+  {
+    RunScore(scoreOptions);
   }
   else if (info->parsed())
   {

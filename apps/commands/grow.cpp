@@ -6,21 +6,10 @@
 #include "common/text.h"
 #include "outputs/polygons.h"
 
-#include <sstream>
-
 namespace cudaseg::app
 {
 namespace
 {
-
-template <typename T>
-std::string
-Printed(T value)
-{
-  std::ostringstream text;
-  text << value;
-  return text.str();
-}
 
 /** Writes every output of one scale. `coarser` is the next scale, if there is one. */
 void

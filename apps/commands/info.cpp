@@ -3,6 +3,7 @@
 
 #include "common/parallel.h"
 #include "io/formats.h"
+#include "io/openslide_library.h"
 
 #include "cudaseg/runtime/backend.h"
 #include "cudaseg/runtime/instruction_set.h"
@@ -74,6 +75,11 @@ DescribeFormats(std::ostream & out)
     }
     out << '\n';
   }
+  const std::optional<OpenSlideLibrary> & openSlide = LoadOpenSlide();
+  out << "  Slides     "
+      << (openSlide ? "read" + SlideExtensions() + " for nuclei (OpenSlide " + openSlide->getVersion() + ')'
+                    : "unavailable: OpenSlide was not found")
+      << '\n';
 }
 
 } // namespace

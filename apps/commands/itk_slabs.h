@@ -79,18 +79,24 @@ private:
   Image      m_Slab;
 };
 
-/** Updates some layers of a filter's output. The slab is valid until the next update. */
+/** Updates a region of whole layers of a filter's output. The slab is valid until the next update. */
+template <typename T, unsigned VDimension>
+Image
+PullRegion(itk::Image<T, VDimension> & output, const Image & header, const itk::ImageRegion<VDimension> & region)
+{
+  output.SetRequestedRegion(region);
+  output.Update();
+  Image slab = header.MakeSlab(0);
+  slab.geometry.size[2] = region.GetSize(VDimension - 1);
+  slab.samples.reset(output.GetBufferPointer() + output.ComputeOffset(region.GetIndex()), [](void *) {});
+  return slab;
+}
+
 template <typename T>
 Image
 PullSlab(Volume<T> & output, const Image & header, std::size_t first, std::size_t count)
 {
-  const auto region = RegionOfLayers(header.geometry, first, count);
-  output.SetRequestedRegion(region);
-  output.Update();
-  Image slab = header.MakeSlab(0);
-  slab.geometry.size[2] = count;
-  slab.samples.reset(output.GetBufferPointer() + output.ComputeOffset(region.GetIndex()), [](void *) {});
-  return slab;
+  return PullRegion(output, header, RegionOfLayers(header.geometry, first, count));
 }
 
 /** VisitType for the types that the filters are compiled for. */

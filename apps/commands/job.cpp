@@ -212,7 +212,7 @@ Job::Refuse(const Demand & demand) const
   };
   std::string need = mibFor(demand);
   std::string remedy = demand.remedy + m_Inputs->DescribeCosts(budget);
-  if (demand.wholeBytes)
+  if (demand.wholeBytes && demand.isEstimate)
   {
     Demand whole = demand;
     whole.leastBytes = *demand.wholeBytes;
@@ -295,7 +295,7 @@ Job::WriteLabels(const ResultFiles & files, const Segmentation & result, const S
   {
     Image header = MakeHeader(m_Inputs->Header().geometry, m_LabelType);
     header.noData = 0;
-    Output output(files.labels.Create(header, m_Shares.encoder), m_Report.writeSeconds);
+    Output output(files.labels.Create(header, m_Shares.encoder, m_WritesTiles), m_Report.writeSeconds);
     Sweep(result, "writing", [&](std::size_t first, const Image & slab) {
       visit(first, slab);
       if (preview != nullptr)

@@ -117,6 +117,13 @@ public:
   void
   Sweep(const Segmentation & result, const char * stage, const SlabVisitor & visit);
 
+  /** Has labels that go to a TIFF written in tiles. */
+  void
+  WriteTiles()
+  {
+    m_WritesTiles = true;
+  }
+
   /** Writes the labels and their preview, and shows each slab to `visit` on the way. */
   void
   WriteLabels(const ResultFiles & files, const Segmentation & result, const SlabVisitor & visit);
@@ -154,6 +161,7 @@ private:
   SampleType                 m_LabelType = SampleType::UInt32;
   Report                     m_Report;
   Shares                     m_Shares;
+  bool                       m_WritesTiles = false;
   double                     m_Progress;
   std::unique_ptr<JobInputs> m_Inputs;
 };

@@ -99,10 +99,29 @@ JobInputs::ChooseShownBands(const Image & header)
   }
 }
 
+ImageReader
+JobInputs::OpenImageOrSlide(Reading reading)
+{
+  const ReadOptions options{ m_Options.ignoresAlpha, reading.isMask };
+  if (reading.findsObjects && !m_Options.ignoresAlpha && !m_Options.noData)
+  {
+    const ScopedTimer timer(m_Report.readSeconds);
+    Notes             repeated;
+    m_Slide =
+      Slide::Open(m_Options.input, [&] { return OpenImage(m_Options.input, m_Options.scratch, options, repeated); });
+  }
+  if (!m_Slide)
+  {
+    return Open(m_Options.input, options);
+  }
+  m_Paths.push_back(m_Options.input);
+  return ReaderOf(m_Slide);
+}
+
 void
 JobInputs::OpenValues(Reading reading)
 {
-  ImageReader reader = Open(m_Options.input, { m_Options.ignoresAlpha, reading.isMask });
+  ImageReader reader = OpenImageOrSlide(reading);
   Image &     stored = reader.header;
   if (m_Options.noData)
   {
@@ -128,7 +147,7 @@ JobInputs::OpenValues(Reading reading)
   ChooseShownBands(showsStored ? stored : header);
   if (!m_Options.preview.empty())
   {
-    m_Preview.emplace(showsStored ? stored : header, m_ShownBands);
+    m_Preview.emplace(showsStored ? stored : header, m_ShownBands, reading.findsObjects);
   }
   auto convert =
     [this, reading, stored, showsStored, toValues, filler = MissingVoxelFiller(stored.geometry.LayerCount())](
@@ -164,9 +183,10 @@ Input &
 JobInputs::OpenCompanion(const std::filesystem::path &               path,
                          const std::string &                         role,
                          SampleType                                  type,
-                         const std::function<Image(const Image &)> & convert)
+                         const std::function<Image(const Image &)> & convert,
+                         bool                                        keepsIndices)
 {
-  ImageReader reader = Open(path, { false, true });
+  ImageReader reader = Open(path, { false, keepsIndices });
   if (const auto difference = DescribeMisfit(reader.header.geometry, Header().geometry); !difference.empty())
   {
     throw InputError(role + ' ' + Quote(path) + " is on another grid: " + difference +
@@ -201,6 +221,19 @@ JobInputs::OpenZones(const std::filesystem::path & path)
   Input & input = OpenCompanion(
     path, "the image of zones", SampleType::UInt32, [path](const Image & stored) { return ToZones(stored, path); });
   return SourceOf(input);
+}
+
+SlabSource
+JobInputs::OpenMeasurements(const std::filesystem::path & path, const std::string & role)
+{
+  const auto convert = [path, role](const Image & stored) {
+    if (!BandsAreEqual(stored))
+    {
+      throw InputError(role + ' ' + Quote(path) + " has bands that differ; save the one that is meant by itself");
+    }
+    return CastImage(ToGrey(stored, path), SampleType::Float32);
+  };
+  return SourceOf(OpenCompanion(path, role, SampleType::Float32, convert, false));
 }
 
 Workload

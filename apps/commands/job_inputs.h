@@ -2,6 +2,7 @@
 #pragma once
 
 #include "commands/options.h"
+#include "io/slide.h"
 #include "outputs/preview.h"
 #include "outputs/report.h"
 #include "streaming/budget.h"
@@ -17,7 +18,8 @@ struct Reading
 {
   bool keepsBands = false; /**< Otherwise they are combined into one. */
   bool infinityIsMissing = false;
-  bool isMask = false; /**< The indices of a palette with colours are its values. */
+  bool isMask = false;       /**< The indices of a palette with colours are its values. */
+  bool findsObjects = false; /**< It may be a slide, and most of it will have no label. */
 };
 
 /** A command's image, its mask, and any other images on its grid. Filters pull rising slabs of each. */
@@ -38,6 +40,17 @@ public:
   /** Opens an image of zones, which are given as uint32. */
   SlabSource
   OpenZones(const std::filesystem::path & path);
+
+  /** Opens an image of one measurement a voxel, which is given as float32. */
+  SlabSource
+  OpenMeasurements(const std::filesystem::path & path, const std::string & role);
+
+  /** Null unless the image is a slide, which is better read in boxes than through Values. */
+  const Slide *
+  GetSlide() const
+  {
+    return m_Slide.get();
+  }
 
   /** Of Values: without alpha, in a type that the filters take. */
   const Image &
@@ -90,6 +103,13 @@ public:
   Image
   Mask(std::size_t first, std::size_t count);
 
+  /** The mask that the user gave, alone. */
+  Image
+  GivenMask(std::size_t first, std::size_t count)
+  {
+    return m_Mask->Get(first, count);
+  }
+
   /** Frees every slab. With `keepHeld`, an image that is held whole stays. */
   void
   Release(bool keepHeld);
@@ -102,6 +122,9 @@ private:
   ImageReader
   Open(const std::filesystem::path & path, const ReadOptions & options);
 
+  ImageReader
+  OpenImageOrSlide(Reading reading);
+
   void
   OpenValues(Reading reading);
 
@@ -112,12 +135,14 @@ private:
   OpenCompanion(const std::filesystem::path &               path,
                 const std::string &                         role,
                 SampleType                                  type,
-                const std::function<Image(const Image &)> & convert);
+                const std::function<Image(const Image &)> & convert,
+                bool                                        keepsIndices = true);
 
   const CommonOptions &              m_Options;
   const OutputFiles &                m_Outputs;
   Report &                           m_Report;
   std::vector<std::filesystem::path> m_Paths; /**< Of each input. */
+  std::shared_ptr<Slide>             m_Slide;
   std::vector<unsigned>              m_ShownBands;
   bool                               m_HoldsValues = false;
   std::size_t                        m_Margin = 0;

@@ -6,6 +6,7 @@
 #include <charconv>
 #include <cstdint>
 #include <optional>
+#include <sstream>
 #include <string>
 #include <string_view>
 
@@ -29,6 +30,16 @@ FormatNumber(T value)
   std::string text;
   AppendNumber(text, value);
   return text;
+}
+
+/** As a stream would have it. */
+template <typename T>
+std::string
+Printed(T value)
+{
+  std::ostringstream text;
+  text << value;
+  return text.str();
 }
 
 /** With leading zeros, to at least `width` digits. */

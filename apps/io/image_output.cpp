@@ -197,7 +197,7 @@ ImageOutput::CheckGeometry(const Geometry & geometry, Notes & notes) const
 }
 
 std::unique_ptr<ImageWriter>
-ImageOutput::Create(const Image & header, std::uint64_t memoryBytes) const
+ImageOutput::Create(const Image & header, std::uint64_t memoryBytes, [[maybe_unused]] bool isTiled) const
 {
   const Format format = m_Format.format;
   if (!m_Folder.empty())
@@ -233,6 +233,10 @@ ImageOutput::Create(const Image & header, std::uint64_t memoryBytes) const
       return CreateMrc(header, file);
     case Format::Hdf5:
       return CreateHdf5(header, file);
+#if CUDASEG_WITH_GDAL
+    case Format::Tiff:
+      return isTiled ? CreateTiledTiff(header, file) : CreateTiff(header, file);
+#endif
     default:
       return CreatePicture(format, header, file, memoryBytes);
   }

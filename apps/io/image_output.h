@@ -27,9 +27,9 @@ public:
   void
   CheckGeometry(const Geometry & geometry, Notes & notes) const;
 
-  /** `memoryBytes` is what the encoder may use, beside a copy of a slab. */
+  /** `memoryBytes` is what the encoder may use, beside a copy of a slab. `isTiled` applies to a single TIFF. */
   std::unique_ptr<ImageWriter>
-  Create(const Image & header, std::uint64_t memoryBytes) const;
+  Create(const Image & header, std::uint64_t memoryBytes, bool isTiled = false) const;
 
 private:
   std::filesystem::path m_Path;

@@ -19,4 +19,10 @@ OpenTiff(const std::filesystem::path & path, const ReadOptions & options, Notes 
 std::unique_ptr<ImageWriter>
 CreateTiff(const Image & header, const OutputFile & file);
 
+constexpr std::size_t TiffTileSize = 256;
+
+/** Writes one band of one slice as a tiled BigTIFF. It holds a row of tiles. */
+std::unique_ptr<ImageWriter>
+CreateTiledTiff(const Image & header, const OutputFile & file);
+
 } // namespace cudaseg::app

@@ -17,6 +17,7 @@ namespace
 using Colour = std::array<std::uint8_t, 3>;
 
 constexpr Colour      OutlineColour{ 255, 210, 0 };
+constexpr Colour      ObjectColour{ 0, 230, 60 }; // It stands out from pink and purple.
 constexpr Colour      OutsideColour{ 20, 40, 110 };
 constexpr double      OutlineOpacity = 0.6;
 constexpr double      OutsideOpacity = 0.5;
@@ -84,9 +85,10 @@ ForEachSharedVoxel(const Panel &    panel,
   }
 }
 
-/** The values shown as black and white: all but the extreme half per cent at each end of the labelled voxels. */
+/** The values shown as black and white: all but the extreme half per cent at each end of the voxels that are not
+ * shaded. */
 std::pair<double, double>
-ChooseWindow(const std::vector<Panel> & panels)
+ChooseWindow(const std::vector<Panel> & panels, bool areObjects)
 {
   constexpr std::size_t EnoughSamples = 1 << 16;
   std::vector<double>   samples;
@@ -99,7 +101,7 @@ ChooseWindow(const std::vector<Panel> & panels)
     {
       double value = 0;
       LoadSamples(panel.values, panel.values.bands == 3 ? i : i / 3, 1, &value);
-      if (panel.labels.Data<std::uint32_t>()[i / 3] != 0 && std::isfinite(value))
+      if ((areObjects || panel.labels.Data<std::uint32_t>()[i / 3] != 0) && std::isfinite(value))
       {
         samples.push_back(value);
       }
@@ -167,8 +169,13 @@ Blend(Colour colour, const Colour & over, double opacity)
 class PanelPainter
 {
 public:
-  PanelPainter(const Panel & panel, std::pair<double, double> window, std::size_t width, std::size_t height)
+  PanelPainter(const Panel &             panel,
+               std::pair<double, double> window,
+               std::size_t               width,
+               std::size_t               height,
+               bool                      areObjects)
     : m_Panel(panel)
+    , m_AreObjects(areObjects)
     , m_Window(window)
     , m_Column(Sources(width, panel.columns))
     , m_Row(Sources(height, panel.rows))
@@ -207,10 +214,10 @@ public:
             (values[column * bands + (bands == 3 ? c : 0)] - m_Window.first) / (m_Window.second - m_Window.first);
           colour[c] = static_cast<std::uint8_t>(level > 0 ? 255 * std::min(level, 1.0) : 0);
         }
-        colour = here[column] == 0 ? Blend(colour, OutsideColour, OutsideOpacity) : colour;
+        colour = here[column] == 0 && !m_AreObjects ? Blend(colour, OutsideColour, OutsideOpacity) : colour;
       }
       const bool isOutline = here[column] != here[m_Column[x + 1]] || here[column] != below[column];
-      out[x] = isOutline ? Blend(colour, OutlineColour, OutlineOpacity) : colour;
+      out[x] = !isOutline ? colour : (m_AreObjects ? ObjectColour : Blend(colour, OutlineColour, OutlineOpacity));
     }
   }
 
@@ -228,6 +235,7 @@ private:
   }
 
   const Panel &             m_Panel;
+  bool                      m_AreObjects;
   std::pair<double, double> m_Window;
   std::vector<std::size_t>  m_Column;
   std::vector<std::size_t>  m_Row;
@@ -235,9 +243,10 @@ private:
 
 } // namespace
 
-Preview::Preview(const Image & header, std::vector<unsigned> bands)
+Preview::Preview(const Image & header, std::vector<unsigned> bands, bool areObjects)
   : m_Geometry(header.geometry)
   , m_Bands(std::move(bands))
+  , m_AreObjects(areObjects)
 {
   const auto & size = m_Geometry.size;
   for (const auto & [across, down] : { std::pair(0U, 1U), std::pair(0U, 2U), std::pair(1U, 2U) })
@@ -282,6 +291,12 @@ Preview::AddInput(std::size_t first, const Image & slab)
 }
 
 void
+Preview::SetThinnedInput(const Image & values)
+{
+  m_Panels.front().values.samples = values.samples;
+}
+
+void
 Preview::AddLabels(std::size_t first, const Image & slab)
 {
   for (const Panel & panel : m_Panels)
@@ -299,7 +314,7 @@ void
 Preview::Write(const OutputFile & file, std::uint64_t memoryBytes, double & waitedSeconds) const
 {
   const double scale = ChooseScale(m_Panels, m_Geometry);
-  const auto   window = ChooseWindow(m_Panels);
+  const auto   window = ChooseWindow(m_Panels, m_AreObjects);
   const auto   pixels = [&](unsigned axis) {
     const double length = static_cast<double>(m_Geometry.size[axis]) * m_Geometry.spacing[axis] * scale;
     return static_cast<std::size_t>(length > 1 ? std::round(length) : 1);
@@ -313,7 +328,8 @@ Preview::Write(const OutputFile & file, std::uint64_t memoryBytes, double & wait
   std::vector<PanelPainter> painters;
   for (const Panel & panel : m_Panels)
   {
-    const PanelPainter & painter = painters.emplace_back(panel, window, pixels(panel.across), pixels(panel.down));
+    const PanelPainter & painter =
+      painters.emplace_back(panel, window, pixels(panel.across), pixels(panel.down), m_AreObjects);
     size[0] += painter.Width();
     size[1] = std::max(size[1], painter.Height());
   }

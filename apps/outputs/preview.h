@@ -12,8 +12,9 @@ namespace cudaseg::app
 class Preview
 {
 public:
-  /** One of the input's `bands` is shown as grey, or three as red, green and blue. */
-  Preview(const Image & header, std::vector<unsigned> bands);
+  /** One of the input's `bands` is shown as grey, or three as red, green and blue. What has label 0 is shaded, unless
+   * the labels `areObjects` on a ground. */
+  Preview(const Image & header, std::vector<unsigned> bands, bool areObjects = false);
 
   double
   MemoryBytes() const;
@@ -23,6 +24,16 @@ public:
   AddInput(std::size_t first, const Image & slab);
   void
   AddLabels(std::size_t first, const Image & slab);
+
+  /** For a 2D image that is not decoded whole, in place of AddInput: every Step()th pixel of every Step()th row. */
+  void
+  SetThinnedInput(const Image & values);
+
+  std::size_t
+  Step() const
+  {
+    return m_Panels.front().step;
+  }
 
   /** As PNG. Time spent waiting for the encoder is added to `waitedSeconds`. */
   void
@@ -42,6 +53,7 @@ public:
 private:
   Geometry              m_Geometry;
   std::vector<unsigned> m_Bands;
+  bool                  m_AreObjects;
   std::vector<Panel>    m_Panels;
 };
 

@@ -56,7 +56,8 @@ DivideBudget(std::uint64_t budget, const Workload & workload, const Demand & dem
 
   const double wholeInput = layerCount * layerVoxels * windowBytes;
   double       filter = rest - wholeInput - writing;
-  shares.holdsInput = wholeInput <= total / 4 && filter >= demand.wholeBytes.value_or(demand.leastBytes);
+  shares.holdsInput =
+    demand.mayHoldInput && wholeInput <= total / 4 && filter >= demand.wholeBytes.value_or(demand.leastBytes);
   if (!shares.holdsInput)
   {
     // The window is freed before the writing starts.

@@ -20,6 +20,8 @@ struct Demand
 
   /** If given: the budget below which the filter streams, and is then better served by memory than the input is. */
   std::optional<double> wholeBytes;
+  bool                  isEstimate = true; /**< Then streaming may turn out to need more than `leastBytes`. */
+  bool                  mayHoldInput = true;
 
   bool   measures = false; /**< The input is read again, for a table of the labels. */
   bool   hasMarkers = false;

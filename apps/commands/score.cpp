@@ -1,0 +1,194 @@
+// SPDX-License-Identifier: Apache-2.0
+
+#include "commands/score.h"
+
+#include "common/error.h"
+#include "common/text.h"
+#include "image/conversion.h"
+#include "io/file_writer.h"
+#include "io/formats.h"
+#include "io/read_image.h"
+#include "scoring/matching.h"
+#include "streaming/input.h"
+
+#include <nlohmann/json.hpp>
+
+#include <iomanip>
+#include <iostream>
+#include <sstream>
+
+namespace cudaseg::app
+{
+namespace
+{
+namespace fs = std::filesystem;
+
+struct Pairing
+{
+  fs::path  truth;
+  fs::path  result;
+  Agreement agreement{};
+};
+
+/** Nothing unless the name ends as that of an image of labels does. */
+std::optional<std::string>
+StemOf(const fs::path & path)
+{
+  const std::string name = path.filename().string();
+  for (const FormatInfo & format : Formats())
+  {
+    for (const std::string_view extension : format.writtenExtensions)
+    {
+      if (HasExtension(path, extension))
+      {
+        return name.substr(0, name.size() - extension.size());
+      }
+    }
+  }
+  return std::nullopt;
+}
+
+/** By name. In folders, NAME_labels.* goes with NAME.*. */
+std::map<std::string, Pairing>
+ListPairs(const ScoreOptions & options)
+{
+  constexpr std::string_view     Mark = "_labels";
+  std::map<std::string, Pairing> pairs;
+  std::error_code                error;
+  for (const fs::path & path : fs::directory_iterator(options.truth, error))
+  {
+    if (const std::string stem = StemOf(path).value_or(""); EndsWith(stem, Mark))
+    {
+      pairs[stem.substr(0, stem.size() - Mark.size())].truth = path;
+    }
+  }
+  if (pairs.empty())
+  {
+    return { { options.result.filename().string(), { options.truth, options.result } } };
+  }
+  for (const fs::path & path : fs::directory_iterator(options.result, error))
+  {
+    if (const auto pair = pairs.find(StemOf(path).value_or("/")); pair != pairs.end())
+    {
+      if (!pair->second.result.empty())
+      {
+        throw InputError(Quote(options.result) + " has several results for " + Quote(pair->first) + "; keep one");
+      }
+      pair->second.result = path;
+    }
+  }
+  for (const auto & [name, pair] : pairs)
+  {
+    if (pair.result.empty())
+    {
+      throw InputError(Quote(options.result) + " has no result for " + Quote(pair.truth) + "; name it " +
+                       Quote(name + ".png") + ", or the same in another format");
+    }
+  }
+  return pairs;
+}
+
+Overlaps
+CountOverlaps(const Pairing & pair, const OutputFiles & outputs)
+{
+  constexpr std::size_t SlabVoxels = 1 << 20;
+  Notes                 ignored;
+  double                waited = 0;
+  std::deque<Input>     inputs;
+  for (const fs::path & path : { pair.truth, pair.result })
+  {
+    outputs.Protect(path);
+    const auto convert = [path](std::size_t first, const Image & stored) {
+      return std::vector<Piece>{ { first, stored.Depth(), ToLabels(stored, SampleType::UInt64, path), std::nullopt } };
+    };
+    inputs.emplace_back(OpenImage(path, {}, { false, true }, ignored), SampleType::UInt64, 1, convert, waited)
+      .Configure(16.0 * SlabVoxels, 0);
+  }
+  const Geometry & geometry = inputs[0].Header().geometry;
+  if (const auto difference = DescribeGridDifference(inputs[1].Header().geometry, geometry); !difference.empty())
+  {
+    throw InputError(Quote(pair.result) + " is on another grid than " + Quote(pair.truth) + ": " + difference +
+                     "; resample it");
+  }
+  Overlaps          overlaps;
+  const std::size_t step = 1 + SlabVoxels / geometry.LayerVoxels();
+  for (std::size_t first = 0; first < geometry.LayerCount(); first += step)
+  {
+    const std::size_t  count = std::min(step, geometry.LayerCount() - first);
+    const auto * const truth = inputs[0].Get(first, count).Data<std::uint64_t>();
+    const auto * const result = inputs[1].Get(first, count).Data<std::uint64_t>();
+    for (std::size_t i = 0, start = 0, end = count * geometry.LayerVoxels(); i <= end; ++i)
+    {
+      if (i == end || truth[i] != truth[start] || result[i] != result[start])
+      {
+        overlaps[{ truth[start], result[start] }] += i - start;
+        start = i;
+      }
+    }
+  }
+  return overlaps;
+}
+
+nlohmann::ordered_json
+Describe(const Agreement & agreement)
+{
+  return { { "f_munkres", agreement.munkres },
+           { "f1_iou50", agreement.f1 },
+           { "pq", agreement.quality },
+           { "true_objects", agreement.trueObjects },
+           { "found_objects", agreement.foundObjects } };
+}
+
+void
+PrintRow(std::ostream & out, const std::string & name, const Agreement & agreement)
+{
+  out << std::left << std::setw(36) << OneLine(name) << std::fixed << std::setprecision(3) << "  f_munkres "
+      << agreement.munkres << "  f1_iou50 " << agreement.f1 << "  pq " << agreement.quality << '\n';
+}
+
+} // namespace
+
+void
+RunScore(const ScoreOptions & options)
+{
+  OutputFiles outputs;
+  if (!options.report.empty())
+  {
+    outputs.Declare(options.report, "--report", true);
+  }
+  if (options.truth == StandardStream && options.result == StandardStream)
+  {
+    throw InputError("only one image can come from standard input; name a file for the other");
+  }
+  auto                   pairs = ListPairs(options);
+  const auto             count = static_cast<double>(pairs.size());
+  Agreement              mean{ 0, 0, 0, 0, 0 };
+  std::ostringstream     text;
+  nlohmann::ordered_json images;
+  for (auto & [name, pair] : pairs)
+  {
+    const Agreement one = Compare(CountOverlaps(pair, outputs));
+    mean = { mean.trueObjects + one.trueObjects,
+             mean.foundObjects + one.foundObjects,
+             mean.munkres + one.munkres / count,
+             mean.f1 + one.f1 / count,
+             mean.quality + one.quality / count };
+    PrintRow(text, name, one);
+    images[name] = Describe(one);
+  }
+  if (pairs.size() > 1)
+  {
+    PrintRow(text, "mean", mean);
+  }
+  if (!options.report.empty())
+  {
+    nlohmann::ordered_json json = Describe(mean);
+    json["images"] = images;
+    WriteFile(outputs.Stage(options.report),
+              { json.dump(2, ' ', false, nlohmann::ordered_json::error_handler_t::replace), "\n" });
+    outputs.Commit();
+  }
+  (outputs.UsesStandardOutput() ? std::cerr : std::cout) << text.str();
+}
+
+} // namespace cudaseg::app

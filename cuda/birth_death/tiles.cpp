@@ -1,0 +1,130 @@
+// SPDX-License-Identifier: Apache-2.0
+
+#include "cudaseg/birth_death/tiles.h"
+
+#include "cudaseg/birth_death/checkpoint.h"
+#include "cudaseg/birth_death/painting.h"
+#include "cudaseg/birth_death/seams.h"
+#include "cudaseg/birth_death/store.h"
+
+namespace cudaseg::nuclei
+{
+namespace
+{
+/** What a checkpoint must agree in. The calibration stands for the pixels. */
+std::string
+DescribeJob(const NucleusSource & source, const Setting & setting, const NucleusStorage & storage)
+{
+  std::string text = storage.imageVersion;
+  const auto add = [&](auto... values) { (text.append(reinterpret_cast<const char *>(&values), sizeof(values)), ...); };
+  const Calibration & calibration = setting.calibration;
+  add(source.width, source.height, source.bands, source.hasProbability, setting.grid.x.step, setting.grid.y.step);
+  add(calibration.isColour, calibration.white, calibration.eosin, calibration.zero, calibration.unit);
+  add(setting.seed,
+      setting.leastRadius,
+      setting.greatestRadius,
+      setting.model.energy.isBorder,
+      setting.model.energy.threshold);
+  return text;
+}
+
+/** Holds the records that later tiles may still repeat or overlap, and passes on the others with their areas. */
+class Frontier
+{
+public:
+  Frontier(Context & context, const NucleusSource & source, Store & store)
+    : m_Context(context)
+    , m_Source(source)
+    , m_Store(store)
+  {}
+
+  void
+  Add(const Box & tile, const std::vector<Record> & found)
+  {
+    Join(tile, found, m_Pending);
+  }
+
+  /** All tiles above this row of the working grid have been added. */
+  void
+  Advance(int64_t row)
+  {
+    const Grid &  grid = m_Store.GetGrid();
+    const bool    isLast = row >= grid.y.Count();
+    const int64_t settled = row - SeamMargin - Reach;
+    const int64_t measured = isLast ? m_Source.height : settled * grid.y.step / Axis::One;
+    std::sort(m_Pending.begin(), m_Pending.end());
+    Measure(m_Context, m_Source, grid, { 0, m_Measured, m_Source.width, measured - m_Measured }, m_Pending);
+    m_Measured = measured;
+
+    const int64_t complete = (measured * Axis::One / grid.y.step - Reach) * Steps;
+    auto          record = m_Pending.begin();
+    for (; record != m_Pending.end() && (isLast || record->y < complete); ++record)
+    {
+      if (record->area > 0)
+      {
+        m_Store.Append(*record);
+      }
+    }
+    m_Pending.erase(m_Pending.begin(), record);
+  }
+
+private:
+  Context &             m_Context;
+  const NucleusSource & m_Source;
+  Store &               m_Store;
+  std::vector<Record>   m_Pending;
+  int64_t               m_Measured = 0; ///< Rows of the image.
+};
+} // namespace
+
+std::shared_ptr<const Store>
+SearchTiles(Context &              context,
+            const NucleusSource &  source,
+            const Setting &        setting,
+            const NucleusStorage & storage,
+            Detector               detect)
+{
+  const Grid & grid = setting.grid;
+  const Box    whole = grid.Whole();
+  const auto   search = [&](const Box & tile) {
+    std::vector<Record> found;
+    if (!source.isEmpty || !source.isEmpty(grid.SourceOf(tile.Grown(SeamMargin).Within(whole))))
+    {
+      found = detect(context, Planes(context, source, setting.stain, grid, tile.Grown(Halo).Within(whole)), setting);
+      CropToTile(tile, found);
+    }
+    return found;
+  };
+  std::optional<Checkpoint> checkpoint;
+  if (!storage.checkpoint.empty())
+  {
+    checkpoint.emplace(storage.checkpoint, DescribeJob(source, setting, storage));
+  }
+
+  const auto   store = std::make_shared<Store>(grid, storage.scratchDirectory);
+  Frontier     frontier(context, source, *store);
+  const double start = context.PhaseEnd();
+  int64_t      done = 0;
+  for (int64_t y = 0; y < whole.height; y += TileSize)
+  {
+    for (int64_t x = 0; x < whole.width; x += TileSize)
+    {
+      const Box tile = Box{ x, y, TileSize, TileSize }.Within(whole);
+      done += tile.Count();
+      context.BeginPhase(start + (0.98 - start) * static_cast<double>(done) / static_cast<double>(whole.Count()));
+      std::optional<std::vector<Record>> found = checkpoint ? checkpoint->Recall() : std::nullopt;
+      if (!found)
+      {
+        found = search(tile);
+        if (checkpoint)
+        {
+          checkpoint->Keep(*found);
+        }
+      }
+      frontier.Add(tile, *found);
+    }
+    frontier.Advance(y + TileSize);
+  }
+  return store;
+}
+} // namespace cudaseg::nuclei

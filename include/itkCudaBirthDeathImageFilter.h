@@ -1,0 +1,215 @@
+// SPDX-License-Identifier: Apache-2.0
+#ifndef itkCudaBirthDeathImageFilter_h
+#define itkCudaBirthDeathImageFilter_h
+
+#include "itkCudaNucleusSet.h"
+#include "itkCudaSlabImageFilter.h"
+#include "itkRGBAPixel.h"
+#include "itkVectorImage.h"
+#include "cudaseg/birth_death/birth_death.h"
+
+namespace itk
+{
+/** \class CudaBirthDeathImageFilter
+ * \brief Finds cell nuclei in H&E or fluorescence, as ellipses that are born and die under simulated annealing.
+ *
+ * The input is 2D: an Image of RGBPixel, RGBAPixel or scalars, or a VectorImage. Nuclei are labelled from 1 in raster
+ * order of their centres, and all else is 0. GetNuclei has their ellipses, outlines and measures. cudaseg::FindNuclei
+ * and cudaseg::Nuclei have the rules. It is for research, not for diagnosis.
+ *
+ * An input that does not fit the memory budget is pulled in boxes, and gets the same labels. The nuclei are kept, so
+ * any region of the labels can then be asked for at little cost.
+ *
+ * After C. Avenel, P. Fortin and D. Bereziat, "Parallel Birth and Death Process for Cell Nuclei Extraction in
+ * Histopathology Images".
+ *
+ * \ingroup CudaSegmentation
+ */
+template <typename TInputImage, typename TOutputImage = Image<uint32_t, 2>>
+class ITK_TEMPLATE_EXPORT CudaBirthDeathImageFilter : public CudaSlabImageFilter<TInputImage, TOutputImage>
+{
+public:
+  ITK_DISALLOW_COPY_AND_MOVE(CudaBirthDeathImageFilter);
+
+  using Self = CudaBirthDeathImageFilter;
+  using Superclass = CudaSlabImageFilter<TInputImage, TOutputImage>;
+  using Pointer = SmartPointer<Self>;
+  using ConstPointer = SmartPointer<const Self>;
+
+  using typename Superclass::RegionType;
+  using ComponentType = typename NumericTraits<typename TInputImage::PixelType>::ValueType;
+  using MaskImageType = Image<uint8_t, 2>;
+  using ProbabilityImageType = Image<float, 2>;
+  using PixelSizeType = Vector<double, 2>;
+
+  static_assert(Superclass::ImageDimension == 2, "Nuclei are found in 2D images.");
+  itkCudaAssertPixelTypeMacro(ComponentType);
+  itkCudaAssertLabelTypeMacro(typename TOutputImage::PixelType);
+
+  itkNewMacro(Self);
+  itkOverrideGetNameOfClassMacro(CudaBirthDeathImageFilter);
+
+  /** Optional. Where it is 0 nothing is sought, and the label is 0. */
+  itkSetInputMacro(MaskImage, MaskImageType);
+  itkGetInputMacro(MaskImage, MaskImageType);
+
+  /** Optional. Each pixel's probability of being in a nucleus, which ellipses are then rated by in place of the stain.
+   */
+  itkSetInputMacro(ProbabilityImage, ProbabilityImageType);
+  itkGetInputMacro(ProbabilityImage, ProbabilityImageType);
+
+  /** The default is HE. */
+  itkSetMacro(Stain, cudaseg::Stain);
+  itkGetConstMacro(Stain, cudaseg::Stain);
+
+  /** The default is Combined. Border is the paper's. */
+  itkSetMacro(Energy, cudaseg::NucleusEnergy);
+  itkGetConstMacro(Energy, cudaseg::NucleusEnergy);
+
+  /** In micrometres. The default, 0, takes the input's spacing to be in millimetres. If that gives an implausible size,
+   * H&E is refused, and fluorescence is measured in pixels. */
+  itkSetMacro(PixelSize, PixelSizeType);
+  itkGetConstMacro(PixelSize, PixelSizeType);
+  void
+  SetPixelSize(double size)
+  {
+    this->SetPixelSize(MakeFilled<PixelSizeType>(size));
+  }
+
+  /** Bounds on an ellipse's semi-axes, in micrometres. The default, 0, is 0.8 and 10 for H&E, and for fluorescence is
+   * estimated from the image. */
+  itkSetMacro(MinimumRadius, double);
+  itkGetConstMacro(MinimumRadius, double);
+  itkSetMacro(MaximumRadius, double);
+  itkGetConstMacro(MaximumRadius, double);
+
+  /** From 0 to 1. More finds fainter nuclei, and more that are none. The default is 0.5. */
+  itkSetMacro(Sensitivity, double);
+  itkGetConstMacro(Sensitivity, double);
+
+  itkSetMacro(Seed, uint64_t);
+  itkGetConstMacro(Seed, uint64_t);
+
+  /** Whether the last component is opacity, so that a pixel is left out where it is 0. On by default for RGBAPixel. */
+  itkSetMacro(HasAlpha, bool);
+  itkGetConstMacro(HasAlpha, bool);
+  itkBooleanMacro(HasAlpha);
+
+  /** Optional. A file that progress is kept in, and that an update goes on from. It is the caller's to delete. */
+  itkSetStringMacro(CheckpointFileName);
+  itkGetStringMacro(CheckpointFileName);
+
+  /** Any text that changes when the inputs do, for telling checkpoints apart. Without it only a sample of the pixels is
+   * compared. */
+  itkSetStringMacro(InputVersion);
+  itkGetStringMacro(InputVersion);
+
+  /** Optional. It says whether a region is known to be bare glass, from a slide's overview for instance. Such regions
+   * are not pulled. */
+  void
+  SetEmptyRegionTest(std::function<bool(const RegionType &)> test)
+  {
+    m_EmptyRegionTest = std::move(test);
+    this->Modified();
+  }
+
+  /** The second output. Updating it alone paints no labels, unless some were asked for before. */
+  CudaNucleusSet *
+  GetNuclei()
+  {
+    return static_cast<CudaNucleusSet *>(this->ProcessObject::GetOutput(NucleiName));
+  }
+
+  /** Of the whole image in the last update. */
+  SizeValueType
+  GetNumberOfLabels() const
+  {
+    return m_NumberOfLabels;
+  }
+
+  bool
+  GetStreamed() const override
+  {
+    return m_Streams;
+  }
+
+  /** What the parameters and the input's information come to. A pixel size that is unknown is 0. */
+  cudaseg::NucleusOptions
+  GetOptions() const;
+
+  /** The least memory budget that an update takes. The input's information must be up to date. */
+  uint64_t
+  GetLeastMemoryBudget() const
+  {
+    return cudaseg::LeastNucleusBudget(this->DescribeSource(), this->GetOptions(), this->GetPixelBytes());
+  }
+
+  using Superclass::MakeOutput;
+  DataObject::Pointer
+  MakeOutput(const ProcessObject::DataObjectIdentifierType & name) override
+  {
+    return name == NucleiName ? CudaNucleusSet::New().GetPointer() : Superclass::MakeOutput(name);
+  }
+
+protected:
+  CudaBirthDeathImageFilter();
+  ~CudaBirthDeathImageFilter() override = default;
+
+  void
+  Plan(const cudaseg::Context & context) override;
+  void
+  Forget() override
+  {
+    m_Nuclei.reset();
+  }
+  bool
+  NeedsWholeImage() const override
+  {
+    return false;
+  }
+
+  void
+  GenerateOutputInformation() override;
+  void
+  GenerateInputRequestedRegion() override;
+  void
+  GenerateRegion(CudaExecution & execution, const RegionType & region) override;
+
+  void
+  PrintSelf(std::ostream & os, Indent indent) const override;
+
+private:
+  static constexpr const char * NucleiName = "Nuclei";
+
+  /** All but the reading. */
+  cudaseg::NucleusSource
+  DescribeSource() const;
+  uint64_t
+  GetPixelBytes() const;
+  RegionType
+  RegionOf(const cudaseg::Box & box) const;
+
+  cudaseg::Stain         m_Stain{ cudaseg::NucleusOptions{}.stain };
+  cudaseg::NucleusEnergy m_Energy{ cudaseg::NucleusOptions{}.energy };
+  PixelSizeType          m_PixelSize{};
+  double                 m_MinimumRadius{ 0 };
+  double                 m_MaximumRadius{ 0 };
+  double                 m_Sensitivity{ cudaseg::NucleusOptions{}.sensitivity };
+  uint64_t               m_Seed{ 0 };
+  bool                   m_HasAlpha{ std::is_same_v<typename TInputImage::PixelType, RGBAPixel<ComponentType>> };
+  std::string            m_CheckpointFileName;
+  std::string            m_InputVersion;
+  std::function<bool(const RegionType &)> m_EmptyRegionTest;
+
+  bool                           m_Streams{ false };
+  int64_t                        m_LargestRead{ 0 };
+  std::optional<cudaseg::Nuclei> m_Nuclei;
+  SizeValueType                  m_NumberOfLabels{ 0 };
+};
+} // namespace itk
+
+#ifndef ITK_MANUAL_INSTANTIATION
+#  include "itkCudaBirthDeathImageFilter.hxx"
+#endif
+
+#endif
