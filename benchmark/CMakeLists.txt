@@ -17,8 +17,8 @@ endif()
 if(TARGET CudaSegmentation)
   find_package(ITK REQUIRED COMPONENTS
     ITKBinaryMathematicalMorphology ITKCommon ITKConnectedComponents ITKConvolution ITKDistanceMap ITKImageGradient
-    ITKImageIntensity ITKImageStatistics ITKIOMeta ITKIONIFTI ITKMathematicalMorphology ITKSmoothing ITKThresholding
-    ITKWatersheds)
+    ITKImageIntensity ITKImageStatistics ITKIOMeta ITKIONIFTI ITKIOPNG ITKMathematicalMorphology ITKSmoothing
+    ITKThresholding ITKWatersheds)
   # ITK's filters are templates, so they are compiled here, with the same optimisation as the engine.
   add_executable(cudaseg-bench EXCLUDE_FROM_ALL ${cpu_sources})
   target_include_directories(cudaseg-bench PRIVATE . ../test)

@@ -166,6 +166,7 @@ RunNuclei(const CommonOptions & common, const NucleiOptions & options)
   const auto   pipeline = NucleiPipeline::For(
     job, boxes, detection, { common.scratch.string(), options.checkpoint.string(), VersionOf(common, options) });
   const Nuclei nuclei = pipeline->Run(demand);
+  job.EndFiltering();
   boxes.ShowSlide();
   job.WriteLabels(files, pipeline->Labels(), [](std::size_t, const Image &) {});
 

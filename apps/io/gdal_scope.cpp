@@ -1,10 +1,13 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "io/gdal_scope.h"
 
+#include "common/error.h"
 #include "common/parallel.h"
 
 #include <cpl_conv.h>
+#include <fcntl.h>
 #include <gdal_frmts.h>
+#include <unistd.h>
 
 namespace cudaseg::app
 {
@@ -38,6 +41,24 @@ GdalScope::GdalScope()
 GdalScope::~GdalScope()
 {
   CPLPopErrorHandler();
+}
+
+void
+CloseWritten(Dataset & dataset, const OutputFile & file)
+{
+  dataset.reset();
+  const int   descriptor = open(file.staged.c_str(), O_WRONLY | O_CLOEXEC);
+  const off_t size = descriptor >= 0 ? lseek(descriptor, 0, SEEK_END) : -1;
+  const bool  hasRoom = size >= 0 && write(descriptor, "", 1) == 1 && ftruncate(descriptor, size) == 0;
+  const int   cause = errno;
+  if (descriptor >= 0)
+  {
+    close(descriptor);
+  }
+  if (!hasRoom)
+  {
+    throw WriteFailure(file.name, std::generic_category().message(cause));
+  }
 }
 
 std::string

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
+#include "common/output_files.h"
 #include "image/image.h"
 
 #include <gdal.h>
@@ -42,6 +43,11 @@ struct DatasetCloser
   }
 };
 using Dataset = std::unique_ptr<void, DatasetCloser>;
+
+/** Closes a dataset that was being written. GDAL does not report that its last buffer did not fit on the disk, so this
+ * throws unless the file can still grow. */
+void
+CloseWritten(Dataset & dataset, const OutputFile & file);
 
 /** A metadata item, or an empty text. */
 std::string

@@ -5,6 +5,7 @@
 #include "common/error.h"
 #include "common/parallel.h"
 #include "common/text.h"
+#include "io/library_guard.h"
 
 #include "cudaseg/runtime/shape.h"
 
@@ -35,6 +36,13 @@ Unpack(const std::uint32_t * words, std::int64_t count, std::uint8_t * out)
   }
 }
 
+/** What the decoders print is of no use beside OpenSlide's own error. */
+LibraryGuard
+Guard(const std::filesystem::path & path)
+{
+  return { DamagedFile(path, "it is truncated or corrupt, and its decoder gave up").what(), ExitBadInput };
+}
+
 Image
 MakeBox(Image header, const Box & box)
 {
@@ -50,7 +58,10 @@ std::shared_ptr<Slide>
 Slide::Open(const std::filesystem::path & path, const std::function<ImageReader()> & openOrdinary)
 {
   const OpenSlideLibrary * const library = OpenSlideFor(path);
-  const char * const             vendor = library != nullptr ? library->detectVendor(path.c_str()) : nullptr;
+  const char * const             vendor = [&] {
+    const LibraryGuard guard = Guard(path);
+    return library != nullptr ? library->detectVendor(path.c_str()) : nullptr;
+  }();
   if (vendor == nullptr)
   {
     return nullptr;
@@ -69,6 +80,7 @@ Slide::Open(const std::filesystem::path & path, const std::function<ImageReader(
     }
     geometry = header.geometry;
   }
+  const LibraryGuard           guard = Guard(path);
   openslide_t * const          slide = library->open(path.c_str());
   std::shared_ptr<openslide_t> handle(slide, [close = library->close](openslide_t * open) {
     if (open != nullptr)
@@ -135,6 +147,7 @@ Slide::ReadLevel(int level, const Box & box) const
   const std::int64_t left = box.x / BlockSize;
   const std::int64_t top = box.y / BlockSize;
   const std::int64_t columns = DivideUp(box.Right(), BlockSize) - left;
+  const LibraryGuard guard = Guard(m_Path);
   ParallelFor(columns * (DivideUp(box.Bottom(), BlockSize) - top), [&](std::size_t task) {
     const auto i = static_cast<std::int64_t>(task);
     const Box  block =

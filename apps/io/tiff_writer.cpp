@@ -70,7 +70,7 @@ public:
       }
       if (y + 1 == height)
       {
-        m_Page.reset(); // Many failures show only now.
+        CloseWritten(m_Page, m_File); // Many failures show only now.
       }
       if (!isWritten || !gdal.Error().empty())
       {

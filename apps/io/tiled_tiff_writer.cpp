@@ -85,7 +85,7 @@ public:
   Close() override
   {
     Call([&] {
-      m_Dataset.reset();
+      CloseWritten(m_Dataset, m_File);
       return true;
     });
   }

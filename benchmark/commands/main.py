@@ -6,6 +6,7 @@ import contextlib
 import tempfile
 
 import growing
+import nuclei
 import watershed
 from measure import DATA, ROOT
 
@@ -15,6 +16,8 @@ SECTIONS = {
     "growing-grass": growing.beside_grass,
     "growing-large": growing.large,
     "growing-features": growing.features,
+    "nuclei-quality": nuclei.quality,
+    "nuclei-slides": nuclei.slides,
 }
 
 if __name__ == "__main__":

@@ -117,6 +117,13 @@ Sample(const Picture * picture, float * rows, int room, int seed)
 {
   Scene scene(*picture);
   scene.setting.seed = seed;
+  // The size of fluorescent nuclei is only estimated, so the weights must bear with an error.
+  if (Grid & grid = scene.setting.grid; scene.options.stain == Stain::Fluorescence)
+  {
+    constexpr double Errors[] = { 1, 0.75, 1.3 };
+    grid = { Axis::For(grid.x.size, grid.x.Ratio() * Errors[seed % 3]),
+             Axis::For(grid.y.size, grid.y.Ratio() * Errors[seed % 3]) };
+  }
   std::vector<int> areas(1 << 16);
   std::for_each_n(picture->truth, picture->width * picture->height, [&](uint16_t label) { ++areas[label]; });
   const Planes planes(scene.context, scene.source, scene.options.stain, scene.setting.grid, scene.setting.grid.Whole());

@@ -22,11 +22,14 @@ struct Calibration
     return -portable::Log(Clamp(value / white, 0.0F, 1.0F) * (255.0F / 263) + 8.0F / 263);
   }
 
-  /** Haematoxylin absorbs red and green, and eosin mainly green. */
+  /** Haematoxylin absorbs red and green, and eosin mainly green. What absorbs red far more than green is marking ink.
+   */
   CUDASEG_HD float
   Haematoxylin(float red, float green) const
   {
-    return Density(red) - eosin * Density(green);
+    const float inRed = Density(red);
+    const float inGreen = Density(green);
+    return Min(inRed, Max(3.2F * inGreen - inRed, 0.0F)) - eosin * inGreen;
   }
 
   CUDASEG_HD float

@@ -91,7 +91,7 @@ ClimbLanes(const Round & shared, Candidate * candidates, int count, int steps, b
     for (int i = 0; i < Lanes; ++i)
     {
       Climber climber{ best.Get(i), energies[i], moves[i], signs[i] };
-      proposed.Set(i, climber.Propose(round, ids[i], step));
+      proposed.Set(i, climber.Propose(round, ids[i], areNew ? ~step : step));
       moves[i] = climber.move;
       signs[i] = climber.sign;
     }

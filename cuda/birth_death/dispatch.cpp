@@ -43,5 +43,9 @@ DrawFigures(Context & context, const Drawing & drawing, const std::optional<Read
 {
   Dispatch(context, [&](auto executor) { DrawFigures(executor, drawing, doubtful); });
   context.Synchronize(); // The next read may overwrite the pixels.
+  if (doubtful)
+  {
+    TrimHostPool(0); // No two such reads are of one size.
+  }
 }
 } // namespace cudaseg::nuclei

@@ -5,7 +5,6 @@
 #include "cudaseg/birth_death/for_each_nucleus.h"
 #include "cudaseg/birth_death/resampling.h"
 #include "cudaseg/primitives/atomic.h"
-#include "cudaseg/primitives/for_each_pixel.h"
 
 #include <optional>
 

@@ -80,7 +80,6 @@ public:
   Field(TExecutor executor, const Planes & planes, const Setting & setting)
     : m_Executor(executor)
     , m_Planes(planes)
-    , m_Setting(setting)
     , m_Words(executor.context, planes.box.Grown(MapMargin).Count())
   {
     const Box  padded = planes.box.Grown(MapMargin);
@@ -105,7 +104,7 @@ public:
 
   /** The records of those candidates that are more likely nuclei than not, in order. */
   std::vector<Record>
-  Describe(const Candidate * candidates, int64_t count) const
+  Describe(const Round & round, const Candidate * candidates, int64_t count) const
   {
     const Buffer<Record>   buffer(m_Executor.context, count);
     Record * const         out = buffer.Data();
@@ -113,22 +112,28 @@ public:
     const Box              box = m_Planes.box;
     const float * const    stain = m_Planes.first.Data();
     const Presence * const presence = m_Planes.presence.Data();
-    const float            pull = m_Setting.model.outlinePull;
-    const float            growth = m_Setting.model.outlineGrowth;
     ForEachNucleus(m_Executor, "nuclei: outline", count, [=] CUDASEG_HD(int64_t i) {
-      const Ellipse e = candidates[i].ellipse;
-      Record        record{ static_cast<int32_t>(box.x * Steps) + e.x - Corner,
-                            static_cast<int32_t>(box.y * Steps) + e.y - Corner,
-                            static_cast<int16_t>(e.mean),
-                            static_cast<int16_t>(e.stretch),
-                            static_cast<int16_t>(e.shear),
-                            0,
-                            0,
-                            -candidates[i].energy,
-                            0,
-                            0,
-                            {} };
-      RefineOutline(map, e, pull, growth, record.outline);
+      // The energy tolerates a loose fit, so the ellipse is fitted to the edge, and the edge is then sought again.
+      Ellipse e = candidates[i].ellipse;
+      for (int pass = 0; pass < 2; ++pass)
+      {
+        uint8_t rough[Directions];
+        RefineOutline(map, e, rough);
+        const Ellipse fitted = FitEllipse(e, rough);
+        e = round.Allows(fitted) ? fitted : e;
+      }
+      Record record{ static_cast<int32_t>(box.x * Steps) + e.x - Corner,
+                     static_cast<int32_t>(box.y * Steps) + e.y - Corner,
+                     static_cast<int16_t>(e.mean),
+                     static_cast<int16_t>(e.stretch),
+                     static_cast<int16_t>(e.shear),
+                     0,
+                     0,
+                     -candidates[i].energy,
+                     0,
+                     0,
+                     {} };
+      RefineOutline(map, e, record.outline);
       // Calls visit(index in the planes) over an ellipse.
       const auto scan = [&](const Ellipse & area, const auto & visit) {
         for (int side = -1; side <= 1; side += 2)
@@ -162,7 +167,6 @@ private:
 
   TExecutor        m_Executor;
   const Planes &   m_Planes;
-  const Setting &  m_Setting;
   Buffer<uint32_t> m_Words;
   Map              m_Map{};
 };

@@ -32,7 +32,8 @@ struct Span
   }
 };
 
-/** One axis of the working grid, whose pixels are about a sixth of a nucleus's radius whatever the image's are. */
+/** One axis of the working grid, whose pixels are about a sixth of a usual nucleus's radius whatever the image's are.
+ */
 struct Axis
 {
   static constexpr int64_t One = 1 << 24;

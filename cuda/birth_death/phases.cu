@@ -67,7 +67,7 @@ ClimbKernel(Round round, Candidate * candidates, int64_t count, int steps, bool 
     };
     for (int step = 0; step < steps; ++step)
     {
-      const Ellipse proposed = climber.Propose(round, candidate.id, step);
+      const Ellipse proposed = climber.Propose(round, candidate.id, areNew ? ~step : step);
       climber.Consider(proposed, Rate<TIsBorder>(round, proposed, ray));
     }
     __syncwarp(0xffffU << (threadIdx.x & Team)); // Every member has read the candidate.

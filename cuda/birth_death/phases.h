@@ -9,9 +9,10 @@ namespace cudaseg::nuclei
 // The phases that take an ellipse at a time. A CPU rates many ellipses in the lanes of a vector, and a GPU has a team
 // of threads for each.
 
-inline constexpr int Lanes = 16;
+inline constexpr int Lanes = 16; ///< Ellipses that a CPU rates at once.
 
-/** Moves each candidate downhill, `steps` times. With `areNew`, they are rated first. */
+/** Moves each candidate downhill, `steps` times. With `areNew`, they are rated first, and draw other moves than
+ * they will afterwards. */
 void
 Climb(Cpu cpu, const Round & round, Candidate * candidates, int64_t count, int steps, bool areNew);
 void

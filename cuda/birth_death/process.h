@@ -170,8 +170,29 @@ public:
       }
     });
     m_Newborns = m_Context.Read(count);
-    Climb(m_Executor, round, Candidates(), m_Survivors, m_Model.survivorSteps, false);
     Climb(m_Executor, round, newborns, m_Newborns, m_Model.newbornSteps, true);
+    DropHopeless();
+    Climb(m_Executor, round, Candidates(), m_Survivors, m_Model.survivorSteps, false);
+    Climb(m_Executor, round, newborns, m_Newborns, m_Model.hopefulSteps, false);
+  }
+
+  /** Most newborns are far from any nucleus, and are not worth a long climb. */
+  void
+  DropHopeless()
+  {
+    Candidate * const newborns = Candidates() + m_Survivors;
+    Candidate * const hopeful = m_Spare.Data();
+    uint32_t * const  count = m_Counts.Data();
+    const float       hopeless = m_Model.hopeless;
+    m_Counts.Zero();
+    ForEach(m_Executor, "nuclei: hopeful newborns", m_Newborns, [=] CUDASEG_HD(int64_t i) {
+      if (newborns[i].energy < hopeless)
+      {
+        hopeful[Atomic<TExecutor>::Add(count, 1U)] = newborns[i];
+      }
+    });
+    m_Newborns = m_Context.Read(count);
+    m_Context.Copy(newborns, hopeful, m_Newborns * sizeof(Candidate));
   }
 
   /** Drops the dead, and returns how many newborns are left. */
@@ -226,6 +247,6 @@ DetectOn(TExecutor executor, const Planes & planes, const Setting & setting)
   const Field<TExecutor> field(executor, planes, setting);
   Process<TExecutor>     process(executor, field.GetMap(), planes.box, setting);
   process.Anneal([&] { process.KillInParallel(); });
-  return field.Describe(process.Candidates(), process.Count());
+  return field.Describe(process.GetRound(), process.Candidates(), process.Count());
 }
 } // namespace cudaseg::nuclei

@@ -9,7 +9,7 @@ namespace cudaseg::nuclei
 {
 namespace
 {
-constexpr double UsualRadius = 7.5; // What a trial should give, in working pixels. It leans to the larger nuclei.
+constexpr double UsualRadius = 7.5; // Of fluorescent nuclei, in working pixels.
 
 /** What a search of a few patches finds on one grid. */
 struct Trial
@@ -59,6 +59,50 @@ TryGrid(Context & context, const NucleusSource & source, Setting setting)
   }
   return {};
 }
+
+/** Pixels of unknown size are 1 by 1. */
+std::array<double, 2>
+PixelSizeOf(const NucleusOptions & options)
+{
+  return options.pixelSize[0] > 0 ? options.pixelSize : std::array<double, 2>{ 1, 1 };
+}
+
+Grid
+GridFor(const NucleusSource & source, const NucleusOptions & options, double pixel)
+{
+  const auto axis = [&](int64_t size, int index) {
+    return Axis::For(size, std::clamp(pixel / PixelSizeOf(options)[index], LeastRatio, GreatestRatio));
+  };
+  return { axis(source.width, 0), axis(source.height, 1) };
+}
+
+/** The working pixel that gives fluorescent nuclei their usual radius, from searches on grids an octave apart. */
+double
+EstimatePixel(Context & context, const NucleusSource & source, const NucleusOptions & options)
+{
+  const double unit = std::max(PixelSizeOf(options)[0], PixelSizeOf(options)[1]);
+  Setting      setting{ Stain::Fluorescence, {}, {}, ModelFor({ Stain::Fluorescence }, source.hasProbability), 0 };
+  std::vector<Trial> trials;
+  double             best = 0;
+  for (int octave = 0; (1 << octave) * LeastEstimatedRatio <= GreatestEstimatedRatio; ++octave)
+  {
+    const double pixel = unit * LeastEstimatedRatio * (1 << octave);
+    setting.grid = GridFor(source, options, pixel);
+    if (octave > 1 && static_cast<double>(std::max(setting.grid.x.Count(), setting.grid.y.Count())) < 4 * UsualRadius)
+    {
+      break;
+    }
+    Trial & trial = trials.emplace_back(TryGrid(context, source, setting));
+    trial.radius *= pixel;
+    best = std::max(best, trial.merit);
+  }
+  // A grid that is too coarse does well too, by taking clumps for nuclei. So the finest of the good ones is believed.
+  const auto good =
+    std::find_if(trials.begin(), trials.end(), [&](const Trial & trial) { return trial.merit > 0.7 * best; });
+  return good == trials.end()
+           ? unit
+           : std::clamp(good->radius / UsualRadius, unit * LeastEstimatedRatio, unit * GreatestEstimatedRatio);
+}
 } // namespace
 
 double
@@ -73,41 +117,12 @@ WorkingPixel(const NucleusOptions & options, double preferred)
 Setting
 Settle(Context & context, const NucleusSource & source, const NucleusOptions & options)
 {
-  const auto [width, height] = options.pixelSize[0] > 0 ? options.pixelSize : std::array<double, 2>{ 1, 1 };
-  const auto gridFor = [&, width = width, height = height](double pixel) {
-    const auto axis = [](int64_t size, double ratio) {
-      return Axis::For(size, std::clamp(ratio, LeastRatio, GreatestRatio));
-    };
-    return Grid{ axis(source.width, pixel / width), axis(source.height, pixel / height) };
+  // Nuclei of cultured cells are several times as wide as those of tissue, so fluorescence is always measured.
+  const double pixel =
+    WorkingPixel(options, options.stain == Stain::HE ? TissuePixel : EstimatePixel(context, source, options));
+  Setting setting{
+    options.stain, GridFor(source, options, pixel), {}, ModelFor(options, source.hasProbability), options.seed
   };
-  Setting setting{ options.stain, {}, {}, ModelFor(options, source.hasProbability), options.seed };
-  double  pixel = TissuePixel;
-  if (options.stain == Stain::Fluorescence)
-  {
-    // Nuclei of cultured cells are several times as wide as those of tissue, so the size is always measured.
-    const double unit = std::max(width, height);
-    Setting      trial = setting;
-    trial.model = ModelFor({ Stain::Fluorescence }, source.hasProbability);
-    double merit = 0;
-    pixel = unit;
-    for (int doublings = 0; (1 << doublings) * LeastEstimatedRatio <= GreatestEstimatedRatio; ++doublings)
-    {
-      const double tried = unit * LeastEstimatedRatio * (1 << doublings);
-      trial.grid = gridFor(tried);
-      if (doublings > 1 && std::max(trial.grid.x.Count(), trial.grid.y.Count()) < 4 * UsualRadius)
-      {
-        break;
-      }
-      if (const Trial result = TryGrid(context, source, trial); result.merit > merit)
-      {
-        merit = result.merit;
-        pixel =
-          std::clamp(tried * result.radius / UsualRadius, unit * LeastEstimatedRatio, unit * GreatestEstimatedRatio);
-      }
-    }
-  }
-  pixel = WorkingPixel(options, pixel);
-  setting.grid = gridFor(pixel);
   setting.calibration = TakeSurvey(context, source, options.stain, setting.grid, PatchesForSlide).calibration;
   if (options.minimumRadius > 0)
   {

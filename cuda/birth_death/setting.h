@@ -15,21 +15,26 @@ struct Model
   float  faintestBirth;      ///< No ellipse is born below this level. The rate is full from 0.4 above it.
   float  overlapWeight = 4;  ///< The energy of being wholly covered,
   float  freeOverlap = 0.1F; ///< less this share.
-  float  outlineGrowth = 0;  ///< In pixels.
-  float  outlinePull = 1;    ///< How far an outline follows the edge that it finds.
 
-  // Annealing. The first four change by their factors in each iteration.
-  float births = 0.7F; ///< For each stained cell.
-  float birthsFactor = 0.75F;
-  float beta = 10;
-  float betaFactor = 1.4F;
-  float logDeltaStep = -0.3F;
+  // Annealing. Each iteration multiplies by the factors, and adds the step to the logarithm of delta, which starts at
+  // 0.
+  float births = 1; ///< For each stained cell.
+  float birthsFactor = 0.66F;
+  float beta = 25;
+  float betaFactor = 1.5F;
+  float logDeltaStep = -0.4F;
   float coveredBirths = 0.3F; ///< The share of births that are left inside an ellipse.
-  int   newbornSteps = 30;
-  int   survivorSteps = 12;
-  int   leastIterations = 8;
-  int   mostIterations = 24;
-  int   stopRatio = 500;
+
+  // Steps of the local search: for every newborn, for those that it brings below `hopeless`, and for survivors.
+  int   newbornSteps = 12;
+  int   hopefulSteps = 28;
+  int   survivorSteps = 18;
+  float hopeless = 0.5F;
+
+  // It stops with fewer than one change for this many survivors, but not by chance while it is hot.
+  int stopRatio = 500;
+  int leastIterations = 6;
+  int mostIterations = 24;
 };
 
 Model

@@ -92,6 +92,10 @@ SearchTiles(Context &              context,
     {
       found = detect(context, Planes(context, source, setting.stain, grid, tile.Grown(Halo).Within(whole)), setting);
       CropToTile(tile, found);
+      if (tile.Count() < whole.Count())
+      {
+        TrimHostPool(0); // Tiles differ in what they need, and the pool would keep some of every size.
+      }
     }
     return found;
   };

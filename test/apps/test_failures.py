@@ -178,6 +178,15 @@ def test_full_disk_keeps_the_earlier_output(name: str) -> None:
         assert "cannot write" in refusal("in.mha", name, "--relief", status=1, **limit_file_size(limit))
 
 
+def test_full_disk_is_noticed_in_any_strip_of_a_tiff() -> None:
+    skip_tiff_without_gdal("o.tif")
+    write_mha("in.mha", np.kron(noise(12, 14), np.ones((50, 50), "uint8")))
+    watershed("in.mha", "o.tif", "--relief")
+    size = Path("o.tif").stat().st_size
+    for limit in range(size // 8, size, size // 8):
+        assert "cannot write" in refusal("in.mha", "o.tif", "--relief", status=1, **limit_file_size(limit))
+
+
 def test_failed_side_output_keeps_the_earlier_output() -> None:
     Path("o.mha").write_text("earlier")
     assert "t.csv" in refusal("in.mha", "o.mha", "--relief", "--table", "t.csv", status=1, **limit_file_size(20000))

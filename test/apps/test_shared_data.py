@@ -10,7 +10,7 @@ import pytest
 from image_files import load_nifti, luminance, read, write_mha
 from numpy.testing import assert_allclose, assert_array_equal
 from PIL import Image, TiffImagePlugin
-from program import report, segment, segment_array, skip_tiff_without_gdal, watershed
+from program import report, segment, segment_array, skip_tiff_without_gdal, succeed, watershed
 
 DATA = Path(os.environ.get("CUDASEG_SHARED_DATA", Path(__file__).parents[3] / "shared" / "data")).resolve()
 pytestmark = pytest.mark.skipif(not (DATA / "formats").is_dir(), reason="the shared test data is absent")
@@ -119,3 +119,35 @@ def test_no_data_border_gets_no_label() -> None:
     path = DATA / "remote-sensing/RGB.byte.tif"
     skip_tiff_without_gdal(path)
     assert_array_equal(segment(path) > 0, read(path).any(axis=2))
+
+
+@pytest.mark.parametrize(
+    ("folder", "options", "least"),
+    [
+        ("nuclei", ["--mpp", 0.25], {"f1_iou50": 0.69, "f_munkres": 0.85}),
+        ("nuclei-fluorescence", ["--stain", "fluorescence"], {"f1_iou50": 0.8}),
+    ],
+)
+def test_nuclei_reach_their_accuracy(folder: str, options: list[str], least: dict[str, float]) -> None:
+    for truth in (DATA / folder).glob("*_labels.png"):
+        name = truth.name.replace("_labels", "")
+        succeed("nuclei", DATA / folder / name, name, *options)
+    scores = report(DATA / folder, ".", command="score")
+    assert all(scores[key] >= value for key, value in least.items()), scores
+
+
+def test_the_same_tissue_has_as_many_nuclei_at_half_the_resolution() -> None:
+    for path in sorted((DATA / "nuclei").glob("*1.png"))[::4]:
+        Image.open(path).reduce(2).save("half.png")
+        fine = report(path, "o.png", "--mpp", 0.25, command="nuclei")["labels"]
+        assert report("half.png", "o.png", "--mpp", 0.5, command="nuclei")["labels"] == pytest.approx(fine, rel=0.1)
+
+
+def test_a_scanned_slide_has_nuclei_on_its_tissue_alone() -> None:
+    if "(OpenSlide" not in succeed("info").stdout:
+        pytest.skip("OpenSlide is absent")
+    result = report(DATA / "slide/CMU-1-Small-Region.svs", "o.mha", "--memory", "128M", command="nuclei")
+    assert result["parameters"]["mpp"] == [0.499, 0.499]
+    assert 1500 < result["labels"] < 3000
+    assert 4.5 < result["diameter_percentiles"][2] < 7
+    assert not read("o.mha")[1500:2900, :500].any()

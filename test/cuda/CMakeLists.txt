@@ -6,4 +6,7 @@ cudaseg_add_tests(watershed LABEL engine
   SOURCES watershed/labelling_test.cpp watershed/streaming_test.cpp watershed/watershed_test.cpp
   EMULATED watershed/failure_test.cpp)
 cudaseg_add_tests(region_growing LABEL engine SOURCES region_growing/region_growing_test.cpp)
+cudaseg_add_tests(birth_death LABEL engine
+  SOURCES birth_death/nuclei_test.cpp birth_death/rules_test.cpp birth_death/tiles_test.cpp
+  EMULATED birth_death/device_test.cpp)
 add_subdirectory(filters)
