@@ -32,9 +32,9 @@ dependencies:
   - pillow
   - shapely
   - tifffile
-  # The demo's images
-  - nilearn
   - scikit-image
+  # The demo's head scan
+  - nilearn
   # Linters
   - clang=22
   - clang-format=22

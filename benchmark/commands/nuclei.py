@@ -77,15 +77,19 @@ def write_slide(side: int, tissue: int, has_overview: bool) -> None:
                 yield encoded(x % len(sample), y % len(sample)) if max(x, y) < tissue else glass
 
     with tifffile.TiffWriter("slide.svs", bigtiff=True) as file:
-        write = functools.partial(file.write, tile=(TILE, TILE), compression="jpeg", photometric="ycbcr", metadata=None)
-        write(tiles(), shape=(side, side, 3), dtype="uint8", subsampling=(2, 2), description="Aperio |MPP = 0.25")
+        write = functools.partial(file.write, tile=(TILE, TILE), compression="zlib", photometric="rgb", metadata=None)
+        write(tiles(), shape=(side, side, 3), dtype="uint8", description="Aperio |MPP = 0.25")
         if has_overview:
             overview = np.full((side // 16, side // 16, 3), 243, np.uint8)
             small = np.array(Image.fromarray(sample).reduce(16))
             overview[: tissue // 16, : tissue // 16] = np.tile(small, (tissue // 1920 + 1,) * 2 + (1,))[
                 : tissue // 16, : tissue // 16
             ]
-            write(overview, photometric="rgb", description="Aperio")
+            write(overview, description="Aperio")
+    # tifffile has no JPEG codec of its own, so the tiles were passed off as deflated.
+    with tifffile.TiffFile("slide.svs", mode="r+b") as written:
+        written.pages.first.tags["Compression"].overwrite(7)
+        written.pages.first.tags["PhotometricInterpretation"].overwrite(6)
 
 
 def slides() -> None:
