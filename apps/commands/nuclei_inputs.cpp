@@ -47,14 +47,19 @@ NucleiInputs::HasMask() const
 void
 NucleiInputs::Inspect(const Image & probabilities)
 {
+  constexpr float Overshoot = 0.25F; // Of a map that was resampled.
   std::for_each_n(probabilities.Data<float>(), probabilities.SampleCount(), [&](float value) {
-    if (value < 0 || value > 65535)
+    if (value < -Overshoot || value > 65535)
     {
       throw InputError(Quote(m_ProbabilityPath) + " holds " + FormatNumber(value) +
                        ", which is no probability; scale it to run from 0 to 1");
     }
-    m_Certainty = value <= 1.001F * m_Certainty || std::isnan(value) ? m_Certainty : (value <= 255 ? 255 : 65535);
+    m_Peak = std::fmax(m_Peak, value);
+    m_HasFractions = m_HasFractions || value > std::floor(value);
   });
+  // Whole numbers below 100 may be bytes that never get near certainty.
+  const bool isPercent = m_Peak == 100 || (m_Peak < 100 && m_HasFractions);
+  m_Certainty = m_Peak <= 1 + Overshoot ? 1 : (isPercent ? 100 : (m_Peak <= 255 ? 255 : 65535));
 }
 
 void

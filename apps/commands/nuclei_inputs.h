@@ -59,6 +59,8 @@ private:
   std::filesystem::path   m_ProbabilityPath;
   SlabSource              m_ProbabilitySlabs;
   float                   m_Certainty = 1;
+  float                   m_Peak = 0;
+  bool                    m_HasFractions = false;
   std::optional<BoxStore> m_Values;
   std::optional<BoxStore> m_Mask;
   std::optional<BoxStore> m_Probability;

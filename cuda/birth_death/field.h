@@ -151,6 +151,9 @@ public:
       record.stain /= Max(pixels, 1.0F);
       scan({ e.x, e.y, e.mean + 5 * Steps, e.stretch, e.shear },
            [&](int64_t at) { record.isNearAbsence |= presence[at] != Presence::All ? 1 : 0; });
+      // What is absent looks like background, so an outline stops just short of it.
+      scan({ e.x, e.y, e.mean + 3 * Steps / 2, e.stretch, e.shear },
+           [&](int64_t at) { record.isCut |= presence[at] == Presence::Few ? 1 : 0; });
       out[i] = record;
     });
     std::vector<Record> records(count);

@@ -79,6 +79,11 @@ CheckNuclei(const NucleusOptions & options, const NucleusSource & source)
           "; the greatest must be from 1.25 to ",
           nuclei::LargestRadius,
           " times the least");
+  Require(options.stain != Stain::HE || least > 0 || greatest <= nuclei::LargestRadius * nuclei::TissuePixel,
+          "a greatest radius above ",
+          nuclei::LargestRadius * nuclei::TissuePixel,
+          " micrometres makes the search coarser, and loses ordinary nuclei; to seek only large ones, give the least "
+          "radius too");
   if (width == 0 && height == 0)
   {
     Require(options.stain != Stain::HE && least + greatest == 0,

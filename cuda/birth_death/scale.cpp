@@ -110,8 +110,13 @@ WorkingPixel(const NucleusOptions & options, double preferred)
 {
   const double least = options.minimumRadius;
   const double greatest = options.maximumRadius;
-  double pixel = least > 0 ? std::clamp(preferred, least / (LargestRadius / 2.0), least / SmallestRadius) : preferred;
-  return greatest > 0 ? std::clamp(pixel, greatest / LargestRadius, greatest / 4) : pixel;
+  if (least == 0 || greatest == 0)
+  {
+    // The energy is fitted to nuclei of one size, so a bound that is merely loose must not move the grid.
+    return greatest > 0 ? std::min(preferred, greatest / 4) : std::max(preferred, least / (LargestRadius / 2.0));
+  }
+  const double pixel = std::clamp(preferred, least / (LargestRadius / 2.0), least / SmallestRadius);
+  return std::clamp(pixel, greatest / LargestRadius, greatest / 4);
 }
 
 Setting
@@ -126,7 +131,7 @@ Settle(Context & context, const NucleusSource & source, const NucleusOptions & o
   setting.calibration = TakeSurvey(context, source, options.stain, setting.grid, PatchesForSlide).calibration;
   if (options.minimumRadius > 0)
   {
-    setting.leastRadius = static_cast<float>(options.minimumRadius / pixel);
+    setting.leastRadius = std::max(static_cast<float>(options.minimumRadius / pixel), 1.0F);
   }
   if (options.maximumRadius > 0)
   {

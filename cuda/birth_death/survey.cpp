@@ -2,6 +2,8 @@
 
 #include "cudaseg/birth_death/survey.h"
 
+#include "cudaseg/birth_death/spots.h"
+
 #include <numeric>
 #include <optional>
 
@@ -12,11 +14,12 @@ namespace
 /** Every other pixel of every other row of some patches, if it is present. */
 struct Samples
 {
-  std::vector<float>  first;
-  std::vector<float>  second; ///< For fluorescence, the difference from a pixel nearby.
-  std::vector<Box>    patches;
-  std::vector<size_t> ends; ///< Of each patch's samples.
-  bool                areCounts = false;
+  std::vector<float>   first;
+  std::vector<float>   second; ///< For fluorescence, the difference from a pixel nearby.
+  std::vector<int32_t> places; ///< As FindSpots takes them.
+  std::vector<Box>     patches;
+  std::vector<size_t>  ends; ///< Of each patch's samples.
+  bool                 areCounts = false;
 
   void
   Add(Context & context, const Planes & planes, bool isColour)
@@ -39,6 +42,7 @@ struct Samples
         if (presence[at] != Presence::Few)
         {
           first.push_back(firsts[at]);
+          places.push_back(static_cast<int32_t>((patches.size() * SamplesAcross + y / 2) * SamplesAcross + x / 2));
           second.push_back(isColour ? seconds[at] : std::abs(firsts[at] - firsts[nearby]));
         }
       }
@@ -56,10 +60,12 @@ struct Samples
     ends.pop_back();
     first.resize(ends.empty() ? 0 : ends.back());
     second.resize(first.size());
+    places.resize(first.size());
   }
 };
 
 constexpr int64_t SamplesInPatch = PatchSize * PatchSize / 4;
+static_assert(PatchSize == 2 * SamplesAcross);
 
 float
 Quantile(std::vector<float> values, double share)
@@ -138,19 +144,59 @@ IsTissue(float red, float green, float white)
   return red * green < 0.73F * white * white && red + green > 0.02F * white;
 }
 
+/** Keeps the elements whose indices pass a test. */
+template <typename TKeeps, typename... T>
+void
+KeepIf(const TKeeps & keeps, std::vector<T> &... columns)
+{
+  const auto filter = [&](auto & column) {
+    size_t kept = 0;
+    for (size_t i = 0; i < column.size(); ++i)
+    {
+      column[kept] = column[i];
+      kept += keeps(i) ? 1 : 0;
+    }
+    column.resize(kept);
+  };
+  (filter(columns), ...);
+}
+
+/** Ink and folds would pass for the class of nuclei. They are long, and are left out if they are far darker than the
+ * short spots, or are most of a small class. Crowded nuclei are long too, but neither of those. */
+void
+DropInk(std::vector<float> & stains, std::vector<int32_t> & places)
+{
+  const auto [background, dark] = ClassMeans(stains);
+  const Spots spots = FindSpots(stains, places, (background + dark) / 2);
+  Spots::Spot longs{};
+  Spots::Spot shorts{};
+  for (const Spots::Spot & spot : spots.all)
+  {
+    (spot.isLong ? longs : shorts).count += spot.count;
+    (spot.isLong ? longs : shorts).sum += spot.sum;
+  }
+  const bool areDarker = longs.sum * shorts.count > 1.5 * shorts.sum * longs.count;
+  if (areDarker || (longs.count > 2 * shorts.count && 5 * longs.count < static_cast<double>(stains.size())))
+  {
+    KeepIf([&](size_t i) { return spots.of[i] < 0 || !spots.all[spots.of[i]].isLong; }, stains, places);
+  }
+}
+
 Calibration
 CalibrateColour(const Samples & samples)
 {
   Calibration calibration;
   calibration.isColour = true;
   calibration.white = WhiteOf(samples, 0);
-  std::vector<float> reds;
-  std::vector<float> greens;
-  std::vector<float> values;
+  std::vector<float>   reds;
+  std::vector<float>   greens;
+  std::vector<float>   values;
+  std::vector<int32_t> places;
   for (size_t i = 0; i < samples.first.size(); ++i)
   {
     if (IsTissue(samples.first[i], samples.second[i], calibration.white))
     {
+      places.push_back(samples.places[i]);
       reds.push_back(calibration.Density(samples.first[i]));
       greens.push_back(calibration.Density(samples.second[i]));
       values.push_back(reds.back() / std::max(greens.back(), 0.01F));
@@ -162,6 +208,7 @@ CalibrateColour(const Samples & samples)
   {
     values[i] = reds[i] - calibration.eosin * greens[i];
   }
+  DropInk(values, places);
   // The bounds are for tissue that is all nuclei, or has none.
   const auto [background, nuclei] = ClassMeans(values);
   calibration.zero = std::min(background, 0.55F * nuclei);
@@ -195,7 +242,43 @@ CalibrateBrightness(const Samples & samples)
   }
   calibration.unit = Quantile(values, 0.5) - calibration.zero;
   calibration.noise = calibration.LevelOfBrightness(calibration.zero + 3 * noise);
-  return calibration;
+
+  // Clipped noise looks less than it is. Nuclei are either rare and far brighter than the rest, or level.
+  const bool areRare = calibration.unit > 4 * (Quantile(samples.first, 0.9) - calibration.zero);
+  values = samples.second;
+  KeepIf([&, middle = (dark + bright) / 2](size_t i) { return samples.first[i] > middle; }, values);
+  return areRare || Quantile(values, 0.5) < 0.5F * (bright - dark) ? std::optional(calibration) : std::nullopt;
+}
+
+/** A few bright specks would pass for the class of nuclei. They are left out if that shows many more spots, which cover
+ * more of the image and are far dimmer. */
+std::optional<Calibration>
+CalibrateWithoutSpecks(const Samples & samples)
+{
+  const std::optional<Calibration> all = CalibrateBrightness(samples);
+  if (!all)
+  {
+    return all;
+  }
+  const float top = all->zero + all->unit / 3;
+  Samples     rest = samples;
+  KeepIf([&](size_t i) { return samples.first[i] <= top; }, rest.first, rest.second, rest.places);
+  const std::optional<Calibration> dimmer = CalibrateBrightness(rest);
+  if (!dimmer || 4 * dimmer->unit > all->unit)
+  {
+    return all;
+  }
+  const Spots specks = FindSpots(samples.first, samples.places, top);
+  const Spots others = FindSpots(rest.first, rest.places, dimmer->zero + dimmer->unit / 2);
+  size_t      count = 0;
+  double      area = 0;
+  for (const Spots::Spot & spot : others.all)
+  {
+    count += spot.count >= 4 && !spot.isLong ? 1 : 0;
+    area += spot.count >= 4 && !spot.isLong ? spot.count : 0;
+  }
+  const auto speckArea = static_cast<double>(samples.first.size() - rest.first.size());
+  return count >= 5 * specks.all.size() && area >= 2 * speckArea ? dimmer : all;
 }
 
 /** Visits 0 .. count - 1 so that those visited so far are always evenly spread. */
@@ -218,7 +301,7 @@ TissueInLast(const Samples & samples, bool isColour)
   if (!isColour)
   {
     const auto    from = [&](const std::vector<float> & all) { return std::vector(all.begin() + start, all.end()); };
-    const Samples last{ from(samples.first), from(samples.second), {}, {}, samples.areCounts };
+    const Samples last{ from(samples.first), from(samples.second), {}, {}, {}, samples.areCounts };
     return CalibrateBrightness(last) ? static_cast<int64_t>(last.first.size()) : 0;
   }
   const float white = WhiteOf(samples, start);
@@ -267,7 +350,7 @@ TakeSurvey(Context & context, const NucleusSource & source, Stain stain, const G
 
   Calibration blank;
   blank.noise = std::numeric_limits<float>::infinity();
-  const Calibration calibration = isColour ? CalibrateColour(samples) : CalibrateBrightness(samples).value_or(blank);
+  const Calibration calibration = isColour ? CalibrateColour(samples) : CalibrateWithoutSpecks(samples).value_or(blank);
   Survey            survey{ calibration, {} };
   survey.calibration.noise = source.hasProbability ? 0 : calibration.noise;
   std::vector<std::pair<int64_t, size_t>> ranks;

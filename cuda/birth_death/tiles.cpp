@@ -25,6 +25,10 @@ DescribeJob(const NucleusSource & source, const Setting & setting, const Nucleus
       setting.greatestRadius,
       setting.model.energy.isBorder,
       setting.model.energy.threshold);
+  for (const float weight : setting.model.energy.weights)
+  {
+    add(weight);
+  }
   return text;
 }
 

@@ -177,7 +177,14 @@ def test_a_mask_and_transparency_leave_the_same_pixels_out():
 def test_probabilities_may_have_any_usual_range():
     other = draw(130, 170, grid(130, 170, 50, 30))[1]
     results = []
-    for dtype, certain in (("float32", 1), ("uint8", 1), ("uint8", 255), ("uint16", 65535)):
+    for dtype, certain in (
+        ("float32", 1),
+        ("float32", 1.01),
+        ("uint8", 1),
+        ("uint8", 100),
+        ("uint8", 255),
+        ("uint16", 65535),
+    ):
         write_mha("p.mha", (other > 0).astype(dtype) * certain)
         results.append(nuclei("in.png", "--mpp", 0.25, "--probability", "p.mha"))
         assert_array_equal(results[-1], results[0])

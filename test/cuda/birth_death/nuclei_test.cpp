@@ -253,6 +253,72 @@ TEST(CpuBirthDeath, FluorescenceFindsItsOwnScaleAndRange)
   }
 }
 
+/** Paints columns from `left` on, in the first `rows` rows, and returns the labels that are found elsewhere. */
+Labels
+FoundBeside(Tissue<float>              tissue,
+            int64_t                    left,
+            int64_t                    rows,
+            const std::vector<float> & paint,
+            const NucleusOptions &     options)
+{
+  const auto isPainted = [&](int64_t i) { return i % tissue.width >= left && i / tissue.width < rows; };
+  for (int64_t i = 0; i < tissue.width * tissue.height; ++i)
+  {
+    std::copy_n(paint.begin(), isPainted(i) ? tissue.bands : 0, &tissue.pixels[i * tissue.bands]);
+  }
+  Labels labels = Search(On(Backend::Cpu), tissue).Run(options);
+  for (int64_t i = 0; i < tissue.width * tissue.height; ++i)
+  {
+    labels[i] = i % tissue.width >= left - 10 ? 0 : labels[i];
+  }
+  return labels;
+}
+
+TEST(CpuBirthDeath, InkAndBrightSpecksDoNotHideTheNuclei)
+{
+  const std::vector<Blob> blobs = Scattered(200, 256, 25, 8, 2, 1);
+  const Tissue<float>     faint(256, 256, blobs, 4, Pink, { 150, 115, 175 });
+  for (const auto & ink : { std::vector<float>{ 15, 15, 20 }, { 20, 60, 140 } })
+  {
+    EXPECT_EQ(F1(faint.truth, FoundBeside(faint, 230, 256, ink, At(0.5))), 1);
+  }
+  const Tissue<float> dim(256, 256, blobs, 4, { 20 }, { 90 });
+  EXPECT_EQ(F1(dim.truth, FoundBeside(dim, 230, 26, { 3000 }, { Stain::Fluorescence })), 1);
+}
+
+TEST(CpuBirthDeath, ClippedNoiseHasNoNuclei)
+{
+  const Tissue clipped(200, 200, {}, 20, { 0 }, { 0 });
+  EXPECT_EQ(Search(On(Backend::Cpu), clipped).Run({ Stain::Fluorescence }), Labels(40000));
+}
+
+TEST(CpuBirthDeath, ALooseBoundDoesNotMoveTheOther)
+{
+  const Tissue tissue(150, 150, Scattered(150, 150, 50, 15, 2, 1));
+  EXPECT_EQ(
+    F1(tissue.truth, Search(On(Backend::Cpu), tissue).Run({ Stain::HE, NucleusEnergy::Combined, { 0.5, 0.5 }, 0.3 })),
+    1);
+}
+
+TEST(CpuBirthDeath, ANucleusThatAMaskHalvesIsCut)
+{
+  for (int edge = 58; edge < 66; ++edge)
+  {
+    Tissue tissue(90, 40, { { 20, 20, 9, 9 }, { 60, 20, 11, 11 } });
+    for (int i = 0; i < 3600; ++i)
+    {
+      tissue.mask.push_back(i % 90 < edge ? 1 : 0);
+    }
+    Search search(On(Backend::Cpu), tissue);
+    search.Run(At(0.5));
+    ASSERT_EQ(search.nuclei.Count(), 2U);
+    for (const Nucleus & nucleus : search.All())
+    {
+      EXPECT_EQ(nucleus.isCut, nucleus.centre[0] > 40) << edge;
+    }
+  }
+}
+
 TEST(CpuBirthDeath, ThePapersEnergyAndThePapersAlgorithmFindPlainNuclei)
 {
   const Tissue tissue(160, 160, Scattered(160, 160, 40, 13, 3, 8));
@@ -335,7 +401,8 @@ TEST(CpuBirthDeath, RefusalsNameTheirCause)
   EXPECT_TRUE(refuses("too large", At(0.5), { 2'000'000, 9, 3 }));
   EXPECT_TRUE(refuses("times the least", { Stain::HE, Usual, { 1, 1 }, 5, 4 }));
   EXPECT_TRUE(refuses("not negative", { Stain::HE, Usual, { 1, 1 }, -1 }));
-  EXPECT_TRUE(refuses("check the unit", { Stain::HE, Usual, { 1, 1 }, 0, 5000 }));
+  EXPECT_TRUE(refuses("check the unit", { Stain::HE, Usual, { 1, 1 }, 500, 5000 }));
+  EXPECT_TRUE(refuses("give the least radius too", { Stain::HE, Usual, { 1, 1 }, 0, 15 }));
   EXPECT_TRUE(refuses("sensitivity", { Stain::HE, Usual, { 1, 1 }, 0, 0, NAN }));
   EXPECT_THROW(LargestReadWithin(1000, { 900, 900, 3 }, At(0.5), 3), BudgetError);
 
