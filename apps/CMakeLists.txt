@@ -86,10 +86,15 @@ else()
   message(STATUS "GDAL 3.5 or newer was not found: cudaseg will refuse TIFF files and polygons")
 endif()
 
+target_compile_definitions(cudaseg_app PRIVATE CUDASEG_WITH_RAY_TRACING=$<BOOL:${CUDASEG_RAY_TRACING}>)
+if(CUDASEG_RAY_TRACING)
+  target_sources(cudaseg_app PRIVATE commands/raytrace.cpp commands/raytrace_pipeline.cpp outputs/regions.cpp)
+endif()
+
 # These are slow to optimise, and none of their own code is hot.
 set_source_files_properties(
   commands/arguments.cpp commands/grow_pipeline.cpp commands/nuclei_pipeline.cpp commands/option_types.cpp
-  commands/watershed_pipeline.cpp outputs/report.cpp
+  commands/raytrace_pipeline.cpp commands/watershed_pipeline.cpp outputs/report.cpp
   PROPERTIES COMPILE_OPTIONS $<$<CXX_COMPILER_ID:GNU,Clang,AppleClang>:-O0>)
 
 add_executable(cudaseg)

@@ -1,5 +1,9 @@
 file(GLOB cpu_sources CONFIGURE_DEPENDS cpu/*.cpp)
 file(GLOB gpu_sources CONFIGURE_DEPENDS gpu/*.cpp)
+if(NOT CUDASEG_RAY_TRACING)
+  list(FILTER cpu_sources EXCLUDE REGEX "/ray_tracing.cpp$")
+  list(FILTER gpu_sources EXCLUDE REGEX "/ray_tracing.cpp$")
+endif()
 
 # The GPU check needs only the engine.
 add_library(cudaseg_gpu_check OBJECT ${gpu_sources})
@@ -17,8 +21,8 @@ endif()
 if(TARGET CudaSegmentation)
   find_package(ITK REQUIRED COMPONENTS
     ITKBinaryMathematicalMorphology ITKCommon ITKConnectedComponents ITKConvolution ITKDistanceMap ITKImageGradient
-    ITKImageIntensity ITKImageStatistics ITKIOMeta ITKIONIFTI ITKIOPNG ITKMathematicalMorphology ITKSmoothing
-    ITKThresholding ITKWatersheds)
+    ITKImageIntensity ITKImageStatistics ITKIOJPEG ITKIOMeta ITKIONIFTI ITKIOPNG ITKMathematicalMorphology ITKSmoothing
+    ITKSuperPixel ITKThresholding ITKWatersheds)
   # ITK's filters are templates, so they are compiled here, with the same optimisation as the engine.
   add_executable(cudaseg-bench EXCLUDE_FROM_ALL ${cpu_sources})
   target_include_directories(cudaseg-bench PRIVATE . ../test)

@@ -7,6 +7,7 @@ if(CMAKE_SOURCE_DIR STREQUAL CMAKE_CURRENT_SOURCE_DIR)
 endif()
 
 include(cmake/Engine.cmake)
+option(CUDASEG_RAY_TRACING "Build the ray-traced filter, whose paper declares a patent application; see NOTICE" ON)
 
 cudaseg_sources(
   HOST
@@ -28,6 +29,9 @@ add_subdirectory(birth_death)
 add_subdirectory(filters)
 add_subdirectory(region_growing)
 add_subdirectory(watershed)
+if(CUDASEG_RAY_TRACING)
+  add_subdirectory(ray_tracing)
+endif()
 
 cudaseg_add_engine()
 

@@ -4,6 +4,7 @@
 #include "commands/info.h"
 #include "commands/nuclei.h"
 #include "commands/option_types.h"
+#include "commands/raytrace.h"
 #include "commands/score.h"
 #include "commands/tune.h"
 #include "commands/watershed.h"
@@ -209,6 +210,70 @@ AddNuclei(CLI::App & program, CommonOptions & common, NucleiOptions & options)
   return command;
 }
 
+void
+AddRayInputOptions(CLI::App & command, RaytraceOptions & options)
+{
+  const auto setKind = [&options](const std::string & name) {
+    options.kind = name == "bands"   ? RayInput::Bands
+                   : name == "depth" ? RayInput::Depth
+                   : name == "edges" ? RayInput::Edges
+                                     : RayInput::Colour;
+  };
+  command
+    .add_option_function<std::string>(
+      "--kind", setKind, "What IN holds. Default: depth with --intrinsics, colour for RGB, else bands")
+    ->check(CLI::IsMember({ "bands", "colour", "color", "depth", "edges" }));
+  AddPath(command, "--edges", options.edges, "An image that is high on borders, in place of the gradient");
+  Camera &            camera = options.tracing.camera;
+  CLI::Option * const intrinsics = AddTuple(command,
+                                            "--intrinsics",
+                                            "FX,FY,CX,CY",
+                                            { &camera.fx, &camera.fy, &camera.cx, &camera.cy },
+                                            "The depth camera's, in pixels");
+  intrinsics->needs(
+    AddPositive(command, "--depth-scale", camera.unitsPerMetre, "Units of depth in a metre")->needs(intrinsics));
+  AddPath(command, "--depth", options.depth, "Depth that is registered to IN's colour or bands")->needs(intrinsics);
+  AddPositive(command,
+              "--depth-noise",
+              options.tracing.thresholds.depthNoise,
+              "The deviation of a depth of 1 m, in metres. Default: estimated")
+    ->needs(intrinsics);
+}
+
+CLI::App *
+AddRaytrace(CLI::App & program, CommonOptions & common, RaytraceOptions & options)
+{
+  CLI::App * const command =
+    program.add_subcommand("raytrace", "Segment colour, bands, depth or edges at the speed of video");
+  RayOptions & tracing = options.tracing;
+  const auto   addOutput = [&](const char * name, RayOutput output, const char * help) {
+    return command->add_flag_callback(name, [&tracing, output] { tracing.output = output; }, help);
+  };
+  AddInteger(
+    *command, "--seed-spacing", tracing.seedSpacing, 1, 256, "In pixels. Larger is faster and coarser. Default: 8");
+  AddFraction(*command, "--sensitivity", tracing.sensitivity, "More gives more regions. Default: 0.5");
+  CLI::Option * const sparse =
+    addOutput("--sparse", RayOutput::Sparse, "Stop after the net: only pixels on rays get labels");
+  AddCount(*command, "--unvisited", tracing.unvisited, 0, "The label of valid pixels off the net. Default: 0")
+    ->needs(sparse);
+  addOutput("--no-merge", RayOutput::Complete, "Merge only regions under the minimum size")->excludes(sparse);
+  AddInteger(
+    *command, "--link-limit", tracing.linkLimit, 1, 65536, "Superpixels: link seeds only within blocks of N a side");
+  AddCount(*command,
+           "--min-size",
+           tracing.minimumSize,
+           "Merge regions of fewer pixels into a neighbour. Default: half a seed's cell")
+    ->excludes(sparse);
+  AddRayInputOptions(*command, options);
+  RayThresholds & given = tracing.thresholds;
+  AddPositive(*command, "--noise", given.noise, "The usual gradient away from edges. Default: estimated");
+  AddPositive(*command, "--edge-threshold", given.edge, "The gradient that stops rays. Default: from the noise");
+  AddPositive(*command, "--link-threshold", given.link, "How far linked seeds may differ. Default: from the noise");
+  AddCommonOptions(*command, common);
+  AddBands(*command, "--show-bands", common.shownBands, "The bands of --preview. Default: the first three");
+  return command;
+}
+
 CLI::App *
 AddScore(CLI::App & program, ScoreOptions & options)
 {
@@ -231,6 +296,7 @@ ParseAndRun(int argc, const char * const * argv)
   GrowOutputs      growOutputs;
   TuneOptions      tuneOptions;
   NucleiOptions    nucleiOptions;
+  RaytraceOptions  raytraceOptions;
   ScoreOptions     scoreOptions;
   CLI::App         program("Image segmentation on CUDA or the CPU, with the same labels on both", "cudaseg");
   program.set_version_flag("--version", std::string("cudaseg ") + Version());
@@ -239,6 +305,7 @@ ParseAndRun(int argc, const char * const * argv)
   const CLI::App * const grow = AddGrow(program, common, growOptions, growOutputs);
   const CLI::App * const tune = AddTune(program, common, growOptions, tuneOptions);
   const CLI::App * const nuclei = AddNuclei(program, common, nucleiOptions);
+  const CLI::App * const raytrace = AddRaytrace(program, common, raytraceOptions);
   const CLI::App * const score = AddScore(program, scoreOptions);
   const CLI::App * const info = program.add_subcommand("info", "List the back ends, devices and formats");
   try
@@ -274,6 +341,14 @@ ParseAndRun(int argc, const char * const * argv)
   else if (nuclei->parsed())
   {
     RunNuclei(common, nucleiOptions);
+  }
+  else if (raytrace->parsed())
+  {
+#if CUDASEG_WITH_RAY_TRACING
+    RunRaytrace(common, raytraceOptions);
+#else
+    throw InputError("this build leaves ray tracing out; configure one with -DCUDASEG_RAY_TRACING=ON");
+#endif
   }
   else if (score->parsed())
   {

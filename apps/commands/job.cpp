@@ -265,7 +265,7 @@ Job::RequireLabelsFit(const ResultFiles & files, const Segmentation & result) co
   {
     const FormatInfo & format = files.labels.GetFormat();
     const std::string  found = result.largest != result.count
-                                 ? "markers up to " + FormatNumber(result.largest) + " do not fit in "
+                                 ? "labels up to " + FormatNumber(result.largest) + " do not fit in "
                                  : FormatNumber(result.largest) + " labels do not fit in ";
     throw InputError(format.widestLabel == SampleType::UInt16
                        ? found + std::string(format.name) + ", which holds 65535; write .nii.gz, .mha, .nrrd or .tif"

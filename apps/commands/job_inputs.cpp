@@ -32,6 +32,16 @@ CountMissing(const std::optional<Image> & present)
   return present ? std::count(present->Bytes().begin(), present->Bytes().end(), 0) : 0;
 }
 
+Image
+ToMeasurements(const Image & stored, const std::filesystem::path & path, const std::string & role)
+{
+  if (!BandsAreEqual(stored))
+  {
+    throw InputError(role + ' ' + Quote(path) + " has bands that differ; save the one that is meant by itself");
+  }
+  return CastImage(ToGrey(stored, path), SampleType::Float32);
+}
+
 SlabSource
 SourceOf(Input & input)
 {
@@ -226,12 +236,27 @@ JobInputs::OpenZones(const std::filesystem::path & path)
 SlabSource
 JobInputs::OpenMeasurements(const std::filesystem::path & path, const std::string & role)
 {
-  const auto convert = [path, role](const Image & stored) {
-    if (!BandsAreEqual(stored))
+  const auto convert = [path, role](const Image & stored) { return ToMeasurements(stored, path, role); };
+  return SourceOf(OpenCompanion(path, role, SampleType::Float32, convert, false));
+}
+
+SlabSource
+JobInputs::OpenDepth(const std::filesystem::path & path)
+{
+  const std::string role = "the depth";
+  const auto        convert = [path, role](const Image & stored) {
+    Image depth = ToMeasurements(stored, path, role);
+    Image saturated = stored;
+    saturated.noData =
+      VisitType(stored.type, [](auto zero) { return static_cast<double>(std::numeric_limits<decltype(zero)>::max()); });
+    for (const auto & present : { FindPresentVoxels(stored, true), FindPresentVoxels(saturated, true) })
     {
-      throw InputError(role + ' ' + Quote(path) + " has bands that differ; save the one that is meant by itself");
+      for (std::size_t i = 0; present && i < present->ByteCount(); ++i)
+      {
+        depth.Data<float>()[i] = present->Bytes()[i] != 0 ? depth.Data<float>()[i] : 0;
+      }
     }
-    return CastImage(ToGrey(stored, path), SampleType::Float32);
+    return depth;
   };
   return SourceOf(OpenCompanion(path, role, SampleType::Float32, convert, false));
 }

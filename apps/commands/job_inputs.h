@@ -45,6 +45,10 @@ public:
   SlabSource
   OpenMeasurements(const std::filesystem::path & path, const std::string & role);
 
+  /** Opens an image of depth, which is given as float32, with 0 for no data and for its own type's largest value. */
+  SlabSource
+  OpenDepth(const std::filesystem::path & path);
+
   /** Null unless the image is a slide, which is better read in boxes than through Values. */
   const Slide *
   GetSlide() const

@@ -40,6 +40,12 @@ ParseAmount(const std::string & option, const std::string & text)
   return Parse(option, text, 0.0, Largest, "a number of 0 or more, such as 1.5");
 }
 
+std::uint64_t
+ParseCount(const std::string & option, const std::string & text, std::uint64_t least)
+{
+  return Parse<std::uint64_t>(option, text, least, UINT64_MAX, "a whole number of " + FormatNumber(least) + " or more");
+}
+
 void
 ForEachItem(const std::string & list, const Parser & parse)
 {
@@ -84,6 +90,40 @@ AddAmounts(CLI::App & command, const std::string & name, std::vector<double> & v
 }
 
 CLI::Option *
+AddPositive(CLI::App & command, const std::string & name, double & value, const std::string & help)
+{
+  return Add(command, name, "NUMBER", help, [&value, name](const std::string & text) {
+    value = Parse(name, text, std::numeric_limits<double>::min(), Largest, "a number above 0, such as 1.5");
+  });
+}
+
+CLI::Option *
+AddTuple(CLI::App &                    command,
+         const std::string &           name,
+         const char *                  form,
+         const std::vector<double *> & values,
+         const std::string &           help)
+{
+  return Add(command, name, form, help, [=](const std::string & list) {
+    if (std::count(list.begin(), list.end(), ',') + 1 != static_cast<std::ptrdiff_t>(values.size()))
+    {
+      throw CLI::ValidationError(name, "'" + list + "' is not of the form " + form);
+    }
+    auto value = values.begin();
+    ForEachItem(list,
+                [&](const std::string & text) { **value++ = Parse(name, text, -Largest, Largest, "a finite number"); });
+  });
+}
+
+CLI::Option *
+AddInteger(CLI::App & command, const std::string & name, int & value, int least, int most, const std::string & help)
+{
+  return Add(command, name, "N", help, [&value, name, least, most](const std::string & text) {
+    value = Parse(name, text, least, most, "a whole number from " + FormatNumber(least) + " to " + FormatNumber(most));
+  });
+}
+
+CLI::Option *
 AddBands(CLI::App & command, const std::string & name, std::vector<unsigned> & bands, const std::string & help)
 {
   return Add(command, name, "R,G,B", help, [&bands, name](const std::string & list) {
@@ -105,9 +145,14 @@ AddCount(CLI::App &          command,
          const std::string & help)
 {
   return Add(command, name, "N", help, [&count, name, least](const std::string & text) {
-    count =
-      Parse<std::uint64_t>(name, text, least, UINT64_MAX, "a whole number of " + FormatNumber(least) + " or more");
+    count = ParseCount(name, text, least);
   });
+}
+
+CLI::Option *
+AddCount(CLI::App & command, const std::string & name, std::optional<std::uint64_t> & count, const std::string & help)
+{
+  return Add(command, name, "N", help, [&count, name](const std::string & text) { count = ParseCount(name, text, 0); });
 }
 
 CLI::Option *

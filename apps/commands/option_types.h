@@ -30,6 +30,22 @@ AddFraction(CLI::App & command, const std::string & name, double & value, const 
 CLI::Option *
 AddAmounts(CLI::App & command, const std::string & name, std::vector<double> & values, const std::string & help);
 
+/** A number above 0. */
+CLI::Option *
+AddPositive(CLI::App & command, const std::string & name, double & value, const std::string & help);
+
+/** A finite number for each of `values`, between commas. `form` names them. */
+CLI::Option *
+AddTuple(CLI::App &                    command,
+         const std::string &           name,
+         const char *                  form,
+         const std::vector<double *> & values,
+         const std::string &           help);
+
+/** A whole number in a range. */
+CLI::Option *
+AddInteger(CLI::App & command, const std::string & name, int & value, int least, int most, const std::string & help);
+
 /** One number of a band, or three between commas. */
 CLI::Option *
 AddBands(CLI::App & command, const std::string & name, std::vector<unsigned> & bands, const std::string & help);
@@ -40,6 +56,9 @@ AddCount(CLI::App &          command,
          std::uint64_t &     count,
          std::uint64_t       least,
          const std::string & help);
+
+CLI::Option *
+AddCount(CLI::App & command, const std::string & name, std::optional<std::uint64_t> & count, const std::string & help);
 
 /** Such as 512M, 1.5G or 2GiB. Every unit is a power of 1024. */
 CLI::Option *

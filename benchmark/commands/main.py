@@ -7,6 +7,7 @@ import tempfile
 
 import growing
 import nuclei
+import raytrace
 import watershed
 from measure import DATA, ROOT
 
@@ -18,6 +19,8 @@ SECTIONS = {
     "growing-features": growing.features,
     "nuclei-quality": nuclei.quality,
     "nuclei-slides": nuclei.slides,
+    "raytrace-quality": raytrace.quality,
+    "raytrace-fast-slic": raytrace.beside_fast_slic,
 }
 
 if __name__ == "__main__":

@@ -40,12 +40,12 @@ public:
     return m_Failures;
   }
 
-  /** `filter(context, input, output)` writes one TOutput for each input voxel. */
+  /** `filter(context, input, output)` writes one TOutput for each input voxel of `bands` values. */
   template <typename TOutput, typename TInput, typename TFilter>
   void
-  Compare(const std::string & name, const std::vector<TInput> & image, const TFilter & filter)
+  Compare(const std::string & name, const std::vector<TInput> & image, const TFilter & filter, int bands = 1)
   {
-    const auto           voxels = static_cast<int64_t>(image.size());
+    const auto           voxels = static_cast<int64_t>(image.size()) / bands;
     std::vector<TOutput> expected(voxels);
     std::vector<TOutput> actual(voxels);
     Context              cpu({ Backend::Cpu, 0, -1, {}, nullptr });

@@ -2,9 +2,7 @@
 #pragma once
 
 #include "cudaseg/primitives/bit_image.h"
-#include "cudaseg/primitives/for_each.h"
-#include "cudaseg/primitives/scan.h"
-#include "cudaseg/primitives/union_find.h"
+#include "cudaseg/primitives/number_sets.h"
 #include "cudaseg/runtime/buffer.h"
 
 #include <algorithm>
@@ -196,41 +194,6 @@ UniteRuns(Gpu gpu, const RunLabels<TIndex> & runs, bool fullyConnected)
     });
   });
 }
-
-/** Replaces each member's parent by the rank, from 1, of its root among the roots. Returns the number of roots. */
-template <typename TExecutor, typename TIndex>
-uint64_t
-NumberSets(TExecutor executor, TIndex * parent, int64_t members)
-{
-  const int64_t          groups = DivideUp(members, 32);
-  const Buffer<uint32_t> rootBuffer(executor.context, groups);
-  const Buffer<TIndex>   rankBuffer(executor.context, groups + 1);
-  uint32_t *             roots = rootBuffer.Data();
-  TIndex *               rootsBefore = rankBuffer.Data();
-
-  ForEach(executor, "components: flatten", members, [=] CUDASEG_HD(int64_t i) {
-    UnionFind<TExecutor, TIndex>{ parent }.Flatten(static_cast<TIndex>(i));
-  });
-  ForEach(executor, "components: find roots", groups + 1, [=] CUDASEG_HD(int64_t group) {
-    uint32_t bits = 0;
-    for (int64_t i = group * 32; i < group * 32 + 32 && i < members; ++i)
-    {
-      bits |= uint32_t{ parent[i] == static_cast<TIndex>(i) } << (i % 32);
-    }
-    if (group < groups)
-    {
-      roots[group] = bits;
-    }
-    rootsBefore[group] = static_cast<TIndex>(CountBits(bits));
-  });
-  ExclusiveScan(executor, rootsBefore, groups + 1);
-  ForEach(executor, "components: number", members, [=] CUDASEG_HD(int64_t i) {
-    const TIndex root = parent[i];
-    parent[i] = rootsBefore[root / 32] +
-                static_cast<TIndex>(CountBits(roots[root / 32] & BitsThrough(static_cast<int>(root % 32))));
-  });
-  return executor.context.Read(rootsBefore + groups);
-}
 } // namespace detail
 
 /** The connected components of a bit image, numbered from 1 in raster order of their first voxels. TIndex must hold
@@ -258,13 +221,13 @@ FindComponents(TExecutor executor, const BitImage & image, bool fullyConnected)
   const auto     runCount = static_cast<int64_t>(context.Read(runsBefore + words));
   Buffer<TIndex> labelBuffer(context, runCount);
   TIndex *       parent = labelBuffer.Data();
-  ForEach(executor, "components: start sets", runCount, [=] CUDASEG_HD(int64_t run) {
-    parent[run] = static_cast<TIndex>(run);
-  });
+  StartSets(executor, parent, runCount);
 
   const RunLabels<TIndex> runs{ image, runsBefore, parent };
   detail::UniteRuns(executor, runs, fullyConnected);
-  const uint64_t count = detail::NumberSets(executor, parent, runCount);
+  const Buffer<uint32_t> roots(context, DivideUp(runCount, 32));
+  const Buffer<TIndex>   rootsBefore(context, DivideUp(runCount, 32) + 1);
+  const uint64_t         count = NumberSets(executor, parent, runCount, roots.Data(), rootsBefore.Data());
   return { std::move(beforeBuffer), std::move(labelBuffer), runs, count };
 }
 

@@ -3,9 +3,9 @@
 
 #include "cudaseg/runtime/parallel.h"
 
+#include <array>
 #include <numeric>
 #include <utility>
-#include <vector>
 
 namespace cudaseg
 {
@@ -25,8 +25,8 @@ template <typename T>
 void
 Scan(Cpu cpu, T * values, int64_t count)
 {
-  constexpr int64_t grain = 1 << 16;
-  std::vector<T>    sums(DivideUp(count, grain));
+  std::array<T, 256> sums{};
+  const int64_t      grain = std::max<int64_t>(1 << 16, DivideUp(count, sums.size()));
   ParallelRanges(cpu.context, count, grain, [&](int64_t begin, int64_t end) {
     sums[begin / grain] = std::accumulate(values + begin, values + end, T{});
   });

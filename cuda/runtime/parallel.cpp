@@ -68,8 +68,7 @@ ParallelFor(Context & context, int64_t tasks, const std::function<void(int64_t, 
   std::atomic<int64_t> next{ 0 };
   std::atomic<bool>    failed{ false };
   std::exception_ptr   failure;
-  // A team of the full size every time: libgomp ends and restarts threads when the size changes.
-  RunTeam(tasks > 1 ? context.Threads() : 1, [&](int worker) {
+  const auto           work = [&](int worker) {
     try
     {
       for (int64_t task = next++; task < tasks && !failed; task = next++)
@@ -88,7 +87,9 @@ ParallelFor(Context & context, int64_t tasks, const std::function<void(int64_t, 
         failure = std::current_exception();
       }
     }
-  });
+  };
+  // A team of the full size every time: libgomp ends and restarts threads when the size changes.
+  RunTeam(tasks > 1 ? context.Threads() : 1, std::cref(work));
   if (failure)
   {
     std::rethrow_exception(failure);

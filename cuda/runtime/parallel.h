@@ -18,6 +18,15 @@ DefaultThreadCount();
 void
 ParallelFor(Context & context, int64_t tasks, const std::function<void(int64_t, int)> & body);
 
+/** For a lambda, which a std::function would copy to the heap. */
+template <typename TBody>
+void
+ParallelFor(Context & context, int64_t tasks, const TBody & body)
+{
+  const std::function<void(int64_t, int)> reference = std::cref(body);
+  ParallelFor(context, tasks, reference);
+}
+
 /** Calls `body(begin, end)` on consecutive ranges of `grain` items that cover 0 .. count - 1. */
 template <typename TBody>
 void

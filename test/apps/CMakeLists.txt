@@ -1,8 +1,11 @@
 # SPDX-License-Identifier: Apache-2.0
 
 # A test for each file, so that CTest can run them side by side.
-foreach(topic watershed reading writing failures side_outputs streaming grow polygons tune nuclei slides score
-  shared_data)
+set(topics watershed reading writing failures side_outputs streaming grow polygons tune nuclei slides score shared_data)
+if(CUDASEG_RAY_TRACING)
+  list(APPEND topics raytrace)
+endif()
+foreach(topic IN LISTS topics)
   add_test(NAME cli.${topic}
     COMMAND ${Python3_EXECUTABLE} -B -m pytest -q -rs -p no:cacheprovider
       --basetemp ${CMAKE_CURRENT_BINARY_DIR}/${topic} ${CMAKE_CURRENT_SOURCE_DIR}/test_${topic}.py)

@@ -15,6 +15,7 @@ import pytest
 from image_files import Array
 
 BIN = Path(os.environ.get("CUDASEG_BIN", Path(__file__).parents[2] / "build" / "bin")).resolve()
+DATA = Path(os.environ.get("CUDASEG_SHARED_DATA", Path(__file__).parents[3] / "shared" / "data")).resolve()
 Argument = str | Path | float
 Result = subprocess.CompletedProcess[str]
 

@@ -2,7 +2,6 @@
 """Real files, against what Pillow and nibabel make of them."""
 
 import io
-import os
 from pathlib import Path
 
 import numpy as np
@@ -10,9 +9,8 @@ import pytest
 from image_files import load_nifti, luminance, read, write_mha
 from numpy.testing import assert_allclose, assert_array_equal
 from PIL import Image, TiffImagePlugin
-from program import report, segment, segment_array, skip_tiff_without_gdal, succeed, watershed
+from program import DATA, report, segment, segment_array, skip_tiff_without_gdal, succeed, watershed
 
-DATA = Path(os.environ.get("CUDASEG_SHARED_DATA", Path(__file__).parents[3] / "shared" / "data")).resolve()
 pytestmark = pytest.mark.skipif(not (DATA / "formats").is_dir(), reason="the shared test data is absent")
 
 EXACT = [

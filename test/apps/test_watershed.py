@@ -97,7 +97,7 @@ def test_markers_keep_their_values(dtype: str) -> None:
     assert report("in.mha", "o.mha", "--relief", "--markers", "markers.mha", "--table", "t.csv")["labels"] == 2
     assert read("o.mha").tolist() == [[4000000000] * 6 + [7] * 2]
     assert np.loadtxt("t.csv", delimiter=",", skiprows=1, usecols=(0, 1)).tolist() == [[7, 2], [4000000000, 6]]
-    assert "markers up to 4000000000 do not fit in PNG" in refusal("in.mha", "o.png", "--markers", "markers.mha")
+    assert "labels up to 4000000000 do not fit in PNG" in refusal("in.mha", "o.png", "--markers", "markers.mha")
 
 
 @pytest.mark.parametrize(("value", "dtype"), [(-1, "int16"), (1.5, "float32"), (2**32, "uint64")])

@@ -9,4 +9,9 @@ cudaseg_add_tests(region_growing LABEL engine SOURCES region_growing/region_grow
 cudaseg_add_tests(birth_death LABEL engine
   SOURCES birth_death/nuclei_test.cpp birth_death/rules_test.cpp birth_death/tiles_test.cpp
   EMULATED birth_death/device_test.cpp)
+if(CUDASEG_RAY_TRACING)
+  cudaseg_add_tests(ray_tracing LABEL engine
+    SOURCES ray_tracing/depth_test.cpp ray_tracing/ray_tracing_test.cpp ray_tracing/rules_test.cpp
+    EMULATED ray_tracing/device_test.cpp)
+endif()
 add_subdirectory(filters)

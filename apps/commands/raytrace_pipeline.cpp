@@ -1,0 +1,124 @@
+// SPDX-License-Identifier: Apache-2.0
+#include "commands/raytrace_pipeline.h"
+
+#include "commands/itk_slabs.h"
+#include "common/console.h"
+
+#include "itkCudaRayTracedSegmentationImageFilter.h"
+
+namespace cudaseg::app
+{
+namespace
+{
+
+template <typename TFilter>
+void
+Configure(TFilter & filter, const RaytraceOptions & options)
+{
+  const RayOptions & tracing = options.tracing;
+  filter.SetInputKind(options.kind);
+  filter.SetOutputKind(tracing.output);
+  filter.SetSeedSpacing(tracing.seedSpacing);
+  filter.SetSensitivity(tracing.sensitivity);
+  filter.SetLinkLimit(tracing.linkLimit);
+  filter.SetMinimumSize(tracing.minimumSize);
+  filter.SetUnvisitedLabel(tracing.unvisited);
+  filter.SetCamera(tracing.camera);
+  filter.SetNoise(tracing.thresholds.noise);
+  filter.SetEdgeThreshold(tracing.thresholds.edge);
+  filter.SetLinkThreshold(tracing.thresholds.link);
+  filter.SetDepthNoise(tracing.thresholds.depthNoise);
+  filter.SetMeasureRegions(tracing.measure);
+}
+
+/** The bytes of the filter's work, for an image of `bands` bands. */
+std::uint64_t
+WorkBytes(const RaytraceOptions & options, const Shape & shape, unsigned bands)
+{
+  const float * const none = nullptr;
+  RayFrame            frame;
+  frame.depth = options.depth.empty() ? std::nullopt : std::optional<ConstPixels>(none);
+  frame.edges = options.edges.empty() ? std::nullopt : std::optional<ConstPixels>(none);
+  frame.SetInput(none, static_cast<int>(bands), options.kind, false, options.tracing.camera);
+  return RayTracingBytes(frame, shape, options.tracing);
+}
+
+template <typename T>
+void
+TraceTyped(Job & job, const RaytraceOptions & options, const std::function<void(const Traced &)> & use)
+{
+  using Bands = itk::VectorImage<T, 3>;
+  JobInputs &      inputs = job.Inputs();
+  const Image &    header = inputs.Header();
+  const Geometry & geometry = header.geometry;
+  const auto filter = itk::CudaRayTracedSegmentationImageFilter<Bands, Volume<std::uint32_t>, Volume<float>>::New();
+  const auto values = SlabImporter<T, Bands>::New(
+    geometry, [&](auto first, auto count) { return inputs.Values(first, count); }, header.bands);
+  const auto mask =
+    SlabImporter<std::uint8_t>::New(geometry, [&](auto first, auto count) { return inputs.Mask(first, count); });
+  std::vector<SlabImporter<float>::Pointer> companions;
+  const auto                                import = [&](const SlabSource & source) {
+    return companions.emplace_back(SlabImporter<float>::New(geometry, source))->GetOutput();
+  };
+  filter->SetInput(values->GetOutput());
+  if (!options.depth.empty())
+  {
+    filter->SetDepthImage(import(inputs.OpenDepth(options.depth)));
+  }
+  if (!options.edges.empty())
+  {
+    filter->SetEdgeImage(import(inputs.OpenMeasurements(options.edges, "the edge map")));
+  }
+  Configure(*filter, options);
+  filter->AddObserver(itk::ProgressEvent(), [raw = filter.GetPointer()](const itk::EventObject &) {
+    ShowProgress("tracing", ComputeStart + (ComputeEnd - ComputeStart) * raw->GetProgress());
+  });
+  filter->UpdateOutputInformation();
+
+  // Nothing streams: the inputs, their mask and the labels are all held whole.
+  const Shape         shape = itk::CudaExecution::ShapeOf(values->GetOutput()->GetLargestPossibleRegion());
+  const std::uint64_t images = shape.Count() * (header.VoxelBytes() + 4 * companions.size() + 1 + 4);
+  Demand              demand;
+  const auto          need = [&](std::uint64_t work) {
+    demand.wholeBytes = demand.thinnestBytes = demand.leastBytes = static_cast<double>(images + work);
+  };
+  demand.isEstimate = false;
+  demand.remedy = ", or a larger --seed-spacing";
+  need(WorkBytes(options, shape, header.bands));
+  filter->SetMemoryBudget(job.Start(demand).filter - images);
+  filter->SetMaskImage(inputs.NeedsMask() ? mask->GetOutput() : nullptr);
+  try
+  {
+    filter->UpdateLargestPossibleRegion();
+  }
+  catch (const itk::CudaSegmentationError &)
+  {
+    if (filter->GetNeededMemoryBudget() > 0)
+    {
+      need(filter->GetNeededMemoryBudget());
+      job.Refuse(demand);
+    }
+    throw;
+  }
+
+  Image labels = MakeHeader(geometry, SampleType::UInt32).MakeSlab(0);
+  labels.geometry.size[2] = geometry.LayerCount();
+  labels.samples.reset(filter->GetOutput()->GetBufferPointer(), [](void *) {});
+  const std::uint64_t count = filter->GetNumberOfLabels();
+  use({ { [&](auto first, auto layers) { return labels.Part(first, layers); },
+          count,
+          std::max(count, options.tracing.unvisited) },
+        filter->GetRegions(),
+        filter->GetThresholdsInUse(),
+        { filter->GetLastBackend(), filter->GetBackendNote(), false } });
+}
+
+} // namespace
+
+void
+TraceRays(Job & job, const RaytraceOptions & options, const std::function<void(const Traced &)> & use)
+{
+  VisitPixelType(job.Inputs().Header().type, [&](auto zero) { TraceTyped<decltype(zero)>(job, options, use); });
+}
+
+} // namespace cudaseg::app

@@ -1,0 +1,110 @@
+# SPDX-License-Identifier: Apache-2.0
+"""`cudaseg raytrace` on photographs and depth frames, and beside fast-slic."""
+
+import importlib
+import json
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import numpy as np
+from measure import DATA, ROOT, cudaseg, header, row
+from numpy.typing import NDArray
+from PIL import Image
+
+
+def photographs() -> list[Path]:
+    return sorted((DATA / "natural").glob("*.jpg"))
+
+
+def overlaps(first: NDArray[np.integer], second: NDArray[np.integer]) -> NDArray[np.float64]:
+    """The pixels that each pair of labels shares, without label 0."""
+    shared = np.zeros((int(first.max()) + 1, int(second.max()) + 1))
+    np.add.at(shared, (first, second), 1)
+    return shared[1:, 1:]
+
+
+def scores(labels: NDArray[np.integer], photograph: Path) -> list[float]:
+    """Covering, variation of information, and purity, as means over the people who outlined it."""
+    rows = []
+    for path in photograph.parent.glob(f"{photograph.stem}_gt*.png"):
+        shared = overlaps(np.array(Image.open(path)), labels)
+        true, found = shared.sum(1, keepdims=True), shared.sum(0, keepdims=True)
+        covering = (shared / np.maximum(true + found - shared, 1)).max(1) @ true[:, 0]
+        variation = np.sum(shared * np.log2(np.maximum(true * found, 1) / np.maximum(shared, 1) ** 2))
+        rows.append(np.array([covering, variation, shared.max(0).sum()]) / shared.sum())
+    return [float(score) for score in np.mean(rows, 0)]
+
+
+def traced(source: Path, *options: object) -> NDArray[np.integer]:
+    cudaseg("raytrace", source, "labels.png", *options)
+    return np.array(Image.open("labels.png"))
+
+
+def quality() -> None:
+    """It leaves a picture of each depth frame in build/."""
+    header("Photographs", "Covering", "VI", "Purity", "Labelled", "Regions")
+    subprocess.run(
+        [sys.executable, DATA.parent / "baselines.py", "regions", DATA / "natural", "peer"],
+        check=True,
+        capture_output=True,
+    )
+    for name in (
+        "Defaults",
+        "--seed-spacing 4",
+        "--seed-spacing 16",
+        "--sparse --seed-spacing 16",
+        "--link-limit 1 --seed-spacing 16",
+        "Felzenszwalb",
+    ):
+        rows = []
+        for path in photographs():
+            options = name.split() if name.startswith("--") else []
+            labels = np.array(Image.open(f"peer/{path.stem}.png")) if name == "Felzenszwalb" else traced(path, *options)
+            rows.append([*scores(labels, path), np.mean(labels > 0), labels.max()])
+        row(name, *(f"{value:.3f}" for value in np.mean(rows, 0)))
+
+    header("Depth", "Regions", "Purity", "Of the table in one region")
+    for path in sorted((DATA / "depth").glob("*_intrinsics.json")):
+        name = path.name.removesuffix("_intrinsics.json")
+        camera = json.loads(path.read_bytes())
+        labels = traced(
+            path.with_name(f"{name}.png"),
+            *("--intrinsics", ",".join(str(camera[key]) for key in ("fx", "fy", "cx", "cy"))),
+            *("--depth-scale", camera["depth_units_per_metre"], "--preview", ROOT / "build" / f"{name}.png"),
+        )
+        cells = ["", ""]
+        if path.with_name(f"{name}_labels.png").exists():
+            parts = np.array(Image.open(path.with_name(f"{name}_labels.png")))
+            shared = overlaps(labels, np.where(parts > 0, parts // 10 + 1, 0))
+            cells = [f"{shared.max(1).sum() / shared.sum():.4f}", f"{shared[:, 0].max() / shared[:, 0].sum():.4f}"]
+        row(name, labels.max(), *cells)
+
+
+def mosaic(side: int) -> NDArray[np.uint8]:
+    """The photographs side by side at their own scale, as often as it takes."""
+    tiles = [np.array(Image.open(path))[:320, :320] for path in photographs()]
+    count = -(-side // 320)
+    rows = [np.hstack([tiles[(y * count + x) % len(tiles)] for x in range(count)]) for y in range(count)]
+    return np.ascontiguousarray(np.vstack(rows)[:side, :side])
+
+
+def beside_fast_slic() -> None:
+    """Ours is the compute time of a fresh process. The peer is called again and again, with its AVX2 code."""
+    try:
+        slic = importlib.import_module("fast_slic.avx2").SlicAvx2
+    except ImportError:
+        raise SystemExit("this needs the peer: .env/bin/python -m pip install fast-slic") from None
+    header("Side", "Sparse, ms", "fast-slic, ms", "fast-slic / ours")
+    for side in (1024, 2048, 4096):
+        pixels = mosaic(side)
+        Image.fromarray(pixels).save("in.png", compress_level=1)
+        ours, peer = [], []
+        for _ in range(9):
+            run = cudaseg("raytrace", "in.png", "o.mha", "--sparse", "--seed-spacing", 16, "--threads", 2)
+            ours.append(run.report["seconds"]["compute"] * 1000)
+            start = time.perf_counter()
+            slic(num_components=min(side**2 // 256, 65000), compactness=10, num_threads=2).iterate(pixels)
+            peer.append((time.perf_counter() - start) * 1000)
+        row(side, float(np.median(ours)), float(np.median(peer)), float(np.median(peer) / np.median(ours)))

@@ -1,0 +1,8 @@
+set(vectorised net_cpu.cpp pixels_cpu.cpp)
+cudaseg_sources(
+  HOST ${vectorised} levels.cpp options.cpp region_table.cpp sequence_cpu.cpp workspace.cpp
+  DISPATCH ray_tracing.cpp
+  DEVICE ray_tracing.cu)
+
+# It changes no value, and lets the compiler turn a choice between two numbers into a vector blend.
+set_source_files_properties(${vectorised} DIRECTORY .. PROPERTIES COMPILE_OPTIONS -fno-trapping-math)

@@ -1,0 +1,65 @@
+// SPDX-License-Identifier: Apache-2.0
+#pragma once
+
+/** The method's constants. Those without a unit are multiples of the frame's noise, which levels.h estimates. */
+namespace cudaseg::rays
+{
+// Features are whole counts.
+inline constexpr float CountsPerLab = 32;
+inline constexpr float ChromaWeight = 1.1F;
+inline constexpr float CountsPerSpan = 3200;
+
+// The noise is a share of the span of the values, plus a share of the median flux.
+inline constexpr float NoiseFloor = 0.012F;
+inline constexpr float NoiseShare = 0.39F;
+
+// The net. A limit rises by TextureShare of the flux around the seed.
+inline constexpr float TextureShare = 0.35F;
+inline constexpr float EdgeLimit = 2.1F;
+inline constexpr float DeviationLimit = 1.2F;
+inline constexpr float AccumulationLimit = 0.93F;
+inline constexpr float LinkLimit = 0.74F;
+inline constexpr float ClashLimit = 2.0F;
+
+// Complete labelling.
+inline constexpr float ReachLimit = 3.5F;
+inline constexpr float FirstGrowthLimit = 1.8F;
+inline constexpr float LastGrowthLimit = 12.0F;
+inline constexpr float FluxDelay = 0.47F;
+
+// Merging, by scores.h: the weights of logarithms in a score that must be below 0, and the terms inside them.
+inline constexpr float MergeBias = -2.6F;
+inline constexpr float NoiseWeight = 0.49F;
+inline constexpr float BorderWeight = 0.89F;
+inline constexpr float ContrastWeight = 0.68F;
+inline constexpr float DifferenceWeight = 0.48F;
+inline constexpr float SizeWeight = 0.49F;
+inline constexpr float TextureWeight = 0.48F;
+inline constexpr float SpreadWeight = 0.38F;
+inline constexpr float ContactWeight = 0.44F;
+inline constexpr float PaletteWeight = 0.36F;
+inline constexpr float PaletteFloor = 0.017F;
+inline constexpr float PaletteFrequency = 4.1F;
+inline constexpr float ContrastUpdate = 0.24F;
+inline constexpr float InequalityWeight = 0.094F;
+inline constexpr float InnerShare = 1.1F;
+inline constexpr float BorderFloor = 0.61F;
+inline constexpr float TextureDifference = 3.3F;
+inline constexpr float SpreadDifference = 0.12F;
+inline constexpr float FirstChannelShare = 0.44F;
+inline constexpr float LargestCells = 1200.0F;
+inline constexpr float MostTexture = 9.8F;
+inline constexpr int   RisingRounds = 12;
+inline constexpr float ScoreStep = 0.24F;
+
+// Depth is kept as its inverse, in which planes are flat and the noise of a triangulating sensor is even.
+inline constexpr float CountsPerDepthNoise = 16;
+inline constexpr float SlopeGain = 24;
+inline constexpr float PlaneNoise = 2.0F;
+inline constexpr float PlaneShare = 0.003F;
+inline constexpr int   PlaneBlock = 2;
+inline constexpr float CreaseFlux = 5.0F;
+inline constexpr float StepShare = 0.6F;
+inline constexpr float MostWarp = 2.0F;
+inline constexpr float DoubtfulCells = 16.0F;
+} // namespace cudaseg::rays

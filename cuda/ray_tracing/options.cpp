@@ -1,0 +1,174 @@
+// SPDX-License-Identifier: Apache-2.0
+
+// What a frame and its options allow, and the room that they need.
+#include "cudaseg/ray_tracing/merging.h"
+#include "cudaseg/ray_tracing/phases.h"
+
+#include <algorithm>
+#include <ostream>
+
+namespace cudaseg
+{
+namespace
+{
+void
+Require(bool condition, const char * message)
+{
+  if (!condition)
+  {
+    throw Error(ErrorKind::InvalidInput, message);
+  }
+}
+
+/** Drops the axes of size 1, which changes neither raster order nor adjacency. */
+Shape
+Flattened(const Shape & shape)
+{
+  std::array<int64_t, 3> sizes{ shape.nx, shape.ny, shape.nz };
+  std::fill(std::remove(sizes.begin(), sizes.end(), 1), sizes.end(), 1);
+  return { sizes[0], sizes[1], sizes[2] };
+}
+
+rays::Grid
+MakeGrid(const Shape & shape, int spacing)
+{
+  // Positions are 32-bit, with room for a ray's offset.
+  constexpr int64_t MostPositions = (1 << 30) - 64;
+  const char *      tooLarge = "ray tracing takes images of up to about 2^30 pixels; crop or shrink this one";
+  Require(std::max({ shape.nx, shape.ny, shape.nz }) < MostPositions && shape.Slice() < MostPositions, tooLarge);
+  const int64_t pitch = 32 * (DivideUp(shape.nx + rays::Guard, 32) | 1);
+  const int64_t slice = shape.nz > 1 ? pitch * (shape.ny + 1) : 0;
+  const int64_t margin = slice + pitch * (rays::Guard + 1);
+  const int64_t size = 2 * margin + pitch * (shape.ny + 1) * shape.nz;
+  Require(size < MostPositions, tooLarge);
+
+  const auto narrow = [](int64_t value) { return static_cast<int32_t>(value); };
+  const auto cells = [&](int64_t length) { return narrow(DivideUp(length, spacing)); };
+  rays::Grid grid{ narrow(shape.nx),
+                   narrow(shape.ny),
+                   narrow(shape.nz),
+                   narrow(pitch),
+                   narrow(slice),
+                   narrow(margin),
+                   narrow(size),
+                   spacing,
+                   cells(shape.nx),
+                   cells(shape.ny),
+                   cells(shape.nz),
+                   spacing + 2,
+                   0 };
+  while ((int64_t{ 1 } << grid.seedBits) < grid.Seeds())
+  {
+    ++grid.seedBits;
+  }
+  Require((int64_t{ grid.steps + 1 } << grid.seedBits) <= rays::Unvisited,
+          "there are too many seeds; raise their spacing");
+  return grid;
+}
+
+bool
+IsPositive(double value)
+{
+  return value > 0 && std::isfinite(value);
+}
+} // namespace
+
+rays::Picture
+rays::LayOut(const RayFrame & frame, const Shape & shape, const RayOptions & options)
+{
+  const int values = !frame.values ? 0 : (frame.isColour ? 3 : std::min(frame.bands, MostBands));
+  return { MakeGrid(frame.depth ? Shape{ shape.nx, shape.Rows() } : Flattened(shape), options.seedSpacing),
+           values,
+           std::max(values + (frame.depth ? 2 : 0), 1),
+           nullptr,
+           nullptr,
+           nullptr,
+           nullptr };
+}
+
+void
+RayFrame::SetInput(ConstPixels pixels, int pixelBands, RayInput kind, bool isRgb, const Camera & camera)
+{
+  kind = ResolveRayInput(kind, isRgb, camera != Camera{} && !depth);
+  if (kind == RayInput::Depth || kind == RayInput::Edges)
+  {
+    std::optional<ConstPixels> & role = kind == RayInput::Depth ? depth : edges;
+    Require(pixelBands == 1, "depth or edges must have one band; beside colour, give them as an image of their own");
+    Require(!role, "depth or edges are given twice: as the input, and beside it");
+    role = pixels;
+    return;
+  }
+  values = pixels;
+  bands = pixelBands;
+  isColour = kind == RayInput::Colour;
+}
+
+void
+CheckRayTracing(const RayFrame & frame, const Shape & shape, const RayOptions & options)
+{
+  Require(options.seedSpacing >= 1 && options.seedSpacing <= rays::MostSpacing,
+          "the seed spacing must be from 1 to 256");
+  Require(options.sensitivity >= 0 && options.sensitivity <= 1, "the sensitivity must be from 0 to 1");
+  Require(options.linkLimit >= 0, "the link limit must not be negative");
+  const RayThresholds & given = options.thresholds;
+  for (const double threshold : { given.noise, given.edge, given.link, given.depthNoise })
+  {
+    Require(threshold == 0 || IsPositive(threshold), "a threshold must be positive, or 0 to have it estimated");
+  }
+  Require(frame.values || frame.depth || frame.edges, "a frame needs values, depth or edges");
+  Require(!frame.values || (frame.bands >= 1 && frame.bands <= 4096), "an image must have from 1 to 4096 bands");
+  Require(!frame.isColour || (frame.values && frame.bands >= 3), "colour needs three bands: red, green and blue");
+  if (frame.depth)
+  {
+    const Camera & camera = options.camera;
+    Require(shape.ny == 1 || shape.nz == 1, "a depth image must be 2D");
+    Require(shape.nx <= 65536 && shape.Rows() <= 65536 && shape.Count() <= 1 << 26,
+            "a depth image may have up to 2^26 pixels, and 65,536 on a side");
+    Require(IsPositive(camera.fx) && IsPositive(std::abs(camera.fy)) && std::isfinite(camera.cx) &&
+              std::isfinite(camera.cy),
+            "depth needs the camera's intrinsics: a positive fx, an fy other than 0, and a finite centre");
+    Require(IsPositive(camera.unitsPerMetre), "depth needs a positive number of units per metre");
+  }
+  if (shape.Count() > 0)
+  {
+    rays::LayOut(frame, shape, options);
+  }
+}
+
+uint64_t
+RayTracingBytes(const RayFrame & frame, const Shape & shape, const RayOptions & options)
+{
+  using namespace rays;
+  CheckRayTracing(frame, shape, options);
+  if (shape.Count() == 0)
+  {
+    return 0;
+  }
+  const Picture  picture = LayOut(frame, shape, options);
+  const Grid &   grid = picture.grid;
+  const uint64_t position = 2 * picture.channels + 6 + (frame.depth ? 12 : 0);
+  const uint64_t seed = sizeof(Seed) + 4 * picture.channels + RaysPerSeed * (grid.steps + 2) + 5;
+  const uint64_t net =
+    position * grid.size + seed * grid.Seeds() + sizeof(double) * ProbeCount * (picture.channels + 2);
+  const uint64_t table = options.measure ? RegionTable::BytesPerRegion(frame) * grid.Seeds() : 0;
+  if (options.output == RayOutput::Sparse)
+  {
+    return net + table;
+  }
+  const Regions regions{ picture.valueChannels, frame.depth.has_value(), nullptr, nullptr, nullptr, nullptr };
+  return net + table + uint64_t{ 20 } * grid.Words() + 4 * shape.Count() +
+         MergerBytes(grid, regions, UsualPieces(grid));
+}
+
+std::ostream &
+operator<<(std::ostream & stream, RayInput kind)
+{
+  return stream << std::array{ "auto", "bands", "colour", "depth", "edges" }.at(static_cast<size_t>(kind));
+}
+
+std::ostream &
+operator<<(std::ostream & stream, RayOutput output)
+{
+  return stream << (output == RayOutput::Sparse ? "sparse" : (output == RayOutput::Complete ? "complete" : "merged"));
+}
+} // namespace cudaseg

@@ -1,0 +1,60 @@
+// SPDX-License-Identifier: Apache-2.0
+#pragma once
+
+#include "cudaseg/ray_tracing/links.h"
+#include "cudaseg/ray_tracing/pieces.h"
+
+// The phases that have a body for each back end.
+namespace cudaseg::rays
+{
+/** MakePictureOn. */
+void
+MakePicture(Cpu cpu, const RayFrame & frame, const Scaling & scaling, const Picture & picture, float * lines);
+void
+MakePicture(Gpu gpu, const RayFrame & frame, const Scaling & scaling, const Picture & picture, float * lines);
+
+/** Traces every ray as a Packet does. Writes the paths and the seeds' means, and lowers each pixel's owner to the
+ * claims on it. A seed claims its own pixel in step 0. */
+void
+TraceRays(Cpu cpu, const Net & net);
+void
+TraceRays(Gpu gpu, const Net & net);
+
+/** MeetRays, EndRays and EnforceConnectivity. */
+void
+LinkSeeds(Cpu cpu, const Net & net);
+void
+LinkSeeds(Gpu gpu, const Net & net);
+
+/** PaintNet. */
+void
+Paint(Cpu cpu, const Picture & picture, const uint32_t * numbers, uint64_t unvisited, Pixels labels);
+void
+Paint(Gpu gpu, const Picture & picture, const uint32_t * numbers, uint64_t unvisited, Pixels labels);
+
+/** PaintPieces. */
+void
+Paint(Cpu cpu, const Runs & runs, const uint32_t * numbers, Pixels labels);
+void
+Paint(Gpu gpu, const Runs & runs, const uint32_t * numbers, Pixels labels);
+
+/** The whole sequence, for a frame that has been checked. */
+RayResult
+Segment(Cpu                cpu,
+        Workspace &        workspace,
+        const RayFrame &   frame,
+        const Shape &      shape,
+        const RayOptions & options,
+        Pixels             labels);
+RayResult
+Segment(Gpu                gpu,
+        Workspace &        workspace,
+        const RayFrame &   frame,
+        const Shape &      shape,
+        const RayOptions & options,
+        Pixels             labels);
+
+/** The picture of a frame, without its arrays. */
+Picture
+LayOut(const RayFrame & frame, const Shape & shape, const RayOptions & options);
+} // namespace cudaseg::rays

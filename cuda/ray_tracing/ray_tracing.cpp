@@ -1,0 +1,68 @@
+// SPDX-License-Identifier: Apache-2.0
+#include "cudaseg/ray_tracing/ray_tracing.h"
+
+#include "cudaseg/ray_tracing/phases.h"
+
+namespace cudaseg
+{
+RayTracer::RayTracer() = default;
+RayTracer::~RayTracer() = default;
+RayTracer::RayTracer(RayTracer &&) noexcept = default;
+RayTracer &
+RayTracer::operator=(RayTracer &&) noexcept = default;
+
+RayResult
+RayTracer::Segment(Context &          context,
+                   const RayFrame &   frame,
+                   const Shape &      shape,
+                   const RayOptions & options,
+                   Pixels             labels)
+{
+  m_Regions.Clear();
+  CheckRayTracing(frame, shape, options);
+  if (shape.Count() == 0)
+  {
+    return {};
+  }
+  if (!m_Workspace)
+  {
+    m_Workspace = std::make_unique<rays::Workspace>();
+  }
+  m_Workspace->Begin(context, options.memoryLimit);
+  try
+  {
+    m_Workspace->Plan(RayTracingBytes(frame, shape, options));
+    const RayResult result = Dispatch(
+      context, [&](auto executor) { return rays::Segment(executor, *m_Workspace, frame, shape, options, labels); });
+    context.Synchronize();
+    if (options.measure)
+    {
+      m_Workspace->Plan((std::max(result.regions, result.seeds) - result.seeds) * RegionTable::BytesPerRegion(frame));
+      m_Regions.Measure(context, frame, shape, options.camera, { labels.Data(), labels.Type() }, result.regions);
+    }
+    return result;
+  }
+  catch (...)
+  {
+    if (context.OnDevice())
+    {
+      device::Drain(context.Stream());
+    }
+    m_Workspace.reset();
+    m_Regions.Clear();
+    throw;
+  }
+}
+
+uint64_t
+RayTracer::Bytes() const
+{
+  return m_Workspace ? m_Workspace->Bytes() : 0;
+}
+
+uint64_t
+RayTracer::Allocations() const
+{
+  return m_Workspace ? m_Workspace->Allocations() : 0;
+}
+} // namespace cudaseg

@@ -1,0 +1,112 @@
+// SPDX-License-Identifier: Apache-2.0
+#pragma once
+
+#include "cudaseg/ray_tracing/frame.h"
+#include "cudaseg/runtime/context.h"
+#include "cudaseg/runtime/shape.h"
+
+#include <array>
+#include <vector>
+
+namespace cudaseg
+{
+/** The points p with normal . p + distance = 0, in metres from the camera: x is right, y down and z ahead. */
+struct FittedPlane
+{
+  std::array<double, 3> normal; ///< Of length 1, towards the camera.
+  double                distance;
+  double                residual; ///< About the root mean square distance of the region's points from it.
+};
+
+/** The measures of a frame's regions, by label. They are summed on the host in raster order, so they too are the same
+ * everywhere. An accessor throws for a label or band that the table does not have. */
+class RegionTable
+{
+public:
+  /** Replaces the table, and keeps its memory. The arrays are the context's. Labels above `count` are left out. */
+  void
+  Measure(Context &        context,
+          const RayFrame & frame,
+          const Shape &    shape,
+          const Camera &   camera,
+          ConstPixels      labels,
+          uint64_t         count);
+
+  /** What Measure takes for a region. */
+  static uint64_t
+  BytesPerRegion(const RayFrame & frame);
+
+  void
+  Clear()
+  {
+    m_Records.clear();
+  }
+
+  uint64_t
+  Count() const
+  {
+    return m_Records.size();
+  }
+
+  /** Those of the values, or of the edges if they are all that there is. */
+  int
+  Bands() const
+  {
+    return m_Bands;
+  }
+
+  bool
+  HasDepth() const
+  {
+    return m_HasDepth;
+  }
+
+  uint64_t
+  Area(uint64_t label) const;
+
+  /** The least and the greatest position, from 0. */
+  std::array<Voxel, 2>
+  Box(uint64_t label) const;
+
+  double
+  Mean(uint64_t label, int band) const;
+
+  /** In metres. */
+  double
+  MeanDepth(uint64_t label) const;
+
+  /** By least squares in inverse depth. Nothing if the region's pixels lie on a line. */
+  std::optional<FittedPlane>
+  Plane(uint64_t label) const;
+
+private:
+  struct Record
+  {
+    uint64_t             area;
+    std::array<Voxel, 2> box;
+  };
+
+  const Record &
+  RecordOf(uint64_t label) const;
+  const double *
+  DepthSumsOf(uint64_t label) const;
+
+  /** Adds `count` pixels from index `first` on, which are in m_Chunk. */
+  void
+  AddChunk(const Shape & shape, int64_t first, int64_t count);
+
+  std::vector<Record> m_Records;
+  std::vector<double> m_Sums; ///< For each region: of each band, and then of any depth and its PlaneMoments.
+  int                 m_Bands = 0;
+  bool                m_HasDepth = false;
+  Camera              m_Camera;
+
+  struct Chunk
+  {
+    std::vector<double> bytes;
+    std::vector<double> labels;
+    std::vector<double> values;
+    std::vector<double> depths;
+  } m_Chunk;
+};
+} // namespace cudaseg

@@ -1,0 +1,185 @@
+// SPDX-License-Identifier: Apache-2.0
+#pragma once
+
+#include "cudaseg/primitives/label_range.h"
+#include "cudaseg/ray_tracing/flux.h"
+#include "cudaseg/ray_tracing/labelling.h"
+#include "cudaseg/ray_tracing/merging.h"
+#include "cudaseg/ray_tracing/phases.h"
+
+#include <chrono>
+#include <utility>
+
+namespace cudaseg::rays
+{
+struct IsPlaced
+{
+  const Seed * seeds;
+
+  CUDASEG_HD bool
+  operator()(int64_t seed) const
+  {
+    return seeds[seed].at != 0;
+  }
+};
+
+/** A crease that is lost in the noise of a few seeds would link two planes. Merging fits whole regions, and sees it. */
+inline int32_t
+LinkLimitOf(const RayFrame & frame, const RayOptions & options)
+{
+  return options.linkLimit == 0 && frame.depth && options.output == RayOutput::Merged ? PlaneBlock : options.linkLimit;
+}
+
+/** The stages of one frame. */
+template <typename TExecutor>
+class Sequence
+{
+public:
+  Sequence(TExecutor          executor,
+           Workspace &        workspace,
+           const RayFrame &   frame,
+           const Shape &      shape,
+           const RayOptions & options)
+    : m_Executor(executor)
+    , m_Workspace(workspace)
+    , m_Frame(frame)
+    , m_Options(options)
+    , m_Net{ LayOut(frame, shape, options), {}, LinkLimitOf(frame, options), nullptr, nullptr, nullptr, nullptr, nullptr }
+    , m_Grid(m_Net.picture.grid)
+  {}
+
+  RayResult
+  Run(Pixels labels)
+  {
+    const bool           isSparse = m_Options.output == RayOutput::Sparse;
+    RayResult::Seconds & seconds = m_Result.seconds;
+    m_Result.seeds = m_Grid.Seeds();
+    Stage(isSparse ? 0.3 : 0.05, seconds.flux, [&] { FindFlux(); });
+    Stage(isSparse ? 0.9 : 0.3, seconds.net, [&] { CastNet(); });
+    if (isSparse)
+    {
+      Stage(1, seconds.net, [&] { WriteNet(labels); });
+    }
+    else
+    {
+      // Runs reuse these bits, and their numbering the last two of the four images.
+      auto * bits = m_Workspace.Take<uint32_t>(Slot::Bits, int64_t{ 4 } * m_Grid.Words() + 1);
+      Stage(0.6, seconds.labelling, [&] { CompleteLabels(m_Executor, m_Net, bits); });
+      Stage(1, seconds.merging, [&] { WriteRegions(bits, labels); });
+    }
+    return m_Result;
+  }
+
+private:
+  template <typename TStage>
+  void
+  Stage(double end, double & seconds, const TStage & stage)
+  {
+    const auto start = std::chrono::steady_clock::now();
+    m_Executor.context.BeginPhase(end);
+    stage();
+    if (m_Options.timesStages)
+    {
+      m_Executor.context.Synchronize();
+    }
+    seconds += std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+  }
+
+  void
+  FindFlux()
+  {
+    Picture &     picture = m_Net.picture;
+    const int64_t size = m_Grid.size;
+    picture.features = m_Workspace.Take<int16_t>(Slot::Features, size * picture.channels);
+    picture.flux = m_Workspace.Take<uint16_t>(Slot::Flux, size);
+    picture.owners = m_Workspace.Take<uint32_t>(Slot::Owners, size);
+    picture.nearness = m_Frame.depth ? m_Workspace.Take<int32_t>(Slot::Nearness, size) : nullptr;
+    float * lines = m_Frame.depth ? m_Workspace.Take<float>(Slot::Lines, 2 * size) : nullptr;
+
+    Prober<TExecutor> prober(m_Executor, m_Workspace, m_Frame, picture);
+    const Scaling     scaling = prober.FindScaling(m_Options);
+    ForEachPixel(m_Executor, "rays: guards", m_Grid.pitch / 32, m_Grid.size / m_Grid.pitch, FillGuards{ picture });
+    MakePicture(m_Executor, m_Frame, scaling, picture, lines);
+    m_Net.limits = prober.FindLimits(m_Options, m_Result.thresholds);
+  }
+
+  void
+  CastNet()
+  {
+    const int64_t seeds = m_Grid.Seeds();
+    m_Net.seeds = m_Workspace.Take<Seed>(Slot::Seeds, seeds);
+    m_Net.means = m_Workspace.Take<float>(Slot::Means, seeds * m_Net.picture.channels);
+    m_Net.paths = m_Workspace.Take<uint8_t>(Slot::Paths, seeds * m_Grid.steps * RaysPerSeed);
+    m_Net.lengths = m_Workspace.Take<uint16_t>(Slot::Lengths, seeds * RaysPerSeed);
+    m_Net.sets = m_Workspace.Take<uint32_t>(Slot::SeedSets, seeds);
+    ForEachCostly(m_Executor, "rays: place seeds", seeds, PlaceSeed{ m_Net });
+    TraceRays(m_Executor, m_Net);
+    if (m_Frame.depth)
+    {
+      ForEachCostly(m_Executor, "rays: seed planes", seeds, FitSeedPlane{ m_Net });
+    }
+    LinkSeeds(m_Executor, m_Net);
+  }
+
+  void
+  WriteNet(Pixels labels)
+  {
+    const int64_t groups = DivideUp(m_Grid.Seeds(), 32);
+    auto *        scratch = m_Workspace.Take<uint32_t>(Slot::Bits, 2 * groups + 1);
+    m_Result.regions =
+      NumberSets(m_Executor, m_Net.sets, m_Grid.Seeds(), scratch, scratch + groups, IsPlaced{ m_Net.seeds });
+    RequireLabelsFit(m_Result.regions, labels.Type(), "regions");
+    const uint64_t unvisited = m_Options.unvisited;
+    if (unvisited != 0 && (unvisited <= m_Result.regions || unvisited > LargestLabel(labels.Type())))
+    {
+      throw Error(ErrorKind::InvalidInput,
+                  "the label for unvisited pixels, " + std::to_string(unvisited) + ", must be above the net's " +
+                    std::to_string(m_Result.regions) + " regions and at most " +
+                    std::to_string(LargestLabel(labels.Type())));
+    }
+    Paint(m_Executor, m_Net.picture, m_Net.sets, unvisited, labels);
+  }
+
+  void
+  WriteRegions(uint32_t * bits, Pixels labels)
+  {
+    const int64_t words = m_Grid.Words();
+    uint32_t *    roots = bits + 2 * words;
+    uint32_t *    rootsBefore = bits + 3 * words;
+    const Runs    runs{ m_Net.picture,
+                        bits,
+                        bits + words,
+                        m_Workspace.Take<uint32_t>(Slot::RunsBefore, words + 1),
+                        m_Workspace.Take<uint32_t>(Slot::RunSets, int64_t{ m_Grid.nx } * m_Grid.Rows()) };
+    ForEachCostly(m_Executor, "rays: find runs", words + 1, FindRuns{ runs });
+    ExclusiveScan(m_Executor, runs.before, words + 1);
+    const int64_t count = m_Executor.context.Read(runs.before + words);
+    StartSets(m_Executor, runs.sets, count);
+    ForEachCostly(m_Executor, "rays: unite runs", words, UniteRuns<TExecutor>{ runs });
+    const auto pieces = static_cast<int64_t>(NumberSets(m_Executor, runs.sets, count, roots, rootsBefore));
+
+    const Regions regions{ m_Net.picture.valueChannels, m_Frame.depth.has_value(), nullptr, nullptr, nullptr, nullptr };
+    const Scorer  scorer{
+      regions,         m_Net.limits, static_cast<float>(m_Grid.CellArea()), m_Grid.Is3D(), m_Frame.edges.has_value(),
+      m_Frame.isColour
+    };
+    Merger<TExecutor> merger(m_Executor, m_Workspace, runs, Max<int64_t>(pieces, 1), scorer);
+    if (m_Options.output == RayOutput::Merged && m_Options.linkLimit == 0)
+    {
+      merger.MergeAlike();
+    }
+    merger.MergeSmall(m_Options.minimumSize.value_or(m_Grid.CellArea() / 2));
+    m_Result.regions = NumberSets(m_Executor, merger.Sets(), pieces, roots, rootsBefore);
+    RequireLabelsFit(m_Result.regions, labels.Type(), "regions");
+    Paint(m_Executor, runs, merger.Sets(), labels);
+  }
+
+  TExecutor          m_Executor;
+  Workspace &        m_Workspace;
+  const RayFrame &   m_Frame;
+  const RayOptions & m_Options;
+  Net                m_Net;
+  const Grid &       m_Grid;
+  RayResult          m_Result;
+};
+} // namespace cudaseg::rays
