@@ -302,7 +302,7 @@ Job::WriteLabels(const ResultFiles & files, const Segmentation & result, const S
       {
         preview->AddLabels(first, slab);
       }
-      output.Append(CopyAs(slab, m_LabelType));
+      output.Append(result.isHeld ? CastImage(slab, m_LabelType) : CopyAs(slab, m_LabelType));
     });
     output.Close();
   }

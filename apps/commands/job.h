@@ -21,7 +21,8 @@ struct Segmentation
 {
   SlabSource    labels;
   std::uint64_t count = 0;
-  std::uint64_t largest = 0; /**< The count, unless labels were given. */
+  std::uint64_t largest = 0;    /**< The count, unless labels were given. */
+  bool          isHeld = false; /**< Every slab stays valid, so the encoder needs no copy. */
 };
 
 /** The files for one set of labels. */

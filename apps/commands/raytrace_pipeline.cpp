@@ -107,7 +107,8 @@ TraceTyped(Job & job, const RaytraceOptions & options, const std::function<void(
   const std::uint64_t count = filter->GetNumberOfLabels();
   use({ { [&](auto first, auto layers) { return labels.Part(first, layers); },
           count,
-          std::max(count, options.tracing.unvisited) },
+          std::max(count, options.tracing.unvisited),
+          true },
         filter->GetRegions(),
         filter->GetThresholdsInUse(),
         { filter->GetLastBackend(), filter->GetBackendNote(), false } });

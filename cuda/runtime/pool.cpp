@@ -22,6 +22,8 @@ namespace
 constexpr size_t MaximumCachedHostBytes = size_t{ 256 } << 20;
 constexpr size_t MaximumCachedBlocks = 64;
 
+constexpr size_t HugePage = size_t{ 2 } << 20;
+
 struct Allocation
 {
   void * data;
@@ -35,7 +37,7 @@ SystemAllocate(Place place, size_t bytes)
   if (place == HostPlace)
   {
     void * data = nullptr;
-    if (posix_memalign(&data, 64, bytes) != 0)
+    if (posix_memalign(&data, bytes >= HugePage ? HugePage : 64, bytes) != 0)
     {
       return nullptr;
     }
@@ -269,11 +271,10 @@ void
 AdviseHugePages([[maybe_unused]] void * data, [[maybe_unused]] size_t bytes)
 {
 #ifdef MADV_HUGEPAGE
-  constexpr size_t hugePage = size_t{ 2 } << 20;
-  const size_t     head = -reinterpret_cast<uintptr_t>(data) % hugePage;
-  if (bytes >= head + hugePage)
+  const size_t head = -reinterpret_cast<uintptr_t>(data) % HugePage;
+  if (bytes >= head + HugePage)
   {
-    madvise(static_cast<char *>(data) + head, (bytes - head) / hugePage * hugePage, MADV_HUGEPAGE);
+    madvise(static_cast<char *>(data) + head, (bytes - head) / HugePage * HugePage, MADV_HUGEPAGE);
   }
 #endif
 }
