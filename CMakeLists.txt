@@ -1,7 +1,13 @@
 cmake_minimum_required(VERSION 3.25)
 project(CudaSegmentation LANGUAGES C CXX)
 
-option(CUDASEG_ENGINE_ONLY "Leave out everything that needs ITK, like configuring cuda/ itself" OFF)
+# pip builds without ITK, unless it is given one.
+set(_lacks_itk OFF)
+if(SKBUILD AND NOT ITK_DIR)
+  set(_lacks_itk ON)
+endif()
+option(CUDASEG_ENGINE_ONLY "Leave out everything that needs ITK, like configuring cuda/ itself" ${_lacks_itk})
+option(CUDASEG_BUILD_PYTHON "Build the cudaseg package for Python (needs nanobind)" ${SKBUILD})
 
 # Three ways in: inside ITK's Modules/Remote, as an external module of an ITK build tree, or against an installed ITK,
 # which has no module macros. Only the last builds the command, tests, examples and benchmarks.
@@ -17,6 +23,9 @@ option(CUDASEG_AS_ITK_MODULE "Build only the library, through ITK's module syste
 if(CUDASEG_AS_ITK_MODULE)
   include(cuda/cmake/FindCuda.cmake)
   add_subdirectory(cuda)
+  if(CUDASEG_BUILD_PYTHON)
+    add_subdirectory(python)
+  endif()
   get_property(CudaSegmentation_INCLUDE_DIRS GLOBAL PROPERTY CUDASEG_INCLUDE_DIR)
   set(CudaSegmentation_LIBRARIES CudaSegmentation)
   if(ITK_SOURCE_DIR)
@@ -41,6 +50,9 @@ if(NOT CUDASEG_ENGINE_ONLY)
   if(CUDASEG_BUILD_APPS)
     add_subdirectory(apps)
   endif()
+endif()
+if(CUDASEG_BUILD_PYTHON)
+  add_subdirectory(python)
 endif()
 if(CUDASEG_BUILD_TESTS)
   add_subdirectory(test)
