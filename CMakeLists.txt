@@ -2,12 +2,16 @@ cmake_minimum_required(VERSION 3.25)
 project(CudaSegmentation LANGUAGES C CXX)
 
 # pip builds without ITK, unless it is given one.
+set(_is_wheel OFF)
 set(_lacks_itk OFF)
-if(SKBUILD AND NOT ITK_DIR)
-  set(_lacks_itk ON)
+if(SKBUILD) # It is 2, which option() would take for off.
+  set(_is_wheel ON)
+  if(NOT ITK_DIR)
+    set(_lacks_itk ON)
+  endif()
 endif()
 option(CUDASEG_ENGINE_ONLY "Leave out everything that needs ITK, like configuring cuda/ itself" ${_lacks_itk})
-option(CUDASEG_BUILD_PYTHON "Build the cudaseg package for Python (needs nanobind)" ${SKBUILD})
+option(CUDASEG_BUILD_PYTHON "Build the cudaseg package for Python (needs nanobind)" ${_is_wheel})
 
 # Three ways in: inside ITK's Modules/Remote, as an external module of an ITK build tree, or against an installed ITK,
 # which has no module macros. Only the last builds the command, tests, examples and benchmarks.
