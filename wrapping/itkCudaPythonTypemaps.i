@@ -48,6 +48,10 @@ CUDASEG_PARAMETER(std::optional< unsigned long >)
 CUDASEG_PARAMETER(std::array< double, 2 >)
 CUDASEG_PARAMETER(cudaseg::Camera)
 
+// SWIG's own conversion refuses NumPy's integers and float32.
+CUDASEG_PARAMETER(std::vector< double >)
+%typemap(freearg) const std::vector< double > & "";
+
 // Types that have a ToPython.
 %define CUDASEG_RESULT(Type)
 %typemap(out, fragment="CudaPython") Type {

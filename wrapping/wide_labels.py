@@ -11,7 +11,7 @@ def _default_to_wide_labels(template: Any) -> None:
     """
 
     def new(*args: Any, **kwargs: Any) -> Any:
-        source = args[0] if args else kwargs.get("Input", kwargs.get("input"))
+        source: Any = args[0] if args else kwargs.get("Input", kwargs.get("input"))
         image = source.GetOutput() if hasattr(source, "GetOutput") else source
         for parameters in template:
             if parameters[0] is type(image):

@@ -30,6 +30,11 @@ def test_a_parameter_reads_back(itk, request, name, parameter, default, others):
         assert getattr(template.New(**{parameter: value}), "Get" + parameter)() == value
 
 
+def test_scales_may_be_any_array_of_numbers(itk):
+    for dtype in "int64", "float32":
+        assert itk.CudaRegionGrowingImageFilter.New(scales=np.array([5, 9], dtype)).GetScales() == (5, 9)
+
+
 def test_a_wrong_name_lists_the_choices_and_changes_nothing(itk):
     finder = itk.CudaBirthDeathImageFilter.New(stain="Fluorescence")
     with pytest.raises(ValueError, match="expected one of 'he', 'fluorescence', not 'dab'"):

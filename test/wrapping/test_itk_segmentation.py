@@ -2,6 +2,8 @@
 """Each segmentation filter gives the bytes and the tables of the command."""
 
 import json
+import subprocess
+import sys
 
 import image_files
 import numpy as np
@@ -236,3 +238,22 @@ def test_stock_filters_relabel_uint64_and_measure_uint16(itk):
     statistics = itk.LabelStatisticsImageFilter[type(image), Short].New(image, label_input=narrow)
     statistics.Update()
     assert [statistics.GetCount(label + 1) for label in range(len(sizes))] == list(sizes)
+
+
+def test_a_file_is_read_segmented_and_written(itk):
+    need(itk, "ImageFileReader")
+    values = blobs((12, 20, 30), "uint8")
+    gradient = itk.CudaGradientMagnitudeGaussianImageFilter.New(itk.imread(mha(values)), sigma=1)
+    itk.imwrite(itk.cuda_streamed_watershed_image_filter(gradient, level=2).astype(itk.UI), "ours.mha")
+    expected = command_labels("watershed", "in.mha", "--sigma", 1, "--level", 2, label_type="uint32")
+    np.testing.assert_array_equal(image_files.read("ours.mha"), expected, strict=True)
+
+
+def test_a_stock_filter_may_run_before_the_module_loads(itk):
+    """The first filter settles the default threader, which in ITK's released wheels is one that a tree may lack."""
+    script = """
+import itk, numpy
+image = itk.streaming_image_filter(itk.image_from_array(numpy.array([[0, 5, 1]], "float32")))
+print(itk.array_from_image(itk.cuda_streamed_watershed_image_filter(image)).tolist())
+"""
+    assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "[[1, 1, 2]]"
