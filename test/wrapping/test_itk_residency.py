@@ -80,6 +80,7 @@ def test_a_chain_copies_once_each_way(itk, runtime, device):
     assert runtime.GetResidency(gradient.GetOutput()) == "device"
     assert runtime.GetResidency(watershed.GetOutput()) == "host"
     on_cpu = chain(itk, "cpu")
+    on_cpu[1].Update()
     np.testing.assert_array_equal(itk.array_from_image(watershed), itk.array_from_image(on_cpu[1]))
     np.testing.assert_array_equal(itk.array_from_image(gradient), itk.array_from_image(on_cpu[0]))
 
