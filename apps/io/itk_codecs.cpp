@@ -121,7 +121,13 @@ SetBands(Image & image, const itk::ImageIOBase & io, Format format, const fs::pa
   const bool looksColour = image.bands == 3 && image.type == SampleType::UInt8;
   if (image.bands != 1 && !saysColour && !looksColour && !IsPicture(format))
   {
-    throw TooManyDimensions(path, FormatNumber(image.bands) + " components a voxel");
+    const auto kind = io.GetPixelType();
+    if (kind != itk::IOPixelEnum::VECTOR && kind != itk::IOPixelEnum::COVARIANTVECTOR &&
+        kind != itk::IOPixelEnum::VARIABLELENGTHVECTOR)
+    {
+      throw TooManyDimensions(path, FormatNumber(image.bands) + " components a voxel");
+    }
+    return; // They are bands.
   }
   image.isRgb = image.bands >= 3;
   // The fourth byte of a BMP pixel is usually padding, left at zero.

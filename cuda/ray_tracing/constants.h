@@ -20,6 +20,7 @@ inline constexpr float DeviationLimit = 1.2F;
 inline constexpr float AccumulationLimit = 0.93F;
 inline constexpr float LinkLimit = 0.74F;
 inline constexpr float ClashLimit = 2.0F;
+inline constexpr int   LeakyBlock = 2;
 
 // Complete labelling.
 inline constexpr float ReachLimit = 3.5F;
@@ -57,7 +58,6 @@ inline constexpr float CountsPerDepthNoise = 16;
 inline constexpr float SlopeGain = 24;
 inline constexpr float PlaneNoise = 2.0F;
 inline constexpr float PlaneShare = 0.003F;
-inline constexpr int   PlaneBlock = 2;
 inline constexpr float CreaseFlux = 5.0F;
 inline constexpr float StepShare = 0.6F;
 inline constexpr float MostWarp = 2.0F;

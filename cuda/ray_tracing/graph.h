@@ -10,7 +10,8 @@ namespace cudaseg::rays
 struct Border
 {
   uint64_t pair; ///< The lower region above the higher; 0 in an empty slot.
-  uint64_t faces;
+  uint32_t faces;
+  uint32_t kinFaces; ///< Those between seeds that are kin.
   uint64_t flux;     ///< Summed over the faces.
   uint64_t contrast; ///< So is the difference between the means on its sides.
 
@@ -68,7 +69,7 @@ struct Borders
 
   template <typename TExecutor>
   CUDASEG_HD void
-  Add(uint32_t a, uint32_t b, uint64_t faces, uint64_t flux, uint64_t contrast) const
+  Add(uint32_t a, uint32_t b, const Border & sums) const
   {
     using Atom = Atomic<TExecutor>;
     const uint64_t pair = uint64_t{ Min(a, b) } << 32 | Max(a, b);
@@ -87,11 +88,15 @@ struct Borders
       }
       if (found == pair)
       {
-        Atom::Add(&slot.faces, faces);
-        Atom::Add(&slot.flux, flux);
-        if (contrast != 0)
+        Atom::Add(&slot.faces, sums.faces);
+        Atom::Add(&slot.flux, sums.flux);
+        if (sums.kinFaces != 0)
         {
-          Atom::Add(&slot.contrast, contrast);
+          Atom::Add(&slot.kinFaces, sums.kinFaces);
+        }
+        if (sums.contrast != 0)
+        {
+          Atom::Add(&slot.contrast, sums.contrast);
         }
         return;
       }
@@ -217,8 +222,15 @@ struct SumRuns
 template <typename TExecutor>
 struct FindBorders
 {
-  Runs    runs;
-  Borders borders;
+  Runs             runs;
+  Borders          borders;
+  const uint32_t * kin; ///< Each seed's root, or null.
+
+  CUDASEG_HD bool
+  AreKin(uint32_t a, uint32_t b) const
+  {
+    return kin != nullptr && Max(a, b) < static_cast<uint32_t>(runs.picture.grid.Seeds()) && kin[a] == kin[b];
+  }
 
   CUDASEG_HD void
   operator()(int64_t word) const
@@ -234,7 +246,10 @@ struct FindBorders
       {
         flux += Max(picture.flux[at], picture.flux[at - stride]);
       }
-      borders.Add<TExecutor>(runs.PieceAt(begin), runs.PieceAt(begin - stride), end - begin, flux, 0);
+      const auto faces = static_cast<uint32_t>(end - begin);
+      const bool areKin = AreKin(picture.owners[begin], picture.owners[begin - stride]);
+      borders.Add<TExecutor>(
+        runs.PieceAt(begin), runs.PieceAt(begin - stride), { 0, faces, areKin ? faces : 0, flux, 0 });
     });
   }
 };

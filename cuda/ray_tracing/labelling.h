@@ -13,7 +13,7 @@ namespace cudaseg::rays
 CUDASEG_HD inline uint32_t
 BitsAt(const uint32_t * words, int32_t at)
 {
-  return static_cast<uint32_t>((uint64_t{ words[at / 32 + 1] } << 32 | words[at / 32]) >> (at & 31));
+  return static_cast<uint32_t>((uint64_t{ words[(at + 31) / 32] } << 32 | words[at / 32]) >> (at & 31));
 }
 
 struct Labelling
@@ -230,16 +230,15 @@ CompleteLabels(TExecutor executor, const Net & net, uint32_t * bits)
   {
     ForEachCostly(executor, "rays: reach the net", words, ReachNet{ turn() });
   }
-  constexpr int GrowthRounds = 8;
-  const float   firstLimit = FirstGrowthLimit * net.limits.noise;
-  const float   rise = portable::Log(work.LastLimit() / firstLimit) / GrowthRounds;
-  for (int round = 0; round < GrowthRounds + 4 + grid.spacing; ++round)
-  {
+  constexpr int   GrowthRounds = 8;
+  const float     firstLimit = FirstGrowthLimit * net.limits.noise;
+  const float     rise = portable::Log(work.LastLimit() / firstLimit) / GrowthRounds;
+  const Labelling turns[2] = { turn(), turn() };
+  ForEachWordInRounds(executor, "rays: spread", grid, GrowthRounds + 4 + grid.spacing, [&](int round) {
     const float limit = firstLimit * portable::Exp(rise * static_cast<float>(Min(round, GrowthRounds)));
     const float mostFlux = round < GrowthRounds ? limit / FluxDelay : LargestFlux;
-    ForEachCostly(
-      executor, "rays: spread", words, Spread{ turn(), limit, mostFlux, round >= GrowthRounds - 4 ? firstLimit : 0 });
-  }
+    return Spread{ turns[round % 2], limit, mostFlux, round >= GrowthRounds - 4 ? firstLimit : 0 };
+  });
   FlattenSets(executor, net.sets, grid.Seeds());
   ForEachVoxel(executor, "rays: name regions", grid, NameRegions{ net });
 }

@@ -2,6 +2,7 @@
 #include "cudaseg/ray_tracing/levels.h"
 
 #include <algorithm>
+#include <numeric>
 
 namespace cudaseg::rays
 {
@@ -25,10 +26,29 @@ public:
     return static_cast<double>(m_Values.size());
   }
 
+  bool
+  AreInversesWhole() const
+  {
+    return std::all_of(
+      m_Values.begin(), m_Values.end(), [](double value) { return 1 / std::floor(1 / value + 0.5) == value; });
+  }
+
   void
   DropZeros()
   {
     m_Values.erase(std::remove(m_Values.begin(), m_Values.end(), 0.0), m_Values.end());
+  }
+
+  /** The distance between neighbouring values, if there are many and it is mostly the same; otherwise 0. It uses the
+   * sample up. */
+  double
+  EvenStep()
+  {
+    std::sort(m_Values.begin(), m_Values.end());
+    std::adjacent_difference(m_Values.begin(), m_Values.end(), m_Values.begin());
+    std::fill_n(m_Values.begin(), std::min<size_t>(m_Values.size(), 1), 0);
+    DropZeros();
+    return Count() >= 10 && Quantile(0.7) < 1.3 * Quantile(0.1) ? Quantile(0.5) : 0;
   }
 
   /** 0 if there are none. */
@@ -53,21 +73,28 @@ constexpr double MostSpans = 32;
 } // namespace
 
 double
-WhiteOf(double largest)
+WhiteOf(double bright)
 {
-  // Resampled floats overshoot 1 a little.
-  if (largest <= 1.5)
+  // Resampling overshoots.
+  for (const double white : { 1, 255, 1023, 4095, 16383, 65535 })
   {
-    return 1;
-  }
-  for (const double white : { 255, 1023, 4095, 16383, 65535 })
-  {
-    if (largest <= white)
+    if (bright <= (white == 1 ? 1.5 : 1.25) * white)
     {
       return white;
     }
   }
-  return Min(largest, 1e30);
+  return Min(bright, 1e30);
+}
+
+double
+HighValue(Workspace & workspace, int series)
+{
+  double high = -NoProbe;
+  for (int i = 0; i < series; ++i)
+  {
+    high = Max(high, Sample(workspace, i).Quantile(0.998));
+  }
+  return high;
 }
 
 double
@@ -101,16 +128,23 @@ EstimateDepthNoise(Workspace & workspace, double given, bool areWhole)
 {
   Sample       inverses(workspace, 0);
   const double usual = inverses.Quantile(0.5);
-  const double nearest = inverses.Quantile(0.999);
-  // Of normal noise, the median second difference is 1.65 deviations. Rounding adds some that a flat probe hides.
-  const double measured = Max(Sample(workspace, 1).Quantile(0.5) / 1.65, areWhole ? 0.3 * usual * usual : 0);
+  const double nearest = Min(inverses.Quantile(0.999), 16 * usual);
+  areWhole = areWhole || (usual < 0.01 && inverses.AreInversesWhole());
+  // Of normal noise, the median second difference is 1.65 deviations. Steps of disparity, or of whole numbers, are
+  // noise too, but most probes lie flat between them.
+  const double step = Max(Min(inverses.EvenStep(), usual / 16), areWhole ? usual * usual : 0);
+  const double measured = Max(Sample(workspace, 1).Quantile(0.5) / 1.65, 0.3 * step);
   const double least = Max(usual / 2000, nearest * (2 * CountsPerDepthNoise / LargestNearness));
   const double noise = Max(given > 0 ? given : measured, least);
   return noise > 0 ? noise : 1e-6;
 }
 
 Limits
-EstimateLimits(Workspace & workspace, const Units & units, const RayOptions & options, RayThresholds & thresholds)
+EstimateLimits(Workspace &        workspace,
+               const Units &      units,
+               bool               hasEdges,
+               const RayOptions & options,
+               RayThresholds &    thresholds)
 {
   // Padding says nothing of the noise. But if nearly all is flat, the rest is edges.
   Sample       flux(workspace, 0);
@@ -131,12 +165,13 @@ EstimateLimits(Workspace & workspace, const Units & units, const RayOptions & op
   Limits limits{};
   limits.noise = noise;
   limits.span = static_cast<float>(units.span);
-  limits.mostTexture = (units.depthNoise > 0 ? 1.0F : 8.0F) * noise;
+  limits.mostTexture = hasEdges ? 0 : (units.depthNoise > 0 ? 1.0F : 8.0F) * noise;
   limits.edge = limit(EdgeLimit, given.edge);
   limits.deviation = limit(DeviationLimit);
   limits.accumulation = limit(AccumulationLimit);
   limits.link = limit(LinkLimit, given.link);
   limits.clash = limit(ClashLimit, given.link * (ClashLimit / LinkLimit));
+  limits.border = given.edge > 0 ? limits.edge.base : noise + (given.noise > 0 ? noise : 0.1F * limits.span);
   limits.planeScale = scale * scale;
   limits.keenness = -4 * dullness;
   limits.noiseScore = NoiseWeight * portable::Log(noise / (0.03F * limits.span));

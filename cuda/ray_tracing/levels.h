@@ -29,7 +29,11 @@ struct Units
 
 /** What the values of a colour image are divided by. */
 double
-WhiteOf(double largest);
+WhiteOf(double bright);
+
+/** The greatest of some series of probes, without outliers. */
+double
+HighValue(Workspace & workspace, int series);
 
 /** Sets each band's origin, from its probes in the workspace. Returns the widest band's span without its outliers. */
 double
@@ -46,5 +50,9 @@ EstimateDepthNoise(Workspace & workspace, double given, bool areWhole);
 
 /** From probes of the flux, which are 0 beside flat ground. Sets what is reported in `thresholds`. */
 Limits
-EstimateLimits(Workspace & workspace, const Units & units, const RayOptions & options, RayThresholds & thresholds);
+EstimateLimits(Workspace &        workspace,
+               const Units &      units,
+               bool               hasEdges,
+               const RayOptions & options,
+               RayThresholds &    thresholds);
 } // namespace cudaseg::rays

@@ -11,6 +11,7 @@ namespace cudaseg::rays
 enum class Verdict
 {
   Link,
+  Kin, ///< Only the link limit parts them.
   Pass,
   Clash
 };
@@ -48,7 +49,7 @@ Judge(const Net & net, uint32_t a, uint32_t b)
     const Grid::Point q = net.picture.grid.CellOf(static_cast<int32_t>(b));
     if (p.x / side != q.x / side || p.y / side != q.y / side || p.z / side != q.z / side)
     {
-      return Verdict::Pass;
+      return Verdict::Kin;
     }
   }
   return Verdict::Link;
@@ -63,6 +64,10 @@ Meet(const Net & net, uint32_t a, uint32_t b)
   if (verdict == Verdict::Link)
   {
     UnionFind<TExecutor, uint32_t>{ net.sets }.Unite(a, b);
+  }
+  if (net.kin != nullptr && (verdict == Verdict::Link || verdict == Verdict::Kin))
+  {
+    UnionFind<TExecutor, uint32_t>{ net.kin }.Unite(a, b);
   }
   return verdict != Verdict::Clash;
 }

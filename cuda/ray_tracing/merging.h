@@ -184,8 +184,7 @@ struct CarryBorders
     const Border & border = from.slots[slot];
     if (border.pair != 0 && regions.sets[border.Lower()] != regions.sets[border.Higher()])
     {
-      to.Add<TExecutor>(
-        regions.sets[border.Lower()], regions.sets[border.Higher()], border.faces, border.flux, border.contrast);
+      to.Add<TExecutor>(regions.sets[border.Lower()], regions.sets[border.Higher()], border);
     }
   }
 };
@@ -216,7 +215,12 @@ class Merger
 {
 public:
   /** `scorer` says what the regions have, and gets its arrays here. */
-  Merger(TExecutor executor, Workspace & workspace, const Runs & runs, int64_t pieces, const Scorer & scorer)
+  Merger(TExecutor        executor,
+         Workspace &      workspace,
+         const Runs &     runs,
+         const uint32_t * kin,
+         int64_t          pieces,
+         const Scorer &   scorer)
     : m_Executor(executor)
     , m_Workspace(workspace)
     , m_Count(pieces)
@@ -239,7 +243,7 @@ public:
     const auto mostFlux = static_cast<uint32_t>(Min(MostTexture * scorer.limits.noise, LargestFlux));
     ForEachCostly(executor, "rays: sum runs", grid.Words(), SumRuns<TExecutor>{ runs, regions, mostFlux });
     FillTable(BorderSlotsFor(grid, pieces), [&](const Borders & table) {
-      ForEachCostly(executor, "rays: find borders", grid.Words(), FindBorders<TExecutor>{ runs, table });
+      ForEachCostly(executor, "rays: find borders", grid.Words(), FindBorders<TExecutor>{ runs, table, kin });
     });
     ForEachCostly(executor, "rays: summarise", pieces, Summarise{ regions });
     ForEachCostly(

@@ -147,7 +147,7 @@ RayTracingBytes(const RayFrame & frame, const Shape & shape, const RayOptions & 
   const Picture  picture = LayOut(frame, shape, options);
   const Grid &   grid = picture.grid;
   const uint64_t position = 2 * picture.channels + 6 + (frame.depth ? 12 : 0);
-  const uint64_t seed = sizeof(Seed) + 4 * picture.channels + RaysPerSeed * (grid.steps + 2) + 5;
+  const uint64_t seed = sizeof(Seed) + 4 * picture.channels + RaysPerSeed * (grid.steps + 2) + (frame.depth ? 9 : 5);
   const uint64_t net =
     position * grid.size + seed * grid.Seeds() + sizeof(double) * ProbeCount * (picture.channels + 2);
   const uint64_t table = options.measure ? RegionTable::BytesPerRegion(frame) * grid.Seeds() : 0;

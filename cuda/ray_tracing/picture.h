@@ -73,6 +73,7 @@ struct Limits
   Limit accumulation; ///< For each step that a ray may take.
   Limit link;
   Limit clash;
+  float border;     ///< The height of an edge map that keeps two regions apart.
   float planeScale; ///< Of the tolerance for planes.
   float keenness;   ///< What the sensitivity adds to the score of a merge.
   float noiseScore; ///< Much flux is texture rather than noise, and should not hide as much.

@@ -199,7 +199,9 @@ public:
     {
       VisitPixels(*m_Frame.edges, [&](const auto * edges) {
         const Extremes extremes = ExtremesOf(BandGroup<Pointee<decltype(edges)>>{ edges, 1, 1 });
-        m_Units = ScaleBands(0, extremes.most - extremes.least, false);
+        Probe(edges, 1, 1, 1);
+        const double high = HighValue(m_Workspace, 1);
+        m_Units = ScaleBands(0, (high > extremes.least ? high : extremes.most) - extremes.least, false);
         scaling.edgeOrigin = extremes.least;
         scaling.edgeScale = m_Units.counts;
       });
@@ -226,7 +228,7 @@ public:
   {
     ForEach(m_Executor, "rays: probe flux", ProbeCount, ProbeFlux{ m_Picture, m_Probes });
     Fetch(1);
-    return EstimateLimits(m_Workspace, m_Units, options, thresholds);
+    return EstimateLimits(m_Workspace, m_Units, m_Frame.edges.has_value(), options, thresholds);
   }
 
 private:
@@ -235,6 +237,23 @@ private:
   {
     m_Workspace.probes.resize(size_t{ ProbeCount } * series);
     m_Executor.context.CopyOut(m_Workspace.probes.data(), m_Probes, m_Workspace.probes.size() * sizeof(double));
+  }
+
+  /** A series for each channel, which share the first `used` bands. */
+  template <typename T>
+  void
+  Probe(const T * values, int bands, int used, int channels)
+  {
+    for (int c = 0; c < channels; ++c)
+    {
+      BandGroup<T> group = BandGroup<T>::Of(values, used, c, channels);
+      group.bands = bands;
+      ForEach(m_Executor,
+              "rays: probe values",
+              ProbeCount,
+              ProbeValues<T>{ m_Picture.grid, group, m_Frame.mask, m_Probes + c * ProbeCount });
+    }
+    Fetch(channels);
   }
 
   template <typename T>
@@ -255,25 +274,24 @@ private:
   void
   ScaleValues(const T * values, Scaling & scaling)
   {
-    if (m_Frame.isColour)
+    if (m_Frame.isColour && std::is_same_v<T, uint8_t>)
     {
-      const bool isByte = std::is_same_v<T, uint8_t>;
-      scaling.valueScale = 1 / (isByte ? 255 : WhiteOf(ExtremesOf(BandGroup<T>{ values, m_Frame.bands, 3 }).most));
+      scaling.valueScale = 1.0 / 255;
       return;
     }
-    const int  channels = m_Picture.valueChannels;
-    const auto group = [&](int channel) { return BandGroup<T>::Of(values, m_Frame.bands, channel, channels); };
-    for (int c = 0; c < channels; ++c)
+    const int channels = m_Picture.valueChannels;
+    Probe(values, m_Frame.bands, m_Frame.isColour ? 3 : m_Frame.bands, channels);
+    if (m_Frame.isColour)
     {
-      const ProbeValues<T> rule{ m_Picture.grid, group(c), m_Frame.mask, m_Probes + c * ProbeCount };
-      ForEach(m_Executor, "rays: probe values", ProbeCount, rule);
+      const double high = HighValue(m_Workspace, 3);
+      scaling.valueScale = 1 / WhiteOf(high > 0 ? high : ExtremesOf(BandGroup<T>{ values, m_Frame.bands, 3 }).most);
+      return;
     }
-    Fetch(channels);
     const double span = CentreBands(m_Workspace, channels, scaling);
     double       reach = 0;
     for (int c = 0; c < channels; ++c)
     {
-      const Extremes extremes = ExtremesOf(group(c));
+      const Extremes extremes = ExtremesOf(BandGroup<T>::Of(values, m_Frame.bands, c, channels));
       reach = Max(reach, Max(extremes.most - scaling.origins[c], scaling.origins[c] - extremes.least));
     }
     m_Units = ScaleBands(span, reach, std::is_integral_v<T>);

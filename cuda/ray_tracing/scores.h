@@ -60,7 +60,7 @@ struct Scorer
     const float flux = static_cast<float>(border.flux) / static_cast<float>(border.faces);
     const float height = Max(flux - Min(a[Regions::Texture], b[Regions::Texture]), 1.0F);
     const float size = Min(Min(a[Regions::Area], b[Regions::Area]) / (2 * cellArea), 1.0F);
-    return limits.keenness + portable::Log(height * sqrtf(size) / (limits.noise + 0.1F * limits.span));
+    return limits.keenness + portable::Log(height * sqrtf(size) / limits.border);
   }
 
   /** How much farther the points of either lie from a plane through both than from their own, over the tolerance.
@@ -88,7 +88,8 @@ struct Scorer
   {
     const float * a = regions.SummaryOf(border.Lower());
     const float * b = regions.SummaryOf(border.Higher());
-    const float   score = hasEdges ? ByEdges(border, a, b) : (regions.channels > 0 ? ByValues(border, a, b) : -100);
+    const bool    areAlike = regions.channels == 0 || border.kinFaces > border.faces / 2;
+    const float   score = hasEdges ? ByEdges(border, a, b) : (areAlike ? -100 : ByValues(border, a, b));
     return regions.hasDepth ? Max(score, ByPlanes(border)) : score;
   }
 };

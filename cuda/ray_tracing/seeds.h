@@ -21,10 +21,11 @@ struct Net
   int32_t linkLimit;
 
   Seed *     seeds;
-  float *    means;   ///< For each seed, of each channel along its rays.
-  uint8_t *  paths;   ///< For each seed and each step after the first, the move of each ray.
-  uint16_t * lengths; ///< For each ray, the steps that it took before it clashed.
-  uint32_t * sets;    ///< The forest of seeds.
+  float *    means;         ///< For each seed, of each channel along its rays.
+  uint8_t *  paths;         ///< For each seed and each step after the first, the move of each ray.
+  uint16_t * lengths;       ///< For each ray, the steps that it took before it clashed.
+  uint32_t * sets;          ///< The forest of seeds.
+  uint32_t * kin = nullptr; ///< If not null, the forest that there would be without the link limit.
 
   CUDASEG_HD float *
   MeansOf(uint32_t seed) const
@@ -56,6 +57,27 @@ struct PlaceSeed
 
   Net net;
 
+  /** The harmonic mean of the flux in a cell, which is widened so that it cannot lie wholly on an edge. */
+  CUDASEG_HD float
+  TextureAround(uint32_t seed, const Grid::Point & corner) const
+  {
+    const Grid &      grid = net.picture.grid;
+    const int32_t     side = Max(grid.spacing, 8);
+    const int32_t     back = (side - grid.spacing) / 2;
+    const Grid::Point first{ Max(corner.x - back, 0), Max(corner.y - back, 0), Max(corner.z - back, 0) };
+    const Grid::Point size{ Min(side, grid.nx - first.x), Min(side, grid.ny - first.y), Min(side, grid.nz - first.z) };
+    float             inverses = 0;
+    float             valid = 0;
+    for (int probe = 0; probe < Probes; ++probe)
+    {
+      const Grid::Point point = EvenPoint(seed * Probes + probe, size);
+      const uint16_t    flux = net.picture.flux[grid.At(first.x + point.x, first.y + point.y, first.z + point.z)];
+      inverses += flux != HoleFlux ? 1 / (static_cast<float>(flux) + net.limits.noise) : 0.0F;
+      valid += flux != HoleFlux ? 1.0F : 0.0F;
+    }
+    return valid > 0 ? Clamp(valid / inverses - net.limits.noise, 0.0F, net.limits.mostTexture) : 0;
+  }
+
   CUDASEG_HD void
   operator()(int64_t number) const
   {
@@ -70,12 +92,10 @@ struct PlaceSeed
     const int32_t     first = grid.At(corner.x, corner.y, corner.z);
     const auto        positionOf = [&](const Grid::Point & p) { return first + grid.At(p.x, p.y, p.z) - grid.origin; };
 
-    // The first point that is calm, or else the calmest. The harmonic mean of the flux is the texture.
+    // The first point that is calm, or else the calmest.
     const auto  calm = static_cast<int32_t>(Min(net.limits.noise, LargestFlux));
     Grid::Point best{};
     int32_t     least = HoleFlux + 1;
-    float       inverses = 0;
-    float       valid = 0;
     for (int probe = 0; probe < Probes; ++probe)
     {
       const Grid::Point point = EvenPoint(seed * Probes + probe, size);
@@ -83,10 +103,8 @@ struct PlaceSeed
       const bool        isBetter = (here < least) & (least > calm);
       best = { isBetter ? point.x : best.x, isBetter ? point.y : best.y, isBetter ? point.z : best.z };
       least = isBetter ? here : least;
-      inverses += here != HoleFlux ? 1 / (static_cast<float>(here) + net.limits.noise) : 0.0F;
-      valid += here != HoleFlux ? 1.0F : 0.0F;
     }
-    const float texture = valid > 0 ? Clamp(valid / inverses - net.limits.noise, 0.0F, net.limits.mostTexture) : 0;
+    const float texture = TextureAround(seed, corner);
 
     for (int move = 0; move < grid.spacing && least > calm; ++move)
     {
@@ -113,6 +131,10 @@ struct PlaceSeed
     const bool isPlaced = static_cast<float>(least) <= Min(net.limits.edge.At(texture), LargestFlux);
     net.seeds[seed] = { isPlaced ? positionOf(best) : 0, texture, 0, corner.x + best.x, corner.y + best.y };
     net.sets[seed] = seed;
+    if (net.kin != nullptr)
+    {
+      net.kin[seed] = seed;
+    }
   }
 };
 } // namespace cudaseg::rays

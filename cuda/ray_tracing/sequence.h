@@ -23,11 +23,13 @@ struct IsPlaced
   }
 };
 
-/** A crease that is lost in the noise of a few seeds would link two planes. Merging fits whole regions, and sees it. */
+/** One link can join two planes across a crease that is lost in the noise, or two cells through a gap in an edge map.
+ * Merging weighs whole regions and borders, so it decides in place of all but the nearest links. */
 inline int32_t
 LinkLimitOf(const RayFrame & frame, const RayOptions & options)
 {
-  return options.linkLimit == 0 && frame.depth && options.output == RayOutput::Merged ? PlaneBlock : options.linkLimit;
+  const bool leaks = frame.depth || frame.edges;
+  return options.linkLimit == 0 && leaks && options.output == RayOutput::Merged ? LeakyBlock : options.linkLimit;
 }
 
 /** The stages of one frame. */
@@ -111,7 +113,9 @@ private:
     m_Net.means = m_Workspace.Take<float>(Slot::Means, seeds * m_Net.picture.channels);
     m_Net.paths = m_Workspace.Take<uint8_t>(Slot::Paths, seeds * m_Grid.steps * RaysPerSeed);
     m_Net.lengths = m_Workspace.Take<uint16_t>(Slot::Lengths, seeds * RaysPerSeed);
-    m_Net.sets = m_Workspace.Take<uint32_t>(Slot::SeedSets, seeds);
+    m_Net.sets = m_Workspace.Take<uint32_t>(Slot::SeedSets, (m_Frame.depth ? 2 : 1) * seeds);
+    m_Net.kin =
+      m_Frame.depth && m_Frame.values && m_Net.linkLimit != m_Options.linkLimit ? m_Net.sets + seeds : nullptr;
     ForEachCostly(m_Executor, "rays: place seeds", seeds, PlaceSeed{ m_Net });
     TraceRays(m_Executor, m_Net);
     if (m_Frame.depth)
@@ -163,7 +167,8 @@ private:
       regions,         m_Net.limits, static_cast<float>(m_Grid.CellArea()), m_Grid.Is3D(), m_Frame.edges.has_value(),
       m_Frame.isColour
     };
-    Merger<TExecutor> merger(m_Executor, m_Workspace, runs, Max<int64_t>(pieces, 1), scorer);
+    FlattenSets(m_Executor, m_Net.kin, m_Net.kin != nullptr ? m_Grid.Seeds() : 0);
+    Merger<TExecutor> merger(m_Executor, m_Workspace, runs, m_Net.kin, Max<int64_t>(pieces, 1), scorer);
     if (m_Options.output == RayOutput::Merged && m_Options.linkLimit == 0)
     {
       merger.MergeAlike();

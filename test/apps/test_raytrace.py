@@ -112,6 +112,8 @@ def test_grey_bands_edges_and_alpha():
     bands[..., 6] = stripes() * 300
     tifffile.imwrite("bands.tif", bands, photometric="minisblack", planarconfig="contig")
     assert_array_equal(trace("bands.tif"), stripes())
+    write_mha("bands.mha", bands[..., 3:], NDims="2", DimSize="160 120", ElementNumberOfChannels="4")
+    assert_array_equal(trace("bands.mha"), stripes())
 
     edges = (ndimage.morphological_gradient(stripes(), 3) > 0).astype("uint8") * 255
     Image.fromarray(edges).save("edges.png")

@@ -122,6 +122,40 @@ TYPED_TEST(RayDepth, TheTableOfALiteralFrame)
   EXPECT_TRUE(Fails(ErrorKind::InvalidInput, "no band 1", [&] { table.Mean(1, 1); }));
 }
 
+TEST(CpuRayDepth, StepsOfDisparityAreNoiseAndAFewNearPixelsAreNot)
+{
+  for (const double steps : { 348, 174 })
+  {
+    Room room(640, 0);
+    for (double & z : room.metres)
+    {
+      z = steps / std::round(steps / z);
+    }
+    Shot shot(On(Backend::Cpu), room.shape);
+    shot.frame.depth = shot.Keep(room.Depth<uint16_t>(1000));
+    EXPECT_GT(WorstMatch(room.truth, shot.Run(Seeing(room.camera, 1000))), 0.93) << steps;
+    EXPECT_EQ(shot.result.regions, 4U) << steps;
+  }
+  Room room(320);
+  std::fill_n(room.metres.begin(), 640, 0.001);
+  Shot shot(On(Backend::Cpu), room.shape);
+  shot.frame.depth = room.metres.data();
+  EXPECT_GT(WorstMatch(room.truth, shot.Run(Seeing(room.camera, 1))), 0.93);
+}
+
+TYPED_TEST(RayDepth, ShadingDoesNotSplitAPlane)
+{
+  const Shape          shape{ 200, 120 };
+  std::vector<uint8_t> colour;
+  for (int64_t i = 0; i < shape.Count(); ++i)
+  {
+    colour.insert(colour.end(), 3, static_cast<uint8_t>(20 + i % 200));
+  }
+  Shot shot(On(TypeParam::value), shape);
+  shot.frame = { shot.Keep(colour), 3, true, shot.Keep(std::vector<float>(shape.Count(), 2)) };
+  EXPECT_EQ(shot.Run(Seeing({ 500, 500, 100, 60 }, 1)), Labels(shape.Count(), 1));
+}
+
 TEST(CpuRayDepth, TheNoiseAllowanceFollowsTheSensor)
 {
   for (const double noise : { 0.0, 0.0005, 0.003, 0.005 })

@@ -124,16 +124,30 @@ TYPED_TEST(RayTracing, ScaleOffsetOutliersAndNotANumberDoNotMisleadIt)
   }
 }
 
+TYPED_TEST(RayTracing, OneBrightPixelDoesNotSetTheWhite)
+{
+  for (const float white : { 1.0F, 255.0F, 4095.0F })
+  {
+    Patches<float> patches({ 83, 70 }, 3, 3);
+    for (float & value : patches.pixels)
+    {
+      value *= white / 240; // The brightest patch overshoots.
+    }
+    patches.pixels[600] = 60000;
+    EXPECT_GT(WorstMatch(patches.truth, Shot(On(TypeParam::value), patches).Run()), 0.995) << white;
+  }
+}
+
 TYPED_TEST(RayTracing, AnEdgeMapServesAloneOrBesideAnImage)
 {
   const Patches      patches({ 83, 70 }, 1, 0);
   std::vector<float> edges(patches.truth.size());
-  Labels             inner = patches.truth;
   for (int64_t i = 0; i < patches.shape.Count(); ++i)
   {
     ForNeighbours(
       patches.shape, i, [&](int64_t j) { edges[i] = patches.truth[j] > patches.truth[i] ? 0.7F : edges[i]; });
   }
+  edges[0] = 500; // An outlier.
   Shot shot(On(TypeParam::value), patches.shape);
   shot.frame.edges = shot.Keep(edges);
   EXPECT_GT(WorstMatch(patches.truth, shot.Run()), 0.88);
