@@ -6,6 +6,8 @@
 #include "common/text.h"
 #include "outputs/table.h"
 
+#include "cudaseg/watershed/defaults.h"
+
 namespace cudaseg::app
 {
 namespace
@@ -62,14 +64,9 @@ RunWatershed(const CommonOptions & common, WatershedOptions options)
   {
     options.sigma = geometry.FinestSpacing();
   }
-  // The steps of a digital outline leave dents in its distance map that are up to a voxel deep, or half a thick slice.
   if (options.splitsObjects && !options.level && options.markers.empty() && options.regions == 0)
   {
-    options.level = geometry.FinestSpacing();
-    for (unsigned axis = 0; axis < 3; ++axis)
-    {
-      options.level = std::max(*options.level, geometry.size[axis] > 1 ? geometry.spacing[axis] / 2 : 0);
-    }
+    options.level = SplittingLevel(geometry.GetShape(), geometry.spacing);
   }
 
   Parameters parameters{ { "relief", options.isRelief },

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "image/geometry.h"
 
+#include "cudaseg/watershed/defaults.h"
+
 #include "common/text.h"
 
 #include <cmath>
@@ -51,15 +53,7 @@ Geometry::VoxelVolume() const
 double
 Geometry::FinestSpacing() const
 {
-  std::optional<double> finest;
-  for (unsigned axis = 0; axis < 3; ++axis)
-  {
-    if (size[axis] > 1)
-    {
-      finest = std::min(spacing[axis], finest.value_or(spacing[axis]));
-    }
-  }
-  return finest.value_or(spacing[0]);
+  return cudaseg::FinestSpacing(GetShape(), spacing);
 }
 
 void

@@ -3,6 +3,8 @@
 
 #include "image/length_unit.h"
 
+#include "cudaseg/runtime/shape.h"
+
 #include <array>
 #include <cstddef>
 #include <optional>
@@ -86,6 +88,14 @@ struct Geometry
   /** The volume of a voxel, or the area of a pixel in 2D. */
   double
   VoxelVolume() const;
+
+  Shape
+  GetShape() const
+  {
+    return { static_cast<std::int64_t>(size[0]),
+             static_cast<std::int64_t>(size[1]),
+             static_cast<std::int64_t>(size[2]) };
+  }
 
   /** The smallest spacing among the axes that are longer than one voxel. */
   double

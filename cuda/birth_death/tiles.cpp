@@ -81,6 +81,65 @@ private:
 };
 } // namespace
 
+std::vector<Box>
+TilesOf(const Grid & grid)
+{
+  const Box        whole = grid.Whole();
+  std::vector<Box> tiles;
+  for (int64_t y = 0; y < whole.height; y += TileSize)
+  {
+    for (int64_t x = 0; x < whole.width; x += TileSize)
+    {
+      tiles.push_back(Box{ x, y, TileSize, TileSize }.Within(whole));
+    }
+  }
+  return tiles;
+}
+
+std::vector<Record>
+SearchTile(Context & context, const NucleusSource & source, const Setting & setting, const Box & tile, Detector detect)
+{
+  const Grid & grid = setting.grid;
+  const Box    whole = grid.Whole();
+  if (source.isEmpty && source.isEmpty(grid.SourceOf(tile.Grown(SeamMargin).Within(whole))))
+  {
+    return {};
+  }
+  std::vector<Record> found =
+    detect(context, Planes(context, source, setting.stain, grid, tile.Grown(Halo).Within(whole)), setting);
+  CropToTile(tile, found);
+  if (tile.Count() < whole.Count())
+  {
+    TrimHostPool(0); // Tiles differ in what they need, and the pool would keep some of every size.
+  }
+  return found;
+}
+
+std::shared_ptr<const Store>
+JoinTiles(Context &                                               context,
+          const NucleusSource &                                   source,
+          const Grid &                                            grid,
+          const std::function<std::vector<Record>(const Box &)> & found,
+          const std::string &                                     scratchDirectory)
+{
+  const Box    whole = grid.Whole();
+  const auto   store = std::make_shared<Store>(grid, scratchDirectory);
+  Frontier     frontier(context, source, *store);
+  const double start = context.PhaseEnd();
+  int64_t      done = 0;
+  for (const Box & tile : TilesOf(grid))
+  {
+    done += tile.Count();
+    context.BeginPhase(start + (0.98 - start) * static_cast<double>(done) / static_cast<double>(whole.Count()));
+    frontier.Add(tile, found(tile));
+    if (tile.Right() == whole.width)
+    {
+      frontier.Advance(tile.y + TileSize);
+    }
+  }
+  return store;
+}
+
 std::shared_ptr<const Store>
 SearchTiles(Context &              context,
             const NucleusSource &  source,
@@ -88,51 +147,23 @@ SearchTiles(Context &              context,
             const NucleusStorage & storage,
             Detector               detect)
 {
-  const Grid & grid = setting.grid;
-  const Box    whole = grid.Whole();
-  const auto   search = [&](const Box & tile) {
-    std::vector<Record> found;
-    if (!source.isEmpty || !source.isEmpty(grid.SourceOf(tile.Grown(SeamMargin).Within(whole))))
-    {
-      found = detect(context, Planes(context, source, setting.stain, grid, tile.Grown(Halo).Within(whole)), setting);
-      CropToTile(tile, found);
-      if (tile.Count() < whole.Count())
-      {
-        TrimHostPool(0); // Tiles differ in what they need, and the pool would keep some of every size.
-      }
-    }
-    return found;
-  };
   std::optional<Checkpoint> checkpoint;
   if (!storage.checkpoint.empty())
   {
     checkpoint.emplace(storage.checkpoint, DescribeJob(source, setting, storage));
   }
-
-  const auto   store = std::make_shared<Store>(grid, storage.scratchDirectory);
-  Frontier     frontier(context, source, *store);
-  const double start = context.PhaseEnd();
-  int64_t      done = 0;
-  for (int64_t y = 0; y < whole.height; y += TileSize)
-  {
-    for (int64_t x = 0; x < whole.width; x += TileSize)
+  const auto recallOrSearch = [&](const Box & tile) {
+    if (auto recalled = checkpoint ? checkpoint->Recall() : std::nullopt)
     {
-      const Box tile = Box{ x, y, TileSize, TileSize }.Within(whole);
-      done += tile.Count();
-      context.BeginPhase(start + (0.98 - start) * static_cast<double>(done) / static_cast<double>(whole.Count()));
-      std::optional<std::vector<Record>> found = checkpoint ? checkpoint->Recall() : std::nullopt;
-      if (!found)
-      {
-        found = search(tile);
-        if (checkpoint)
-        {
-          checkpoint->Keep(*found);
-        }
-      }
-      frontier.Add(tile, *found);
+      return std::move(*recalled);
     }
-    frontier.Advance(y + TileSize);
-  }
-  return store;
+    std::vector<Record> found = SearchTile(context, source, setting, tile, detect);
+    if (checkpoint)
+    {
+      checkpoint->Keep(found);
+    }
+    return found;
+  };
+  return JoinTiles(context, source, setting.grid, recallOrSearch, storage.scratchDirectory);
 }
 } // namespace cudaseg::nuclei

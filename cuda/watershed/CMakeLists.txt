@@ -3,6 +3,7 @@ cudaseg_sources(
     basin_graph.cpp
     basins.cpp
     budget.cpp
+    distributed.cpp
     descent_cpu.cpp
     directions_cpu.cpp
     passes_cpu.cpp

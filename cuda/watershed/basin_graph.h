@@ -57,6 +57,13 @@ public:
     return m_Measures;
   }
 
+  /** After Finish, the forest. */
+  const std::vector<Pass> &
+  Passes() const
+  {
+    return m_Passes;
+  }
+
   /** In any order, with any repeats. */
   void
   Add(const Pass * passes, int64_t count);

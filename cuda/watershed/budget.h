@@ -29,6 +29,16 @@ struct WatershedJob
     return NeedsGraph() || drawsLines;
   }
 
+  void
+  RequireTypesOf(const WatershedInput & slab) const
+  {
+    if (!(slab.relief.Type() == relief) || (slab.markers.Data() != nullptr) != hasMarkers ||
+        (hasMarkers && !(slab.markers.Type() == labels)))
+    {
+      throw Error(ErrorKind::InvalidInput, "a slab does not have the types that the job names");
+    }
+  }
+
   /** For one voxel of all the inputs. */
   uint64_t
   InputBytes() const

@@ -239,19 +239,12 @@ private:
   void
   CloseSeams(Context & context, double progressEnd)
   {
-    const int64_t slice = m_Slabs.shape.Slice();
-    Seams::Faces  faces;
-    Errand        joining(context);
+    Seams::Faces faces;
+    Errand       joining(context);
     ForEachSlab(context, *Operations::For(context), 0, m_Slabs.Count(), false, progressEnd, [&](int64_t slab) {
       joining.Finish();
-      faces = { std::vector<uint32_t>(2 * slice), std::vector<Code>(2 * slice) };
-      const auto * codes = static_cast<const Code *>(m_Blocks[m_Side].codes.Data());
-      for (const int64_t face : { 0, 1 })
-      {
-        const int64_t start = (face == 0 ? 1 : m_Slabs.WithHalos(slab).nz - 2) * slice;
-        context.CopyOut(faces.ids.data() + face * slice, Ids() + start, slice * sizeof(uint32_t));
-        context.CopyOut(faces.codes.data() + face * slice, codes + start, slice);
-      }
+      faces = Seams::Faces::Of(
+        context, Ids(), static_cast<const Code *>(m_Blocks[m_Side].codes.Data()), m_Slabs.WithHalos(slab));
       joining.Start([&, minima = m_SlabMinima](Context &) { m_Seams->Add(minima, std::move(faces)); });
     });
     joining.Finish();

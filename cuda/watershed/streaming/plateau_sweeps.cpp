@@ -50,12 +50,12 @@ public:
     m_Codes.Get(m_Context, first - 1, end + 1, flow.codes);
     m_Context.Fill(flow.codes + flow.shape.Count(), Masked, CodePadding);
 
-    const std::array<int64_t, 4> slices{ first - 1, first, end - 1 > first ? end - 1 : -1, end };
+    const std::array<int64_t, 4> slices = m_Slabs.SeamSlices(slab);
     FaceLevels                   faces;
     std::array<Summary, 4>       before{};
     for (int face = 0; face < 4; ++face)
     {
-      if (slices[face] >= 0 && slices[face] < m_Slabs.shape.nz)
+      if (slices[face] >= 0)
       {
         faces.slices[face] = slices[face] - first + 1;
         faces.entries[face] = m_Levels.Get(ListOf(slices[face]));

@@ -78,6 +78,20 @@ ForEachLink(const Shape & shape, bool fullyConnected, const Code * below, const 
 }
 } // namespace
 
+Seams::Faces
+Seams::Faces::Of(Context & context, const uint32_t * ids, const Code * codes, const Shape & shape)
+{
+  const int64_t slice = shape.Slice();
+  Faces         faces{ std::vector<uint32_t>(2 * slice), std::vector<Code>(2 * slice) };
+  for (const int64_t face : { 0, 1 })
+  {
+    const int64_t start = (face == 0 ? 1 : shape.nz - 2) * slice;
+    context.CopyOut(faces.ids.data() + face * slice, ids + start, slice * sizeof(uint32_t));
+    context.CopyOut(faces.codes.data() + face * slice, codes + start, slice);
+  }
+  return faces;
+}
+
 Seams::Seams(const Slabs &       slabs,
              bool                fullyConnected,
              uint64_t            markers,

@@ -23,6 +23,10 @@ public:
   {
     std::vector<uint32_t> ids;
     std::vector<Code>     codes;
+
+    /** From a slab with its halos, in a context's memory. */
+    static Faces
+    Of(Context & context, const uint32_t * ids, const Code * codes, const Shape & shape);
   };
 
   /** With `wholeHalos`, FillTable is right for every id of the halos, and not just for those in which a path ends. */

@@ -4,6 +4,7 @@
 #include "cudaseg/runtime/shape.h"
 
 #include <algorithm>
+#include <array>
 
 namespace cudaseg::watershed
 {
@@ -27,6 +28,15 @@ struct Slabs
   End(int64_t slab) const
   {
     return std::min(shape.nz, (slab + 1) * depth);
+  }
+
+  /** The slices on both sides of a slab's seams, with -1 for one that is outside the volume or named already. */
+  std::array<int64_t, 4>
+  SeamSlices(int64_t slab) const
+  {
+    const int64_t first = First(slab);
+    const int64_t end = End(slab);
+    return { first - 1, first, end - 1 > first ? end - 1 : -1, end < shape.nz ? end : -1 };
   }
 
   /** A slab with a slice on either side, even at the ends of the volume. */

@@ -121,11 +121,7 @@ StoredVolume::Fill(Context &                context,
     const int64_t  from = std::max<int64_t>(first - Margin, 0);
     const Shape    part{ shape.nx, shape.ny, std::min(end + Margin, shape.nz) - from };
     WatershedInput input = source.read(from, from + part.nz);
-    if (!(input.relief.Type() == m_Job.relief) || (input.markers.Data() != nullptr) != m_Job.hasMarkers ||
-        (m_Job.hasMarkers && !(input.markers.Type() == m_Job.labels)))
-    {
-      throw Error(ErrorKind::InvalidInput, "a slab does not have the types that the job names");
-    }
+    m_Job.RequireTypesOf(input);
     SlabBlocks & own = blocks[slab % 2];
     if (context.OnDevice() || m_Relief) // They are still in use when the source is next called.
     {
