@@ -9,7 +9,18 @@ if(NOT DEFINED CUDASEG_HAS_CUDA)
   include("${CMAKE_CURRENT_LIST_DIR}/FindCuda.cmake")
 endif()
 find_package(OpenMP REQUIRED COMPONENTS CXX)
-find_package(hwy REQUIRED CONFIG)
+
+# A wheel without ITK has no use for the everyday filters, and the rest can do without Highway.
+set(_is_whole ON)
+if(SKBUILD AND CUDASEG_ENGINE_ONLY)
+  set(_is_whole OFF)
+endif()
+option(CUDASEG_EVERYDAY_FILTERS "Build the filters that segmentation does not use (needs Highway)" ${_is_whole})
+if(CUDASEG_EVERYDAY_FILTERS)
+  find_package(hwy REQUIRED CONFIG)
+else()
+  find_package(hwy 1.3 QUIET CONFIG)
+endif()
 
 set(CUDASEG_VERSION 0.1.0)
 
@@ -52,14 +63,21 @@ function(cudaseg_add_engine)
   get_property(host GLOBAL PROPERTY CUDASEG_HOST_SOURCES)
   add_library(cudaseg_host OBJECT ${host})
   cudaseg_use_engine_headers(cudaseg_host)
-  target_link_libraries(cudaseg_host PRIVATE OpenMP::OpenMP_CXX hwy::hwy)
+  target_link_libraries(cudaseg_host PRIVATE OpenMP::OpenMP_CXX)
   # On x86 that leaves SSE2, SSE4, AVX2 and AVX-512. The sets between them gain nothing here.
   target_compile_definitions(cudaseg_host PRIVATE CUDASEG_VERSION="${CUDASEG_VERSION}"
     "HWY_DISABLED_TARGETS=(HWY_SSSE3|(HWY_AVX3-1))")
 
   # Paths, not imported targets, so that ITK's exported module needs no find_package of ours.
-  get_target_property(highway hwy::hwy LOCATION)
-  get_target_property(highway_sort hwy::hwy_contrib LOCATION)
+  if(hwy_FOUND)
+    target_link_libraries(cudaseg_host PRIVATE hwy::hwy)
+    get_target_property(highway hwy::hwy LOCATION)
+    get_target_property(highway_sort hwy::hwy_contrib LOCATION)
+  else()
+    message(STATUS "CudaSegmentation: Highway 1.3 was not found, so vectors are the compiler's own")
+    target_include_directories(cudaseg_host BEFORE PRIVATE runtime/plain_vectors)
+    target_compile_options(cudaseg_host PRIVATE -Wno-psabi)
+  endif()
   set(libraries ${highway_sort} ${highway} ${OpenMP_CXX_LIBRARIES} pthread)
   set_property(GLOBAL PROPERTY CUDASEG_LINK_LIBRARIES ${libraries})
 

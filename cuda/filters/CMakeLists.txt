@@ -1,1 +1,7 @@
-cudaseg_add_subfolders()
+if(CUDASEG_EVERYDAY_FILTERS)
+  cudaseg_add_subfolders()
+else()
+  foreach(folder distance gaussian packing)
+    add_subdirectory(${folder})
+  endforeach()
+endif()
