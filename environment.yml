@@ -20,12 +20,24 @@ dependencies:
   - libgdal-core
   - openslide
   - zlib
+  # Python
+  - nanobind>=2.12
+  - scikit-build-core
+  - pip
+  - dask-core
+  - distributed
+  - zarr>=3
   # Tests and benchmarks
   - gtest
   - gmock
   - libboost-devel
   - python=3.12
   - pytest
+  - hypothesis
+  - h5py
+  - simpleitk
+  - pandas
+  - tqdm
   - numpy
   - scipy
   - nibabel

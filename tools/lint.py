@@ -66,7 +66,7 @@ def main() -> int:
     arguments = parser.parse_args()
     files: list[Path] = arguments.files or project_files()
     cpp = [str(path) for path in files if path.suffix in CPP_SUFFIXES]
-    python = [str(path) for path in files if path.suffix == ".py"]
+    python = [str(path) for path in files if path.suffix in (".py", ".pyi")]
     typed = [name for name in python if not name.startswith("test/")]
     shell = [str(path) for path in files if str(path) in SHELL_SCRIPTS]
 

@@ -7,6 +7,7 @@ import tempfile
 
 import growing
 import nuclei
+import package
 import raytrace
 import watershed
 from measure import DATA, ROOT
@@ -21,6 +22,7 @@ SECTIONS = {
     "nuclei-slides": nuclei.slides,
     "raytrace-quality": raytrace.quality,
     "raytrace-fast-slic": raytrace.beside_fast_slic,
+    "python-overhead": package.overhead,
 }
 
 if __name__ == "__main__":

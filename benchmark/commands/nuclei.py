@@ -87,7 +87,7 @@ def write_slide(side: int, tissue: int, has_overview: bool) -> None:
             ]
             write(overview, description="Aperio")
     # tifffile has no JPEG codec of its own, so the tiles were passed off as deflated.
-    with tifffile.TiffFile("slide.svs", mode="r+b") as written:
+    with tifffile.TiffFile("slide.svs", mode="r+") as written:
         written.pages.first.tags["Compression"].overwrite(7)
         written.pages.first.tags["PhotometricInterpretation"].overwrite(6)
 

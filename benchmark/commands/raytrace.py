@@ -5,13 +5,16 @@ import importlib
 import json
 import subprocess
 import sys
-import time
+import timeit
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 from measure import DATA, ROOT, cudaseg, header, row
 from numpy.typing import NDArray
 from PIL import Image
+
+from cudaseg import raytrace
 
 
 def photographs() -> list[Path]:
@@ -62,7 +65,7 @@ def quality() -> None:
         for path in photographs():
             options = name.split() if name.startswith("--") else []
             labels = np.array(Image.open(f"peer/{path.stem}.png")) if name == "Felzenszwalb" else traced(path, *options)
-            rows.append([*scores(labels, path), np.mean(labels > 0), labels.max()])
+            rows.append([*scores(labels, path), float(np.mean(labels > 0)), float(labels.max())])
         row(name, *(f"{value:.3f}" for value in np.mean(rows, 0)))
 
     header("Depth", "Regions", "Purity", "Of the table in one region")
@@ -91,20 +94,19 @@ def mosaic(side: int) -> NDArray[np.uint8]:
 
 
 def beside_fast_slic() -> None:
-    """Ours is the compute time of a fresh process. The peer is called again and again, with its AVX2 code."""
+    """Both are called again and again from Python, the peer with its AVX2 code. The command runs once a process."""
     try:
         slic = importlib.import_module("fast_slic.avx2").SlicAvx2
     except ImportError:
         raise SystemExit("this needs the peer: .env/bin/python -m pip install fast-slic") from None
-    header("Side", "Sparse, ms", "fast-slic, ms", "fast-slic / ours")
+    header("Side", "fast-slic, ms", "Sparse, ms", "fast-slic / ours", "The command's compute, ms")
     for side in (1024, 2048, 4096):
         pixels = mosaic(side)
         Image.fromarray(pixels).save("in.png", compress_level=1)
-        ours, peer = [], []
-        for _ in range(9):
-            run = cudaseg("raytrace", "in.png", "o.mha", "--sparse", "--seed-spacing", 16, "--threads", 2)
-            ours.append(run.report["seconds"]["compute"] * 1000)
-            start = time.perf_counter()
-            slic(num_components=min(side**2 // 256, 65000), compactness=10, num_threads=2).iterate(pixels)
-            peer.append((time.perf_counter() - start) * 1000)
-        row(side, float(np.median(ours)), float(np.median(peer)), float(np.median(peer) / np.median(ours)))
+        peer = slic(num_components=min(side**2 // 256, 65000), compactness=10, num_threads=2)
+        calls = partial(peer.iterate, pixels), partial(raytrace, pixels, sparse=True, seed_spacing=16, threads=2)
+        theirs, ours = (1000 * float(np.median(timeit.repeat(call, number=1, repeat=9))) for call in calls)
+        runs = [
+            cudaseg("raytrace", "in.png", "o.mha", "--sparse", "--seed-spacing", 16, "--threads", 2) for _ in range(5)
+        ]
+        row(side, theirs, ours, theirs / ours, 1000 * min(run.report["seconds"]["compute"] for run in runs))

@@ -1,0 +1,32 @@
+find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module)
+execute_process(COMMAND "${Python_EXECUTABLE}" -m nanobind --cmake_dir
+  OUTPUT_VARIABLE nanobind_ROOT OUTPUT_STRIP_TRAILING_WHITESPACE)
+find_package(nanobind CONFIG REQUIRED)
+
+set(sources src/array.cpp src/module.cpp src/nuclei.cpp src/region_growing.cpp src/watershed.cpp src/watershed_slabs.cpp)
+if(CUDASEG_RAY_TRACING)
+  list(APPEND sources src/ray_tracing.cpp)
+endif()
+file(GLOB_RECURSE package CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" cudaseg/*.py cudaseg/*.pyi cudaseg/py.typed)
+
+# Leaves a package that can be imported from `folder`.
+function(cudaseg_add_python target engine folder)
+  nanobind_add_module(${target} NB_STATIC NB_SUPPRESS_WARNINGS NB_DOMAIN cudaseg ${ARGN} ${sources})
+  cudaseg_use_engine_headers(${target})
+  target_compile_definitions(${target} PRIVATE CUDASEG_WITH_RAY_TRACING=$<BOOL:${CUDASEG_RAY_TRACING}>)
+  target_link_libraries(${target} PRIVATE ${engine})
+  # PyTorch has its own CUDA runtime, and ITK's wrapping its own engine.
+  target_link_options(${target} PRIVATE LINKER:--exclude-libs,ALL)
+  set_target_properties(${target} PROPERTIES
+    OUTPUT_NAME _engine LIBRARY_OUTPUT_DIRECTORY "${folder}/cudaseg" INSTALL_RPATH_USE_LINK_PATH ON)
+  file(MAKE_DIRECTORY "${folder}/cudaseg/dask")
+  foreach(file IN LISTS package)
+    file(CREATE_LINK "${CMAKE_CURRENT_SOURCE_DIR}/${file}" "${folder}/${file}" SYMBOLIC)
+  endforeach()
+endfunction()
+
+cudaseg_add_python(cudaseg_python cudaseg_engine "${CMAKE_CURRENT_BINARY_DIR}")
+install(TARGETS cudaseg_python LIBRARY DESTINATION cudaseg COMPONENT python)
+if(CUDASEG_BUILD_TESTS AND NOT CUDASEG_AS_ITK_MODULE)
+  cudaseg_add_python(cudaseg_python_emulated cudaseg_engine_emulated "${CMAKE_CURRENT_BINARY_DIR}/emulated" NOSTRIP)
+endif()

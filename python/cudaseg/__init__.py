@@ -1,0 +1,41 @@
+# SPDX-License-Identifier: Apache-2.0
+"""Segmentation on CUDA or OpenMP, with the same labels on both.
+
+Each filter takes a NumPy array, an ``itk.Image``, a SimpleITK image or a device array (CuPy, PyTorch, or any with
+DLPack), and returns labels of the same kind. Memory-mapped, HDF5 and Zarr arrays are read in parts, and give NumPy.
+Array axes are (z, y, x), as in scikit-image. The options have the names and defaults of the ``cudaseg`` command.
+
+All filters take these:
+
+mask
+    Label only where it is not zero.
+no_data, no_data_in, no_alpha
+    Pixels get label 0 if they are NaN, transparent, masked in a ``numpy.ma`` array, or ``no_data`` in "any" or "all"
+    bands (by default any for a negative value). ``no_alpha`` makes the last of four uint8 bands a measurement.
+channel_axis
+    The axis of an array's bands, or None. "auto" takes the last of four axes, or the last of three if it has up to 4.
+spacing
+    Along each axis of an array but its bands. An ITK or SimpleITK image has its own.
+out, label_type
+    An array to fill and return, which may be on disk; and uint16, uint32 (the default) or uint64.
+table
+    Return ``(labels, table)``, where the table is a dictionary of columns that ``pandas.DataFrame`` takes.
+backend, threads
+    "auto", "cpu" or "cuda", by default from ``CUDASEG_BACKEND``; and the CPU threads, by default all.
+memory, scratch
+    A budget for the work, in bytes or such as "512M", by default half of what is available; and a folder for the rest.
+progress
+    A function of the fraction done, a tqdm bar, or True for a new one. An exception from it stops the filter.
+"""
+
+from . import _engine
+from ._device import DeviceArray
+from ._engine import empty_pool, info
+from ._grow import grow
+from ._nuclei import nuclei
+from ._raytrace import raytrace
+from ._tables import Table
+from ._watershed import watershed
+
+__version__ = _engine.version
+__all__ = ["DeviceArray", "Table", "empty_pool", "grow", "info", "nuclei", "raytrace", "watershed"]

@@ -1,0 +1,82 @@
+# SPDX-License-Identifier: Apache-2.0
+"""The options that say how a filter runs, and change no label."""
+
+from __future__ import annotations
+
+import contextlib
+import enum
+import importlib
+import operator
+import os
+import re
+from collections.abc import Callable, Iterator
+from typing import Any, Literal, TypeVar
+
+from . import _engine
+from ._picture import Picture
+
+Backend = Literal["auto", "cpu", "cuda"] | None
+Folder = str | os.PathLike[str] | None
+Memory = int | str | None
+Progress = Any
+_Choice = TypeVar("_Choice", bound=enum.Enum)
+
+
+def choice(kind: type[_Choice], name: str, option: str) -> _Choice:
+    if name not in kind.__members__:
+        raise ValueError(f"{option} must be one of {', '.join(map(repr, kind.__members__))}, not {name!r}")
+    return kind[name]
+
+
+def whole(value: int, option: str, least: int = 0, most: int = 2**64 - 1) -> int:
+    if not hasattr(value, "__index__"):
+        raise TypeError(f"{option} must be a whole number, not {value!r}")
+    if not least <= operator.index(value) <= most:
+        raise ValueError(f"{option} must be from {least} to {most}, not {value}")
+    return operator.index(value)
+
+
+def budget(memory: Memory) -> int:
+    """Every unit is a power of 1024."""
+    if memory is None:
+        return _engine.available_memory() // 2
+    parts = re.fullmatch(r"(\d+\.?\d*) ?([kmgt]?)(i?b)?", str(memory).lower())
+    size = float(parts[1]) * 1024 ** " kmgt".index(parts[2] or " ") if parts else 0
+    if not 1 <= size < 1e18:
+        raise ValueError(f"memory must be a number of bytes or a size such as '512M', not {memory!r}")
+    return int(size)
+
+
+def path(name: Folder) -> str:
+    return "" if name is None else os.fspath(name)
+
+
+def where(
+    picture: Picture, backend: Backend, threads: int | None, report: Callable[[float], object] | None = None
+) -> _engine.Where:
+    chosen = _engine.default_backend() if backend is None else choice(_engine.Backend, backend, "backend")
+    device = -1
+    if picture.is_on_device:
+        if backend == "cpu":
+            raise ValueError("the image is on a device, but the backend is 'cpu'; move it to the host")
+        chosen, device = _engine.Backend["cuda"], picture.array.array.device
+    return _engine.Where(chosen, 0 if threads is None else whole(threads, "threads", 1, 4096), device, report)
+
+
+@contextlib.contextmanager
+def reporting(progress: Progress, name: str) -> Iterator[Callable[[float], object] | None]:
+    """Gives a function for the fraction done, and calls it with 0 at first and with 1 after a success."""
+    if progress is None or progress is False:
+        yield None
+        return
+    with contextlib.ExitStack() as stack:
+        if progress is True:
+            progress = stack.enter_context(importlib.import_module("tqdm.auto").tqdm(total=100, desc=name))
+
+        def advance(fraction: float) -> None:
+            progress.update(int(fraction * (progress.total or 100)) - progress.n)
+
+        report = advance if hasattr(progress, "update") else progress
+        report(0.0)
+        yield report
+        report(1.0)

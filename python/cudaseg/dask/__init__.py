@@ -1,0 +1,14 @@
+# SPDX-License-Identifier: Apache-2.0
+"""The watershed of a chunked volume and the nuclei of a slide, on a Dask cluster, with the labels of one process.
+
+An image is the path or URL of an OME-Zarr, a Zarr array, or a Dask array that is not persisted. Each task reads its own
+part of it, so every worker must be able to. Tasks keep nothing, and Dask repeats those of a worker that is lost.
+
+Both functions return a Dask array. With ``out``, the path or URL of a new OME-Zarr, the labels are written there first.
+Without it, each chunk is worked out when it is asked for.
+"""
+
+from ._nuclei import nuclei
+from ._watershed import watershed
+
+__all__ = ["nuclei", "watershed"]

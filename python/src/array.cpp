@@ -1,0 +1,219 @@
+// SPDX-License-Identifier: Apache-2.0
+#include "array.h"
+
+#include "bindings.h"
+#include "cudaseg/runtime/transfer.h"
+
+#include <numeric>
+
+namespace cudaseg::python
+{
+namespace
+{
+using Code = nb::dlpack::dtype_code;
+
+std::string
+NameOf(ElementType type)
+{
+  return (type.isFloat ? "float" : (type.isSigned ? "int" : "uint")) + std::to_string(8 * type.bytes);
+}
+
+void
+Borrow(Array * self, const nb::ndarray<nb::ro> & from)
+{
+  const auto code = static_cast<Code>(from.dtype().code);
+  const bool isHost = from.device_type() == nb::device::cpu::value;
+  if (code != Code::Int && code != Code::UInt && code != Code::Float && code != Code::Bool)
+  {
+    throw nb::type_error("an array must hold integers or ordinary floats; convert it, to float32 for example");
+  }
+  if (!isHost && from.device_type() != nb::device::cuda::value && from.device_type() != nb::device::cuda_managed::value)
+  {
+    throw nb::type_error("an array must be on the host or on a CUDA device");
+  }
+  int64_t stride = 1;
+  for (size_t axis = from.ndim(); axis-- > 0 && from.size() > 0; stride *= from.shape_ptr()[axis])
+  {
+    if (from.shape(axis) > 1 && from.stride(axis) != stride)
+    {
+      throw nb::type_error(
+        "a device array must be contiguous in C order; use cupy.ascontiguousarray or Tensor.contiguous");
+    }
+  }
+  new (self)
+    Array{ std::make_shared<nb::ndarray<nb::ro>>(from),
+           const_cast<void *>(from.data()),
+           { static_cast<uint8_t>(from.itemsize()), code == Code::Int || code == Code::Float, code == Code::Float },
+           isHost ? HostPlace : from.device_id(),
+           { from.shape_ptr(), from.shape_ptr() + from.ndim() } };
+  if (!isHost)
+  {
+    // The producer was asked to order its work before the legacy default stream.
+    const nb::gil_scoped_release release;
+    const device::Scope          scope(self->place);
+    device::Synchronize(nullptr);
+  }
+}
+
+Array
+OnDevice(std::vector<int64_t> shape, const std::string & type, int index)
+{
+  const device::Scope scope(index);
+  Array               array{ {}, nullptr, TypeNamed(type), index, std::move(shape) };
+  // Whoever took the array may have queued work on it, on a stream that the pool does not know.
+  const std::shared_ptr<Block> block(new Block(index, array.Bytes()), [index](Block * held) {
+    const std::unique_ptr<Block> freed(held);
+    try
+    {
+      if (!device::LostToFork())
+      {
+        const device::Scope current(index);
+        device::SynchronizeAllStreams();
+      }
+    }
+    catch (const Error &) // NOLINT(bugprone-empty-catch): a device that has failed or shut down runs nothing.
+    {}
+  });
+  array.owner = block;
+  array.data = block->Data();
+  return array;
+}
+
+Array
+Layers(Array array, int64_t first, int64_t end)
+{
+  if (array.shape.empty() || first < 0 || first >= end || end > array.shape[0])
+  {
+    throw nb::index_error("the layers are not in the array");
+  }
+  array.data = static_cast<char *>(array.data) + array.Bytes() / array.shape[0] * first;
+  array.shape[0] = end - first;
+  return array;
+}
+
+Array
+Reshaped(Array array, std::vector<int64_t> shape)
+{
+  const int64_t count = array.Count();
+  array.shape = std::move(shape);
+  return array.Count() == count ? array : throw nb::value_error("the shape has another number of elements");
+}
+
+void
+CopyFrom(const Array & to, const Array & from)
+{
+  if (to.Bytes() != from.Bytes() || (to.place == HostPlace) == (from.place == HostPlace))
+  {
+    throw nb::value_error("a copy goes between the host and a device, and arrays of one size");
+  }
+  Context context({ Backend::Cuda, 0, std::max(to.place, from.place), {}, nullptr });
+  (to.place == HostPlace ? Download : Upload)(context, to.data, from.data, to.Bytes());
+}
+
+nb::object
+Export(const nb::object & self)
+{
+  const auto &              array = nb::cast<const Array &>(self);
+  const std::vector<size_t> shape(array.shape.begin(), array.shape.end());
+  const Code                code = array.type.isFloat ? Code::Float : (array.type.isSigned ? Code::Int : Code::UInt);
+  return nb::ndarray<nb::array_api>(array.data,
+                                    shape.size(),
+                                    shape.data(),
+                                    self,
+                                    nullptr,
+                                    { static_cast<uint8_t>(code), static_cast<uint8_t>(8 * array.type.bytes), 1 },
+                                    array.place == HostPlace ? nb::device::cpu::value : nb::device::cuda::value,
+                                    std::max(array.place, 0))
+    .cast();
+}
+} // namespace
+
+int64_t
+Array::Count() const
+{
+  return std::accumulate(shape.begin(), shape.end(), int64_t{ 1 }, std::multiplies<>());
+}
+
+ElementType
+TypeNamed(const std::string & name)
+{
+  for (const uint8_t bytes : { 1, 2, 4, 8 })
+  {
+    for (const ElementType type : { ElementType{ bytes, false, false }, { bytes, true, false }, { bytes, true, true } })
+    {
+      if (NameOf(type) == name)
+      {
+        return type;
+      }
+    }
+  }
+  throw Error(ErrorKind::InvalidInput, "there is no type " + name);
+}
+
+Input::Input(Context & context, std::optional<Array> array)
+  : m_Array(std::move(array))
+{
+  if (!m_Array)
+  {
+    return;
+  }
+  m_Pixels = { m_Array->data, m_Array->type };
+  if (m_Array->place != context.GetPlace())
+  {
+    if (m_Array->place != HostPlace)
+    {
+      throw Error(ErrorKind::InvalidInput, "an array is on another device than the image; move it there");
+    }
+    m_Pixels = { m_Copy.emplace(context, m_Array->Bytes()).Data(), m_Array->type };
+    Upload(context, m_Copy->Data(), m_Array->data, m_Array->Bytes());
+  }
+}
+
+Output::Output(Context & context, Array array, int64_t count, Place place)
+  : m_Context(context)
+  , m_Array(std::move(array))
+{
+  if (m_Array.Count() != count || (m_Array.place != HostPlace && m_Array.place != context.GetPlace()))
+  {
+    throw Error(ErrorKind::InvalidInput, "the array for the labels has another size or device than the image");
+  }
+  if (m_Array.place != place)
+  {
+    m_Room = Block(place, m_Array.Bytes());
+  }
+}
+
+Output::~Output()
+{
+  if (m_Context.OnDevice())
+  {
+    device::Drain(m_Context.Stream());
+  }
+}
+
+void
+Output::Finish()
+{
+  m_Context.Synchronize();
+  if (m_Room.Data() != nullptr)
+  {
+    (m_Array.place == HostPlace ? Download : Upload)(m_Context, m_Array.data, m_Room.Data(), m_Array.Bytes());
+  }
+}
+
+void
+BindArray(nb::module_ & module)
+{
+  nb::class_<Array>(module, "Array")
+    .def("__init__", Borrow, nb::arg().noconvert())
+    .def_static("on_device", OnDevice)
+    .def_ro("shape", &Array::shape)
+    .def_ro("device", &Array::place)
+    .def_prop_ro("dtype", [](const Array & array) { return NameOf(array.type); })
+    .def_prop_ro("address", [](const Array & array) { return reinterpret_cast<uintptr_t>(array.data); })
+    .def("layers", Layers)
+    .def("reshape", Reshaped)
+    .def("copy_from", CopyFrom, WithoutGil())
+    .def("export", Export);
+}
+} // namespace cudaseg::python

@@ -1,0 +1,18 @@
+foreach(topic command arrays device running streaming dask examples wheel)
+  add_test(NAME python.${topic}
+    COMMAND ${Python3_EXECUTABLE} -B -m pytest -q -rs -p no:cacheprovider
+      --basetemp ${CMAKE_CURRENT_BINARY_DIR}/${topic} ${CMAKE_CURRENT_SOURCE_DIR}/test_${topic}.py)
+  set(package "${PROJECT_BINARY_DIR}/python")
+  if(topic STREQUAL device)
+    string(APPEND package /emulated)
+  endif()
+  set_tests_properties(python.${topic} PROPERTIES
+    LABELS python
+    ENVIRONMENT "CUDASEG_BIN=$<TARGET_FILE_DIR:cudaseg>;PYTHONPATH=${package}:${PROJECT_SOURCE_DIR}/test/apps")
+endforeach()
+add_test(NAME python.types COMMAND ${Python3_EXECUTABLE} -m mypy --cache-dir ${CMAKE_CURRENT_BINARY_DIR}/mypy python/cudaseg
+  WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+add_test(NAME python.style COMMAND ${Python3_EXECUTABLE} -m ruff check --no-cache python test/python
+  WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+set_tests_properties(python.types python.style PROPERTIES LABELS python)
+set_tests_properties(python.wheel PROPERTIES COST 1000)

@@ -1,0 +1,97 @@
+# SPDX-License-Identifier: Apache-2.0
+"""Arrays on disk, within a budget."""
+
+import re
+
+import h5py
+import numpy as np
+import pytest
+import zarr
+from hypothesis import given
+from hypothesis import strategies as st
+from numpy.testing import assert_array_equal
+from samples import TISSUE, hills, python, seeds
+
+import cudaseg
+
+
+class Watched:
+    def __init__(self, array):
+        self.array, self.shape, self.dtype, self.largest = array, array.shape, array.dtype, 0
+
+    def __getitem__(self, index):
+        self.largest = max(self.largest, self.array[index].size)
+        return self.array[index]
+
+
+def on_disk(kind, name, array):
+    if kind == "memmap":
+        stored = np.lib.format.open_memmap(f"{name}.npy", "w+", array.dtype, array.shape)
+    elif kind == "hdf5":
+        stored = h5py.File(f"{name}.h5", "w").create_dataset("a", array.shape, array.dtype, compression="gzip")
+    else:
+        stored = zarr.create_array(f"{name}.zarr", shape=array.shape, dtype=array.dtype, chunks=(50, 16, 16))
+    stored[...] = array
+    return stored
+
+
+@pytest.mark.parametrize("kind", ["memmap", "hdf5", "zarr"])
+def test_the_watershed_streams_from_and_to_disk(kind):
+    image = hills(200, 30, 30, dtype=">i2")
+    source, out = Watched(on_disk(kind, "in", image)), on_disk(kind, "out", np.zeros(image.shape, "uint32"))
+    assert cudaseg.watershed(source, level=1, out=out, memory="1500K") is out
+    assert source.largest < image.size / 4
+    assert_array_equal(out[...], cudaseg.watershed(image, level=1))
+    assert_array_equal(cudaseg.watershed(source.array, level=1), out[...])
+
+
+@given(st.integers(0, 999), st.sampled_from([{}, {"relief": True}, {"lines": True, "sigma": 0.4}]), st.booleans())
+def test_missing_slices_are_filled_alike_in_any_slab(seed, options, has_markers):
+    image = hills(300, 7, 8, seed=seed)
+    image[hills(300, 7, 8, seed=seed + 1) > 70] = image[hills(300, seed=seed) > 45] = np.nan
+    options = options | {"markers": seeds(300, 7, 8) if has_markers else None}
+    source = Watched(image)
+    assert_array_equal(cudaseg.watershed(source, memory="300K", **options), cudaseg.watershed(image, **options))
+    assert source.largest < image.size
+
+
+def test_it_keeps_to_the_budget_and_a_refusal_names_one_that_works():
+    with h5py.File("in.h5", "w") as file:
+        file["in"] = np.tile(hills(64, 64, 64, dtype="int16", top=9999), (8, 4, 4))
+    code = """
+import cudaseg, h5py
+def status(key):
+    return next(int(line.split()[1]) for line in open("/proc/self/status") if line.startswith(key)) // 1024
+file = h5py.File("in.h5", "a")
+out = file.create_dataset("out", file["in"].shape, "uint32")
+cudaseg.watershed(file["in"][:9, :99, :99], backend="cpu")
+before = status("VmRSS")
+cudaseg.watershed(file["in"], out=out, memory="48M", backend="cpu")
+print(status("VmHWM") - before)
+"""
+    assert int(python(code)) <= 48
+    image = hills(90, 99, 99)
+    with pytest.raises(ValueError, match="too small") as refusal:
+        cudaseg.watershed(image, memory="100K")
+    needed = re.search(r"memory of (.*)", str(refusal.value))[1]
+    assert_array_equal(cudaseg.watershed(image, memory=needed), cudaseg.watershed(image))
+
+
+def test_region_growing_and_nuclei_read_in_parts():
+    scene = Watched(np.tile(TISSUE, (12, 1, 1)))
+    assert_array_equal(cudaseg.grow(scene, 30, memory="25M"), cudaseg.grow(scene.array, 30))
+    assert scene.largest < scene.array.size
+    slide = Watched(np.tile(TISSUE, (20, 1, 1)))
+    assert cudaseg.nuclei(slide, mpp=0.25, checkpoint="progress").max() == 20 * 12
+    assert slide.largest < slide.array.size
+
+
+def test_an_error_in_reading_reaches_the_caller():
+    class Damaged(Watched):
+        def __getitem__(self, index):
+            if index[0].start > 100:
+                raise OSError("a bad chunk")
+            return self.array[index]
+
+    with pytest.raises(OSError, match="a bad chunk"):
+        cudaseg.watershed(Damaged(hills(200, 30, 30)), memory="1M")
