@@ -50,9 +50,9 @@ using Mask = MaskOf<TFromD<D>, D::N>;
 template <typename D> constexpr size_t Lanes(D) { return D::N; }
 template <typename D> constexpr size_t MaxLanes(D) { return D::N; }
 
-template <typename D> HWY_INLINE Vec<D> Zero(D) { return {}; }
-template <typename D> HWY_INLINE Mask<D> MaskFalse(D) { return {}; }
-template <typename D> HWY_INLINE Vec<D> Set(D, TFromD<D> value) { return { value - typename Vec<D>::Raw{} }; }
+template <typename D> HWY_INLINE Vec<D> Zero(D) { Vec<D> a; std::memset(&a, 0, sizeof(a)); return a; }
+template <typename D> HWY_INLINE Mask<D> MaskFalse(D) { return Zero(RebindToSigned<D>{}); }
+template <typename D> HWY_INLINE Vec<D> Set(D d, TFromD<D> value) { return { value - Zero(d).raw }; }
 template <typename D> HWY_INLINE Vec<D> NaN(D d) { return Set(d, std::numeric_limits<TFromD<D>>::quiet_NaN()); }
 
 #define CUDASEG_LANEWISE(TResult, Name, expression) \
@@ -82,8 +82,8 @@ template <typename D, typename V> HWY_INLINE Vec<D> ConvertTo(D, V a)
 template <typename D, typename V> HWY_INLINE Vec<D> PromoteTo(D d, V a) { return ConvertTo(d, a); }
 template <typename D, typename V> HWY_INLINE Vec<D> TruncateTo(D d, V a) { return ConvertTo(d, a); }
 
-template <typename D> HWY_INLINE Vec<D> LoadN(D, const TFromD<D> * from, size_t count)
-{ Vec<D> a{}; std::memcpy(&a.raw, from, (count < D::N ? count : D::N) * sizeof(*from)); return a; }
+template <typename D> HWY_INLINE Vec<D> LoadN(D d, const TFromD<D> * from, size_t count)
+{ Vec<D> a = Zero(d); std::memcpy(&a.raw, from, (count < D::N ? count : D::N) * sizeof(*from)); return a; }
 template <typename D> HWY_INLINE Vec<D> LoadU(D d, const TFromD<D> * from) { return LoadN(d, from, D::N); }
 template <typename D> HWY_INLINE Vec<D> Load(D d, const TFromD<D> * from) { return LoadN(d, from, D::N); }
 
@@ -145,9 +145,9 @@ StoreMaskBits(D d, Mask<D> mask, uint8_t * to)
 
 template <typename D>
 HWY_INLINE Mask<D>
-           LoadMaskBits(D, const uint8_t * bits)
+           LoadMaskBits(D d, const uint8_t * bits)
            {
-             Mask<D> mask{};
+             Mask<D> mask = MaskFalse(d);
              for (size_t lane = 0; lane < D::N; ++lane)
              {
                mask.raw[lane] = -(bits[lane / 8] >> lane % 8 & 1);
