@@ -2,10 +2,6 @@
 
 # They test the itk package that Python finds, so a wrapped one is chosen with PYTHONPATH. CTest prints no reason for a
 # skip, which is why the name has it.
-find_package(Python3 COMPONENTS Interpreter)
-if(NOT Python3_FOUND OR NOT TARGET cudaseg)
-  return()
-endif()
 foreach(topic segmentation parameters everyday_filters residency)
   set(name "wrapping.${topic} (needs a wrapped ITK)")
   add_test(NAME "${name}"
