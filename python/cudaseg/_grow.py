@@ -104,7 +104,9 @@ def grow(
     outs = out if is_nested and out is not None else [out] * len(options.scales)
     if len(outs) != len(options.scales):
         raise ValueError("out must have an array for each scale")
-    results = [Labels(image, picture, each, label_type, [mask, segments, zones]) for each in outs]
+    results = [
+        Labels(image, picture, each, label_type, [mask, segments, zones, *outs[:i]]) for i, each in enumerate(outs)
+    ]
 
     def read(first: int, end: int) -> list[_engine.Array | None]:
         others = read_labels(starts, first, end, "uint32"), read_labels(borders, first, end, "uint32", signed=True)

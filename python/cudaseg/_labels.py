@@ -3,6 +3,8 @@
 
 from __future__ import annotations
 
+import math
+import os
 from typing import Any
 
 import numpy as np
@@ -23,6 +25,29 @@ def label_dtype(label_type: DTypeLike | None, out: Any = None) -> np.dtype[Any]:
     return np.dtype(dtype.name)
 
 
+def _extent(array: Any) -> tuple[object, float, float]:
+    """What holds an array, and the range that it takes there."""
+    if isinstance(array, np.memmap) and array.filename is not None:
+        whole: Any = array
+        while isinstance(whole.base, np.memmap):
+            whole = whole.base
+        steps = [stride * (size - 1) for stride, size in zip(array.strides, array.shape, strict=True)]
+        begin = whole.offset + array.ctypes.data - whole.ctypes.data + sum(min(step, 0) for step in steps)
+        return os.path.realpath(array.filename), begin, begin + sum(map(abs, steps)) + array.itemsize
+    if is_on_device(array):
+        held = DeviceArray.from_dlpack(array)
+        return "device", held.array.address, held.array.address + math.prod(held.shape) * held.dtype.itemsize
+    # Zarr and h5py make a new object each time that an array is opened.
+    return str(array.store_path) if hasattr(array, "store_path") else getattr(array, "id", id(array)), 0, 1
+
+
+def _overlap(first: Any, second: Any) -> bool:
+    if isinstance(first, np.ndarray) and isinstance(second, np.ndarray) and np.may_share_memory(first, second):
+        return True
+    (holder, begin, end), (other, other_begin, other_end) = _extent(first), _extent(second)
+    return holder == other and begin < other_end and other_begin < end
+
+
 class Labels:
     """The engine writes straight into a dense array, and into any other through a slab."""
 
@@ -41,11 +66,8 @@ class Labels:
             raise ValueError(f"out has the shape {self._array.shape}; it must have the image's, {picture.size}")
         if isinstance(out, np.ndarray) and not out.flags.writeable:
             raise ValueError("out is read-only")
-        for given in (image, *inputs):
-            if given is out or (
-                isinstance(given, np.ndarray) and isinstance(out, np.ndarray) and np.may_share_memory(given, out)
-            ):
-                raise ValueError("out shares memory with an input")
+        if any(_overlap(given, out) for given in (image, *inputs)):
+            raise ValueError("out shares memory or a file with another array of the call")
 
     def take(self, first: int, end: int) -> _engine.Array:
         self._store()

@@ -3,12 +3,15 @@
 
 from __future__ import annotations
 
+import atexit
 import contextlib
 import enum
 import importlib
 import operator
 import os
 import re
+import threading
+import time
 from collections.abc import Callable, Iterator
 from typing import Any, Literal, TypeVar
 
@@ -63,20 +66,36 @@ def where(
     return _engine.Where(chosen, 0 if threads is None else whole(threads, "threads", 1, 4096), device, report)
 
 
+_running: set[object] = set()
+_exiting = threading.Event()
+os.register_at_fork(after_in_child=_running.clear)
+
+
+@atexit.register
+def _stop_daemons() -> None:
+    """The interpreter would end such a thread when it next takes the GIL, which aborts one that is in the engine."""
+    _exiting.set()
+    while _running:
+        time.sleep(0.005)
+
+
 @contextlib.contextmanager
-def reporting(progress: Progress, name: str) -> Iterator[Callable[[float], object] | None]:
-    """Gives a function for the fraction done, and calls it with 0 at first and with 1 after a success."""
-    if progress is None or progress is False:
-        yield None
-        return
+def reporting(progress: Progress, name: str) -> Iterator[Callable[[float], object]]:
+    """Around a call of the engine. Gives a function for the fraction done, which it calls with 0 and in the end 1."""
     with contextlib.ExitStack() as stack:
         if progress is True:
             progress = stack.enter_context(importlib.import_module("tqdm.auto").tqdm(total=100, desc=name))
 
-        def advance(fraction: float) -> None:
-            progress.update(int(fraction * (progress.total or 100)) - progress.n)
+        def report(fraction: float) -> None:
+            if _exiting.is_set() and threading.current_thread().daemon:
+                raise SystemExit
+            if hasattr(progress, "update"):
+                progress.update(int(fraction * (progress.total or 100)) - progress.n)
+            elif progress is not None and progress is not False:
+                progress(fraction)
 
-        report = advance if hasattr(progress, "update") else progress
+        _running.add(report)
+        stack.callback(_running.discard, report)
         report(0.0)
         yield report
         report(1.0)

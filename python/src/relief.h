@@ -92,7 +92,9 @@ public:
       if (!m_Heights)
       {
         auto * distances = reinterpret_cast<float *>(m_Heights.emplace(m_Context, shape.Count() * 4).Data());
-        SignedDistanceToContour(m_Context, mask, distances, shape, { 0, flooding.spacing });
+        Aside([&](Context & context) {
+          SignedDistanceToContour(context, mask, distances, shape, { 0, flooding.spacing });
+        });
       }
       input.relief = reinterpret_cast<const float *>(m_Heights->Data()) + skip;
     }
@@ -100,17 +102,33 @@ public:
     {
       const ElementType type = flooding.Job().relief;
       const Pixels      heights(m_Heights.emplace(m_Context, (end - first) * shape.Slice() * type.bytes).Data(), type);
-      GaussianGradientMagnitude(m_Context,
-                                m_Inputs[0].Get(),
-                                heights,
-                                { shape.nx, shape.ny, to - from },
-                                { { *sigma, *sigma, *sigma }, flooding.spacing, { first - from, to - end } });
+      Aside([&](Context & context) {
+        GaussianGradientMagnitude(context,
+                                  m_Inputs[0].Get(),
+                                  heights,
+                                  { shape.nx, shape.ny, to - from },
+                                  { { *sigma, *sigma, *sigma }, flooding.spacing, { first - from, to - end } });
+      });
       input.relief = { heights.Data(), type };
     }
     return input;
   }
 
 private:
+  /** Runs a filter that would take the whole range of the progress. It can still be cancelled. */
+  template <typename TFilter>
+  void
+  Aside(const TFilter & filter)
+  {
+    const auto tick = [this](double) {
+      m_Context.Tick();
+      return true;
+    };
+    Context context({ m_Context.GetBackend(), m_Context.Threads(), m_Context.GetPlace(), tick, nullptr });
+    filter(context);
+    context.Synchronize();
+  }
+
   void
   Release()
   {

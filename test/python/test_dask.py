@@ -108,6 +108,21 @@ def test_ome_zarr_gives_its_spacing_and_the_labels_keep_it(client, version):
         cudaseg.dask.watershed(ome_zarr("film.zarr", VOLUME, "tyx", [1, 1, 1]))
 
 
+def test_paths_mean_the_same_to_the_workers_or_the_run_fails(client):
+    stains = np.stack([hills(20, 30, dtype="uint8", seed=seed, top=3) for seed in range(4)])
+    ome_zarr("in.zarr", stains, "cyx", [1, 1, 1])
+    expected = cudaseg.watershed(stains, channel_axis=0, no_alpha=True)
+    assert_array_equal(cudaseg.dask.watershed("in.zarr"), expected)
+    opened = zarr.open_array("in.zarr/s0")
+    labels = cudaseg.dask.watershed(opened, channel_axis=0, no_alpha=True)
+    assert_array_equal(labels, expected)
+    with pytest.raises(ValueError, match="another scale"):
+        cudaseg.dask.watershed("in.zarr", mask=ome_zarr("mask.zarr", stains[0], "yx", [2, 2]))
+    Path("in.zarr").rename("gone.zarr")
+    with pytest.raises(FileNotFoundError, match="cannot see"):
+        labels.compute()
+
+
 def test_nuclei_of_a_slide_outlive_a_worker(client, tmp_path):
     slide = np.tile(TISSUE, (18, 14, 1))
     expected, columns = cudaseg.nuclei(slide, mpp=0.25, table=True)

@@ -21,10 +21,10 @@ SLOW = np.random.default_rng(0).integers(0, 255, (1200, 1200, 3), "uint8")
 
 def test_progress_rises_to_a_function_or_a_bar(capsys):
     seen = []
-    cudaseg.grow(SLOW, 30, progress=seen.append)
+    cudaseg.watershed(np.tile(SLOW[..., 0], (3, 3)), level=1, threads=1, progress=seen.append)
     assert seen == sorted(seen)
     assert (seen[0], seen[-1]) == (0, 1)
-    assert len(seen) > 3
+    assert any(0 < fraction < 1 for fraction in seen)
     with tqdm.tqdm(total=50, file=io.StringIO()) as bar:
         cudaseg.watershed(hills(9, 9), progress=bar)
         assert bar.n == 50
@@ -43,7 +43,6 @@ def test_an_exception_from_progress_stops_the_filter():
 
 
 def test_another_thread_runs_meanwhile_and_can_interrupt():
-    """With a built-in for progress, no Python code runs in the filter that would give way or see the signal."""
     seen = []
     stop = threading.Event()
 
@@ -70,6 +69,19 @@ def test_threads_and_forked_processes_give_the_same_labels(run, image, options):
             assert_array_equal(labels, expected)
     with multiprocessing.get_context("fork").Pool(1) as pool:
         assert_array_equal(pool.apply_async(run, [image], options | {"threads": 3}).get(120), expected)
+
+
+def test_the_interpreter_may_exit_while_a_daemon_thread_is_in_a_filter():
+    code = """
+import cudaseg, numpy as np, threading
+started = threading.Event()
+def work():
+    while True:
+        cudaseg.watershed(np.random.default_rng(0).random((99, 99, 99)), level=0.01, progress=lambda _: started.set())
+threading.Thread(target=work, daemon=True).start()
+print(started.wait())
+"""
+    assert python(code) == "True"
 
 
 def test_importing_it_imports_nothing_but_numpy_and_needs_no_driver():

@@ -86,6 +86,24 @@ def test_region_growing_and_nuclei_read_in_parts():
     assert slide.largest < slide.array.size
 
 
+def test_out_may_not_be_an_input_that_was_opened_again():
+    image = hills(9, 9, 9, dtype="uint16")
+    file = on_disk("hdf5", "in", image).file
+    pairs = [
+        (file["a"], file["a"]),
+        (on_disk("zarr", "in", image), zarr.open_array("in.zarr")),
+        (on_disk("memmap", "in", image), np.load("in.npy", "r+")),
+    ]
+    for source, out in pairs:
+        with pytest.raises(ValueError, match="shares"):
+            cudaseg.watershed(source, out=out)
+        assert_array_equal(source[...], image)
+    with pytest.raises(ValueError, match="shares"):
+        cudaseg.grow(image, [3, 9], out=[np.zeros_like(image)] * 2)
+    both = on_disk("memmap", "both", np.stack([image, image]))
+    assert_array_equal(cudaseg.watershed(both[0], out=both[1]), cudaseg.watershed(image))
+
+
 def test_an_error_in_reading_reaches_the_caller():
     class Damaged(Watched):
         def __getitem__(self, index):

@@ -8,6 +8,7 @@ import os
 import shutil
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import dask.array as da
@@ -15,16 +16,34 @@ import numpy as np
 import zarr
 from distributed import futures_of
 from numpy.typing import NDArray
+from zarr.storage import LocalStore
 
 from .._picture import ChannelAxis, Picture
 
 _MICROMETRES = {"nanometer": 1e-3, "micrometer": 1.0, "millimeter": 1e3, "centimeter": 1e4, "meter": 1e6}
 
 
+def _absolute(name: str | os.PathLike[str]) -> str:
+    """A worker has its own working folder."""
+    return os.fspath(name) if "://" in os.fspath(name) else os.path.abspath(name)
+
+
+def _folder_of(array: Any) -> Path | None:
+    return array.store.root / array.path if isinstance(getattr(array, "store", None), LocalStore) else None
+
+
+def require_visible(array: Any) -> None:
+    """Zarr would read zeros from a folder that is not there, and make one to write to."""
+    if (folder := _folder_of(array)) and not any((folder / name).exists() for name in ("zarr.json", ".zarray")):
+        raise FileNotFoundError(f"a worker cannot see {folder}; keep it on storage that all of them share")
+
+
 class _Reader:
     """An array without the axes in `dropped`, which have one element. Dask does not look inside it."""
 
     def __init__(self, array: Any, dropped: Sequence[int] = ()) -> None:
+        if (folder := _folder_of(array)) and not folder.is_absolute():
+            array = zarr.open_array(folder.absolute(), mode="r")
         self._array, self._dropped = array, dropped
         self.dtype = np.dtype(array.dtype)
         self.shape = tuple(size for axis, size in enumerate(array.shape) if axis not in dropped)
@@ -32,6 +51,7 @@ class _Reader:
         self.chunks = tuple(size for axis, size in enumerate(chunks or array.shape) if axis not in dropped)
 
     def __getitem__(self, index: tuple[slice, ...]) -> NDArray[Any]:
+        require_visible(self._array)
         parts = iter(index)
         block = self._array[tuple(0 if axis in self._dropped else next(parts) for axis in range(self._array.ndim))]
         return np.asanyarray(block.compute(scheduler="synchronous") if isinstance(block, da.Array) else block)
@@ -87,7 +107,7 @@ def _open_group(group: zarr.Group, name: object) -> Chunked:
 def open_image(image: Any, channel_axis: ChannelAxis = "auto") -> Chunked:
     name = image
     if isinstance(image, str | os.PathLike):
-        image = zarr.open(os.fspath(image), mode="r")
+        image = zarr.open(_absolute(image), mode="r")
     if isinstance(image, zarr.Group):
         return _open_group(image, name)
     if not isinstance(getattr(image, "dtype", None), np.dtype):
@@ -97,8 +117,15 @@ def open_image(image: Any, channel_axis: ChannelAxis = "auto") -> Chunked:
     return Chunked(_Reader(image), channel_axis)
 
 
-def open_companion(image: Any) -> _Reader | None:
-    return None if image is None else open_image(image).array
+def open_companion(image: Any, like: Chunked) -> _Reader | None:
+    if image is None:
+        return None
+    other = open_image(image)
+    # One without units makes no claim to a place.
+    lengths, own = other.micrometres(), like.micrometres()
+    if lengths and own and len(lengths) == len(own) and not np.allclose(lengths, own, rtol=1e-4, atol=0):
+        raise ValueError(f"{image} has another scale than the image; resample it onto the image's grid")
+    return other.array
 
 
 def require_new(out: str | os.PathLike[str] | None) -> None:
@@ -111,7 +138,7 @@ def new_labels(
     out: str | os.PathLike[str], like: Chunked, picture: Picture, chunks: Sequence[int], dtype: str
 ) -> Iterator[Any]:
     """Gives the array of an OME-Zarr 0.4. Its metadata come last, and after a failure a local folder is removed."""
-    location = os.fspath(out) if "://" in os.fspath(out) else os.path.abspath(out)
+    location = _absolute(out)
     group = zarr.open_group(location, mode="w-", zarr_format=2)
     try:
         yield group.create_array(

@@ -79,8 +79,9 @@ def nuclei(
     source = open_image(image, channel_axis)
     lengths = source.micrometres()
     picture = Picture(source.array, "the image", band_axis(source.array, source.channel_axis))
-    values = Values(picture, open_companion(mask), no_data, no_data_in, no_alpha)
-    chances = picture.companion(open_companion(probability), "probability")
+    no_alpha = no_alpha or (source.axes is not None and stain != "he")
+    values = Values(picture, open_companion(mask, source), no_data, no_data_in, no_alpha)
+    chances = picture.companion(open_companion(probability, source), "probability")
     size = (lengths[-1], lengths[-2]) if mpp is None and lengths and _engine.is_plausible_pixel(lengths[-2:]) else mpp
     tiles = _Tiles(
         Nuclei(values, chances, size, stain, sensitivity, min_radius, max_radius, energy, seed), backend, threads

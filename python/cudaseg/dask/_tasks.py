@@ -18,7 +18,7 @@ from dask.delayed import delayed
 from numpy.typing import NDArray
 
 from .._picture import Picture
-from ._images import Chunked, new_labels
+from ._images import Chunked, new_labels, require_visible
 
 Call = tuple[Any, ...]
 """A function and its arguments."""
@@ -63,10 +63,12 @@ def results(calls: Iterable[Call]) -> Iterator[Any]:
         while pending:
             yield pending.popleft().result()
     finally:
-        client.cancel(list(pending))
+        # A running task cannot be stopped, and might write after the caller has cleaned up.
+        distributed.wait(list(pending))
 
 
 def _store(array: Any, index: tuple[slice, ...], call: Call) -> None:
+    require_visible(array)
     array[index] = _Task(call)()
 
 

@@ -145,10 +145,12 @@ def watershed(
     require_new(out)
     source = open_image(image, channel_axis)
     picture = Picture(source.array, "the image", source.channel_axis, source.spacing() if spacing is None else spacing)
+    source.scale = source.scale if spacing is None else None
+    no_alpha = no_alpha or source.axes is not None
     if picture.layer_shape == (1, 1):
         raise ValueError("a single column of voxels cannot be shared out; use cudaseg.watershed")
-    values = Values(picture, open_companion(mask), no_data, no_data_in, no_alpha, allows_infinity=relief)
-    seeds = picture.companion(open_companion(markers), "markers")
+    values = Values(picture, open_companion(mask, source), no_data, no_data_in, no_alpha, allows_infinity=relief)
+    seeds = picture.companion(open_companion(markers, source), "markers")
     dtype = label_dtype(label_type).name
     job = Watershed(values, seeds, dtype, sigma, relief, False, level, min_size, regions, lines, slope, fully_connected)
     flooding = job.flooding()
