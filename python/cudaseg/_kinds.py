@@ -71,7 +71,7 @@ def allocate_like(image: Any, shape: tuple[int, ...], dtype: np.dtype[Any]) -> t
     """Returns a NumPy or device array for labels, and a function that gives them as an image of this one's kind."""
     if itk := _library(image, "itk"):
         image = itk.output(image)
-        wide = itk.ULL if (itk.ULL, len(shape)) in itk.Image else itk.UL
+        wide = itk.ULL if (itk.ULL, len(shape)) in set(itk.Image.keys()) else itk.UL
         made = itk.Image[{2: itk.US, 4: itk.UI, 8: wide}[dtype.itemsize], len(shape)].New()
         made.CopyInformation(image)
         made.SetRegions(image.GetLargestPossibleRegion())
