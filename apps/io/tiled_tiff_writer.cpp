@@ -74,7 +74,8 @@ public:
           std::memcpy(&m_Tiles[i][m_Rows % TiffTileSize * tileRowBytes], part, bytes);
         }
       }
-      if (++m_Rows % TiffTileSize == 0 || m_Rows == m_Header.geometry.size[1])
+      ++m_Rows;
+      if (m_Rows % TiffTileSize == 0 || m_Rows == m_Header.geometry.size[1])
       {
         Call([&] { return WriteTiles(); });
       }

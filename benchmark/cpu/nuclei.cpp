@@ -32,7 +32,7 @@ ReadPng(const std::filesystem::path & path, std::vector<T> & values)
   reader->Update();
   const auto   size = reader->GetOutput()->GetBufferedRegion().GetSize();
   const auto * first = reinterpret_cast<const T *>(reader->GetOutput()->GetBufferPointer());
-  values.assign(first, first + size[0] * size[1] * (sizeof(TPixel) / sizeof(T)));
+  values.assign(first, first + size[0] * size[1] * reader->GetOutput()->GetNumberOfComponentsPerPixel());
   return { static_cast<int64_t>(size[0]), static_cast<int64_t>(size[1]) };
 }
 

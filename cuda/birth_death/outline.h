@@ -12,16 +12,17 @@ EdgeOffset(const Map & map, const Ellipse & e, Offset point, float length)
 {
   constexpr int Places = 7; // Two thirds of a pixel apart.
   float         levels[Places + 2];
+  constexpr int Middle = Places / 2;
   for (int i = 0; i < Places + 2; ++i)
   {
-    const float scale = Max(1 + static_cast<float>(i - Places / 2 - 1) * (2.0F / 3 * Steps) / length, 0.0F);
+    const float scale = Max(1 + static_cast<float>(i - Middle - 1) * (2.0F / 3 * Steps) / length, 0.0F);
     levels[i] = map.At(e, scale * point.x, scale * point.y);
   }
   float sum = 0;
   float weights = 0.003F; // Where there is no edge, the outline stays on the ellipse.
   for (int i = 0; i < Places; ++i)
   {
-    const float offset = static_cast<float>(i - Places / 2) * (2.0F / 3);
+    const float offset = static_cast<float>(i - Middle) * (2.0F / 3);
     const float fall = Max(levels[i] - levels[i + 2], 0.0F) * (1 - offset * offset / 9);
     sum += fall * fall * offset;
     weights += fall * fall;
@@ -48,6 +49,7 @@ RefineOutline(const Map & map, const Ellipse & e, uint8_t * outline)
     };
     const float offset = (3 * offsets[k] + 2 * pair(1) + pair(2)) / 9;
     const float scale = 1 + Clamp(offset, -3.0F, 3.0F) * Steps / lengths[k];
+    // NOLINTNEXTLINE(bugprone-incorrect-roundings): it is positive, and lround would not vectorise.
     outline[k] = static_cast<uint8_t>(static_cast<int>(Clamp(scale, 0.5F, 1.6F) * Record::OnEllipse + 0.5F));
   }
 }

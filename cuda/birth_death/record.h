@@ -47,10 +47,9 @@ struct Record
   bool
   operator<(const Record & other) const
   {
-    return y != other.y ? y < other.y
-                        : (x != other.x ? x < other.x
-                                        : memcmp(this, &other, sizeof(Record)) <
-                                            0); // NOLINT(bugprone-suspicious-memory-comparison)
+    // NOLINTNEXTLINE(bugprone-suspicious-memory-comparison): any fixed order of the bytes will do.
+    const auto byBytes = [&] { return memcmp(this, &other, sizeof(Record)) < 0; };
+    return y != other.y ? y < other.y : (x != other.x ? x < other.x : byBytes());
   }
 };
 static_assert(sizeof(Record) == 60, "A record has no padding.");

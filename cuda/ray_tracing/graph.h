@@ -81,7 +81,8 @@ struct Borders
       hash = (hash ^ hash >> 29) * 0xbf58476d1ce4e5b9U + attempt;
       Border & slot = slots[attempt < 3 ? Min<uint64_t>(home + attempt, size - 1) : (hash >> 32) * size >> 32];
       uint64_t found = Atom::Load(&slot.pair);
-      if (found == 0 && (found = Atom::CompareAndSwap(&slot.pair, uint64_t{}, pair)) == 0)
+      found = found != 0 ? found : Atom::CompareAndSwap(&slot.pair, uint64_t{}, pair);
+      if (found == 0)
       {
         Atom::Add(&tallies->For(Max(a, b)).borders, 1U);
         found = pair;

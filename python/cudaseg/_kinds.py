@@ -3,6 +3,7 @@
 
 from __future__ import annotations
 
+import ctypes
 import sys
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -83,14 +84,13 @@ def allocate_like(image: Any, shape: tuple[int, ...], dtype: np.dtype[Any]) -> t
         if library is None and hasattr(image, "__array_namespace__"):
             library = image.__array_namespace__()
         return on_device, lambda: on_device if library is None else library.from_dlpack(on_device)
+    if sitk := _library(image, "SimpleITK"):
+        result = sitk.Image(shape[::-1], getattr(sitk, f"sitkUInt{8 * dtype.itemsize}"))
+        result.CopyInformation(image)
+        # Its view is read-only because images may share pixels, which a new one does not.
+        view = sitk.GetArrayViewFromImage(result)
+        pixels = (ctypes.c_char * view.nbytes).from_address(view.ctypes.data)
+        return np.frombuffer(pixels, dtype).reshape(shape), lambda: result
     labels = np.empty(shape, dtype)
-
-    def finish() -> Any:
-        if sitk := _library(image, "SimpleITK"):
-            result = sitk.GetImageFromArray(labels, isVector=False)
-            result.CopyInformation(image)
-            return result
-        torch = _library(image, "torch", "Tensor")
-        return torch.from_numpy(labels) if torch else labels
-
-    return labels, finish
+    torch = _library(image, "torch", "Tensor")
+    return labels, lambda: torch.from_numpy(labels) if torch else labels

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from typing import Any, Literal
 
 import numpy as np
+from numpy.ma import MaskedArray
 from numpy.typing import NDArray
 
 from . import _engine
@@ -83,7 +84,7 @@ class Picture:
         if self.channel_axis is not None:
             index.insert(self.channel_axis, ALL)
         block = self.array[tuple(index)]
-        block = block if isinstance(block, np.ma.MaskedArray) else np.asarray(block)
+        block = block if isinstance(block, MaskedArray) else np.asarray(block)
         if self.channel_axis is not None:
             block = np.moveaxis(block, self.channel_axis, -1)
         return np.reshape(block, (end - first, self.layer_shape[0], -1, self.bands))
