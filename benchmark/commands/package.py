@@ -29,7 +29,7 @@ def python(code: str) -> str:
 
 
 def overhead() -> None:
-    """The fastest of 7 runs each."""
+    """The fastest of 21 runs each."""
     cases: list[tuple[str, Any, dict[str, float]]] = [
         ("watershed", DATA / "volumes" / "ch2.nii.gz", {"level": 1}),
         ("grow", min((DATA / "nuclei").glob("*1.png")), {"scale": 30}),
@@ -41,7 +41,7 @@ def overhead() -> None:
         sitk.WriteImage(sitk.ReadImage(path), "in.mha")
         flags = [part for key, value in options.items() for part in (f"--{key}", value)]
         times = []
-        for _ in range(7):
+        for _ in range(21):
             own = cudaseg(name, "in.mha", "out.mha", *flags).report["seconds"]["compute"]
             codes = [CALL.format(name=name, options=options, is_image=kind) for kind in (False, True)]
             times.append([own, *(float(python(code)) for code in codes)])
