@@ -25,27 +25,18 @@ jobs:
     steps:
       - uses: actions/checkout@v4
 
-      - uses: actions/checkout@v4
-        with:
-          repository: google/highway
-          ref: 1.3.0
-          path: build-highway/source
+      - uses: mamba-org/setup-micromamba@v2
 
-      - name: Build Highway as static libraries
-        run: |
-          docker run --rm --user "$(id -u)" --volume "$PWD:/work" --workdir /work/build-highway \
-            quay.io/pypa/manylinux_2_28_x86_64 bash -ec '
-              cmake -S source -B objects -DCMAKE_BUILD_TYPE=Release -DCMAKE_POSITION_INDEPENDENT_CODE=ON \
-                -DCMAKE_INSTALL_PREFIX=/work/build-highway -DCMAKE_INSTALL_LIBDIR=lib \
-                -DHWY_ENABLE_TESTS=OFF -DHWY_ENABLE_EXAMPLES=OFF
-              cmake --build objects --parallel "$(nproc)" --target install'
+      - name: Install Highway where the container sees it
+        run: micromamba create --yes --prefix "$PWD/build-highway" --channel conda-forge "libhwy>=1.3"
 
       - name: Build the wheel
         run: |
           script=dockcross-manylinux-download-cache-and-build-module-wheels.sh
           curl --fail --location --remote-name \
             "https://raw.githubusercontent.com/InsightSoftwareConsortium/ITKPythonPackage/$ITKPYTHONPACKAGE_TAG/scripts/$script"
-          bash "$script" cp311 --cmake_options -Dhwy_DIR=/work/build-highway/lib/cmake/hwy
+          LD_LIBRARY_PATH=$PWD/build-highway/lib/libhwy.so.1:$PWD/build-highway/lib/libhwy_contrib.so.1 \
+            bash "$script" cp311 --cmake_options -Dhwy_DIR=/work/build-highway/lib/cmake/hwy
 
       - uses: actions/setup-python@v5
         with:
