@@ -10,7 +10,7 @@ import nibabel
 import numpy as np
 from measure import DATA, ROOT, cudaseg, header, row, timed
 from numpy.typing import NDArray
-from scipy.ndimage import gaussian_filter  # type: ignore[import-untyped]
+from scipy.ndimage import gaussian_filter
 
 
 def large() -> None:
