@@ -30,14 +30,12 @@ def engine_type(picture: Picture) -> str:
     return _WIDER.get(picture.dtype.name, picture.dtype.name)
 
 
-def read_numbers(
-    picture: Picture | None, first: int, end: int, columns: slice = ALL, dtype: str = "float32"
-) -> _engine.Array | None:
+def read_numbers(picture: Picture | None, first: int, end: int, dtype: str = "float32") -> _engine.Array | None:
     if picture is None:
         return None
     if picture.is_on_device:
         return on_device(picture, first, end, dtype)
-    return dense(np.ma.filled(picture.read(first, end, columns), 0), dtype)
+    return dense(np.ma.filled(picture.read(first, end), 0), dtype)
 
 
 def read_labels(
@@ -48,7 +46,12 @@ def read_labels(
         return None
     if picture.is_on_device:
         return on_device(picture, first, end, dtype)
-    block = np.ma.filled(picture.read(first, end), 0)
+    return dense(labels_on_host(picture, first, end, dtype, signed), dtype)
+
+
+def labels_on_host(picture: Picture, first: int, end: int, dtype: str, signed: bool = False) -> Block:
+    """In a type that `dtype` holds."""
+    block: Block = np.ma.filled(picture.read(first, end), 0)
     if not np.can_cast(block.dtype, dtype):
         limits = np.iinfo(dtype[1:] if signed and block.dtype.kind != "u" else dtype)
         if not (limits.min <= block.min().item() and block.max().item() <= limits.max) or (
@@ -56,7 +59,7 @@ def read_labels(
         ):
             raise ValueError(f"{picture.role} must hold whole numbers from {limits.min} to {limits.max}")
         block = block.astype(limits.dtype).view(dtype)
-    return dense(block, dtype)
+    return block
 
 
 def _is_finite(block: Block) -> bool:

@@ -76,8 +76,7 @@ class Labels:
             return array.array.reshape([picture.layers, *picture.layer_shape]).layers(first, end)
         if isinstance(array, np.ndarray) and array.flags.carray and array.dtype.isnative:
             return _engine.Array(np.asarray(array)[picture.index(first, end)])
-        shape = [len(range(size)[part]) for size, part in zip(picture.size, picture.index(first, end), strict=True)]
-        self._pending = first, end, np.empty(shape, self.dtype)
+        self._pending = first, end, np.empty(picture.size_of(first, end), self.dtype)
         return _engine.Array(self._pending[2])
 
     def _store(self) -> None:

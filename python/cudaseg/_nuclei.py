@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from . import _engine, _settings
-from ._inputs import NoDataIn, Values, read_numbers
+from ._inputs import NoDataIn, Values, dense, read_numbers
 from ._labels import Labels
 from ._picture import ChannelAxis, Picture
 from ._settings import Backend, Folder, Memory, Progress, choice, whole
@@ -49,11 +49,15 @@ class Nuclei:
 
     def read(self, x: int, y: int, width: int, height: int) -> list[_engine.Array | None]:
         columns = slice(x, x + width)
-        if self.probability is not None and not self.probability.is_on_device:
-            block = self.probability.read(y, y + height, columns)
-            if np.any((block < -0.25) | (block > 1.25)):
-                raise ValueError("probability must run from 0 to 1; divide it by its value for certainty")
-        return [*self.values.read(y, y + height, columns), read_numbers(self.probability, y, y + height, columns)]
+        return [*self.values.read(y, y + height, columns), self._read_probability(y, y + height, columns)]
+
+    def _read_probability(self, first: int, end: int, columns: slice) -> _engine.Array | None:
+        if self.probability is None or self.probability.is_on_device:
+            return read_numbers(self.probability, first, end)
+        block = np.ma.filled(self.probability.read(first, end, columns), 0)
+        if np.any((block < -0.25) | (block > 1.25)):
+            raise ValueError("probability must run from 0 to 1; divide it by its value for certainty")
+        return dense(block, "float32")
 
     def search(
         self, backend: Backend, threads: int | None, report: Callable[[float], object] | None = None

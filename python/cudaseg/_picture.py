@@ -75,6 +75,9 @@ class Picture:
         """Of some layers, in an array without bands."""
         return (slice(first, end), ALL, ALL) if self.is_volume else (ALL, slice(first, end), ALL)[-len(self.size) :]
 
+    def size_of(self, first: int, end: int) -> list[int]:
+        return [len(range(size)[part]) for size, part in zip(self.size, self.index(first, end), strict=True)]
+
     def read(self, first: int, end: int, columns: slice = ALL) -> NDArray[Any]:
         """On the host, with the axes (layer, y, x, band). It may be a view, and is a masked array if the image is."""
         if self.is_on_device:

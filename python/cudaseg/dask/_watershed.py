@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from .. import _engine, _settings
-from .._inputs import NoDataIn, Values, read_labels
+from .._inputs import NoDataIn, Values, labels_on_host
 from .._labels import label_dtype
 from .._picture import ChannelAxis, Picture
 from .._settings import Backend, Folder
@@ -44,10 +44,9 @@ class _Slabs:
         where = _settings.where(self.job.values.picture, self.backend, self.threads)
         return _engine.Slab(where, self.division(), slab, self.job.read, levels)
 
-    def list_markers(self, slab: int) -> Words:
-        end = min((slab + 1) * self.depth, self.job.values.picture.layers)
-        markers: Any = read_labels(self.job.markers, slab * self.depth, end, self.job.label_type)
-        block = np.from_dlpack(markers.export())
+    def list_markers(self, markers: Picture, slab: int) -> Words:
+        end = min((slab + 1) * self.depth, markers.layers)
+        block = labels_on_host(markers, slab * self.depth, end, self.job.label_type)
         return np.unique(block[block != 0]).astype(np.uint64)
 
     def visit(self, slab: int, levels: list[Words]) -> tuple[Any, ...]:
@@ -158,7 +157,9 @@ def watershed(
     slabs = _Slabs(job, depth, backend, threads, _NONE)
     numbers = range(slabs.division().count)
     if seeds is not None:
-        slabs.marker_values = np.unique(np.concatenate(list(results((slabs.list_markers, slab) for slab in numbers))))
+        slabs.marker_values = np.unique(
+            np.concatenate(list(results((slabs.list_markers, seeds, slab) for slab in numbers)))
+        )
 
     joiner, plateaus = _join(slabs, scratch)
     if flooding.needs_graph:
@@ -171,5 +172,4 @@ def watershed(
         shape = [part.stop - part.start for part in index]
         return slabs.paint, slab, plateaus.known(slab), joiner.labels(slab).astype(dtype), shape
 
-    block = [len(range(size)[part]) for size, part in zip(picture.size, picture.index(0, depth), strict=True)]
-    return deliver(paint, block, dtype, source, picture, out)
+    return deliver(paint, picture.size_of(0, depth), dtype, source, picture, out)
