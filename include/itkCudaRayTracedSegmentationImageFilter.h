@@ -2,6 +2,7 @@
 #ifndef itkCudaRayTracedSegmentationImageFilter_h
 #define itkCudaRayTracedSegmentationImageFilter_h
 
+#include "itkCudaOptionMacro.h"
 #include "itkCudaResidentImageFilter.h"
 #include "itkRGBAPixel.h"
 #include "itkRGBPixel.h"
@@ -69,38 +70,25 @@ public:
   itkSetMacro(InputKind, cudaseg::RayInput);
   itkGetConstMacro(InputKind, cudaseg::RayInput);
 
-#define itkCudaRayOptionMacro(name, type, field)                                                                       \
-  void Set##name(type value)                                                                                           \
-  {                                                                                                                    \
-    if (m_Options.field != value)                                                                                      \
-    {                                                                                                                  \
-      m_Options.field = value;                                                                                         \
-      this->Modified();                                                                                                \
-    }                                                                                                                  \
-  }                                                                                                                    \
-  type Get##name() const { return m_Options.field; }                                                                   \
-  ITK_MACROEND_NOOP_STATEMENT
-
   /** cudaseg::RayOptions describes these. */
-  itkCudaRayOptionMacro(OutputKind, cudaseg::RayOutput, output);
-  itkCudaRayOptionMacro(SeedSpacing, int, seedSpacing);
-  itkCudaRayOptionMacro(Sensitivity, double, sensitivity);
-  itkCudaRayOptionMacro(LinkLimit, int, linkLimit);
-  itkCudaRayOptionMacro(MinimumSize, std::optional<uint64_t>, minimumSize);
-  itkCudaRayOptionMacro(UnvisitedLabel, uint64_t, unvisited);
-  itkCudaRayOptionMacro(Camera, cudaseg::Camera, camera);
-  itkCudaRayOptionMacro(MemoryBudget, uint64_t, memoryLimit);
+  itkCudaOptionMacro(OutputKind, cudaseg::RayOutput, output);
+  itkCudaOptionMacro(SeedSpacing, int, seedSpacing);
+  itkCudaOptionMacro(Sensitivity, double, sensitivity);
+  itkCudaOptionMacro(LinkLimit, int, linkLimit);
+  itkCudaOptionMacro(MinimumSize, std::optional<uint64_t>, minimumSize);
+  itkCudaOptionMacro(UnvisitedLabel, uint64_t, unvisited);
+  itkCudaOptionMacro(Camera, cudaseg::Camera, camera);
+  itkCudaOptionMacro(MemoryBudget, uint64_t, memoryLimit);
 
   /** 0, the default, has each estimated from the frame. */
-  itkCudaRayOptionMacro(Noise, double, thresholds.noise);
-  itkCudaRayOptionMacro(EdgeThreshold, double, thresholds.edge);
-  itkCudaRayOptionMacro(LinkThreshold, double, thresholds.link);
-  itkCudaRayOptionMacro(DepthNoise, double, thresholds.depthNoise);
+  itkCudaOptionMacro(Noise, double, thresholds.noise);
+  itkCudaOptionMacro(EdgeThreshold, double, thresholds.edge);
+  itkCudaOptionMacro(LinkThreshold, double, thresholds.link);
+  itkCudaOptionMacro(DepthNoise, double, thresholds.depthNoise);
 
   /** Whether GetRegions has each region's measures. Off by default, since it brings the frame to the host. */
-  itkCudaRayOptionMacro(MeasureRegions, bool, measure);
+  itkCudaOptionMacro(MeasureRegions, bool, measure);
   itkBooleanMacro(MeasureRegions);
-#undef itkCudaRayOptionMacro
 
   /** Of the last update, and valid until the next. Positions are relative to the start of the largest possible region.
    */

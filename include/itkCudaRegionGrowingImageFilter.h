@@ -2,6 +2,7 @@
 #ifndef itkCudaRegionGrowingImageFilter_h
 #define itkCudaRegionGrowingImageFilter_h
 
+#include "itkCudaOptionMacro.h"
 #include "itkCudaSlabImageFilter.h"
 #include "itkVectorImage.h"
 #include "cudaseg/region_growing/streamed.h"
@@ -81,40 +82,27 @@ public:
     return m_Options.scales;
   }
 
-#define itkCudaGrowingOptionMacro(name, type, field)                                                                   \
-  void Set##name(type value)                                                                                           \
-  {                                                                                                                    \
-    if (m_Options.field != value)                                                                                      \
-    {                                                                                                                  \
-      m_Options.field = value;                                                                                         \
-      this->Modified();                                                                                                \
-    }                                                                                                                  \
-  }                                                                                                                    \
-  type Get##name() const { return m_Options.field; }                                                                   \
-  ITK_MACROEND_NOOP_STATEMENT
-
   /** The weight of shape against colour, from 0 to 1. The default is 0.1. */
-  itkCudaGrowingOptionMacro(Shape, double, shape);
+  itkCudaOptionMacro(Shape, double, shape);
 
   /** The weight of compactness against smoothness, from 0 to 1. The default is 0.5. */
-  itkCudaGrowingOptionMacro(Compactness, double, compactness);
+  itkCudaOptionMacro(Compactness, double, compactness);
 
   /** One for each band, not normalised. The default, none, is 1 for each. */
-  itkCudaGrowingOptionMacro(BandWeights, const std::vector<double> &, bandWeights);
+  itkCudaOptionMacro(BandWeights, const std::vector<double> &, bandWeights);
 
-  itkCudaGrowingOptionMacro(ShapeFeatures, cudaseg::ShapeFeatures, shapeFeatures);
-  itkCudaGrowingOptionMacro(MergeRule, cudaseg::MergeRule, rule);
+  itkCudaOptionMacro(ShapeFeatures, cudaseg::ShapeFeatures, shapeFeatures);
+  itkCudaOptionMacro(MergeRule, cudaseg::MergeRule, rule);
 
   /** Smaller segments join their best neighbour at any cost. The default is 0. */
-  itkCudaGrowingOptionMacro(MinimumSize, SizeValueType, minimumSize);
+  itkCudaOptionMacro(MinimumSize, SizeValueType, minimumSize);
 
   /** A pixel with this value in every band is left out, as is any with a NaN or an infinity. */
-  itkCudaGrowingOptionMacro(NoDataValue, std::optional<double>, noData);
+  itkCudaOptionMacro(NoDataValue, std::optional<double>, noData);
 
   /** Whether GetSegments has each segment's measures. Off by default. */
-  itkCudaGrowingOptionMacro(MeasureSegments, bool, measure);
+  itkCudaOptionMacro(MeasureSegments, bool, measure);
   itkBooleanMacro(MeasureSegments);
-#undef itkCudaGrowingOptionMacro
 
   /** Of the whole image in the last update, and valid until the next. Positions are relative to the start of the
    * largest possible region. */
