@@ -16,7 +16,7 @@ endif()
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cpp)
 list(FILTER sources EXCLUDE REGEX "^slicer/(launcher\\.cpp|extension/.*)$")
 if(NOT TARGET GDAL::GDAL)
-  list(FILTER sources EXCLUDE REGEX "^io/(crs|gdal_.*|tiff_(appender|decoder|directories|geometry|ome|programs|reader|stack)|.*tiff_writer|vector_writer)\\.cpp$")
+  list(FILTER sources EXCLUDE REGEX "^io/(gdal/.*|tiff/(tiff_(appender|decoder|directories|geometry|ome|programs|reader|stack)|.*tiff_writer))\\.cpp$")
 endif()
 if(NOT CUDASEG_RAY_TRACING)
   list(FILTER sources EXCLUDE REGEX "^(commands/raytrace.*|outputs/regions)\\.cpp$")
@@ -35,14 +35,14 @@ else()
   message(STATUS "GDAL 3.5 or newer was not found: cudaseg will refuse TIFF files and polygons")
 endif()
 
-include(io/itk_modules.cmake OPTIONAL)
+include(io/itk/itk_modules.cmake OPTIONAL)
 
 target_compile_definitions(cudaseg_app PRIVATE CUDASEG_WITH_RAY_TRACING=$<BOOL:${CUDASEG_RAY_TRACING}>)
 
 # These are slow to optimise, and none of their own code is hot.
 set_source_files_properties(
-  commands/arguments.cpp commands/descriptions.cpp commands/grow_pipeline.cpp commands/nuclei_pipeline.cpp
-  commands/option_types.cpp commands/raytrace_pipeline.cpp commands/watershed_pipeline.cpp outputs/report.cpp
+  cli/arguments.cpp commands/descriptions.cpp commands/grow_pipeline.cpp commands/nuclei_pipeline.cpp
+  cli/option_types.cpp commands/raytrace_pipeline.cpp commands/watershed_pipeline.cpp outputs/report.cpp
   slicer/module.cpp slicer/panel.cpp
   PROPERTIES COMPILE_OPTIONS $<$<CXX_COMPILER_ID:GNU,Clang,AppleClang>:-O0>)
 if(CUDASEG_PRECOMPILE_HEADERS)

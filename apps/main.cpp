@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: Apache-2.0
-#include "commands/arguments.h"
+#include "cli/arguments.h"
 #include "common/console.h"
 #include "common/error.h"
 #include "common/scratch_folder.h"

@@ -7,7 +7,7 @@ endif()
 
 # The GPU check needs only the engine.
 add_library(cudaseg_gpu_check OBJECT ${gpu_sources})
-cudaseg_use_engine_headers(cudaseg_gpu_check)
+cudaseg_use_private_headers(cudaseg_gpu_check)
 target_include_directories(cudaseg_gpu_check PRIVATE . ../test)
 add_executable(cudaseg-gpu-check)
 target_link_libraries(cudaseg-gpu-check PRIVATE cudaseg_gpu_check cudaseg_engine)
@@ -34,12 +34,12 @@ if(TARGET CudaSegmentation)
     ITKSuperPixel ITKThresholding ITKWatersheds)
   # ITK's filters are templates, so they are compiled here, with the same optimisation as the engine.
   add_executable(cudaseg-bench EXCLUDE_FROM_ALL ${cpu_sources})
-  target_include_directories(cudaseg-bench PRIVATE . ../test)
+  target_include_directories(cudaseg-bench PRIVATE . ../cuda ../test)
   target_include_directories(cudaseg-bench SYSTEM PRIVATE ${ITK_INCLUDE_DIRS})
   target_link_libraries(cudaseg-bench PRIVATE CudaSegmentation ${ITK_LIBRARIES})
 endif()
 
 # For fitting/fit.py.
 add_library(cudaseg_probe MODULE EXCLUDE_FROM_ALL fitting/probe.cpp)
-cudaseg_use_engine_headers(cudaseg_probe)
+cudaseg_use_private_headers(cudaseg_probe)
 target_link_libraries(cudaseg_probe PRIVATE cudaseg_engine)

@@ -29,8 +29,8 @@ cudaseg_sources(
     runtime/workload.cpp
   DEVICE runtime/device.cu)
 add_subdirectory(primitives)
-add_subdirectory(birth_death)
 add_subdirectory(filters)
+add_subdirectory(nuclei)
 add_subdirectory(region_growing)
 add_subdirectory(watershed)
 if(CUDASEG_RAY_TRACING)

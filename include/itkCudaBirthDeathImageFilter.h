@@ -6,7 +6,7 @@
 #include "itkCudaSlabImageFilter.h"
 #include "itkRGBAPixel.h"
 #include "itkVectorImage.h"
-#include "cudaseg/birth_death/birth_death.h"
+#include "cudaseg/nuclei/find_nuclei.h"
 
 namespace itk
 {

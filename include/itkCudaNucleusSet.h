@@ -4,7 +4,7 @@
 
 #include "itkCudaCompatibility.h"
 #include "itkImageBase.h"
-#include "cudaseg/birth_death/nuclei.h"
+#include "cudaseg/nuclei/nuclei.h"
 
 namespace itk
 {

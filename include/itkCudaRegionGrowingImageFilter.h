@@ -5,7 +5,7 @@
 #include "itkCudaOptionMacro.h"
 #include "itkCudaSlabImageFilter.h"
 #include "itkVectorImage.h"
-#include "cudaseg/region_growing/streamed.h"
+#include "region_growing/streaming/streamed.h"
 
 namespace itk
 {

@@ -3,7 +3,7 @@
 #define itkCudaStreamedWatershedImageFilter_h
 
 #include "itkCudaSlabImageFilter.h"
-#include "cudaseg/watershed/run.h"
+#include "watershed/run.h"
 
 namespace itk
 {

@@ -12,7 +12,7 @@ file(GLOB_RECURSE package CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR
 # Leaves a package that can be imported from `folder`.
 function(cudaseg_add_python target engine folder)
   nanobind_add_module(${target} NB_STATIC NB_SUPPRESS_WARNINGS NB_DOMAIN cudaseg ${ARGN} ${sources})
-  cudaseg_use_engine_headers(${target})
+  cudaseg_use_private_headers(${target})
   target_compile_definitions(${target} PRIVATE CUDASEG_WITH_RAY_TRACING=$<BOOL:${CUDASEG_RAY_TRACING}>)
   target_link_libraries(${target} PRIVATE ${engine})
   # PyTorch has its own CUDA runtime, and ITK's wrapping its own engine.
@@ -25,7 +25,7 @@ function(cudaseg_add_python target engine folder)
   endforeach()
 endfunction()
 
-cudaseg_add_python(cudaseg_python cudaseg_engine "${CMAKE_CURRENT_BINARY_DIR}")
+cudaseg_add_python(cudaseg_python cudaseg_core "${CMAKE_CURRENT_BINARY_DIR}")
 install(TARGETS cudaseg_python LIBRARY DESTINATION cudaseg COMPONENT python EXCLUDE_FROM_ALL)
 if(TARGET cudaseg_engine_emulated)
   cudaseg_add_python(cudaseg_python_emulated cudaseg_engine_emulated "${CMAKE_CURRENT_BINARY_DIR}/emulated" NOSTRIP)

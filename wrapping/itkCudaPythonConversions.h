@@ -7,7 +7,7 @@
 
 #include <Python.h>
 
-#include "cudaseg/birth_death/nuclei.h"
+#include "cudaseg/nuclei/nuclei.h"
 #include "cudaseg/ray_tracing/ray_tracing.h"
 #include "cudaseg/region_growing/region_growing.h"
 #include "cudaseg/runtime/backend.h"

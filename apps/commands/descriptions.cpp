@@ -4,7 +4,7 @@
 #include "commands/file_info.h"
 #include "commands/info.h"
 #include "commands/nuclei.h"
-#include "commands/option_types.h"
+#include "cli/option_types.h"
 #include "commands/raytrace.h"
 #include "commands/score.h"
 #include "commands/tune.h"

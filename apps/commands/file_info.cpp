@@ -3,10 +3,10 @@
 
 #include "common/console.h"
 #include "common/text.h"
-#include "io/crs.h"
+#include "io/gdal/crs.h"
 #include "io/read_image.h"
 #include "io/selection.h"
-#include "io/slide.h"
+#include "io/slides/slide.h"
 
 #if CUDASEG_WITH_GDAL
 #  include <ogr_srs_api.h>

@@ -3,7 +3,7 @@
 
 #include "common/parallel.h"
 #include "io/formats.h"
-#include "io/openslide_library.h"
+#include "io/slides/openslide_library.h"
 
 #include "cudaseg/runtime/backend.h"
 #include "cudaseg/runtime/instruction_set.h"

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "commands/options.h"
-#include "io/slide.h"
+#include "io/slides/slide.h"
 #include "outputs/preview.h"
 #include "outputs/report.h"
 #include "streaming/budget.h"

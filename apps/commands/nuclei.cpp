@@ -5,7 +5,7 @@
 #include "commands/nuclei_pipeline.h"
 #include "common/error.h"
 #include "common/text.h"
-#include "io/tiff.h"
+#include "io/tiff/tiff.h"
 #include "outputs/nucleus_files.h"
 
 namespace cudaseg::app

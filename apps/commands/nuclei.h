@@ -3,7 +3,7 @@
 
 #include "commands/options.h"
 
-#include "cudaseg/birth_death/options.h"
+#include "cudaseg/nuclei/options.h"
 
 namespace cudaseg::app
 {

@@ -3,7 +3,7 @@
 
 #include "commands/nuclei_inputs.h"
 
-#include "cudaseg/birth_death/birth_death.h"
+#include "cudaseg/nuclei/find_nuclei.h"
 
 namespace cudaseg::app
 {

@@ -4,7 +4,7 @@
 #include "commands/output_names.h"
 #include "common/error.h"
 #include "common/text.h"
-#include "io/viewer_geometry.h"
+#include "io/grids/viewer_geometry.h"
 #include "outputs/slicer_segments.h"
 
 namespace cudaseg::app

@@ -3,7 +3,7 @@
 
 #include "common/error.h"
 #include "common/text.h"
-#include "io/dicom_reader.h"
+#include "io/dicom/dicom_reader.h"
 #include "io/format_detection.h"
 
 #include <map>

@@ -2,8 +2,8 @@
 #include "io/format_detection.h"
 
 #include "common/text.h"
-#include "io/file_bytes.h"
-#include "io/itk_reader.h"
+#include "io/bytes/file_bytes.h"
+#include "io/itk/itk_reader.h"
 
 namespace cudaseg::app
 {

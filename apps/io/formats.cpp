@@ -4,7 +4,7 @@
 #include "common/error.h"
 #include "common/text.h"
 #include "io/format_detection.h"
-#include "io/itk_modules.h"
+#include "io/itk/itk_modules.h"
 
 namespace cudaseg::app
 {

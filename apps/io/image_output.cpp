@@ -3,17 +3,17 @@
 
 #include "common/error.h"
 #include "common/text.h"
-#include "io/crs.h"
-#include "io/file_bytes.h"
-#include "io/gdal_caches.h"
-#include "io/hdf5_writer.h"
-#include "io/mrc_header.h"
-#include "io/nifti.h"
+#include "io/gdal/crs.h"
+#include "io/bytes/file_bytes.h"
+#include "io/gdal/gdal_caches.h"
+#include "io/itk/hdf5_writer.h"
+#include "io/mrc/mrc_header.h"
+#include "io/nifti/nifti.h"
 #include "io/output_marks.h"
-#include "io/png_writer.h"
-#include "io/raw_writer.h"
-#include "io/text_headers.h"
-#include "io/tiff.h"
+#include "io/pictures/png_writer.h"
+#include "io/raw/raw_writer.h"
+#include "io/raw/text_headers.h"
+#include "io/tiff/tiff.h"
 
 namespace cudaseg::app
 {

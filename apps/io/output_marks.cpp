@@ -3,10 +3,10 @@
 
 #include "common/error.h"
 #include "common/text.h"
-#include "io/file_bytes.h"
-#include "io/header_fields.h"
-#include "io/png_writer.h"
-#include "io/tiff_file.h"
+#include "io/bytes/file_bytes.h"
+#include "io/raw/header_fields.h"
+#include "io/pictures/png_writer.h"
+#include "io/tiff/tiff_file.h"
 
 #include <tiffio.h>
 

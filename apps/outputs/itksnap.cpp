@@ -4,8 +4,8 @@
 #include "common/error.h"
 #include "common/text.h"
 #include "common/xml.h"
-#include "io/dicom_reader.h"
-#include "io/file_writer.h"
+#include "io/dicom/dicom_reader.h"
+#include "io/bytes/file_writer.h"
 #include "io/format_detection.h"
 
 #include <set>

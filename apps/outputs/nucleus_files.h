@@ -4,7 +4,7 @@
 #include "common/output_files.h"
 #include "image/geometry.h"
 
-#include "cudaseg/birth_death/nuclei.h"
+#include "cudaseg/nuclei/nuclei.h"
 
 namespace cudaseg::app
 {

@@ -2,9 +2,9 @@
 #include "outputs/polygons.h"
 
 #include "common/error.h"
-#include "io/crs.h"
+#include "io/gdal/crs.h"
 #include "io/formats.h"
-#include "io/vector_writer.h"
+#include "io/gdal/vector_writer.h"
 
 #include <algorithm>
 

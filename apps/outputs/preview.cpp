@@ -2,7 +2,7 @@
 #include "outputs/preview.h"
 
 #include "common/parallel.h"
-#include "io/png_writer.h"
+#include "io/pictures/png_writer.h"
 #include "streaming/output.h"
 
 #include <algorithm>

@@ -3,7 +3,7 @@
 
 #include "common/parallel.h"
 #include "common/text.h"
-#include "io/file_writer.h"
+#include "io/bytes/file_writer.h"
 
 #include "cudaseg/runtime/version.h"
 

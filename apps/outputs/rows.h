@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
-#include "io/file_writer.h"
+#include "io/bytes/file_writer.h"
 
 namespace cudaseg::app
 {

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "slicer/module.h"
 
-#include "commands/arguments.h"
+#include "cli/arguments.h"
 #include "commands/descriptions.h"
 #include "common/console.h"
 #include "common/error.h"

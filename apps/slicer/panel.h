@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
-#include "commands/option.h"
+#include "cli/option.h"
 
 namespace cudaseg::app
 {

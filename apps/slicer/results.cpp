@@ -2,7 +2,7 @@
 #include "slicer/results.h"
 
 #include "common/text.h"
-#include "io/file_writer.h"
+#include "io/bytes/file_writer.h"
 
 namespace cudaseg::app
 {

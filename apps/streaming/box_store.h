@@ -3,7 +3,7 @@
 
 #include "image/image.h"
 
-#include "cudaseg/birth_death/box.h"
+#include "cudaseg/nuclei/box.h"
 #include "cudaseg/runtime/scratch_file.h"
 
 #include <filesystem>

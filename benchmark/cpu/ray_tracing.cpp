@@ -2,7 +2,7 @@
 
 // Ray tracing beside ITK's SLIC, and by stage, on a mosaic of the JPEG photographs that are given.
 #include "cpu/bench.h"
-#include "cudaseg/ray_tracing/reading.h"
+#include "ray_tracing/features/reading.h"
 #include "cudaseg/runtime/parallel.h"
 #include "itkCudaRayTracedSegmentationImageFilter.h"
 #include "itkImageFileReader.h"
@@ -73,7 +73,7 @@ RunSlic(const Photograph & photograph, unsigned spacing)
                  1 << 16,
                  [from = photograph.GetBufferPointer(), to = lab->GetBufferPointer()](int64_t begin, int64_t end) {
                    std::transform(from + begin, from + end, to + begin, [](const auto & rgb) {
-                     const auto [l, a, b] = rays::LabOf(rgb[0] / 255.0F, rgb[1] / 255.0F, rgb[2] / 255.0F);
+                     const auto [l, a, b] = ray_tracing::LabOf(rgb[0] / 255.0F, rgb[1] / 255.0F, rgb[2] / 255.0F);
                      return Lab::PixelType(std::array<float, 3>{ l, a, b }.data());
                    });
                  });

@@ -149,8 +149,8 @@ def main() -> None:
             print(f"{name}: F1 {held_out_f1(probe, examples):.3f} on images that were left out")
         return
     sets["Probability"] = [with_probability(example, i) for i, example in enumerate(tissue)]
-    (ROOT / "cuda/birth_death/weights.h").write_text(
-        '// SPDX-License-Identifier: Apache-2.0\n#pragma once\n\n#include "cudaseg/birth_death/energy.h"\n\n'
+    (ROOT / "cuda/nuclei/process/weights.h").write_text(
+        '// SPDX-License-Identifier: Apache-2.0\n#pragma once\n\n#include "nuclei/process/energy.h"\n\n'
         "// Written by benchmark/fitting/fit.py.\nnamespace cudaseg::nuclei\n{\n// clang-format off\n"
         + "".join(declare(name, train(probe, examples)) for name, examples in sets.items())
         + "// clang-format on\n} // namespace cudaseg::nuclei\n"

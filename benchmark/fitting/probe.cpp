@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: Apache-2.0
 
 // What fit.py needs of the engine's insides, with C linkage.
-#include "cudaseg/birth_death/figure.h"
-#include "cudaseg/birth_death/process.h"
-#include "cudaseg/birth_death/scale.h"
-#include "cudaseg/birth_death/tiles.h"
+#include "nuclei/painting/figure.h"
+#include "nuclei/process/process.h"
+#include "nuclei/survey/scale.h"
+#include "nuclei/tiles/tiles.h"
 
 #include <map>
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: Apache-2.0
-#include "cudaseg/region_growing/streamed.h"
+#include "region_growing/streaming/streamed.h"
 #include "gpu/check.h"
 #include "support/reliefs.h"
 

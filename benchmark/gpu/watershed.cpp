@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "cudaseg/filters/gaussian/gaussian.h"
-#include "cudaseg/watershed/run.h"
+#include "watershed/run.h"
 #include "gpu/check.h"
 #include "support/reliefs.h"
 

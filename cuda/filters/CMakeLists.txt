@@ -1,7 +1,10 @@
+foreach(folder distance gaussian packing)
+  add_subdirectory(${folder})
+endforeach()
+
 if(CUDASEG_EVERYDAY_FILTERS)
-  cudaseg_add_subfolders()
-else()
-  foreach(folder distance gaussian missing packing)
+  set(cudaseg_part everyday)
+  foreach(folder components morphology neighbourhood pointwise relabel statistics)
     add_subdirectory(${folder})
   endforeach()
 endif()

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
-#include "cudaseg/primitives/atomic.h"
+#include "primitives/atomic.h"
 #include "cudaseg/runtime/launch.cuh"
 
 #include <type_traits>

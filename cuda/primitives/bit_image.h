@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
-#include "cudaseg/primitives/bits.h"
+#include "primitives/bits.h"
 #include "cudaseg/runtime/shape.h"
 
 namespace cudaseg

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
-#include "cudaseg/primitives/bit_image.h"
-#include "cudaseg/primitives/number_sets.h"
+#include "primitives/bit_image.h"
+#include "primitives/number_sets.h"
 #include "cudaseg/runtime/buffer.h"
 
 #include <algorithm>

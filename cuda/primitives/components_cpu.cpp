@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: Apache-2.0
-#include "cudaseg/primitives/components.h"
+#include "primitives/components.h"
 
 #undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "cudaseg/primitives/components_cpu.cpp"
+#define HWY_TARGET_INCLUDE "primitives/components_cpu.cpp"
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 

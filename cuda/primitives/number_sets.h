@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
-#include "cudaseg/primitives/bits.h"
+#include "primitives/bits.h"
 #include "cudaseg/primitives/for_each.h"
-#include "cudaseg/primitives/scan.h"
-#include "cudaseg/primitives/union_find.h"
+#include "primitives/scan.h"
+#include "primitives/union_find.h"
 
 namespace cudaseg
 {

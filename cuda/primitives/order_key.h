@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
-#include "cudaseg/primitives/portable_math.h"
+#include "primitives/portable_math.h"
 
 namespace cudaseg
 {

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: Apache-2.0
-#include "cudaseg/primitives/scan.h"
+#include "primitives/scan.h"
 
 #include "cudaseg/runtime/parallel.h"
 

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
-#include "cudaseg/primitives/scan.h"
+#include "primitives/scan.h"
 
-#include "cudaseg/runtime/thrust.cuh"
+#include "runtime/thrust.cuh"
 
 #include <thrust/scan.h>
 

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
-#include "cudaseg/primitives/atomic.cuh"
-#include "cudaseg/primitives/work_list.h"
+#include "primitives/atomic.cuh"
+#include "primitives/work_list.h"
 
 namespace cudaseg
 {

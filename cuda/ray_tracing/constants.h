@@ -2,7 +2,7 @@
 #pragma once
 
 /** The method's constants. Those without a unit are multiples of the frame's noise, which levels.h estimates. */
-namespace cudaseg::rays
+namespace cudaseg::ray_tracing
 {
 // Features are whole counts.
 inline constexpr float CountsPerLab = 32;
@@ -62,4 +62,4 @@ inline constexpr float CreaseFlux = 5.0F;
 inline constexpr float StepShare = 0.6F;
 inline constexpr float MostWarp = 2.0F;
 inline constexpr float DoubtfulCells = 16.0F;
-} // namespace cudaseg::rays
+} // namespace cudaseg::ray_tracing

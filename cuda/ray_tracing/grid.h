@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
-#include "cudaseg/primitives/portable_math.h"
+#include "primitives/portable_math.h"
 #include "cudaseg/runtime/shape.h"
 
 /** Keeps a loop of scattered loads from being vectorised, which would only slow it. */
@@ -11,7 +11,7 @@
 #  define CUDASEG_SCALAR
 #endif
 
-namespace cudaseg::rays
+namespace cudaseg::ray_tracing
 {
 using portable::Clamp;
 using portable::Max;
@@ -113,4 +113,4 @@ struct Grid
     return (pixel.z / spacing * cellsY + pixel.y / spacing) * cellsX + pixel.x / spacing;
   }
 };
-} // namespace cudaseg::rays
+} // namespace cudaseg::ray_tracing

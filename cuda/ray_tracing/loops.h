@@ -2,10 +2,10 @@
 #pragma once
 
 #include "cudaseg/primitives/for_each.h"
-#include "cudaseg/primitives/for_each_pixel.h"
-#include "cudaseg/ray_tracing/grid.h"
+#include "primitives/for_each_pixel.h"
+#include "ray_tracing/grid.h"
 
-namespace cudaseg::rays
+namespace cudaseg::ray_tracing
 {
 /** Calls `rule(source, at)` for each pixel, with its index in the frame and its position on the grid. The CPU also has
  * a vectorised form, in pixels_cpu.cpp. */
@@ -68,4 +68,4 @@ ForEachWordInRounds(TExecutor executor, const char * name, const Grid & grid, in
     });
   }
 }
-} // namespace cudaseg::rays
+} // namespace cudaseg::ray_tracing

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: Apache-2.0
 
 // What a frame and its options allow, and the room that they need.
-#include "cudaseg/ray_tracing/merging.h"
-#include "cudaseg/ray_tracing/phases.h"
+#include "ray_tracing/merging/merging.h"
+#include "ray_tracing/phases.h"
 
 #include <algorithm>
 #include <ostream>
@@ -29,39 +29,39 @@ Flattened(const Shape & shape)
   return { sizes[0], sizes[1], sizes[2] };
 }
 
-rays::Grid
+ray_tracing::Grid
 MakeGrid(const Shape & shape, int spacing)
 {
   // Positions are 32-bit, with room for a ray's offset.
   constexpr int64_t MostPositions = (1 << 30) - 64;
   const char *      tooLarge = "ray tracing takes images of up to about 2^30 pixels; crop or shrink this one";
   Require(std::max({ shape.nx, shape.ny, shape.nz }) < MostPositions && shape.Slice() < MostPositions, tooLarge);
-  const int64_t pitch = 32 * (DivideUp(shape.nx + rays::Guard, 32) | 1);
+  const int64_t pitch = 32 * (DivideUp(shape.nx + ray_tracing::Guard, 32) | 1);
   const int64_t slice = shape.nz > 1 ? pitch * (shape.ny + 1) : 0;
-  const int64_t margin = slice + pitch * (rays::Guard + 1);
+  const int64_t margin = slice + pitch * (ray_tracing::Guard + 1);
   const int64_t size = 2 * margin + pitch * (shape.ny + 1) * shape.nz;
   Require(size < MostPositions, tooLarge);
 
-  const auto narrow = [](int64_t value) { return static_cast<int32_t>(value); };
-  const auto cells = [&](int64_t length) { return narrow(DivideUp(length, spacing)); };
-  rays::Grid grid{ narrow(shape.nx),
-                   narrow(shape.ny),
-                   narrow(shape.nz),
-                   narrow(pitch),
-                   narrow(slice),
-                   narrow(margin),
-                   narrow(size),
-                   spacing,
-                   cells(shape.nx),
-                   cells(shape.ny),
-                   cells(shape.nz),
-                   spacing + 2,
-                   0 };
+  const auto        narrow = [](int64_t value) { return static_cast<int32_t>(value); };
+  const auto        cells = [&](int64_t length) { return narrow(DivideUp(length, spacing)); };
+  ray_tracing::Grid grid{ narrow(shape.nx),
+                          narrow(shape.ny),
+                          narrow(shape.nz),
+                          narrow(pitch),
+                          narrow(slice),
+                          narrow(margin),
+                          narrow(size),
+                          spacing,
+                          cells(shape.nx),
+                          cells(shape.ny),
+                          cells(shape.nz),
+                          spacing + 2,
+                          0 };
   while ((int64_t{ 1 } << grid.seedBits) < grid.Seeds())
   {
     ++grid.seedBits;
   }
-  Require((int64_t{ grid.steps + 1 } << grid.seedBits) <= rays::Unvisited,
+  Require((int64_t{ grid.steps + 1 } << grid.seedBits) <= ray_tracing::Unvisited,
           "there are too many seeds; raise their spacing");
   return grid;
 }
@@ -73,8 +73,8 @@ IsPositive(double value)
 }
 } // namespace
 
-rays::Picture
-rays::LayOut(const RayFrame & frame, const Shape & shape, const RayOptions & options)
+ray_tracing::Picture
+ray_tracing::LayOut(const RayFrame & frame, const Shape & shape, const RayOptions & options)
 {
   const int values = !frame.values ? 0 : (frame.isColour ? 3 : std::min(frame.bands, MostBands));
   return { MakeGrid(frame.depth ? Shape{ shape.nx, shape.Rows() } : Flattened(shape), options.seedSpacing),
@@ -106,7 +106,7 @@ RayFrame::SetInput(ConstPixels pixels, int pixelBands, RayInput kind, bool isRgb
 void
 CheckRayTracing(const RayFrame & frame, const Shape & shape, const RayOptions & options)
 {
-  Require(options.seedSpacing >= 1 && options.seedSpacing <= rays::MostSpacing,
+  Require(options.seedSpacing >= 1 && options.seedSpacing <= ray_tracing::MostSpacing,
           "the seed spacing must be from 1 to 256");
   Require(options.sensitivity >= 0 && options.sensitivity <= 1, "the sensitivity must be from 0 to 1");
   Require(options.linkLimit >= 0, "the link limit must not be negative");
@@ -131,14 +131,14 @@ CheckRayTracing(const RayFrame & frame, const Shape & shape, const RayOptions & 
   }
   if (shape.Count() > 0)
   {
-    rays::LayOut(frame, shape, options);
+    ray_tracing::LayOut(frame, shape, options);
   }
 }
 
 uint64_t
 RayTracingBytes(const RayFrame & frame, const Shape & shape, const RayOptions & options)
 {
-  using namespace rays;
+  using namespace ray_tracing;
   CheckRayTracing(frame, shape, options);
   if (shape.Count() == 0)
   {

@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
-#include "cudaseg/ray_tracing/links.h"
-#include "cudaseg/ray_tracing/pieces.h"
+#include "ray_tracing/net/links.h"
+#include "ray_tracing/labelling/pieces.h"
 
 // The phases that have a body for each back end.
-namespace cudaseg::rays
+namespace cudaseg::ray_tracing
 {
 /** MakePictureOn. */
 void
@@ -57,4 +57,4 @@ Segment(Gpu                gpu,
 /** The picture of a frame, without its arrays. */
 Picture
 LayOut(const RayFrame & frame, const Shape & shape, const RayOptions & options);
-} // namespace cudaseg::rays
+} // namespace cudaseg::ray_tracing

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "cudaseg/ray_tracing/ray_tracing.h"
 
-#include "cudaseg/ray_tracing/phases.h"
+#include "ray_tracing/phases.h"
 
 namespace cudaseg
 {
@@ -26,14 +26,15 @@ RayTracer::Segment(Context &          context,
   }
   if (!m_Workspace)
   {
-    m_Workspace = std::make_unique<rays::Workspace>();
+    m_Workspace = std::make_unique<ray_tracing::Workspace>();
   }
   m_Workspace->Begin(context, options.memoryLimit);
   try
   {
     m_Workspace->Plan(RayTracingBytes(frame, shape, options));
-    const RayResult result = Dispatch(
-      context, [&](auto executor) { return rays::Segment(executor, *m_Workspace, frame, shape, options, labels); });
+    const RayResult result = Dispatch(context, [&](auto executor) {
+      return ray_tracing::Segment(executor, *m_Workspace, frame, shape, options, labels);
+    });
     context.Synchronize();
     if (options.measure)
     {

@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: Apache-2.0
 
-#include "cudaseg/primitives/atomic.cuh"
+#include "primitives/atomic.cuh"
 #include "cudaseg/primitives/for_each.cuh"
-#include "cudaseg/primitives/for_each_pixel.cuh"
+#include "primitives/for_each_pixel.cuh"
 
-#include "cudaseg/ray_tracing/sequence.h"
+#include "ray_tracing/sequence.h"
 
-namespace cudaseg::rays
+namespace cudaseg::ray_tracing
 {
 namespace
 {
@@ -117,4 +117,4 @@ Segment(Gpu                gpu,
 {
   return Sequence<Gpu>(gpu, workspace, frame, shape, options).Run(labels);
 }
-} // namespace cudaseg::rays
+} // namespace cudaseg::ray_tracing

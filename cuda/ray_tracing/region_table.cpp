@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "cudaseg/ray_tracing/region_table.h"
 
-#include "cudaseg/ray_tracing/plane_fit.h"
+#include "ray_tracing/merging/plane_fit.h"
 
 #include <algorithm>
 #include <cmath>
@@ -10,7 +10,7 @@ namespace cudaseg
 {
 namespace
 {
-constexpr int DepthSums = 1 + rays::PlaneMoments::Sums;
+constexpr int DepthSums = 1 + ray_tracing::PlaneMoments::Sums;
 
 int
 BandsOf(const RayFrame & frame)
@@ -170,7 +170,7 @@ RegionTable::MeanDepth(uint64_t label) const
 std::optional<FittedPlane>
 RegionTable::Plane(uint64_t label) const
 {
-  const auto moments = rays::PlaneMoments::Of(static_cast<double>(Area(label)), DepthSumsOf(label) + 1);
+  const auto moments = ray_tracing::PlaneMoments::Of(static_cast<double>(Area(label)), DepthSumsOf(label) + 1);
   // Three pixels that are not on a line give 1/3.
   if (!(moments.xx * moments.yy - moments.xy * moments.xy > 0.1 + 1e-9 * moments.xx * moments.yy))
   {

@@ -1,16 +1,16 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
-#include "cudaseg/primitives/label_range.h"
-#include "cudaseg/ray_tracing/flux.h"
-#include "cudaseg/ray_tracing/labelling.h"
-#include "cudaseg/ray_tracing/merging.h"
-#include "cudaseg/ray_tracing/phases.h"
+#include "primitives/label_range.h"
+#include "ray_tracing/features/flux.h"
+#include "ray_tracing/labelling/labelling.h"
+#include "ray_tracing/merging/merging.h"
+#include "ray_tracing/phases.h"
 
 #include <chrono>
 #include <utility>
 
-namespace cudaseg::rays
+namespace cudaseg::ray_tracing
 {
 struct IsPlaced
 {
@@ -190,4 +190,4 @@ private:
   const Grid &       m_Grid;
   RayResult          m_Result;
 };
-} // namespace cudaseg::rays
+} // namespace cudaseg::ray_tracing

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
-#include "cudaseg/ray_tracing/sequence.h"
+#include "ray_tracing/sequence.h"
 
-namespace cudaseg::rays
+namespace cudaseg::ray_tracing
 {
 void
 Paint(Cpu cpu, const Runs & runs, const uint32_t * numbers, Pixels labels)
@@ -34,4 +34,4 @@ Segment(Cpu                cpu,
 {
   return Sequence<Cpu>(cpu, workspace, frame, shape, options).Run(labels);
 }
-} // namespace cudaseg::rays
+} // namespace cudaseg::ray_tracing

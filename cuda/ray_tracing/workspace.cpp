@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: Apache-2.0
-#include "cudaseg/ray_tracing/workspace.h"
+#include "ray_tracing/workspace.h"
 
 #include "cudaseg/runtime/memory.h"
 
 #include <algorithm>
 
-namespace cudaseg::rays
+namespace cudaseg::ray_tracing
 {
 void
 Workspace::Begin(Context & context, uint64_t limit)
@@ -66,4 +66,4 @@ Workspace::TakeBytes(Slot slot, uint64_t bytes, uint64_t room)
   }
   return held.block.Data();
 }
-} // namespace cudaseg::rays
+} // namespace cudaseg::ray_tracing

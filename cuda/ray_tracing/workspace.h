@@ -7,7 +7,7 @@
 #include <cstdint>
 #include <vector>
 
-namespace cudaseg::rays
+namespace cudaseg::ray_tracing
 {
 enum class Slot
 {
@@ -97,4 +97,4 @@ private:
   uint64_t                                           m_Foreseen = 0;
   uint64_t                                           m_Allocations = 0;
 };
-} // namespace cudaseg::rays
+} // namespace cudaseg::ray_tracing

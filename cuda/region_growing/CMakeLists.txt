@@ -1,7 +1,8 @@
 cudaseg_sources(
-  HOST budget.cpp choose_cpu.cpp grower_cpu.cpp model.cpp region_growing.cpp streamed.cpp strips.cpp
+  HOST budget.cpp rounds/choose_cpu.cpp grower_cpu.cpp graph/model.cpp region_growing.cpp streaming/streamed.cpp
+    streaming/strips.cpp
   DISPATCH grower.cpp
   DEVICE grower.cu)
 
 # It changes no value, and lets the compiler turn a choice between two numbers into a vector blend.
-set_source_files_properties(choose_cpu.cpp DIRECTORY .. PROPERTIES COMPILE_OPTIONS -fno-trapping-math)
+set_source_files_properties(rounds/choose_cpu.cpp DIRECTORY .. PROPERTIES COMPILE_OPTIONS -fno-trapping-math)

@@ -1,16 +1,16 @@
 // SPDX-License-Identifier: Apache-2.0
-#include "cudaseg/region_growing/budget.h"
+#include "region_growing/budget.h"
 
-#include "cudaseg/region_growing/grower.h"
+#include "region_growing/grower.h"
 
 namespace cudaseg
 {
 uint64_t
 GraphBytes(const GrowingJob & job, const GrowingOptions & options, uint64_t nodes, uint64_t blocks)
 {
-  const growing::Model model = growing::ModelFor(options, job.shape, job.bands);
-  const uint64_t       node = model.RecordDoubles() * sizeof(double) + 35;
-  const uint64_t       block = growing::BlockSlots(model) * sizeof(growing::Edge) + 6;
+  const region_growing::Model model = region_growing::ModelFor(options, job.shape, job.bands);
+  const uint64_t              node = model.RecordDoubles() * sizeof(double) + 35;
+  const uint64_t              block = region_growing::BlockSlots(model) * sizeof(region_growing::Edge) + 6;
   // The rest is for a Piece in two copies, and for tidying a segment that touches most others.
   return (nodes * node + blocks * block) / 32 * 33 + 6 * nodes;
 }
@@ -18,7 +18,7 @@ GraphBytes(const GrowingJob & job, const GrowingOptions & options, uint64_t node
 uint64_t
 TableBytes(const GrowingJob & job, const GrowingOptions & options)
 {
-  return options.measure ? growing::ModelFor(options, job.shape, job.bands).RecordDoubles() * sizeof(double) : 0;
+  return options.measure ? region_growing::ModelFor(options, job.shape, job.bands).RecordDoubles() * sizeof(double) : 0;
 }
 
 uint64_t

@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: Apache-2.0
-#include "cudaseg/region_growing/grower.h"
+#include "region_growing/grower.h"
 
-namespace cudaseg::growing
+namespace cudaseg::region_growing
 {
 std::unique_ptr<Grower>
 Grower::For(Context & context, const GrowingOptions & options, const Shape & shape, int64_t bands)
 {
   return Dispatch(context, [&](auto executor) { return MakeGrower(executor, options, shape, bands); });
 }
-} // namespace cudaseg::growing
+} // namespace cudaseg::region_growing

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "cudaseg/primitives/for_each.cuh"
-#include "cudaseg/primitives/work_list.cuh"
-#include "cudaseg/region_growing/sequence.h"
+#include "primitives/work_list.cuh"
+#include "region_growing/sequence.h"
 
-namespace cudaseg::growing
+namespace cudaseg::region_growing
 {
 namespace
 {
@@ -42,4 +42,4 @@ MakeGrower(Gpu gpu, const GrowingOptions & options, const Shape & shape, int64_t
 {
   return std::make_unique<GrowerOn<Gpu>>(gpu, options, shape, bands);
 }
-} // namespace cudaseg::growing
+} // namespace cudaseg::region_growing

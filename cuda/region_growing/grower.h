@@ -2,12 +2,12 @@
 #pragma once
 
 #include "cudaseg/region_growing/region_growing.h"
-#include "cudaseg/region_growing/rounds.h"
+#include "region_growing/rounds/rounds.h"
 
 #include <algorithm>
 #include <memory>
 
-namespace cudaseg::growing
+namespace cudaseg::region_growing
 {
 /** Everything but the band weights, which belong in the context's memory. */
 Model
@@ -138,4 +138,4 @@ std::unique_ptr<Grower>
 MakeGrower(Cpu cpu, const GrowingOptions & options, const Shape & shape, int64_t bands);
 std::unique_ptr<Grower>
 MakeGrower(Gpu gpu, const GrowingOptions & options, const Shape & shape, int64_t bands);
-} // namespace cudaseg::growing
+} // namespace cudaseg::region_growing

@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "cudaseg/region_growing/region_growing.h"
 
-#include "cudaseg/primitives/label_range.h"
-#include "cudaseg/region_growing/grower.h"
+#include "primitives/label_range.h"
+#include "region_growing/grower.h"
 
 namespace cudaseg
 {
-using namespace growing;
+using namespace region_growing;
 
 namespace
 {

@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
-#include "cudaseg/region_growing/packing.h"
-#include "cudaseg/region_growing/seeding.h"
+#include "region_growing/graph/packing.h"
+#include "region_growing/graph/seeding.h"
 
 /** Region growing's sequence of passes, for either back end. */
-namespace cudaseg::growing
+namespace cudaseg::region_growing
 {
 /** The memory of a graph and of its rounds. GraphBytes must agree with it. */
 struct Storage
@@ -336,4 +336,4 @@ private:
   uint32_t                          m_AddedNodes = 0;
   uint32_t                          m_AddedBlocks = 0;
 };
-} // namespace cudaseg::growing
+} // namespace cudaseg::region_growing

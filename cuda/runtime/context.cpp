@@ -3,7 +3,7 @@
 
 #include "cudaseg/runtime/counters.h"
 #include "cudaseg/runtime/error.h"
-#include "cudaseg/runtime/event.h"
+#include "runtime/event.h"
 #include "cudaseg/runtime/instruction_set.h"
 #include "cudaseg/runtime/parallel.h"
 

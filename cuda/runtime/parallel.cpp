@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "cudaseg/runtime/parallel.h"
 
-#include "cudaseg/runtime/team.h"
+#include "runtime/team.h"
 
 #include <atomic>
 #include <cstdlib>

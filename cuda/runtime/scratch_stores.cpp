@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: Apache-2.0
-#include "cudaseg/runtime/scratch_stores.h"
+#include "runtime/scratch_stores.h"
 
 #include "cudaseg/runtime/transfer.h"
 

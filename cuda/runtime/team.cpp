@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 // The engine has its own threads because OpenMP's wait by spinning, and only a setting for the whole process, which
 // belongs to the host program, can change that.
-#include "cudaseg/runtime/team.h"
+#include "runtime/team.h"
 
 #include <dlfcn.h>
 #include <pthread.h>

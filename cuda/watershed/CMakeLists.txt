@@ -1,18 +1,18 @@
 cudaseg_sources(
   HOST
-    basin_graph.cpp
+    merging/basin_graph.cpp
     basins.cpp
     budget.cpp
-    distributed.cpp
-    descent_cpu.cpp
-    directions_cpu.cpp
-    passes_cpu.cpp
-    plateaus_cpu.cpp
+    streaming/distributed.cpp
+    descent/descent_cpu.cpp
+    descent/directions_cpu.cpp
+    merging/passes_cpu.cpp
+    plateaus/plateaus_cpu.cpp
     run.cpp
-    streamed.cpp
+    streaming/streamed.cpp
     streaming/plateau_sweeps.cpp
     streaming/seams.cpp
     streaming/stored_volume.cpp
     watershed_cpu.cpp
   DISPATCH watershed.cpp
-  DEVICE descent.cu directions.cu passes.cu plateaus.cu watershed.cu)
+  DEVICE descent/descent.cu descent/directions.cu merging/passes.cu plateaus/plateaus.cu watershed.cu)

@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: Apache-2.0
-#include "cudaseg/watershed/basins.h"
+#include "watershed/basins.h"
 
-#include "cudaseg/primitives/label_range.h"
+#include "primitives/label_range.h"
 #include "cudaseg/runtime/buffer.h"
-#include "cudaseg/runtime/errand.h"
-#include "cudaseg/watershed/operations.h"
+#include "runtime/errand.h"
+#include "watershed/operations.h"
 
 #include <numeric>
 

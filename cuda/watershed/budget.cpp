@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: Apache-2.0
-#include "cudaseg/watershed/budget.h"
+#include "watershed/budget.h"
 
 #include "cudaseg/runtime/memory.h"
-#include "cudaseg/watershed/basin_graph.h"
+#include "watershed/merging/basin_graph.h"
 
 #include <algorithm>
 

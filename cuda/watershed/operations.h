@@ -2,8 +2,8 @@
 #pragma once
 
 #include "cudaseg/runtime/executor.h"
-#include "cudaseg/watershed/basin_graph.h"
-#include "cudaseg/watershed/flow.h"
+#include "watershed/merging/basin_graph.h"
+#include "watershed/descent/flow.h"
 #include "cudaseg/watershed/watershed.h"
 
 #include <memory>

@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
-#include "cudaseg/primitives/components.h"
+#include "primitives/components.h"
 #include "cudaseg/runtime/executor.h"
-#include "cudaseg/watershed/operations.h"
-#include "cudaseg/watershed/plateaus.h"
+#include "watershed/operations.h"
+#include "watershed/plateaus/plateaus.h"
 #include "cudaseg/watershed/watershed.h"
 
 #include <variant>

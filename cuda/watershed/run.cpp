@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: Apache-2.0
-#include "cudaseg/watershed/run.h"
+#include "watershed/run.h"
 
 #include "cudaseg/runtime/pool.h"
-#include "cudaseg/watershed/basin_graph.h"
+#include "watershed/merging/basin_graph.h"
 
 #include <algorithm>
 #include <vector>

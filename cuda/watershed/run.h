@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
-#include "cudaseg/watershed/basins.h"
-#include "cudaseg/watershed/streamed.h"
+#include "watershed/basins.h"
+#include "watershed/streaming/streamed.h"
 
 namespace cudaseg
 {

@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
-#include "cudaseg/primitives/label_range.h"
-#include "cudaseg/watershed/descent.h"
-#include "cudaseg/watershed/markers.h"
-#include "cudaseg/watershed/painting.h"
-#include "cudaseg/watershed/passes.h"
-#include "cudaseg/watershed/plateau_search.h"
+#include "primitives/label_range.h"
+#include "watershed/descent/descent.h"
+#include "watershed/descent/markers.h"
+#include "watershed/merging/painting.h"
+#include "watershed/merging/passes.h"
+#include "watershed/plateaus/plateau_search.h"
 
 #include <limits>
 

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "cudaseg/watershed/watershed.h"
 
-#include "cudaseg/watershed/operations.h"
+#include "watershed/operations.h"
 
 #include <cmath>
 #include <ostream>

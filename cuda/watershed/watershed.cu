@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
-#include "cudaseg/primitives/atomic.cuh"
+#include "primitives/atomic.cuh"
 #include "cudaseg/primitives/for_each.cuh"
-#include "cudaseg/watershed/sequence.h"
+#include "watershed/sequence.h"
 
 namespace cudaseg::watershed
 {

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: Apache-2.0
-#include "cudaseg/watershed/sequence.h"
+#include "watershed/sequence.h"
 
 namespace cudaseg::watershed
 {

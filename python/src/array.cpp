@@ -2,7 +2,7 @@
 #include "array.h"
 
 #include "bindings.h"
-#include "cudaseg/filters/missing/missing.h"
+#include "filters/missing/missing.h"
 #include "cudaseg/runtime/transfer.h"
 
 #include <numeric>

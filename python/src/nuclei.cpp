@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "bindings.h"
-#include "cudaseg/birth_death/painting.h"
-#include "cudaseg/birth_death/scale.h"
-#include "cudaseg/birth_death/store.h"
-#include "cudaseg/birth_death/tiles.h"
+#include "nuclei/painting/painting.h"
+#include "nuclei/survey/scale.h"
+#include "nuclei/tiles/store.h"
+#include "nuclei/tiles/tiles.h"
 #include "cudaseg/primitives/crop.h"
 
 namespace cudaseg::python

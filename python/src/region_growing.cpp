@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "bindings.h"
-#include "cudaseg/region_growing/streamed.h"
+#include "region_growing/streaming/streamed.h"
 #include "cudaseg/runtime/memory.h"
 
 namespace cudaseg::python

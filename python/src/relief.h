@@ -4,7 +4,7 @@
 #include "bindings.h"
 #include "cudaseg/filters/distance/distance.h"
 #include "cudaseg/filters/gaussian/gaussian.h"
-#include "cudaseg/watershed/streamed.h"
+#include "watershed/streaming/streamed.h"
 
 namespace cudaseg::python
 {

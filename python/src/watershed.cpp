@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
-#include "cudaseg/watershed/basin_graph.h"
+#include "watershed/merging/basin_graph.h"
 #include "cudaseg/watershed/defaults.h"
-#include "cudaseg/watershed/run.h"
+#include "watershed/run.h"
 #include "relief.h"
 
 namespace cudaseg::python

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: Apache-2.0
-#include "cudaseg/watershed/distributed.h"
+#include "watershed/streaming/distributed.h"
 #include "relief.h"
 
 namespace cudaseg::python

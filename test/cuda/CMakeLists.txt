@@ -6,9 +6,9 @@ cudaseg_add_tests(watershed LABEL engine
   SOURCES watershed/labelling_test.cpp watershed/streaming_test.cpp watershed/watershed_test.cpp
   EMULATED watershed/failure_test.cpp)
 cudaseg_add_tests(region_growing LABEL engine SOURCES region_growing/region_growing_test.cpp)
-cudaseg_add_tests(birth_death LABEL engine
-  SOURCES birth_death/nuclei_test.cpp birth_death/rules_test.cpp birth_death/tiles_test.cpp
-  EMULATED birth_death/device_test.cpp)
+cudaseg_add_tests(nuclei LABEL engine
+  SOURCES nuclei/nuclei_test.cpp nuclei/rules_test.cpp nuclei/tiles_test.cpp
+  EMULATED nuclei/device_test.cpp)
 if(CUDASEG_RAY_TRACING)
   cudaseg_add_tests(ray_tracing LABEL engine
     SOURCES ray_tracing/depth_test.cpp ray_tracing/ray_tracing_test.cpp ray_tracing/rules_test.cpp

@@ -18,7 +18,7 @@ set_target_properties(cudaseg_emulator PROPERTIES CXX_STANDARD 20 POSITION_INDEP
 
 file(GLOB sources CONFIGURE_DEPENDS tests/*.cu)
 add_executable(cudaseg_emulator_test ${sources})
-cudaseg_use_engine_headers(cudaseg_emulator_test)
+cudaseg_use_private_headers(cudaseg_emulator_test)
 target_link_libraries(cudaseg_emulator_test PRIVATE cudaseg_emulator GTest::gtest_main Threads::Threads)
 gtest_discover_tests(cudaseg_emulator_test TEST_PREFIX "Emulator." DISCOVERY_MODE PRE_TEST PROPERTIES LABELS emulator)
 
@@ -30,5 +30,5 @@ find_package(Python3 REQUIRED COMPONENTS Interpreter)
 add_test(NAME Emulator.Lambdas
   COMMAND ${Python3_EXECUTABLE} -B -m pytest -q -p no:cacheprovider "${CMAKE_CURRENT_SOURCE_DIR}/checks/test_lambdas.py")
 set_tests_properties(Emulator.Lambdas PROPERTIES
-  ENVIRONMENT "CUDASEG_BUILD=${CMAKE_BINARY_DIR};CUDASEG_DEVICE_OBJECTS=$<JOIN:$<TARGET_OBJECTS:cudaseg_engine>,:>")
+  ENVIRONMENT "CUDASEG_BUILD=${CMAKE_BINARY_DIR};CUDASEG_DEVICE_OBJECTS=$<JOIN:$<TARGET_OBJECTS:cudaseg_core_device>;$<TARGET_OBJECTS:cudaseg_everyday_device>,:>")
 set_tests_properties(Emulator.AcceptsEveryKernel Emulator.Lambdas PROPERTIES LABELS emulator)

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
-#include "cudaseg/birth_death/process.h"
-#include "cudaseg/birth_death/scale.h"
-#include "cudaseg/birth_death/tiles.h"
+#include "nuclei/process/process.h"
+#include "nuclei/survey/scale.h"
+#include "nuclei/tiles/tiles.h"
 #include "support/tissue.h"
 
 #include <numeric>

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
-#include "cudaseg/birth_death/birth_death.h"
+#include "cudaseg/nuclei/find_nuclei.h"
 #include "cudaseg/primitives/crop.h"
 #include "cudaseg/runtime/buffer.h"
 

@@ -21,7 +21,7 @@ class Job:
     # The image's name in images.npz, and the shape that it is cut or mirrored to for each of SIZES.
     image: str
     shapes: tuple[Shape, Shape, Shape]
-    # The name of the job's figure in cuda/runtime/costs.h.
+    # The name of the job's figure in cuda/include/cudaseg/runtime/costs.h.
     cost: str
     options: Mapping[str, Any] = dataclasses.field(default_factory=dict)
 

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "cudaseg/filters/components/components.h"
 
-#include "cudaseg/filters/components/problem.h"
-#include "cudaseg/primitives/label_range.h"
+#include "filters/components/problem.h"
+#include "primitives/label_range.h"
 
 namespace cudaseg
 {

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: Apache-2.0
-#include "cudaseg/primitives/atomic.cuh"
+#include "primitives/atomic.cuh"
 #include "cudaseg/primitives/for_each.cuh"
 
-#include "cudaseg/filters/components/sequence.h"
+#include "filters/components/sequence.h"
 
 namespace cudaseg::components
 {

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: Apache-2.0
-#include "cudaseg/filters/components/sequence.h"
+#include "filters/components/sequence.h"
 
 #undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "cudaseg/filters/components/components_cpu.cpp"
+#define HWY_TARGET_INCLUDE "filters/components/components_cpu.cpp"
 #include <hwy/cache_control.h>
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>

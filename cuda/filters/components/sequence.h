@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
-#include "cudaseg/filters/components/problem.h"
-#include "cudaseg/filters/packing/packing.h"
-#include "cudaseg/primitives/components.h"
-#include "cudaseg/primitives/label_range.h"
+#include "filters/components/problem.h"
+#include "filters/packing/packing.h"
+#include "primitives/components.h"
+#include "primitives/label_range.h"
 
 #include <limits>
 

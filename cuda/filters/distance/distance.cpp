@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "cudaseg/filters/distance/distance.h"
 
-#include "cudaseg/filters/distance/rules.h"
+#include "filters/distance/rules.h"
 
 namespace cudaseg
 {

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "cudaseg/primitives/for_each.cuh"
 
-#include "cudaseg/filters/distance/sequence.h"
+#include "filters/distance/sequence.h"
 
 namespace cudaseg::distance
 {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cudaseg/filters/distance/distance.h"
-#include "cudaseg/filters/packing/packing.h"
+#include "filters/packing/packing.h"
 
 #include <cfloat>
 #include <cmath>

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
-#include "cudaseg/filters/distance/rules.h"
+#include "filters/distance/rules.h"
 #include "cudaseg/primitives/for_each.h"
 #include "cudaseg/runtime/buffer.h"
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: Apache-2.0
-#include "cudaseg/filters/distance/rules.h"
+#include "filters/distance/rules.h"
 
 namespace cudaseg::distance
 {

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "cudaseg/filters/gaussian/gaussian.h"
 
-#include "cudaseg/filters/gaussian/taps.h"
+#include "filters/gaussian/taps.h"
 
 namespace cudaseg
 {

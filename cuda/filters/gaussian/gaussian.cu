@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: Apache-2.0
-#include "cudaseg/filters/gaussian/taps.h"
-#include "cudaseg/primitives/atomic.cuh"
+#include "filters/gaussian/taps.h"
+#include "primitives/atomic.cuh"
 #include "cudaseg/primitives/for_each.cuh"
 #include "cudaseg/runtime/buffer.h"
 

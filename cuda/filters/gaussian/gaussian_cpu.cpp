@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: Apache-2.0
-#include "cudaseg/filters/gaussian/taps.h"
+#include "filters/gaussian/taps.h"
 #include "cudaseg/runtime/buffer.h"
 #include "cudaseg/runtime/parallel.h"
 
 #include <atomic>
 
 #undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "cudaseg/filters/gaussian/gaussian_cpu.cpp"
+#define HWY_TARGET_INCLUDE "filters/gaussian/gaussian_cpu.cpp"
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: Apache-2.0
-#include "cudaseg/filters/gaussian/taps.h"
+#include "filters/gaussian/taps.h"
 
 #include <algorithm>
 #include <cmath>

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
-#include "cudaseg/filters/morphology/chords.h"
-#include "cudaseg/filters/packing/packing.h"
+#include "filters/morphology/chords.h"
+#include "filters/packing/packing.h"
 
 namespace cudaseg::morphology
 {

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: Apache-2.0
-#include "cudaseg/filters/morphology/binary_sequence.h"
+#include "filters/morphology/binary_sequence.h"
 
 namespace cudaseg::morphology
 {

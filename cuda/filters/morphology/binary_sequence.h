@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
-#include "cudaseg/filters/morphology/binary.h"
+#include "filters/morphology/binary.h"
 #include "cudaseg/primitives/for_each.h"
 #include "cudaseg/runtime/buffer.h"
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: Apache-2.0
-#include "cudaseg/filters/morphology/chords.h"
+#include "filters/morphology/chords.h"
 
 #include <algorithm>
 #include <functional>

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
-#include "cudaseg/filters/morphology/grey.h"
+#include "filters/morphology/grey.h"
 
-#include "cudaseg/filters/packing/packing.h"
+#include "filters/packing/packing.h"
 #include "cudaseg/runtime/buffer.h"
 #include "cudaseg/runtime/launch.cuh"
 

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
-#include "cudaseg/filters/morphology/chords.h"
+#include "filters/morphology/chords.h"
 #include "cudaseg/runtime/executor.h"
 
 namespace cudaseg::morphology

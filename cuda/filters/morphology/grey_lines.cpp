@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
-#include "cudaseg/filters/morphology/grey_lines.h"
+#include "filters/morphology/grey_lines.h"
 
-#include "cudaseg/filters/morphology/grey_rows.h"
+#include "filters/morphology/grey_rows.h"
 #include "cudaseg/runtime/parallel.h"
 
 namespace cudaseg::morphology

@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: Apache-2.0
-#include "cudaseg/filters/morphology/grey_rows.h"
+#include "filters/morphology/grey_rows.h"
 
-#include "cudaseg/filters/packing/packing.h"
+#include "filters/packing/packing.h"
 
 #include <algorithm>
 
 #undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "cudaseg/filters/morphology/grey_rows.cpp"
+#define HWY_TARGET_INCLUDE "filters/morphology/grey_rows.cpp"
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
-#include "cudaseg/filters/morphology/grey.h"
+#include "filters/morphology/grey.h"
 
 namespace cudaseg::morphology
 {

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "cudaseg/filters/morphology/morphology.h"
 
-#include "cudaseg/filters/morphology/binary.h"
-#include "cudaseg/filters/morphology/grey.h"
+#include "filters/morphology/binary.h"
+#include "filters/morphology/grey.h"
 #include "cudaseg/runtime/buffer.h"
 
 namespace cudaseg

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
-#include "cudaseg/filters/neighbourhood/narrow.h"
+#include "filters/neighbourhood/narrow.h"
 #include "cudaseg/runtime/launch.cuh"
 #include "cudaseg/runtime/pixels.h"
 

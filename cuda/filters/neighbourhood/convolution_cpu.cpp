@@ -1,14 +1,14 @@
 // SPDX-License-Identifier: Apache-2.0
-#include "cudaseg/filters/neighbourhood/convolution.h"
-#include "cudaseg/filters/neighbourhood/tiles.h"
+#include "filters/neighbourhood/convolution.h"
+#include "filters/neighbourhood/tiles.h"
 
 #include <cmath>
 
 #undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "cudaseg/filters/neighbourhood/convolution_cpu.cpp"
+#define HWY_TARGET_INCLUDE "filters/neighbourhood/convolution_cpu.cpp"
 #include <hwy/foreach_target.h>
 
-#include "cudaseg/filters/neighbourhood/rows-inl.h"
+#include "filters/neighbourhood/rows-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace cudaseg::neighbourhood::HWY_NAMESPACE

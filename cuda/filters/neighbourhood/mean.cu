@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: Apache-2.0
-#include "cudaseg/filters/neighbourhood/any_pixels.cuh"
-#include "cudaseg/filters/neighbourhood/mean.h"
+#include "filters/neighbourhood/any_pixels.cuh"
+#include "filters/neighbourhood/mean.h"
 #include "cudaseg/runtime/buffer.h"
 #include "cudaseg/runtime/launch.cuh"
 

@@ -1,15 +1,15 @@
 // SPDX-License-Identifier: Apache-2.0
-#include "cudaseg/filters/neighbourhood/mean.h"
+#include "filters/neighbourhood/mean.h"
 #include "cudaseg/runtime/buffer.h"
 #include "cudaseg/runtime/parallel.h"
 
 #include <memory>
 
 #undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "cudaseg/filters/neighbourhood/mean_cpu.cpp"
+#define HWY_TARGET_INCLUDE "filters/neighbourhood/mean_cpu.cpp"
 #include <hwy/foreach_target.h>
 
-#include "cudaseg/filters/neighbourhood/rows-inl.h"
+#include "filters/neighbourhood/rows-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace cudaseg::neighbourhood::HWY_NAMESPACE

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
-#include "cudaseg/filters/neighbourhood/any_pixels.cuh"
-#include "cudaseg/filters/neighbourhood/median.h"
-#include "cudaseg/filters/neighbourhood/tiles.cuh"
+#include "filters/neighbourhood/any_pixels.cuh"
+#include "filters/neighbourhood/median.h"
+#include "filters/neighbourhood/tiles.cuh"
 #include "cudaseg/runtime/buffer.h"
 
 namespace cudaseg::neighbourhood

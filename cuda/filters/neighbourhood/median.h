@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
-#include "cudaseg/filters/neighbourhood/geometry.h"
+#include "filters/neighbourhood/geometry.h"
 
 #include <cstring>
 #include <limits>

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: Apache-2.0
-#include "cudaseg/filters/neighbourhood/median.h"
-#include "cudaseg/filters/neighbourhood/median_tiles.h"
+#include "filters/neighbourhood/median.h"
+#include "filters/neighbourhood/median_tiles.h"
 
 #undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "cudaseg/filters/neighbourhood/median_cpu.cpp"
+#define HWY_TARGET_INCLUDE "filters/neighbourhood/median_cpu.cpp"
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
-#include "cudaseg/filters/neighbourhood/median_histogram.h"
+#include "filters/neighbourhood/median_histogram.h"
 
-#include "cudaseg/filters/neighbourhood/geometry.h"
+#include "filters/neighbourhood/geometry.h"
 
 #include <algorithm>
 #include <numeric>

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: Apache-2.0
-#include "cudaseg/filters/neighbourhood/median_network.h"
+#include "filters/neighbourhood/median_network.h"
 
 #include <algorithm>
 #include <map>

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: Apache-2.0
-#include "cudaseg/filters/neighbourhood/median_tiles.h"
+#include "filters/neighbourhood/median_tiles.h"
 
-#include "cudaseg/filters/neighbourhood/median_histogram.h"
-#include "cudaseg/filters/neighbourhood/tiles.h"
+#include "filters/neighbourhood/median_histogram.h"
+#include "filters/neighbourhood/tiles.h"
 
 #include <memory>
 #include <optional>

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
-#include "cudaseg/filters/neighbourhood/median.h"
-#include "cudaseg/filters/neighbourhood/median_network.h"
+#include "filters/neighbourhood/median.h"
+#include "filters/neighbourhood/median_network.h"
 
 namespace cudaseg::neighbourhood
 {

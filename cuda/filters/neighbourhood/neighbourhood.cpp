@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "cudaseg/filters/neighbourhood/neighbourhood.h"
 
-#include "cudaseg/filters/neighbourhood/convolution.h"
-#include "cudaseg/filters/neighbourhood/mean.h"
-#include "cudaseg/filters/neighbourhood/median.h"
+#include "filters/neighbourhood/convolution.h"
+#include "filters/neighbourhood/mean.h"
+#include "filters/neighbourhood/median.h"
 
 #include <cmath>
 #include <string>

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
-#include "cudaseg/filters/neighbourhood/geometry.h"
+#include "filters/neighbourhood/geometry.h"
 #include "cudaseg/runtime/launch.cuh"
 
 /** A block filters a tile, from a copy in shared memory that includes its margin. */

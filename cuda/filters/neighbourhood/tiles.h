@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
-#include "cudaseg/filters/neighbourhood/geometry.h"
+#include "filters/neighbourhood/geometry.h"
 #include "cudaseg/runtime/parallel.h"
 
 /** The CPU filters a tile at a time, from a copy that includes its margin and so needs no test for borders. */

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: Apache-2.0
-#include "cudaseg/filters/packing/packing.h"
+#include "filters/packing/packing.h"
 
 #include <cmath>
 #include <cstring>

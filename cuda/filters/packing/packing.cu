@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
-#include "cudaseg/filters/packing/packing.h"
+#include "filters/packing/packing.h"
 
-#include "cudaseg/primitives/bit_image.cuh"
+#include "primitives/bit_image.cuh"
 #include "cudaseg/primitives/for_each.cuh"
 
 namespace cudaseg::packing

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
-#include "cudaseg/primitives/bit_image.h"
+#include "primitives/bit_image.h"
 #include "cudaseg/runtime/executor.h"
 #include "cudaseg/runtime/pixels.h"
 

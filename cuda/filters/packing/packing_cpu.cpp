@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: Apache-2.0
-#include "cudaseg/filters/packing/packing.h"
+#include "filters/packing/packing.h"
 #include "cudaseg/runtime/parallel.h"
 
 #undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "cudaseg/filters/packing/packing_cpu.cpp"
+#define HWY_TARGET_INCLUDE "filters/packing/packing_cpu.cpp"
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "cudaseg/filters/pointwise/pointwise.h"
 
-#include "cudaseg/filters/pointwise/problem.h"
+#include "filters/pointwise/problem.h"
 
 namespace cudaseg
 {

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: Apache-2.0
-#include "cudaseg/filters/pointwise/problem.h"
+#include "filters/pointwise/problem.h"
 #include "cudaseg/filters/pointwise/transform.cuh"
 
 namespace cudaseg::pointwise

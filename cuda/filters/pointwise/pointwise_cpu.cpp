@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: Apache-2.0
-#include "cudaseg/filters/pointwise/problem.h"
+#include "filters/pointwise/problem.h"
 #include "cudaseg/filters/pointwise/transform.h"
 
 #undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "cudaseg/filters/pointwise/pointwise_cpu.cpp"
+#define HWY_TARGET_INCLUDE "filters/pointwise/pointwise_cpu.cpp"
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cudaseg/filters/pointwise/pointwise.h"
-#include "cudaseg/filters/pointwise/rules.h"
+#include "filters/pointwise/rules.h"
 #include "cudaseg/runtime/executor.h"
 
 #include <variant>

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cudaseg/filters/relabel/relabel.h"
-#include "cudaseg/primitives/atomic.h"
+#include "primitives/atomic.h"
 #include "cudaseg/runtime/host_device.h"
 
 namespace cudaseg::relabel

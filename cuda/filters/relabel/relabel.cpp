@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "cudaseg/filters/relabel/relabel.h"
 
-#include "cudaseg/filters/relabel/phases.h"
-#include "cudaseg/primitives/label_range.h"
+#include "filters/relabel/phases.h"
+#include "primitives/label_range.h"
 
 namespace cudaseg
 {

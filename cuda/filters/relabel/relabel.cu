@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: Apache-2.0
-#include "cudaseg/primitives/atomic.cuh"
+#include "primitives/atomic.cuh"
 #include "cudaseg/primitives/for_each.cuh"
 
-#include "cudaseg/filters/relabel/sequence.h"
-#include "cudaseg/runtime/thrust.cuh"
+#include "filters/relabel/sequence.h"
+#include "runtime/thrust.cuh"
 
 #include <thrust/sort.h>
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: Apache-2.0
-#include "cudaseg/filters/relabel/sequence.h"
+#include "filters/relabel/sequence.h"
 
 #include <array>
 #include <numeric>

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
-#include "cudaseg/filters/relabel/phases.h"
+#include "filters/relabel/phases.h"
 #include "cudaseg/primitives/for_each.h"
-#include "cudaseg/primitives/scan.h"
+#include "primitives/scan.h"
 
 /** The sequence of phases, for either back end. */
 namespace cudaseg::relabel

@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: Apache-2.0
-#include "cudaseg/filters/relabel/phases.h"
+#include "filters/relabel/phases.h"
 #include "cudaseg/runtime/parallel.h"
 
 #include <algorithm>
 #include <array>
 
 #undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "cudaseg/filters/relabel/sweeps_cpu.cpp"
+#define HWY_TARGET_INCLUDE "filters/relabel/sweeps_cpu.cpp"
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 

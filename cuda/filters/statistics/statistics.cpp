@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "cudaseg/filters/statistics/statistics.h"
 
-#include "cudaseg/filters/statistics/strands.h"
+#include "filters/statistics/strands.h"
 
 namespace cudaseg
 {

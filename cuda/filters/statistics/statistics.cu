@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
-#include "cudaseg/filters/statistics/strands.h"
+#include "filters/statistics/strands.h"
 #include "cudaseg/primitives/pack.cuh"
-#include "cudaseg/runtime/thrust.cuh"
+#include "runtime/thrust.cuh"
 
 #include <thrust/iterator/counting_iterator.h>
 #include <thrust/transform_reduce.h>

@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: Apache-2.0
-#include "cudaseg/filters/statistics/strands.h"
+#include "filters/statistics/strands.h"
 #include "cudaseg/runtime/parallel.h"
 
 #include <vector>
 
 #undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "cudaseg/filters/statistics/statistics_cpu.cpp"
+#define HWY_TARGET_INCLUDE "filters/statistics/statistics_cpu.cpp"
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: Apache-2.0
-#include "cudaseg/watershed/streaming/plateau_sweeps.h"
+#include "watershed/streaming/plateau_sweeps.h"
 
 #include "cudaseg/runtime/buffer.h"
 

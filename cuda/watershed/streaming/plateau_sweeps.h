@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
-#include "cudaseg/watershed/operations.h"
-#include "cudaseg/watershed/streaming/slabs.h"
-#include "cudaseg/runtime/scratch_stores.h"
+#include "watershed/operations.h"
+#include "watershed/streaming/slabs.h"
+#include "runtime/scratch_stores.h"
 
 #include <set>
 

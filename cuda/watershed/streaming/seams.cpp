@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: Apache-2.0
-#include "cudaseg/watershed/streaming/seams.h"
+#include "watershed/streaming/seams.h"
 
 #include <map>
 #include <numeric>

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
-#include "cudaseg/watershed/flow.h"
-#include "cudaseg/watershed/streaming/slabs.h"
-#include "cudaseg/runtime/scratch_stores.h"
+#include "watershed/descent/flow.h"
+#include "watershed/streaming/slabs.h"
+#include "runtime/scratch_stores.h"
 
 #include <optional>
 

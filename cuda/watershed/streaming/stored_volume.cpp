@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: Apache-2.0
-#include "cudaseg/watershed/streaming/stored_volume.h"
+#include "watershed/streaming/stored_volume.h"
 
 #include "cudaseg/runtime/buffer.h"
-#include "cudaseg/runtime/errand.h"
-#include "cudaseg/runtime/event.h"
+#include "runtime/errand.h"
+#include "runtime/event.h"
 
 namespace cudaseg::watershed
 {

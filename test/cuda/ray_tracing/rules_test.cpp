@@ -2,8 +2,8 @@
 
 #include "tracing.h"
 
-#include "cudaseg/ray_tracing/flux.h"
-#include "cudaseg/ray_tracing/phases.h"
+#include "ray_tracing/features/flux.h"
+#include "ray_tracing/phases.h"
 
 #include <numeric>
 
@@ -11,7 +11,7 @@ namespace cudaseg::test
 {
 namespace
 {
-using namespace rays;
+using namespace ray_tracing;
 
 TEST(CpuRayRules, LabAgreesWithItsDefinition)
 {

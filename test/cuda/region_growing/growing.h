@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
-#include "cudaseg/region_growing/streamed.h"
+#include "region_growing/streaming/streamed.h"
 #include "reference.h"
 #include "support/backends.h"
 #include "support/reliefs.h"

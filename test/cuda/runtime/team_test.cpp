@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "cudaseg/runtime/parallel.h"
-#include "cudaseg/runtime/team.h"
+#include "runtime/team.h"
 
 #include <gtest/gtest.h>
 #include <sched.h>

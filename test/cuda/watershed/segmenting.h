@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cudaseg/filters/gaussian/gaussian.h"
-#include "cudaseg/watershed/run.h"
+#include "watershed/run.h"
 #include "reference.h"
 #include "support/backends.h"
 #include "support/reliefs.h"

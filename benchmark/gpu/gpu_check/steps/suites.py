@@ -7,7 +7,6 @@ from ..step import Step
 
 # The family of each program that is not named after one.
 FAMILIES = {
-    "birth_death": "nuclei",
     "gaussian": "watershed",
     "ray_tracing": "raytrace",
     "region_growing": "grow",

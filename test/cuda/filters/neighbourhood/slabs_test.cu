@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: Apache-2.0
-#include "cudaseg/filters/neighbourhood/tiles.cuh"
+#include "filters/neighbourhood/tiles.cuh"
 #include "support/backends.h"
 
 // The filters cut only work that would take the emulator minutes, so the cutting is tested by itself.

@@ -1,0 +1,130 @@
+// SPDX-License-Identifier: Apache-2.0
+#include "io/gdal/gdal_side_data.h"
+
+#include "common/error.h"
+#include "io/bytes/file_bytes.h"
+#include "io/gdal/gdal_bands.h"
+
+#include <cpl_string.h>
+
+namespace cudaseg::app
+{
+namespace
+{
+namespace fs = std::filesystem;
+
+/** Loading GDAL's drivers takes longer than reading most pictures, so GDAL is asked only about these. */
+bool
+MayHaveSideData(const fs::path & path)
+{
+  return fs::exists(path.string() + ".aux.xml") || fs::exists(path.string() + ".msk") ||
+         (ReadBytes(path, 0, 2) == "\xFF\xD8" && ReadBytes(path, fs::file_size(path) - 2, 2) != "\xFF\xD9");
+}
+
+/** The slab with alpha, which is 0 where it was, and where the first band's mask is. */
+Image
+ApplyMask(const Image & slab, GDALDatasetH dataset, std::size_t firstRow, const fs::path & path)
+{
+  const GdalScope           gdal;
+  const int                 width = static_cast<int>(slab.geometry.size[0]);
+  const int                 height = static_cast<int>(slab.Depth());
+  const int                 top = static_cast<int>(firstRow);
+  std::vector<std::uint8_t> mask(slab.geometry.VoxelCount());
+  GDALRasterBandH           band = GDALGetMaskBand(GDALGetRasterBand(dataset, 1));
+  if (GDALRasterIO(band, GF_Read, 0, top, width, height, mask.data(), width, height, GDT_Byte, 0, 0) != CE_None)
+  {
+    throw DamagedFile(path, "its mask is truncated or corrupt (" + gdal.Error() + ")");
+  }
+  GDALFlushRasterCache(band);
+  GDALFlushRasterCache(GDALGetRasterBand(dataset, 1));
+
+  Image masked = slab;
+  masked.bands = slab.ValueBands() + 1;
+  masked.hasAlpha = true;
+  masked.Allocate();
+  VisitType(slab.type, [&](auto zero) {
+    const auto * in = slab.Data<decltype(zero)>();
+    auto *       out = masked.Data<decltype(zero)>();
+    for (std::size_t i = 0; i < mask.size(); ++i, in += slab.bands)
+    {
+      out = std::copy_n(in, slab.ValueBands(), out);
+      *out++ = mask[i] != 0 && (!slab.hasAlpha || in[slab.bands - 1] != 0) ? 1 : 0;
+    }
+  });
+  return masked;
+}
+
+} // namespace
+
+void
+AddGdalSideData(ImageReader & picture, const fs::path & path, const ReadOptions & options)
+{
+  if (!MayHaveSideData(path))
+  {
+    return;
+  }
+  const GdalScope gdal;
+  RegisterGdalDrivers();
+  const GdalSource source(path, {}, options.scratch);
+  const Dataset    dataset(GDALOpen(source.Path().c_str(), GA_ReadOnly));
+  if (!dataset) // Then the side data is not GDAL's.
+  {
+    return;
+  }
+  const Image     described = DescribeBands(dataset.get(), path);
+  GDALRasterBandH band = GDALGetRasterBand(dataset.get(), 1);
+  const int       flags = GDALGetMaskFlags(band);
+  // The numbers that GDAL describes are not the picture's if those came from a palette or were widened to bytes.
+  const bool hasSameNumbers =
+    GDALGetRasterColorTable(band) == nullptr && Item(band, "NBITS", "IMAGE_STRUCTURE").empty();
+  if (hasSameNumbers)
+  {
+    picture.Transform([described](Image slab) {
+      slab.noData = described.noData;
+      slab.bandNoData = described.bandNoData;
+      slab.scales = described.scales;
+      return slab;
+    });
+  }
+  const CPLStringList files(GDALGetFileList(dataset.get()));
+  for (int i = 1; i < files.size(); ++i)
+  {
+    if (fs::is_regular_file(files[i]))
+    {
+      picture.files.push_back(fs::canonical(files[i]));
+    }
+  }
+  if ((flags & (GMF_ALL_VALID | GMF_ALPHA)) != 0 || (flags == GMF_NODATA && hasSameNumbers))
+  {
+    return;
+  }
+  if (described.geometry.size != picture.header.geometry.size)
+  {
+    throw InputError("the mask of " + Quote(path) + " does not fit the picture; convert it with gdal_translate");
+  }
+  picture.storesAlpha = picture.storesAlpha && picture.header.hasAlpha;
+  picture.spareVoxelBytes += picture.header.VoxelBytes() + 2;
+  picture.header.bands = picture.header.ValueBands() + 1;
+  picture.header.hasAlpha = true;
+  // A folder may hold more slices than there can be open files, so each is open only while it is read.
+  picture.read = [source, path, pixels = std::move(picture.read), open = std::shared_ptr<void>()](
+                   std::size_t first, std::size_t count) mutable {
+    const GdalScope scope;
+    if (first == 0)
+    {
+      open = Dataset(GDALOpen(source.Path().c_str(), GA_ReadOnly));
+    }
+    if (!open)
+    {
+      throw DamagedFile(path, "it changed while it was being read");
+    }
+    Image slab = ApplyMask(pixels(first, count), open.get(), first, path);
+    if (first + count == static_cast<std::size_t>(GDALGetRasterYSize(open.get())))
+    {
+      open.reset();
+    }
+    return slab;
+  };
+}
+
+} // namespace cudaseg::app

@@ -1,4 +1,0 @@
-cudaseg_sources(
-  HOST missing_cpu.cpp
-  DISPATCH missing.cpp
-  DEVICE missing.cu)

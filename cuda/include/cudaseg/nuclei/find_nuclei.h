@@ -1,0 +1,45 @@
+// SPDX-License-Identifier: Apache-2.0
+#pragma once
+
+#include "cudaseg/nuclei/nuclei.h"
+
+namespace cudaseg
+{
+/** Where a search keeps things. None of it changes the result. */
+struct NucleusStorage
+{
+  std::string scratchDirectory = {};
+
+  /** If given, each tile's nuclei are added to this file as they are found, and a later search of the same image with
+   * the same options goes on from there. A tile is taken from the file only once its pixels have been read
+   * again and found to be the same; otherwise the search throws. The file is the caller's to delete. */
+  std::string checkpoint = {};
+
+  /** Optional. A checkpoint that was made with another text here is refused before any tile is read. */
+  std::string imageVersion = {};
+
+  /** Optional. It is told if the tiles of a checkpoint cannot be checked, and so are searched again. */
+  std::function<void(const std::string &)> note = {};
+};
+
+/** Finds nuclei by a marked point process of ellipses, after C. Avenel, P. Fortin and D. Bereziat, "Parallel Birth and
+ * Death Process for Cell Nuclei Extraction in Histopathology Images".
+ *
+ * A sample of the image settles its stain, once. It is then searched a tile at a time, on a working grid that makes a
+ * nucleus about 12 pixels across. In each iteration ellipses are born where there is stain, all move to lower their
+ * energy, and each dies with a probability that rises with that energy and with the share of it that better ellipses
+ * cover. The result depends only on the pixels and the options. */
+Nuclei
+FindNuclei(Context &              context,
+           const NucleusSource &  source,
+           const NucleusOptions & options,
+           const NucleusStorage & storage = {});
+
+/** The memory that a search and its result need, beside the labels. `pixelBytes` is over all that `read` gives. */
+uint64_t
+LeastNucleusBudget(const NucleusSource & source, const NucleusOptions & options, uint64_t pixelBytes);
+
+/** The source's `largestRead` for a budget. Throws BudgetError if that is below the least. */
+int64_t
+LargestReadWithin(uint64_t budget, const NucleusSource & source, const NucleusOptions & options, uint64_t pixelBytes);
+} // namespace cudaseg

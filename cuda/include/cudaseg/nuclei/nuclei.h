@@ -1,0 +1,78 @@
+// SPDX-License-Identifier: Apache-2.0
+#pragma once
+
+#include "cudaseg/nuclei/options.h"
+#include "cudaseg/runtime/context.h"
+
+#include <memory>
+#include <vector>
+
+namespace cudaseg
+{
+/** Positions are in the image's pixels from its corner, so the first pixel's centre is (0.5, 0.5). Lengths are in
+ * micrometres, or in pixels if their size is unknown. */
+struct Nucleus
+{
+  using Point = std::array<double, 2>;
+
+  uint64_t label;
+  Point    centre;
+  double   majorRadius; ///< The semi-axes of the ellipse.
+  double   minorRadius;
+  double   angle;  ///< Of the major axis, in radians from x towards y, from 0 to below pi.
+  uint64_t pixels; ///< That have its label. There is at least one.
+  double   area;   ///< Of those pixels.
+  double   score;  ///< Minus its data energy: from 0, for one that was only just kept, to 1.
+  double   stain;  ///< The mean over the ellipse, of the haematoxylin's optical density or of the brightness.
+  bool     isCut;  ///< By the image's edge, or by absent pixels.
+
+  /** A simple polygon, which the ellipse was refined to. It may overlap its neighbours' and leave the image. */
+  std::array<Point, 32> outline;
+};
+
+/** How much nuclei differ in size, which is what grading rests on. Those that are cut are left out. */
+struct SizeSpread
+{
+  uint64_t count = 0;
+  double   meanArea = 0;
+  double   areaDeviation = 0; ///< Of the population.
+
+  /** Of the disc with the same area: the 10th, 25th, 50th, 75th and 90th percentiles, by nearest rank. */
+  std::array<double, 5> diameters{};
+};
+
+namespace nuclei
+{
+class Store;
+}
+
+/** The nuclei of an image, numbered from 1 in raster order of their centres. Many are kept in a scratch file. Copies
+ * share them. */
+class Nuclei
+{
+public:
+  Nuclei() = default;
+  Nuclei(std::shared_ptr<const nuclei::Store> store, const std::array<double, 2> & pixelSize);
+
+  uint64_t
+  Count() const;
+
+  /** Throws for a label that there is not. */
+  std::vector<Nucleus>
+  Read(uint64_t firstLabel, uint64_t count) const;
+
+  SizeSpread
+  Spread() const;
+
+  /** Writes the labels of a box. A pixel whose centre is inside several outlines goes to the one whose centre it is
+   * nearest, as a share of the way to that outline, and then to the lower label. Absent pixels are 0: the source, which
+   * must be the one that was searched, is read again where a nucleus is near any.
+   * Throws, naming the count, if the label type is too small. */
+  void
+  Paint(Context & context, const NucleusSource & source, const Box & box, Pixels labels) const;
+
+private:
+  std::shared_ptr<const nuclei::Store> m_Store;
+  std::array<double, 2>                m_PixelSize{ 1, 1 };
+};
+} // namespace cudaseg

@@ -1,0 +1,102 @@
+// SPDX-License-Identifier: Apache-2.0
+#pragma once
+
+#include "cudaseg/nuclei/box.h"
+#include "cudaseg/runtime/pixels.h"
+
+#include <array>
+#include <functional>
+#include <iosfwd>
+#include <string>
+
+namespace cudaseg
+{
+enum class Stain
+{
+  /** Haematoxylin and eosin in bright field: red, green and blue, with dark nuclei. */
+  HE,
+  /** Bright nuclei on a dark ground. Several bands are averaged. */
+  Fluorescence
+};
+
+/** How an ellipse is rated against the image. */
+enum class NucleusEnergy
+{
+  /** By its edge, its interior and its shape. */
+  Combined,
+  /** The paper's: by the Bhattacharyya distance between the two sides of its border. */
+  Border
+};
+
+std::ostream &
+operator<<(std::ostream & stream, Stain stain);
+std::ostream &
+operator<<(std::ostream & stream, NucleusEnergy energy);
+
+/** Lengths are in micrometres. */
+struct NucleusOptions
+{
+  Stain         stain = Stain::HE;
+  NucleusEnergy energy = NucleusEnergy::Combined;
+
+  /** Width and height. 0 is unknown, which only fluorescence without radii allows. */
+  std::array<double, 2> pixelSize = { 0, 0 };
+
+  /** Bounds on an ellipse's semi-axes. 0 is 0.8 and 10 for H&E, and for fluorescence is estimated from the image. */
+  double minimumRadius = 0;
+  double maximumRadius = 0;
+
+  double   sensitivity = 0.5; ///< From 0 to 1. More finds fainter nuclei, and more that are none.
+  uint64_t seed = 0;
+};
+
+/** The pixel sizes that are believed of a file. One outside them is more likely a default, such as 72 dots an inch. */
+inline constexpr double FinestPlausiblePixel = 0.02;
+inline constexpr double CoarsestPlausiblePixel = 4;
+
+inline bool
+IsPlausiblePixel(const std::array<double, 2> & size)
+{
+  return std::all_of(size.begin(), size.end(), [](double side) {
+    return side >= FinestPlausiblePixel && side <= CoarsestPlausiblePixel;
+  });
+}
+
+/** Dense arrays over one box, in a context's memory. All but the pixels may be null. */
+struct NucleusPixels
+{
+  ConstPixels     pixels; ///< A pixel's bands are next to each other.
+  const uint8_t * mask = nullptr;
+  const float *   probability = nullptr; ///< From 0 to 1. It stands in for the stain when ellipses are rated.
+};
+
+/** An image that is read in boxes, in any order. A pixel is absent where the mask or alpha is 0, or a value is not
+ * finite. */
+struct NucleusSource
+{
+  int64_t width = 0;
+  int64_t height = 0;
+  int64_t bands = 1;
+  bool    hasAlpha = false; ///< It is the last of the bands.
+  bool    hasProbability = false;
+
+  /** What it returns stays valid until the next call. */
+  std::function<NucleusPixels(const Box &)> read = {};
+
+  /** Optional. True if a box is known to hold no tissue, so that it need not be read. */
+  std::function<bool(const Box &)> isEmpty = {};
+
+  /** The most pixels that `read` is asked for at once, unless one row of a tile takes more. */
+  int64_t largestRead = int64_t{ 6 } << 20;
+
+  Box
+  Whole() const
+  {
+    return { 0, 0, width, height };
+  }
+};
+
+/** Throws for whatever FindNuclei would refuse in these. It reads no pixels. */
+void
+CheckNuclei(const NucleusOptions & options, const NucleusSource & source);
+} // namespace cudaseg

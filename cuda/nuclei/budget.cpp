@@ -1,0 +1,79 @@
+// SPDX-License-Identifier: Apache-2.0
+
+#include "cudaseg/nuclei/find_nuclei.h"
+#include "nuclei/survey/scale.h"
+#include "nuclei/tiles/store.h"
+#include "cudaseg/runtime/memory.h"
+
+namespace cudaseg
+{
+namespace
+{
+using namespace nuclei;
+
+constexpr double TileSide = TileSize + 2 * Halo;
+
+/** A read is pulled, cut out of what was pulled, and perhaps copied to a device. Some become flags. */
+uint64_t
+ReadingBytes(uint64_t pixelBytes)
+{
+  return 2 * pixelBytes + 1;
+}
+
+/** The image's pixels in a working pixel, along an axis. For fluorescence that depends on what is estimated. */
+double
+RatioOf(const NucleusOptions & options, int axis, double estimated)
+{
+  const double pixel = options.pixelSize[axis] > 0 ? options.pixelSize[axis] : 1;
+  return WorkingPixel(options, options.stain == Stain::HE ? TissuePixel : pixel * estimated) / pixel;
+}
+
+/** What a search and its result take, beside the pixels that are read. */
+uint64_t
+WorkBytes(const NucleusSource & source, const NucleusOptions & options)
+{
+  const double width = static_cast<double>(source.width) / RatioOf(options, 0, LeastEstimatedRatio);
+  const double height = static_cast<double>(source.height) / RatioOf(options, 1, LeastEstimatedRatio);
+  const auto   side = [](double length) { return std::min(length, TileSide) + 2 * MapMargin; };
+
+  // The planes, the map and what makes it, the overlap map, and two lists with room for a candidate in each cell.
+  const double tile = side(width) * side(height) * (9 + (source.hasProbability ? 4 : 0) + 7 + 8 + 6);
+
+  // A row of tiles, in a list that may just have doubled, if nuclei are as dense as in a lymph node.
+  constexpr double PixelsForNucleus = 150;
+  const double     pending = 3 * width * side(height) / PixelsForNucleus;
+  const double     kept = std::min<double>(2 * width * height / PixelsForNucleus, 1.5 * Store::MostInMemory);
+  return static_cast<uint64_t>(tile + (pending + kept) * sizeof(Record));
+}
+
+/** The pixels behind some rows of a tile. */
+int64_t
+LeastRead(const NucleusSource & source, const NucleusOptions & options)
+{
+  const double pixels =
+    TileSide * RatioOf(options, 0, GreatestEstimatedRatio) * (RatioOf(options, 1, GreatestEstimatedRatio) + 3);
+  return std::max<int64_t>(std::min(std::max<int64_t>(static_cast<int64_t>(pixels), 1 << 18), source.Whole().Count()),
+                           1);
+}
+} // namespace
+
+uint64_t
+LeastNucleusBudget(const NucleusSource & source, const NucleusOptions & options, uint64_t pixelBytes)
+{
+  CheckNuclei(options, source);
+  return WorkBytes(source, options) + LeastRead(source, options) * ReadingBytes(pixelBytes);
+}
+
+int64_t
+LargestReadWithin(uint64_t budget, const NucleusSource & source, const NucleusOptions & options, uint64_t pixelBytes)
+{
+  if (const uint64_t least = LeastNucleusBudget(source, options, pixelBytes); budget < least)
+  {
+    throw BudgetError("a memory budget of " + DescribeBytes(budget) +
+                        " is too small for finding nuclei in this image; allow " + DescribeBytes(least),
+                      least);
+  }
+  return static_cast<int64_t>(
+    std::min<uint64_t>((budget - WorkBytes(source, options)) / ReadingBytes(pixelBytes), NucleusSource{}.largestRead));
+}
+} // namespace cudaseg

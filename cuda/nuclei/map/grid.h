@@ -1,0 +1,97 @@
+// SPDX-License-Identifier: Apache-2.0
+#pragma once
+
+#include "cudaseg/nuclei/box.h"
+#include "nuclei/process/ellipse.h"
+#include "cudaseg/runtime/shape.h"
+
+namespace cudaseg::nuclei
+{
+/** A stretch of the image, in 256ths of a pixel. */
+struct Span
+{
+  int64_t begin;
+  int64_t end;
+
+  CUDASEG_HD int64_t
+  First() const
+  {
+    return begin >> 8;
+  }
+  CUDASEG_HD int64_t
+  Last() const
+  {
+    return (end - 1) >> 8;
+  }
+
+  /** How much of a pixel, from First to Last, it takes. */
+  CUDASEG_HD float
+  Share(int64_t pixel) const
+  {
+    return static_cast<float>(static_cast<int32_t>(Min(end, (pixel + 1) * 256) - Max(begin, pixel * 256)));
+  }
+};
+
+/** One axis of the working grid, whose pixels are about a sixth of a usual nucleus's radius whatever the image's are.
+ */
+struct Axis
+{
+  static constexpr int64_t One = 1 << 24;
+
+  int64_t size = 0;   ///< Of the image.
+  int64_t step = One; ///< A working pixel, in the image's pixels times One.
+
+  static Axis
+  For(int64_t size, double ratio)
+  {
+    return { size, std::llround(ratio * One) };
+  }
+
+  double
+  Ratio() const
+  {
+    return static_cast<double>(step) / One;
+  }
+
+  int64_t
+  Count() const
+  {
+    return DivideUp(size * One, step);
+  }
+
+  /** What a working pixel is the mean of. It is widened to a pixel, which makes enlarging a linear interpolation. */
+  CUDASEG_HD Span
+  Footprint(int64_t index) const
+  {
+    const int64_t widening = Max<int64_t>(One - step, 0) / 2;
+    return { Max<int64_t>(index * step - widening, 0) >> 16, Min(((index + 1) * step + widening) >> 16, size * 256) };
+  }
+};
+
+struct Grid
+{
+  Axis x;
+  Axis y;
+
+  Box
+  Whole() const
+  {
+    return { 0, 0, x.Count(), y.Count() };
+  }
+
+  /** The image's pixels that a box of working pixels is made from. */
+  Box
+  SourceOf(const Box & box) const
+  {
+    const int64_t left = x.Footprint(box.x).First();
+    const int64_t top = y.Footprint(box.y).First();
+    return {
+      left, top, x.Footprint(box.Right() - 1).Last() + 1 - left, y.Footprint(box.Bottom() - 1).Last() + 1 - top
+    };
+  }
+};
+
+/** Images are cut into tiles of this many working pixels squared, each of which is searched with a halo around it. */
+inline constexpr int64_t TileSize = 1024;
+inline constexpr int64_t Halo = 48;
+} // namespace cudaseg::nuclei

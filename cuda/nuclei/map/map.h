@@ -1,0 +1,64 @@
+// SPDX-License-Identifier: Apache-2.0
+#pragma once
+
+#include "nuclei/process/ellipse.h"
+
+namespace cudaseg::nuclei
+{
+/** A level is 0 on a slide's usual background and 1 in its usual nucleus. It is stored in a byte. */
+inline constexpr float BytesInLevel = 80;
+inline constexpr float ByteOfZero = 60;
+
+/** The largest semi-axis, in pixels of the working grid, and how far the map goes on beyond a tile. */
+inline constexpr int LargestRadius = 20;
+inline constexpr int MapMargin = LargestRadius + 8;
+
+struct Slope
+{
+  float level;
+  float dx;
+  float dy;
+};
+
+/** A tile's levels. Each word has the bytes of four neighbouring pixels, so interpolation takes one load. */
+struct Map
+{
+  const uint32_t * words;
+  int32_t          stride;
+  int32_t          low;    ///< The image begins here along both axes, in steps,
+  int32_t          right;  ///< and ends here
+  int32_t          bottom; ///< and here.
+
+  CUDASEG_HD bool
+  Shows(int32_t x, int32_t y) const
+  {
+    return Min(Min(x, y) - low, Min(right - x, bottom - y)) > 0;
+  }
+
+  /** At an offset from an ellipse's centre. Derivatives are per pixel. */
+  CUDASEG_HD Slope
+  SlopeAt(const Ellipse & e, float dx, float dy) const
+  {
+    const int32_t   x = e.x + static_cast<int32_t>(dx);
+    const int32_t   y = e.y + static_cast<int32_t>(dy);
+    const uint32_t  word = words[(y >> StepBits) * stride + (x >> StepBits)];
+    const auto      corner = [word](int i) { return static_cast<float>(static_cast<int32_t>(word >> (8 * i) & 255)); };
+    const float     across = static_cast<float>(x & (Steps - 1)) * (1.0F / Steps);
+    const float     down = static_cast<float>(y & (Steps - 1)) * (1.0F / Steps);
+    const float     upperRise = corner(1) - corner(0);
+    const float     lowerRise = corner(3) - corner(2);
+    const float     upper = corner(0) + across * upperRise;
+    const float     fall = corner(2) + across * lowerRise - upper;
+    constexpr float Scale = 1 / BytesInLevel;
+    return { (upper + down * fall - ByteOfZero) * Scale,
+             (upperRise + down * (lowerRise - upperRise)) * Scale,
+             fall * Scale };
+  }
+
+  CUDASEG_HD float
+  At(const Ellipse & e, float dx, float dy) const
+  {
+    return SlopeAt(e, dx, dy).level;
+  }
+};
+} // namespace cudaseg::nuclei

@@ -1,0 +1,31 @@
+// SPDX-License-Identifier: Apache-2.0
+#pragma once
+
+#include "nuclei/map/grid.h"
+#include "cudaseg/nuclei/options.h"
+#include "cudaseg/runtime/buffer.h"
+
+namespace cudaseg::nuclei
+{
+/** How many of the pixels behind a working pixel are present. */
+enum class Presence : uint8_t
+{
+  All,
+  Most,
+  Few
+};
+
+/** A box of the image on the working grid, in a context's memory. */
+struct Planes
+{
+  /** Reads the source, in as many parts as that takes. */
+  Planes(Context & context, const NucleusSource & source, Stain stain, const Grid & grid, const Box & part);
+
+  Box              box;
+  Buffer<float>    first;       ///< Red, or the brightness of fluorescence.
+  Buffer<float>    second;      ///< Green.
+  Buffer<float>    probability; ///< Empty unless the source has one.
+  Buffer<Presence> presence;
+  bool             areCounts = false; ///< The image's pixels are integers.
+};
+} // namespace cudaseg::nuclei

@@ -1,0 +1,143 @@
+// SPDX-License-Identifier: Apache-2.0
+#pragma once
+
+#include "nuclei/painting/figure.h"
+#include "nuclei/map/resampling.h"
+#include "primitives/atomic.h"
+#include "cudaseg/primitives/for_each.h"
+
+#include <optional>
+
+namespace cudaseg::nuclei
+{
+/** The figures of one piece of the image, in a context's memory. */
+struct Drawing
+{
+  Box              image;
+  Box              piece;
+  const Figure *   figures;
+  const uint32_t * rivals;
+  int64_t          count;
+  Box              doubtful; ///< Pixels outside it are present.
+
+  /** For labels, which cover `box` and are 0 so far. */
+  Box    box;
+  void * labels;
+  int    labelBytes;
+
+  /** Or for two numbers for each figure, which are 0 so far: its area, and whether it is cut. */
+  uint32_t * measures;
+
+  CUDASEG_HD bool
+  Owns(int64_t index, int64_t x, int64_t y) const
+  {
+    const Figure & figure = figures[index];
+    for (uint32_t r = figure.firstRival; r < figure.endRival; ++r)
+    {
+      if (const Figure & rival = figures[rivals[r]]; rival.Covers(x, y))
+      {
+        const float own = figure.Remoteness(figure.Place(x, y));
+        const float other = rival.Remoteness(rival.Place(x, y));
+        if (other < own || (other == own && rivals[r] < index))
+        {
+          return false;
+        }
+      }
+    }
+    return true;
+  }
+
+  CUDASEG_HD void
+  SetLabel(int64_t x, int64_t y, uint64_t label) const
+  {
+    const int64_t at = (y - box.y) * box.width + x - box.x;
+    if (labelBytes == 2)
+    {
+      static_cast<uint16_t *>(labels)[at] = static_cast<uint16_t>(label);
+    }
+    else if (labelBytes == 4)
+    {
+      static_cast<uint32_t *>(labels)[at] = static_cast<uint32_t>(label);
+    }
+    else
+    {
+      static_cast<uint64_t *>(labels)[at] = label;
+    }
+  }
+
+  /** One of `lanes` threads' share of a figure. Each pixel has one owner, so no two threads write it. */
+  template <typename TExecutor>
+  CUDASEG_HD void
+  Draw(int64_t index, int lane, int lanes, const uint8_t * present) const
+  {
+    const Figure  figure = figures[index];
+    const int64_t right = Min(figure.box.Right(), piece.Right());
+    const int64_t bottom = Min(figure.box.Bottom(), piece.Bottom());
+    uint32_t      area = 0;
+    bool          isCut = false;
+    for (int64_t y = Max(figure.box.y, piece.y); y < bottom; ++y)
+    {
+      for (int64_t x = Max(figure.box.x, piece.x) + lane; x < right; x += lanes)
+      {
+        if (!figure.Covers(x, y) || !Owns(index, x, y))
+        {
+          continue;
+        }
+        if (x >= doubtful.x && x < doubtful.Right() && y >= doubtful.y && y < doubtful.Bottom() &&
+            present[(y - doubtful.y) * doubtful.width + x - doubtful.x] == 0)
+        {
+          isCut = true;
+        }
+        else if (measures == nullptr)
+        {
+          SetLabel(x, y, figure.label);
+        }
+        else
+        {
+          ++area;
+          isCut = isCut || x == 0 || y == 0 || x == image.width - 1 || y == image.height - 1;
+        }
+      }
+    }
+    if (measures != nullptr)
+    {
+      Atomic<TExecutor>::Add(measures + 2 * index, area);
+      Atomic<TExecutor>::Add(measures + 2 * index + 1, isCut ? 1U : 0U);
+    }
+  }
+};
+
+template <typename TExecutor, typename T>
+void
+MarkPresent(TExecutor executor, const SourcePixels<T> & source, uint8_t * present)
+{
+  ForEach(executor, "nuclei: presence", source.box.Count(), [=] CUDASEG_LAMBDA(int64_t i) {
+    present[i] = source.IsPresent(i) ? 1 : 0;
+  });
+}
+
+/** `doubtful` has the pixels of the drawing's box of that name, unless that is empty. */
+template <typename TExecutor>
+void
+DrawOn(TExecutor executor, const Drawing & drawing, const std::optional<Reading> & doubtful)
+{
+  const Buffer<uint8_t> buffer(executor.context, drawing.doubtful.Count());
+  uint8_t * const       present = buffer.Data();
+  if (doubtful)
+  {
+    doubtful->Visit([&](const auto & source) { MarkPresent(executor, source, present); });
+  }
+  constexpr int Threads = std::is_same_v<TExecutor, Cpu> ? 1 : 32;
+  ForEachCostly<16>(executor, "nuclei: labels", drawing.count * Threads, [=] CUDASEG_LAMBDA(int64_t i) {
+    drawing.Draw<TExecutor>(i / Threads, static_cast<int>(i % Threads), Threads, present);
+  });
+}
+
+void
+DrawFigures(Context & context, const Drawing & drawing, const std::optional<Reading> & doubtful);
+
+void
+DrawFigures(Cpu cpu, const Drawing & drawing, const std::optional<Reading> & doubtful);
+void
+DrawFigures(Gpu gpu, const Drawing & drawing, const std::optional<Reading> & doubtful);
+} // namespace cudaseg::nuclei

@@ -1,0 +1,69 @@
+// SPDX-License-Identifier: Apache-2.0
+#pragma once
+
+#include "nuclei/map/grid.h"
+#include "nuclei/tiles/record.h"
+
+namespace cudaseg::nuclei
+{
+/** A nucleus's polygon on the image's own pixels. */
+struct Figure
+{
+  Box      box;      ///< Around the pixels that it covers.
+  Offset   centre;   ///< From the centre of the box's first pixel.
+  Offset   unitX;    ///< Where a step along x goes in the plane where the ellipse is the unit circle,
+  Offset   unitY;    ///< and a step along y.
+  float    surelyIn; ///< Squared distances in that plane.
+  float    surelyOut;
+  uint8_t  outline[Directions];
+  uint64_t label;
+  uint32_t firstRival; ///< Rivals are the figures whose boxes meet this one's.
+  uint32_t endRival;
+
+  CUDASEG_HD Offset
+  Place(int64_t x, int64_t y) const
+  {
+    const float dx = static_cast<float>(static_cast<int32_t>(x - box.x)) - centre.x;
+    const float dy = static_cast<float>(static_cast<int32_t>(y - box.y)) - centre.y;
+    return { unitX.x * dx + unitY.x * dy, unitX.y * dx + unitY.y * dy };
+  }
+
+  /** 0 at the centre and 1 on the outline. */
+  CUDASEG_HD float
+  Remoteness(Offset q) const
+  {
+    const float x = fabsf(q.x);
+    const float y = fabsf(q.y);
+    const float low = Min(x, y);
+    const float high = Max(x, y);
+    const int   eighth =
+      int{ low > 0.19891237F * high } + int{ low > 0.41421356F * high } + int{ low > 0.66817864F * high };
+    const int  k = x < y ? 7 - eighth : eighth;
+    const auto scaleAt = [&](int corner) {
+      const int mirrored = q.x < 0 ? Directions / 2 - corner : corner;
+      return static_cast<float>(outline[(q.y < 0 ? Directions - mirrored : mirrored) % Directions]);
+    };
+    const Offset before = Direction(k);
+    const Offset after = Direction(k + 1);
+    return ((x * after.y - y * after.x) / scaleAt(k) + (y * before.x - x * before.y) / scaleAt(k + 1)) *
+           (Record::OnEllipse / 0.19509032F);
+  }
+
+  /** Whether the pixel's centre is inside the polygon. */
+  CUDASEG_HD bool
+  Covers(int64_t x, int64_t y) const
+  {
+    if (x < box.x || x >= box.Right() || y < box.y || y >= box.Bottom())
+    {
+      return false;
+    }
+    const Offset q = Place(x, y);
+    const float  squared = q.x * q.x + q.y * q.y;
+    return squared < surelyIn || (squared < surelyOut && Remoteness(q) < 1);
+  }
+};
+
+/** Its label and rivals are left for the caller. */
+Figure
+FigureOf(const Record & record, const Grid & grid);
+} // namespace cudaseg::nuclei

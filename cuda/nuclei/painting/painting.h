@@ -1,0 +1,32 @@
+// SPDX-License-Identifier: Apache-2.0
+#pragma once
+
+#include "nuclei/painting/figure.h"
+#include "cudaseg/nuclei/options.h"
+#include "cudaseg/runtime/context.h"
+
+#include <vector>
+
+namespace cudaseg::nuclei
+{
+// A pixel belongs to the covering nucleus in which it is least remote, and to the first of those that tie. An absent
+// pixel belongs to none. The records are in order, and include all that reach into the box.
+
+/** Adds the pixels of a box to the records' areas, and marks those that are cut there. */
+void
+Measure(Context &             context,
+        const NucleusSource & source,
+        const Grid &          grid,
+        const Box &           box,
+        std::vector<Record> & records);
+
+/** Writes the labels of a box, which are `firstLabel` and on for the records, and 0 elsewhere. */
+void
+Paint(Context &                   context,
+      const NucleusSource &       source,
+      const Grid &                grid,
+      const Box &                 box,
+      const std::vector<Record> & records,
+      uint64_t                    firstLabel,
+      Pixels                      labels);
+} // namespace cudaseg::nuclei

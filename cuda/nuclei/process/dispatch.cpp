@@ -1,0 +1,51 @@
+// SPDX-License-Identifier: Apache-2.0
+
+#include "nuclei/process/detection.h"
+#include "nuclei/painting/drawing.h"
+
+namespace cudaseg::nuclei
+{
+Planes::Planes(Context & context, const NucleusSource & source, Stain stain, const Grid & grid, const Box & part)
+  : box(part)
+  , first(context, box.Count())
+  , second(context, box.Count())
+  , probability(context, source.hasProbability ? box.Count() : 0)
+  , presence(context, box.Count())
+{
+  const int64_t sourceRows = source.largestRead / grid.SourceOf(box).width;
+  const int64_t rowsAtOnce = std::max<int64_t>((sourceRows - 3) * Axis::One / grid.y.step, 1);
+  for (int64_t y = box.y; y < box.Bottom(); y += rowsAtOnce)
+  {
+    const Box        rows = Box{ box.x, y, box.width, rowsAtOnce }.Within(box);
+    const int64_t    start = (y - box.y) * box.width;
+    const Reading    reading = Reading::Of(source, grid.SourceOf(rows));
+    const Resampling resampling{ grid,
+                                 rows,
+                                 stain == Stain::HE,
+                                 first.Data() + start,
+                                 second.Data() + start,
+                                 source.hasProbability ? probability.Data() + start : nullptr,
+                                 presence.Data() + start };
+    Dispatch(context, [&](auto executor) { Resample(executor, resampling, reading); });
+    context.Synchronize(); // The next read may overwrite the pixels.
+    areCounts = !reading.pixels.pixels.Type().isFloat;
+  }
+}
+
+std::vector<Record>
+Detect(Context & context, const Planes & planes, const Setting & setting)
+{
+  return Dispatch(context, [&](auto executor) { return Detect(executor, planes, setting); });
+}
+
+void
+DrawFigures(Context & context, const Drawing & drawing, const std::optional<Reading> & doubtful)
+{
+  Dispatch(context, [&](auto executor) { DrawFigures(executor, drawing, doubtful); });
+  context.Synchronize(); // The next read may overwrite the pixels.
+  if (doubtful)
+  {
+    TrimHostPool(0); // No two such reads are of one size.
+  }
+}
+} // namespace cudaseg::nuclei

@@ -1,0 +1,150 @@
+// SPDX-License-Identifier: Apache-2.0
+#pragma once
+
+#include "nuclei/process/energy.h"
+#include "primitives/random.h"
+
+namespace cudaseg::nuclei
+{
+/** A member of the configuration. */
+struct Candidate
+{
+  Ellipse  ellipse;
+  float    energy;
+  uint32_t id; ///< Random, from where and when it was born. It keys its later draws, and breaks ties.
+  uint32_t isAlive;
+};
+
+/** At most one ellipse is born in a cell of this many pixels squared in one iteration. */
+inline constexpr int CellSize = 4;
+
+/** Keeps the random numbers of different uses apart. */
+enum class Draw : uint32_t
+{
+  Birth,
+  Mark,
+  Move,
+  Death
+};
+
+/** The state of one iteration on one tile, and the rules that change a candidate. */
+struct Round
+{
+  Map      map;
+  Energy   energy;
+  float    leastRadius; ///< In steps.
+  float    greatestRadius;
+  uint64_t seed;
+  uint32_t iteration;
+  float    beta;
+  float    logDelta;
+  float    overlapWeight;
+  float    freeOverlap;
+
+  CUDASEG_HD RandomWords
+  Random(Draw draw, uint32_t first, uint32_t second) const
+  {
+    return Philox(seed, { first, second, iteration, static_cast<uint32_t>(draw) });
+  }
+
+  CUDASEG_HD bool
+  Allows(const Ellipse & e) const
+  {
+    constexpr float MostElongation = 3.5F;
+    const float     minor = static_cast<float>(e.mean) - e.Excess();
+    const float     major = static_cast<float>(e.mean) + e.Excess();
+    const float     room = Min(minor - leastRadius, Min(greatestRadius, MostElongation * minor) - major);
+    return (map.Shows(e.x, e.y) ? room : -1.0F) >= 0;
+  }
+
+  /** A circle somewhere in the cell whose first pixel is (x, y) of the map. Small ones are the more likely. */
+  CUDASEG_HD Candidate
+  Newborn(RandomWords mark, int32_t x, int32_t y) const
+  {
+    const auto place = [&](int32_t pixel, uint32_t word, int32_t end) {
+      return Clamp(pixel * Steps - Steps / 2 + static_cast<int32_t>(word % (CellSize * Steps)), map.low + 1, end - 1);
+    };
+    const float share = UnitOf(mark.b) * UnitOf(mark.c);
+    const auto  radius =
+      static_cast<int32_t>(leastRadius + 1 + (0.06F + 0.6F * share) * (greatestRadius - leastRadius - 1));
+    return { { place(x, mark.a, map.right), place(y, mark.a >> 16, map.bottom), radius, 0, 0 }, 1, mark.d, 1 };
+  }
+
+  /** The paper's rule, the right way round: death has the probability da / (1 + da), where a = exp(beta * gain), and
+   * gain is what the energy would fall by. `covered` of the candidate's `area` pixels lie under a better one. */
+  CUDASEG_HD bool
+  Dies(const Candidate & candidate, int32_t covered, int32_t area) const
+  {
+    const float overlap = static_cast<float>(covered) / static_cast<float>(Max(area, 1));
+    const float gain = candidate.energy + overlapWeight * Max(overlap - freeOverlap, 0.0F);
+    const float u = UnitOf(Random(Draw::Death, candidate.id, 0).a);
+    return portable::Log(u / (1 - u)) < beta * gain + logDelta;
+  }
+
+  /** What the overlap map holds: the least is the best. Those of a later iteration are less than any of an earlier one,
+   * so the map is never cleared. */
+  CUDASEG_HD uint64_t
+  KeyOf(const Candidate & candidate) const
+  {
+    const auto rank = static_cast<uint32_t>((candidate.energy + 1) * 0x1p22F);
+    return uint64_t{ (254 - iteration) << 24 | rank } << 32 | candidate.id;
+  }
+
+  CUDASEG_HD bool
+  IsOfLastIteration(uint64_t key) const
+  {
+    return iteration > 0 && key >> 56 == 255 - iteration;
+  }
+};
+
+/** A random local search. A move that lowers the energy is taken and tried again. One that does not is tried backwards,
+ * and then a new one is drawn. */
+struct Climber
+{
+  Ellipse  best;
+  float    energy;
+  uint32_t move;
+  int32_t  sign; ///< Of the move: 2 for a first try, -1 for a second, 1 after a success, or 0 if a new one is due.
+
+  /** The ellipse to rate next. It is `best` again if the move leads out of bounds. */
+  CUDASEG_HD Ellipse
+  Propose(const Round & round, uint32_t id, uint32_t step)
+  {
+    const uint32_t fresh = round.Random(Draw::Move, id, step).a;
+    move = sign == 0 ? fresh : move;
+    sign = sign == 0 ? 2 : sign;
+    // Five fields of six bits give the direction, and two bits the length.
+    const int32_t reach = best.mean * (1 + static_cast<int32_t>(move >> 30)) * (sign < 0 ? -1 : 1);
+    const auto    field = [&](int i, int32_t weight) {
+      return reach * weight * (2 * static_cast<int32_t>(move >> (6 * i) & 63) - 63) / 8192;
+    };
+    const Ellipse moved{ best.x + field(0, 10),
+                         best.y + field(1, 10),
+                         best.mean + field(2, 7),
+                         best.stretch + field(3, 7),
+                         best.shear + field(4, 7) };
+    return Either(round.Allows(moved), moved, best);
+  }
+
+  CUDASEG_HD void
+  Consider(const Ellipse & proposed, float proposedEnergy)
+  {
+    const bool isBetter = proposedEnergy < energy;
+    best = Either(isBetter, proposed, best);
+    energy = Min(proposedEnergy, energy);
+    sign = isBetter ? Min(sign, 1) : (sign == 2 ? -1 : 0);
+  }
+
+private:
+  /** Field by field, which a compiler can vectorise. */
+  CUDASEG_HD static Ellipse
+  Either(bool first, const Ellipse & a, const Ellipse & b)
+  {
+    return { first ? a.x : b.x,
+             first ? a.y : b.y,
+             first ? a.mean : b.mean,
+             first ? a.stretch : b.stretch,
+             first ? a.shear : b.shear };
+  }
+};
+} // namespace cudaseg::nuclei

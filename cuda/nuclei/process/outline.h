@@ -1,0 +1,88 @@
+// SPDX-License-Identifier: Apache-2.0
+#pragma once
+
+#include "nuclei/tiles/record.h"
+
+namespace cudaseg::nuclei
+{
+/** How far out from the ellipse the edge lies in a direction, in pixels: the mean of the places within two pixels, each
+ * weighted by the square of the fall in level there, and by its nearness. */
+CUDASEG_HD inline float
+EdgeOffset(const Map & map, const Ellipse & e, Offset point, float length)
+{
+  constexpr int Places = 7; // Two thirds of a pixel apart.
+  float         levels[Places + 2];
+  constexpr int Middle = Places / 2;
+  for (int i = 0; i < Places + 2; ++i)
+  {
+    const float scale = Max(1 + static_cast<float>(i - Middle - 1) * (2.0F / 3 * Steps) / length, 0.0F);
+    levels[i] = map.At(e, scale * point.x, scale * point.y);
+  }
+  float sum = 0;
+  float weights = 0.003F; // Where there is no edge, the outline stays on the ellipse.
+  for (int i = 0; i < Places; ++i)
+  {
+    const float offset = static_cast<float>(i - Middle) * (2.0F / 3);
+    const float fall = Max(levels[i] - levels[i + 2], 0.0F) * (1 - offset * offset / 9);
+    sum += fall * fall * offset;
+    weights += fall * fall;
+  }
+  return sum / weights;
+}
+
+/** Moves each corner of the ellipse's polygon towards the edge, together with its neighbours. */
+CUDASEG_HD inline void
+RefineOutline(const Map & map, const Ellipse & e, uint8_t * outline)
+{
+  float offsets[Directions];
+  float lengths[Directions];
+  for (int k = 0; k < Directions; ++k)
+  {
+    const Offset point = Transform(e, Direction(k));
+    lengths[k] = sqrtf(point.x * point.x + point.y * point.y);
+    offsets[k] = EdgeOffset(map, e, point, lengths[k]);
+  }
+  for (int k = 0; k < Directions; ++k)
+  {
+    const auto pair = [&](int apart) {
+      return offsets[(k + apart) % Directions] + offsets[(k + Directions - apart) % Directions];
+    };
+    const float offset = (3 * offsets[k] + 2 * pair(1) + pair(2)) / 9;
+    const float scale = 1 + Clamp(offset, -3.0F, 3.0F) * Steps / lengths[k];
+    // NOLINTNEXTLINE(bugprone-incorrect-roundings): it is positive, and lround would not vectorise.
+    outline[k] = static_cast<uint8_t>(static_cast<int>(Clamp(scale, 0.5F, 1.6F) * Record::OnEllipse + 0.5F));
+  }
+}
+
+/** The ellipse that the outline is nearest to: the first harmonic of its scales moves the centre, and the second
+ * stretches it. */
+CUDASEG_HD inline Ellipse
+FitEllipse(const Ellipse & e, const uint8_t * outline)
+{
+  float  size = 0;
+  Offset first{ 0, 0 };
+  Offset second{ 0, 0 };
+  for (int k = 0; k < Directions; ++k)
+  {
+    const float  scale = static_cast<float>(outline[k]) / (Record::OnEllipse * Directions);
+    const Offset once = Direction(k);
+    const Offset twice = Direction(2 * k % Directions);
+    size += scale;
+    first = { first.x + 2 * scale * once.x, first.y + 2 * scale * once.y };
+    second = { second.x + 2 * scale * twice.x, second.y + 2 * scale * twice.y };
+  }
+  const Offset shift = Transform(e, first);
+  const Offset u = Transform(e, { size + second.x, second.y });
+  const Offset v = Transform(e, { second.y, size - second.x });
+  // The matrix of columns u and v gives the same ellipse as the symmetric root of its square.
+  const float xx = u.x * u.x + v.x * v.x;
+  const float yy = u.y * u.y + v.y * v.y;
+  const float trace = sqrtf(xx + yy + 2 * fabsf(u.x * v.y - u.y * v.x));
+  const auto  whole = [](float value) { return static_cast<int32_t>(value); };
+  return { e.x + whole(shift.x),
+           e.y + whole(shift.y),
+           whole(trace / 2),
+           whole((xx - yy) / (2 * trace)),
+           whole((u.x * u.y + v.x * v.y) / trace) };
+}
+} // namespace cudaseg::nuclei

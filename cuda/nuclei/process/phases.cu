@@ -1,0 +1,160 @@
+// SPDX-License-Identifier: Apache-2.0
+
+#include "nuclei/process/phases.h"
+#include "primitives/atomic.cuh"
+
+namespace cudaseg::nuclei
+{
+namespace
+{
+/** A team of threads serves one ellipse: each has a ray, or a share of the area. */
+constexpr int Team = Rays;
+constexpr int BlockSize = 128;
+
+__device__ int
+Member()
+{
+  return static_cast<int>(threadIdx.x % Team);
+}
+
+__device__ unsigned long long
+SumOverTeam(unsigned long long value)
+{
+  const unsigned team = 0xffffU << (threadIdx.x & Team);
+  for (int distance = Team / 2; distance > 0; distance /= 2)
+  {
+    value += __shfl_xor_sync(team, value, distance);
+  }
+  return value;
+}
+
+/** Every member gets the energy. The terms travel three to a word, each raised so that it is not negative. */
+template <bool TIsBorder>
+__device__ float
+Rate(const Round & round, const Ellipse & e, Ray ray)
+{
+  constexpr int      Bits = 21;
+  constexpr int      Words = (TermCount + 2) / 3;
+  unsigned long long words[Words] = {};
+  static_assert(2 * LargestTerm * Rays <= 1 << Bits);
+  AddRay(round.map, e, ray, [&](int term, int32_t value) {
+    words[term / 3] += static_cast<unsigned long long>(value + LargestTerm) << (term % 3 * Bits);
+  });
+  CUDASEG_UNROLLED
+  for (unsigned long long & word : words)
+  {
+    word = SumOverTeam(word);
+  }
+  Terms sums;
+  CUDASEG_UNROLLED
+  for (int term = 0; term < TermCount; ++term)
+  {
+    sums.of[term] = static_cast<int32_t>(words[term / 3] >> (term % 3 * Bits) & ((1 << Bits) - 1)) - LargestTerm * Rays;
+  }
+  return DataEnergy<TIsBorder>(round.energy, sums, e);
+}
+
+template <bool TIsBorder>
+__global__ void
+ClimbKernel(Round round, Candidate * candidates, int64_t count, int steps, bool areNew)
+{
+  const Ray ray = RayNumber(Member());
+  for (int64_t i = GlobalThread() / Team; i < count; i += GlobalThreads() / Team)
+  {
+    const Candidate candidate = candidates[i];
+    Climber         climber{
+      candidate.ellipse, areNew ? Rate<TIsBorder>(round, candidate.ellipse, ray) : candidate.energy, 0, 0
+    };
+    for (int step = 0; step < steps; ++step)
+    {
+      const Ellipse proposed = climber.Propose(round, candidate.id, areNew ? ~step : step);
+      climber.Consider(proposed, Rate<TIsBorder>(round, proposed, ray));
+    }
+    __syncwarp(0xffffU << (threadIdx.x & Team)); // Every member has read the candidate.
+    if (Member() == 0)
+    {
+      candidates[i].ellipse = climber.best;
+      candidates[i].energy = climber.energy;
+    }
+  }
+}
+
+/** The paper's scan: from the centre's row, half of the team goes up and half goes down. */
+template <typename TVisit>
+__device__ void
+Scan(const Map & map, const Ellipse & e, const TVisit & visit)
+{
+  ScanHalf(
+    e, Member() < Team / 2 ? -1 : 1, Member() % (Team / 2), Team / 2, [&](int x, int y) { visit(y * map.stride + x); });
+}
+
+__global__ void
+ClaimKernel(Round round, const Candidate * candidates, int64_t count, uint64_t * overlaps)
+{
+  for (int64_t i = GlobalThread() / Team; i < count; i += GlobalThreads() / Team)
+  {
+    if (const Candidate candidate = candidates[i]; candidate.isAlive != 0)
+    {
+      const uint64_t key = round.KeyOf(candidate);
+      Scan(round.map, candidate.ellipse, [&](int at) { Atomic<Gpu>::Min(overlaps + at, key); });
+    }
+  }
+}
+
+__global__ void
+KillKernel(Round round, Candidate * candidates, int64_t count, const uint64_t * overlaps)
+{
+  for (int64_t i = GlobalThread() / Team; i < count; i += GlobalThreads() / Team)
+  {
+    if (const Candidate candidate = candidates[i]; candidate.isAlive != 0)
+    {
+      const uint64_t     key = round.KeyOf(candidate);
+      unsigned long long counts = 0; // The area above, and what is covered below.
+      Scan(round.map, candidate.ellipse, [&](int at) { counts += (1ULL << 32) + (overlaps[at] < key ? 1 : 0); });
+      counts = SumOverTeam(counts);
+      __syncwarp(0xffffU << (threadIdx.x & Team)); // Every member has read the candidate.
+      if (Member() == 0 && round.Dies(candidate, static_cast<int32_t>(counts), static_cast<int32_t>(counts >> 32)))
+      {
+        candidates[i].isAlive = 0;
+      }
+    }
+  }
+}
+} // namespace
+
+void
+Climb(Gpu gpu, const Round & round, Candidate * candidates, int64_t count, int steps, bool areNew)
+{
+  if (count > 0)
+  {
+    Launch(gpu,
+           "nuclei: climb",
+           round.energy.isBorder ? ClimbKernel<true> : ClimbKernel<false>,
+           GridFor(count * Team, BlockSize),
+           round,
+           candidates,
+           count,
+           steps,
+           areNew);
+  }
+}
+
+void
+Claim(Gpu gpu, const Round & round, const Candidate * candidates, int64_t count, uint64_t * overlaps)
+{
+  if (count > 0)
+  {
+    Launch(
+      gpu, "nuclei: overlap map", ClaimKernel, GridFor(count * Team, BlockSize), round, candidates, count, overlaps);
+  }
+}
+
+void
+Kill(Gpu gpu, const Round & round, Candidate * candidates, int64_t count, const uint64_t * overlaps)
+{
+  if (count > 0)
+  {
+    Launch(gpu, "nuclei: death", KillKernel, GridFor(count * Team, BlockSize), round, candidates, count, overlaps);
+  }
+}
+} // namespace cudaseg::nuclei

@@ -1,0 +1,252 @@
+// SPDX-License-Identifier: Apache-2.0
+#pragma once
+
+#include "nuclei/map/field.h"
+#include "nuclei/process/phases.h"
+#include "primitives/work_list.h"
+
+#include <utility>
+
+namespace cudaseg::nuclei
+{
+/** Simulated annealing by birth and death, on one tile. The order of the candidates is arbitrary, and nothing depends
+ * on it. */
+template <typename TExecutor>
+class Process
+{
+public:
+  Process(TExecutor executor, const Map & map, const Box & box, const Setting & setting)
+    : m_Executor(executor)
+    , m_Context(executor.context)
+    , m_Model(setting.model)
+    , m_Box(box)
+    , m_Round{ map,
+               m_Model.energy,
+               setting.leastRadius * Steps,
+               setting.greatestRadius * Steps,
+               setting.seed,
+               0,
+               m_Model.beta,
+               0,
+               m_Model.overlapWeight,
+               m_Model.freeOverlap }
+    , m_Faintest(std::max(m_Model.faintestBirth, setting.calibration.noise))
+    , m_Births(m_Model.births)
+    , m_Cells(m_Context, DivideUp(box.width, CellSize) * DivideUp(box.height, CellSize))
+    , m_Counts(m_Context, 2)
+    , m_Overlaps(m_Context, box.Grown(MapMargin).Count())
+    , m_Candidates(m_Context, 0)
+    , m_Spare(m_Context, 0)
+  {
+    ListCells();
+    if (m_CellCount > 0)
+    {
+      m_Context.Fill(m_Overlaps.Data(), 0xff, m_Overlaps.Bytes());
+    }
+  }
+
+  /** `kill()` is the death step. */
+  template <typename TKill>
+  void
+  Anneal(const TKill & kill)
+  {
+    for (bool isSettled = m_CellCount == 0; !isSettled;)
+    {
+      const int64_t before = m_Survivors;
+      Breed();
+      kill();
+      const int64_t newcomers = Bury();
+      const int64_t changes = newcomers + before - (m_Survivors - newcomers);
+      const auto    iterations = static_cast<int>(++m_Round.iteration);
+      isSettled = iterations >= m_Model.mostIterations || (iterations >= m_Model.leastIterations &&
+                                                           (changes == 0 || m_Survivors > m_Model.stopRatio * changes));
+      m_Births *= m_Model.birthsFactor;
+      m_Round.beta *= m_Model.betaFactor;
+      m_Round.logDelta += m_Model.logDeltaStep;
+    }
+  }
+
+  /** The order-free death step. Newborns meet the survivors first, so that one that is doomed takes none with it. */
+  void
+  KillInParallel()
+  {
+    Candidate * const newborns = Candidates() + m_Survivors;
+    Claim(m_Executor, m_Round, Candidates(), m_Survivors, m_Overlaps.Data());
+    Kill(m_Executor, m_Round, newborns, m_Newborns, m_Overlaps.Data());
+    Claim(m_Executor, m_Round, newborns, m_Newborns, m_Overlaps.Data());
+    Kill(m_Executor, m_Round, Candidates(), Count(), m_Overlaps.Data());
+  }
+
+  const Round &
+  GetRound() const
+  {
+    return m_Round;
+  }
+
+  /** The survivors, and then any newborns. */
+  Candidate *
+  Candidates() const
+  {
+    return m_Candidates.Data();
+  }
+
+  int64_t
+  Count() const
+  {
+    return m_Survivors + m_Newborns;
+  }
+
+  /** Births are rarer where this has a key of the iteration before. */
+  uint64_t *
+  Overlaps() const
+  {
+    return m_Overlaps.Data();
+  }
+
+  // The rest is public only because nvcc allows no lambda for the device in a private function.
+
+  /** Lists the cells that have stain: each entry is a row, a column, and a rate of birth out of 255. */
+  void
+  ListCells()
+  {
+    const Map   map = m_Round.map;
+    const auto  columns = static_cast<uint32_t>(DivideUp(m_Box.width, CellSize));
+    const float faintest = m_Faintest;
+    m_Counts.Zero();
+    ForEachAppending(m_Executor,
+                     "nuclei: stained cells",
+                     m_Cells.Count(),
+                     { m_Cells.Data(), m_Counts.Data() },
+                     [=] CUDASEG_LAMBDA(int64_t i, Appender<TExecutor> & append) {
+                       const uint32_t   row = static_cast<uint32_t>(i) / columns;
+                       const uint32_t   column = static_cast<uint32_t>(i) % columns;
+                       const uint32_t * corner =
+                         map.words + (row * CellSize + MapMargin) * map.stride + column * CellSize + MapMargin;
+                       uint32_t most = 0;
+                       for (int quarter = 0; quarter < 4; ++quarter)
+                       {
+                         const uint32_t word = corner[(quarter & 2) * map.stride + (quarter & 1) * 2];
+                         most = Max(most, (word & 255) + (word >> 8 & 255) + (word >> 16 & 255) + (word >> 24));
+                       }
+                       const float level = (static_cast<float>(most) / 4 - ByteOfZero) / BytesInLevel;
+                       const auto  rate = static_cast<uint32_t>(255 * Clamp((level - faintest) / 0.4F, 0.0F, 1.0F));
+                       append.If(rate > 0, row << 20 | column << 8 | rate);
+                     });
+    m_CellCount = m_Context.Read(m_Counts.Data());
+  }
+
+  /** The birth step: a Poisson process on the cells, whose intensity follows the stain. Then everyone climbs. */
+  void
+  Breed()
+  {
+    if (const int64_t room = m_Survivors + m_CellCount; room > m_Candidates.Count())
+    {
+      m_Spare = Buffer<Candidate>(m_Context, room + room / 4);
+      m_Context.Copy(m_Spare.Data(), Candidates(), m_Survivors * sizeof(Candidate));
+      m_Candidates = std::exchange(m_Spare, Buffer<Candidate>(m_Context, m_Spare.Count()));
+    }
+    const Round            round = m_Round;
+    const uint32_t * const cells = m_Cells.Data();
+    const uint64_t * const overlaps = m_Overlaps.Data();
+    Candidate * const      newborns = Candidates() + m_Survivors;
+    uint32_t * const       count = m_Counts.Data();
+    const auto             left = static_cast<uint32_t>(m_Box.x / CellSize);
+    const auto             top = static_cast<uint32_t>(m_Box.y / CellSize);
+    const float            open = m_Births / 255;
+    const float            covered = open * m_Model.coveredBirths;
+    m_Counts.Zero();
+    ForEach(m_Executor, "nuclei: birth", m_CellCount, [=] CUDASEG_LAMBDA(int64_t i) {
+      const uint32_t row = cells[i] >> 20;
+      const uint32_t column = cells[i] >> 8 & 0xfff;
+      const auto     x = static_cast<int32_t>(column * CellSize + MapMargin);
+      const auto     y = static_cast<int32_t>(row * CellSize + MapMargin);
+      const auto     rate = static_cast<float>(cells[i] & 255);
+      const float    u = UnitOf(round.Random(Draw::Birth, left + column, top + row).a);
+      if (u < rate * open &&
+          (u < rate * covered || !round.IsOfLastIteration(overlaps[(y + 2) * round.map.stride + x + 2])))
+      {
+        newborns[Atomic<TExecutor>::Add(count, 1U)] =
+          round.Newborn(round.Random(Draw::Mark, left + column, top + row), x, y);
+      }
+    });
+    m_Newborns = m_Context.Read(count);
+    Climb(m_Executor, round, newborns, m_Newborns, m_Model.newbornSteps, true);
+    DropHopeless();
+    Climb(m_Executor, round, Candidates(), m_Survivors, m_Model.survivorSteps, false);
+    Climb(m_Executor, round, newborns, m_Newborns, m_Model.hopefulSteps, false);
+  }
+
+  /** Most newborns are far from any nucleus, and are not worth a long climb. */
+  void
+  DropHopeless()
+  {
+    Candidate * const newborns = Candidates() + m_Survivors;
+    Candidate * const hopeful = m_Spare.Data();
+    uint32_t * const  count = m_Counts.Data();
+    const float       hopeless = m_Model.hopeless;
+    m_Counts.Zero();
+    ForEach(m_Executor, "nuclei: hopeful newborns", m_Newborns, [=] CUDASEG_LAMBDA(int64_t i) {
+      if (newborns[i].energy < hopeless)
+      {
+        hopeful[Atomic<TExecutor>::Add(count, 1U)] = newborns[i];
+      }
+    });
+    m_Newborns = m_Context.Read(count);
+    m_Context.Copy(newborns, hopeful, m_Newborns * sizeof(Candidate));
+  }
+
+  /** Drops the dead, and returns how many newborns are left. */
+  int64_t
+  Bury()
+  {
+    const Candidate * const from = Candidates();
+    Candidate * const       to = m_Spare.Data();
+    uint32_t * const        counts = m_Counts.Data();
+    const int64_t           survivors = m_Survivors;
+    m_Counts.Zero();
+    ForEach(m_Executor, "nuclei: survivors", Count(), [=] CUDASEG_LAMBDA(int64_t i) {
+      if (from[i].isAlive != 0)
+      {
+        to[Atomic<TExecutor>::Add(counts, 1U)] = from[i];
+        if (i >= survivors)
+        {
+          Atomic<TExecutor>::Add(counts + 1, 1U);
+        }
+      }
+    });
+    uint32_t totals[2] = {};
+    m_Context.CopyOut(totals, counts, sizeof(totals));
+    std::swap(m_Candidates, m_Spare);
+    m_Survivors = totals[0];
+    m_Newborns = 0;
+    return totals[1];
+  }
+
+private:
+  TExecutor         m_Executor;
+  Context &         m_Context;
+  const Model &     m_Model;
+  Box               m_Box;
+  Round             m_Round;
+  float             m_Faintest;
+  float             m_Births;
+  Buffer<uint32_t>  m_Cells;
+  Buffer<uint32_t>  m_Counts;
+  Buffer<uint64_t>  m_Overlaps;
+  Buffer<Candidate> m_Candidates;
+  Buffer<Candidate> m_Spare;
+  int64_t           m_CellCount = 0;
+  int64_t           m_Survivors = 0;
+  int64_t           m_Newborns = 0;
+};
+
+template <typename TExecutor>
+std::vector<Record>
+DetectOn(TExecutor executor, const Planes & planes, const Setting & setting)
+{
+  const Field<TExecutor> field(executor, planes, setting);
+  Process<TExecutor>     process(executor, field.GetMap(), planes.box, setting);
+  process.Anneal([&] { process.KillInParallel(); });
+  return field.Describe(process.GetRound(), process.Candidates(), process.Count());
+}
+} // namespace cudaseg::nuclei

@@ -1,0 +1,20 @@
+// SPDX-License-Identifier: Apache-2.0
+
+#include "nuclei/process/detection.h"
+#include "nuclei/painting/drawing.h"
+#include "nuclei/process/process.h"
+
+namespace cudaseg::nuclei
+{
+std::vector<Record>
+Detect(Cpu cpu, const Planes & planes, const Setting & setting)
+{
+  return DetectOn(cpu, planes, setting);
+}
+
+void
+DrawFigures(Cpu cpu, const Drawing & drawing, const std::optional<Reading> & doubtful)
+{
+  DrawOn(cpu, drawing, doubtful);
+}
+} // namespace cudaseg::nuclei

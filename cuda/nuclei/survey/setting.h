@@ -1,0 +1,57 @@
+// SPDX-License-Identifier: Apache-2.0
+#pragma once
+
+#include "nuclei/survey/calibration.h"
+#include "nuclei/process/energy.h"
+#include "nuclei/map/grid.h"
+#include "cudaseg/nuclei/options.h"
+
+namespace cudaseg::nuclei
+{
+/** The constants of the process, for one kind of map. */
+struct Model
+{
+  Energy energy;
+  float  faintestBirth;      ///< No ellipse is born below this level. The rate is full from 0.4 above it.
+  float  overlapWeight = 4;  ///< The energy of being wholly covered,
+  float  freeOverlap = 0.1F; ///< less this share.
+
+  // Annealing. Each iteration multiplies by the factors, and adds the step to the logarithm of delta, which starts at
+  // 0.
+  float births = 1; ///< For each stained cell.
+  float birthsFactor = 0.66F;
+  float beta = 25;
+  float betaFactor = 1.5F;
+  float logDeltaStep = -0.4F;
+  float coveredBirths = 0.3F; ///< The share of births that are left inside an ellipse.
+
+  // Steps of the local search: for every newborn, for those that it brings below `hopeless`, and for survivors.
+  int   newbornSteps = 12;
+  int   hopefulSteps = 28;
+  int   survivorSteps = 18;
+  float hopeless = 0.5F;
+
+  // It stops with fewer than one change for this many survivors, but not by chance while it is hot.
+  int stopRatio = 500;
+  int leastIterations = 6;
+  int mostIterations = 24;
+};
+
+Model
+ModelFor(const NucleusOptions & options, bool hasProbability);
+
+/** The smallest semi-axis by default, in working pixels. */
+inline constexpr float SmallestRadius = 1.6F;
+
+/** All that is settled once for an image. */
+struct Setting
+{
+  Stain       stain;
+  Grid        grid;
+  Calibration calibration;
+  Model       model;
+  uint64_t    seed;
+  float       leastRadius = SmallestRadius; ///< In working pixels.
+  float       greatestRadius = LargestRadius;
+};
+} // namespace cudaseg::nuclei

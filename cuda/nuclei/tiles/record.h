@@ -1,0 +1,56 @@
+// SPDX-License-Identifier: Apache-2.0
+#pragma once
+
+#include "nuclei/map/map.h"
+
+namespace cudaseg::nuclei
+{
+/** No outline is further from its centre, in working pixels. */
+inline constexpr int Reach = LargestRadius + 4;
+
+/** A nucleus as it is stored. Checkpoints hold these bytes. */
+struct Record
+{
+  static constexpr int OnEllipse = 128;
+
+  int32_t  x; ///< In steps from the image's corner.
+  int32_t  y;
+  int16_t  mean;
+  int16_t  stretch;
+  int16_t  shear;
+  uint8_t  isNearAbsence; ///< It may cover a pixel that is absent.
+  uint8_t  isCut;
+  float    score;
+  float    stain;
+  uint32_t area; ///< The image's pixels that have its label.
+
+  /** The polygon's corner k is the ellipse's point in direction k, times this over OnEllipse. So it never crosses
+   * itself. */
+  uint8_t outline[Directions];
+
+  CUDASEG_HD Ellipse
+  GetEllipse() const
+  {
+    return { x, y, mean, stretch, shear };
+  }
+
+  /** From the centre, in steps. */
+  Offset
+  Corner(int k) const
+  {
+    const Offset p = Transform(GetEllipse(), Direction(k));
+    const float  scale = static_cast<float>(outline[k]) / OnEllipse;
+    return { p.x * scale, p.y * scale };
+  }
+
+  /** Raster order of the centres. No two nuclei agree in all of these. */
+  bool
+  operator<(const Record & other) const
+  {
+    // NOLINTNEXTLINE(bugprone-suspicious-memory-comparison): any fixed order of the bytes will do.
+    const auto byBytes = [&] { return memcmp(this, &other, sizeof(Record)) < 0; };
+    return y != other.y ? y < other.y : (x != other.x ? x < other.x : byBytes());
+  }
+};
+static_assert(sizeof(Record) == 60, "A record has no padding.");
+} // namespace cudaseg::nuclei

@@ -1,0 +1,38 @@
+// SPDX-License-Identifier: Apache-2.0
+#pragma once
+
+#include "cudaseg/nuclei/find_nuclei.h"
+#include "nuclei/process/detection.h"
+
+namespace cudaseg::nuclei
+{
+using Detector = std::vector<Record> (*)(Context &, const Planes &, const Setting &);
+
+/** The working grid's tiles, in raster order. */
+std::vector<Box>
+TilesOf(const Grid & grid);
+
+/** A tile's records depend only on the pixels and the setting, so tiles may be searched anywhere and in any order. */
+std::vector<Record>
+SearchTile(Context &             context,
+           const NucleusSource & source,
+           const Setting &       setting,
+           const Box &           tile,
+           Detector              detect = Detect);
+
+/** Asks `found` for each tile's records in turn, and joins and measures them. */
+std::shared_ptr<const Store>
+JoinTiles(Context &                                               context,
+          const NucleusSource &                                   source,
+          const Grid &                                            grid,
+          const std::function<std::vector<Record>(const Box &)> & found,
+          const std::string &                                     scratchDirectory);
+
+/** Runs `detect` on every tile that may have tissue, and joins and measures what it finds. */
+std::shared_ptr<const Store>
+SearchTiles(Context &              context,
+            const NucleusSource &  source,
+            const Setting &        setting,
+            const NucleusStorage & storage,
+            Detector               detect = Detect);
+} // namespace cudaseg::nuclei

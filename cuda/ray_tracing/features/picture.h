@@ -1,0 +1,94 @@
+// SPDX-License-Identifier: Apache-2.0
+#pragma once
+
+#include "ray_tracing/constants.h"
+#include "ray_tracing/grid.h"
+
+namespace cudaseg::ray_tracing
+{
+/** More bands than this are averaged in groups of neighbours. */
+inline constexpr int MostBands = 16;
+inline constexpr int MostChannels = MostBands + 2;
+
+inline constexpr int16_t  MissingFeature = -32768;
+inline constexpr float    LargestFeature = 16000;
+inline constexpr uint16_t HoleFlux = 0xffff;
+inline constexpr float    LargestFlux = 65000;
+
+inline constexpr uint32_t Hole = 0xffffffffU;
+inline constexpr uint32_t Unvisited = 0xfffffffeU;
+
+/** The working images, on a grid. */
+struct Picture
+{
+  Grid grid;
+  int  valueChannels; ///< Colour or bands.
+  int  channels;      ///< Those, then the two slopes of any depth; or else one that is 0.
+
+  int16_t *  features; ///< Channel after channel.
+  uint16_t * flux;
+  int32_t *  nearness; ///< Inverse depth in counts, and 0 in holes. Null without depth.
+
+  /** The seed whose ray came first, below the number of its step. So the least claim wins, in any order. */
+  uint32_t * owners;
+
+  CUDASEG_HD int16_t *
+  Channel(int channel) const
+  {
+    return features + int64_t{ channel } * grid.size;
+  }
+  CUDASEG_HD uint32_t
+  Claim(int32_t step, uint32_t seed) const
+  {
+    return static_cast<uint32_t>(step) << grid.seedBits | seed;
+  }
+  CUDASEG_HD uint32_t
+  SeedIn(uint32_t claim) const
+  {
+    return claim & ((1U << grid.seedBits) - 1);
+  }
+};
+
+/** A threshold, in counts, that may rise with the texture around a seed. */
+struct Limit
+{
+  float base;
+  float perTexture;
+
+  CUDASEG_HD float
+  At(float texture) const
+  {
+    return base + perTexture * texture;
+  }
+};
+
+/** The thresholds of one frame. */
+struct Limits
+{
+  float noise;
+  float span;
+  float mostTexture;
+  Limit edge;
+  Limit deviation;
+  Limit accumulation; ///< For each step that a ray may take.
+  Limit link;
+  Limit clash;
+  float border;     ///< The height of an edge map that keeps two regions apart.
+  float planeScale; ///< Of the tolerance for planes.
+  float keenness;   ///< What the sensitivity adds to the score of a merge.
+  float noiseScore; ///< Much flux is texture rather than noise, and should not hide as much.
+
+  /** How far from its plane a point may lie, in counts of nearness. */
+  CUDASEG_HD float
+  PlaneTolerance(float nearness) const
+  {
+    return planeScale * (PlaneNoise * CountsPerDepthNoise + PlaneShare * nearness);
+  }
+};
+
+CUDASEG_HD inline float
+Squared(float value)
+{
+  return value * value;
+}
+} // namespace cudaseg::ray_tracing

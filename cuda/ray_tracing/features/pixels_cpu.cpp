@@ -1,0 +1,116 @@
+// SPDX-License-Identifier: Apache-2.0
+#include "ray_tracing/features/flux.h"
+#include "ray_tracing/phases.h"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "ray_tracing/features/pixels_cpu.cpp"
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+
+// The rules for single pixels, which the compiler vectorises for each instruction set.
+HWY_BEFORE_NAMESPACE();
+namespace cudaseg::ray_tracing::HWY_NAMESPACE
+{
+/** An executor for rules that do not read what they write for another pixel. */
+struct Vectors
+{
+  Context & context;
+};
+
+template <typename TRule>
+HWY_FLATTEN void
+RunRows(const Grid grid, const TRule rule, int64_t begin, int64_t end)
+{
+  for (int64_t row = begin; row < end; ++row)
+  {
+    const int64_t source = row * grid.nx;
+    const int32_t start = grid.RowStart(static_cast<int32_t>(row));
+#ifndef __clang__
+#  pragma GCC ivdep
+#endif
+    for (int32_t x = 0; x < grid.nx; ++x)
+    {
+      rule(source + x, start + x);
+    }
+  }
+}
+
+template <typename TRule>
+void
+ForEachVoxel(Vectors vectors, const char * /* name */, const Grid & grid, const TRule & rule)
+{
+  ParallelRanges(vectors.context, grid.Rows(), DivideUp(1 << 15, grid.nx), [&](int64_t begin, int64_t end) {
+    RunRows(grid, rule, begin, end);
+  });
+}
+
+void
+Make(Context & context, const RayFrame & frame, const Scaling & scaling, const Picture & picture, float * lines)
+{
+  MakePictureOn(Vectors{ context }, frame, scaling, picture, lines);
+}
+
+/** In three loops, since the lookups are faster one at a time, and the rest in vectors. */
+template <typename T>
+HWY_FLATTEN void
+PaintRow(const PaintNet<T> rule, int32_t row)
+{
+  constexpr int32_t Batch = 256;
+  const Grid &      grid = rule.picture.grid;
+  for (int32_t x = 0; x < grid.nx; x += Batch)
+  {
+    const uint32_t * owners = rule.picture.owners + grid.RowStart(row) + x;
+    T *              labels = rule.labels + int64_t{ row } * grid.nx + x;
+    const int32_t    count = Min(Batch, grid.nx - x);
+    uint32_t         numbers[Batch];
+    for (int32_t i = 0; i < count; ++i)
+    {
+      numbers[i] = rule.IndexOf(owners[i]);
+    }
+    CUDASEG_SCALAR
+    for (int32_t i = 0; i < count; ++i)
+    {
+      numbers[i] = rule.numbers[numbers[i]];
+    }
+    for (int32_t i = 0; i < count; ++i)
+    {
+      labels[i] = rule.LabelOf(owners[i], numbers[i]);
+    }
+  }
+}
+
+void
+PaintSparse(Context & context, const Picture & picture, const uint32_t * numbers, uint64_t unvisited, Pixels labels)
+{
+  labels.Visit(LabelTypes{}, [&](auto * typed) {
+    using T = Pointee<decltype(typed)>;
+    ParallelRanges(context, picture.grid.Rows(), DivideUp(1 << 15, picture.grid.nx), [&](int64_t begin, int64_t end) {
+      for (int64_t row = begin; row < end; ++row)
+      {
+        PaintRow(PaintNet<T>{ picture, numbers, static_cast<T>(unvisited), typed }, static_cast<int32_t>(row));
+      }
+    });
+  });
+}
+} // namespace cudaseg::ray_tracing::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace cudaseg::ray_tracing
+{
+HWY_EXPORT(Make);
+HWY_EXPORT(PaintSparse);
+
+void
+MakePicture(Cpu cpu, const RayFrame & frame, const Scaling & scaling, const Picture & picture, float * lines)
+{
+  HWY_DYNAMIC_DISPATCH(Make)(cpu.context, frame, scaling, picture, lines);
+}
+
+void
+Paint(Cpu cpu, const Picture & picture, const uint32_t * numbers, uint64_t unvisited, Pixels labels)
+{
+  HWY_DYNAMIC_DISPATCH(PaintSparse)(cpu.context, picture, numbers, unvisited, labels);
+}
+} // namespace cudaseg::ray_tracing
+#endif

@@ -1,0 +1,245 @@
+// SPDX-License-Identifier: Apache-2.0
+#pragma once
+
+#include "primitives/number_sets.h"
+#include "ray_tracing/net/links.h"
+#include "ray_tracing/loops.h"
+
+// Complete labelling. Its rules take a word of 32 pixels at once, and go by bit images of what was settled before their
+// pass began. A settled pixel never changes, so there is no race.
+namespace cudaseg::ray_tracing
+{
+/** The 32 bits from a position on. */
+CUDASEG_HD inline uint32_t
+BitsAt(const uint32_t * words, int32_t at)
+{
+  return static_cast<uint32_t>((uint64_t{ words[(at + 31) / 32] } << 32 | words[at / 32]) >> (at & 31));
+}
+
+struct Labelling
+{
+  Net              net;
+  uint32_t *       open;    ///< Valid, and without a label. Only a word's own thread reads it.
+  uint32_t *       calm;    ///< Not an edge or a hole.
+  const uint32_t * settled; ///< Before this pass.
+  uint32_t *       nowSettled;
+
+  /** How unlike a seed a pixel is, as a square in counts. */
+  CUDASEG_HD float
+  Unlikeness(int32_t at, uint32_t seed) const
+  {
+    const Picture & picture = net.picture;
+    const float *   means = net.MeansOf(seed);
+    float           sum = 0;
+    for (int c = 0; c < picture.valueChannels; ++c)
+    {
+      sum += Squared(static_cast<float>(picture.Channel(c)[at]) - means[c]);
+    }
+    if (picture.nearness != nullptr)
+    {
+      const Grid::Point point = picture.grid.PointAt(at);
+      const auto        nearness = static_cast<float>(picture.nearness[at]);
+      const float       height = nearness - net.PlaneAt(seed, static_cast<float>(point.x), static_cast<float>(point.y));
+      // So that the last round takes points as far as three tolerances from the plane.
+      sum += Squared(height * LastLimit() / (3 * net.limits.PlaneTolerance(nearness)));
+    }
+    return sum;
+  }
+
+  CUDASEG_HD float
+  LastLimit() const
+  {
+    return LastGrowthLimit * net.limits.noise + 0.1F * net.limits.span;
+  }
+};
+
+/** The bits of a word of the net. */
+struct StartLabelling
+{
+  Labelling work;
+
+  CUDASEG_HD void
+  operator()(int64_t word) const
+  {
+    const uint32_t * owners = work.net.picture.owners + word * 32;
+    const uint16_t * flux = work.net.picture.flux + word * 32;
+    const auto       edge = static_cast<uint32_t>(Min(work.net.limits.edge.base, LargestFlux));
+    uint32_t         open = 0;
+    uint32_t         calm = 0;
+    uint32_t         settled = 0;
+    for (uint32_t bit = 0; bit < 32; ++bit)
+    {
+      open |= uint32_t{ owners[bit] == Unvisited } << bit;
+      settled |= uint32_t{ owners[bit] < Unvisited } << bit;
+      calm |= uint32_t{ flux[bit] <= edge } << bit;
+    }
+    work.open[word] = open;
+    work.calm[word] = calm;
+    work.nowSettled[word] = settled;
+  }
+};
+
+/** The first stage. Each calm pixel sends a ray each way along each axis, all in step, and joins the first seed that
+ * one meets and that is like it. A ray ends on an edge, or on a seed that is not. */
+struct ReachNet
+{
+  Labelling work;
+
+  CUDASEG_HD void
+  operator()(int64_t word) const
+  {
+    const Picture & picture = work.net.picture;
+    const auto      first = static_cast<int32_t>(word * 32);
+    const uint32_t  wasOpen = work.open[word];
+    const float     limit = Squared(ReachLimit * work.net.limits.noise);
+    uint32_t        open = wasOpen;
+    uint32_t        alive[6];
+    uint32_t        any = open & work.calm[word];
+    for (uint32_t & rays : alive)
+    {
+      rays = any;
+    }
+    for (int32_t step = 1; step <= picture.grid.spacing && any != 0; ++step)
+    {
+      any = 0;
+      CUDASEG_UNROLLED
+      for (int way = 0; way < 6; ++way)
+      {
+        const int32_t offset = step * picture.grid.Stride(way / 2) * (way % 2 == 0 ? -1 : 1);
+        if (offset == 0 || (alive[way] & open) == 0)
+        {
+          continue;
+        }
+        const uint32_t settled = BitsAt(work.settled, first + offset);
+        for (uint32_t hits = alive[way] & open & settled; hits != 0; hits &= hits - 1)
+        {
+          const int32_t  at = first + LowestBit(hits);
+          const uint32_t seed = picture.SeedIn(picture.owners[at + offset]);
+          if (work.Unlikeness(at, seed) <= limit)
+          {
+            picture.owners[at] = seed;
+            open &= ~(1U << (at & 31));
+          }
+        }
+        alive[way] &= open & ~settled & BitsAt(work.calm, first + offset);
+        any |= alive[way];
+      }
+    }
+    work.open[word] = open;
+    work.nowSettled[word] = work.settled[word] | (wasOpen ^ open);
+  }
+};
+
+/** A round of the second stage. A pixel joins the seed that is most like it among its neighbours', if within the limit.
+ * That rises from round to round, so edges are settled last, and from both sides. */
+struct Spread
+{
+  Labelling work;
+  float     limit;
+  float     mostFlux;
+  float     edgeLimit; ///< For pixels with more flux. It lets a region reach the tips of its corners before others do.
+
+  CUDASEG_HD void
+  operator()(int64_t word) const
+  {
+    const Picture & picture = work.net.picture;
+    const auto      first = static_cast<int32_t>(word * 32);
+    const uint32_t  open = work.open[word];
+    uint32_t        joined = 0;
+    if (open != 0)
+    {
+      uint32_t beside[6];
+      uint32_t front = 0;
+      CUDASEG_UNROLLED
+      for (int way = 0; way < 6; ++way)
+      {
+        beside[way] = BitsAt(work.settled, first + picture.grid.Stride(way / 2) * (way % 2 == 0 ? -1 : 1)) & open;
+        front |= beside[way];
+      }
+      for (; front != 0; front &= front - 1)
+      {
+        const int     bit = LowestBit(front);
+        const int32_t at = first + bit;
+        float         least = Squared(static_cast<float>(picture.flux[at]) > mostFlux ? edgeLimit : limit);
+        if (least == 0)
+        {
+          continue;
+        }
+        uint32_t ways = 0;
+        CUDASEG_UNROLLED
+        for (int way = 0; way < 6; ++way)
+        {
+          ways |= (beside[way] >> bit & 1) << way;
+        }
+        uint32_t best = Unvisited;
+        for (; ways != 0; ways &= ways - 1)
+        {
+          const int      way = LowestBit(ways);
+          const int32_t  stride = picture.grid.Stride(way / 2);
+          const uint32_t seed = picture.SeedIn(picture.owners[way % 2 == 0 ? at - stride : at + stride]);
+          const float    unlikeness = work.Unlikeness(at, seed);
+          best = unlikeness < least ? seed : best;
+          least = Min(least, unlikeness);
+        }
+        picture.owners[at] = best;
+        joined |= uint32_t{ best != Unvisited } << bit;
+      }
+      work.open[word] = open & ~joined;
+    }
+    work.nowSettled[word] = work.settled[word] | joined;
+  }
+};
+
+/** Replaces a pixel's seed by the root of its tree. What no seed took forms one more region in each cell. */
+struct NameRegions
+{
+  Net net;
+
+  CUDASEG_HD void
+  operator()(int64_t, int32_t at) const
+  {
+    const Grid & grid = net.picture.grid;
+    uint32_t &   owner = net.picture.owners[at];
+    if (owner < Unvisited)
+    {
+      owner = net.sets[net.picture.SeedIn(owner)];
+    }
+    else if (owner == Unvisited)
+    {
+      owner = static_cast<uint32_t>(grid.Seeds() + grid.SeedOf(grid.PointAt(at)));
+    }
+  }
+};
+
+/** Leaves a region's name in each valid pixel's owner. `bits` has room for four bit images. */
+template <typename TExecutor>
+void
+CompleteLabels(TExecutor executor, const Net & net, uint32_t * bits)
+{
+  const Grid &  grid = net.picture.grid;
+  const int64_t words = grid.Words();
+  uint32_t *    settled = bits + 2 * words;
+  Labelling     work{ net, bits, bits + words, nullptr, bits + 3 * words };
+  const auto    turn = [&] {
+    std::swap(settled, work.nowSettled);
+    work.settled = settled;
+    return work;
+  };
+  ForEachCostly(executor, "rays: start labelling", words, StartLabelling{ work });
+  for (int pass = 0; pass < 2; ++pass)
+  {
+    ForEachCostly(executor, "rays: reach the net", words, ReachNet{ turn() });
+  }
+  constexpr int   GrowthRounds = 8;
+  const float     firstLimit = FirstGrowthLimit * net.limits.noise;
+  const float     rise = portable::Log(work.LastLimit() / firstLimit) / GrowthRounds;
+  const Labelling turns[2] = { turn(), turn() };
+  ForEachWordInRounds(executor, "rays: spread", grid, GrowthRounds + 4 + grid.spacing, [&](int round) {
+    const float limit = firstLimit * portable::Exp(rise * static_cast<float>(Min(round, GrowthRounds)));
+    const float mostFlux = round < GrowthRounds ? limit / FluxDelay : LargestFlux;
+    return Spread{ turns[round % 2], limit, mostFlux, round >= GrowthRounds - 4 ? firstLimit : 0 };
+  });
+  FlattenSets(executor, net.sets, grid.Seeds());
+  ForEachVoxel(executor, "rays: name regions", grid, NameRegions{ net });
+}
+} // namespace cudaseg::ray_tracing

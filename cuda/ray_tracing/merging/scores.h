@@ -1,0 +1,96 @@
+// SPDX-License-Identifier: Apache-2.0
+#pragma once
+
+#include "ray_tracing/merging/palette.h"
+
+namespace cudaseg::ray_tracing
+{
+/** Rates a merge. The two regions are alike if the score is below 0. */
+struct Scorer
+{
+  Regions regions;
+  Limits  limits;
+  float   cellArea;
+  bool    is3D;
+  bool    hasEdges;
+  bool    isColour;
+
+  CUDASEG_HD float
+  SquaredDifference(const float * a, const float * b) const
+  {
+    float sum = 0;
+    for (int c = 0; c < regions.channels; ++c)
+    {
+      sum += Squared(a[Regions::Means + c] - b[Regions::Means + c]) * (c == 0 && isColour ? FirstChannelShare : 1);
+    }
+    return sum;
+  }
+
+  /** The odds rise with the border's flux and contrast, the difference of the two, and their size; and fall with their
+   * own unevenness, and the share of the smaller's outline that the border is. */
+  CUDASEG_HD float
+  ByValues(const Border & border, const float * a, const float * b) const
+  {
+    using portable::Log;
+    const float perNoise = 1 / limits.noise;
+    const auto  faces = static_cast<float>(static_cast<int64_t>(border.faces));
+    const float flux = static_cast<float>(static_cast<int64_t>(border.flux)) / faces;
+    const float contrast = static_cast<float>(static_cast<int64_t>(border.contrast)) / faces;
+    const float calmer = Min(a[Regions::Texture], b[Regions::Texture]);
+    const float rougher = Max(a[Regions::Texture], b[Regions::Texture]);
+    const float difference = SquaredDifference(a, b) + TextureDifference * Squared(rougher - calmer) +
+                             SpreadDifference * Squared(a[Regions::Spread] - b[Regions::Spread]);
+    const float smaller = Min(a[Regions::Area], b[Regions::Area]);
+    const float cells = 1 / (cellArea / a[Regions::Area] + cellArea / b[Regions::Area] + 1 / LargestCells);
+    return MergeBias + limits.keenness + limits.noiseScore +
+           BorderWeight * Log(Max(flux - InnerShare * calmer, 0.0F) * perNoise + BorderFloor) +
+           ContrastWeight * Log(contrast * perNoise + 0.1F) +
+           DifferenceWeight * 0.5F * Log(difference * Squared(perNoise) + 0.01F) +
+           PaletteWeight * Log(PaletteDifference(a, b) + PaletteFloor) + SizeWeight * Log(cells) +
+           InequalityWeight * Log(Max(a[Regions::Area], b[Regions::Area]) / smaller) -
+           TextureWeight * Log(rougher * perNoise + 1) -
+           SpreadWeight * Log(Max(a[Regions::Spread], b[Regions::Spread]) * perNoise + 1) -
+           ContactWeight * (Log(faces) - (is3D ? 2.0F / 3 : 0.5F) * Log(smaller));
+  }
+
+  /** A given edge stays if it stands out from the ground, and is not that of a speck. */
+  CUDASEG_HD float
+  ByEdges(const Border & border, const float * a, const float * b) const
+  {
+    const float flux = static_cast<float>(border.flux) / static_cast<float>(border.faces);
+    const float height = Max(flux - Min(a[Regions::Texture], b[Regions::Texture]), 1.0F);
+    const float size = Min(Min(a[Regions::Area], b[Regions::Area]) / (2 * cellArea), 1.0F);
+    return limits.keenness + portable::Log(height * sqrtf(size) / limits.border);
+  }
+
+  /** How much farther the points of either lie from a plane through both than from their own, over the tolerance.
+   * That is narrower across a step, and wider for a small region. Sensors warp planes, so it is also wider for a fringe
+   * that no crease parts from a much larger region. */
+  CUDASEG_HD float
+  ByPlanes(const Border & border) const
+  {
+    const PlaneMoments        a = regions.MomentsOf(border.Lower());
+    const PlaneMoments        b = regions.MomentsOf(border.Higher());
+    const PlaneMoments::Plane joint = a.With(b).Fit();
+    const float               smoothness =
+      CreaseFlux * limits.noise * static_cast<float>(border.faces) / static_cast<float>(border.flux + 1);
+    const auto excess = [&](const PlaneMoments & part) {
+      const float width = Clamp(smoothness, StepShare, part.n * 8 < a.n + b.n ? MostWarp : 1);
+      return static_cast<float>(part.MeanSquareFrom(joint) - part.MeanSquareFrom(part.Fit())) /
+             Squared(width * limits.PlaneTolerance(static_cast<float>(part.w))) /
+             (1 + DoubtfulCells * cellArea / static_cast<float>(part.n));
+    };
+    return 0.5F * portable::Log(Max(Max(excess(a), excess(b)), 1e-6F));
+  }
+
+  CUDASEG_HD float
+  operator()(const Border & border) const
+  {
+    const float * a = regions.SummaryOf(border.Lower());
+    const float * b = regions.SummaryOf(border.Higher());
+    const bool    areAlike = regions.channels == 0 || border.kinFaces > border.faces / 2;
+    const float   score = hasEdges ? ByEdges(border, a, b) : (areAlike ? -100 : ByValues(border, a, b));
+    return regions.hasDepth ? Max(score, ByPlanes(border)) : score;
+  }
+};
+} // namespace cudaseg::ray_tracing

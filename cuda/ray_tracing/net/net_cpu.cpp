@@ -1,0 +1,285 @@
+// SPDX-License-Identifier: Apache-2.0
+#include "ray_tracing/loops.h"
+#include "ray_tracing/phases.h"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "ray_tracing/net/net_cpu.cpp"
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+
+HWY_BEFORE_NAMESPACE();
+namespace cudaseg::ray_tracing::HWY_NAMESPACE
+{
+namespace hn = hwy::HWY_NAMESPACE;
+
+constexpr int SeedsAtOnce = 8;
+constexpr int Lanes = SeedsAtOnce * RaysPerSeed;
+
+/** Traces the seeds in `seeds`, which may be the same. No other thread claims a pixel that they can reach. */
+template <int TMostChannels>
+HWY_FLATTEN void
+TracePacket(const Net & shared, const uint32_t (&seeds)[SeedsAtOnce])
+{
+  const Net                    net = shared;
+  const Picture &              picture = net.picture;
+  Packet<Lanes, TMostChannels> packet;
+  uint8_t *                    paths[SeedsAtOnce];
+  for (int k = 0; k < SeedsAtOnce; ++k)
+  {
+    const SeedStart<TMostChannels> start(net, seeds[k]);
+    for (int ray = 0; ray < RaysPerSeed; ++ray)
+    {
+      packet.Start(start, k * RaysPerSeed + ray, ray);
+    }
+    picture.owners[net.seeds[seeds[k]].at] = seeds[k];
+    paths[k] = net.PathsOf(seeds[k]);
+  }
+  for (int32_t step = 1; step <= picture.grid.steps; ++step)
+  {
+    packet.Step(picture);
+    uint8_t moves[Lanes];
+    for (int i = 0; i < Lanes; ++i)
+    {
+      moves[i] = static_cast<uint8_t>(packet.move[i]);
+    }
+    for (int k = 0; k < SeedsAtOnce; ++k)
+    {
+      std::memcpy(paths[k] + (step - 1) * RaysPerSeed, moves + k * RaysPerSeed, RaysPerSeed);
+    }
+    // A ray that stayed has made a better claim on its pixel before.
+    for (int k = 0; k < SeedsAtOnce; ++k)
+    {
+      const uint32_t claim = picture.Claim(step, seeds[k]);
+      CUDASEG_UNROLLED
+      for (int ray = 0; ray < RaysPerSeed; ++ray)
+      {
+        uint32_t & owner = picture.owners[packet.at[k * RaysPerSeed + ray]];
+        owner = Min(owner, claim);
+      }
+    }
+  }
+  for (int k = 0; k < SeedsAtOnce; ++k)
+  {
+    const auto total = [k](const int32_t * lanes) HWY_ATTR {
+      int32_t sum = 0;
+      for (int ray = 0; ray < RaysPerSeed; ++ray)
+      {
+        sum += lanes[k * RaysPerSeed + ray];
+      }
+      return sum;
+    };
+    for (int c = 0; c < Min(picture.channels, TMostChannels); ++c)
+    {
+      net.MeansOf(seeds[k])[c] = MeanOf(total(packet.sums[c]), total(packet.count));
+    }
+  }
+}
+
+/** Rays read in no order that the processor could foresee, but in a 2D net of fine spacing they reach most cache lines.
+ * This reads those that a row of cells may need and the row before did not. Prefetch instructions would be dropped. */
+void
+PrefetchCells(const Picture & picture, int32_t begin, int32_t end, int32_t row, bool isFirst)
+{
+  const Grid &  grid = picture.grid;
+  const int32_t reach = grid.steps / 2;
+  const int32_t left = Max(begin * grid.spacing - reach, 0);
+  const int32_t width = Min(end * grid.spacing + reach, grid.nx) - left;
+  const int32_t top = Max(row * grid.spacing + (isFirst ? -reach : reach), 0);
+  for (int32_t y = top; y < Min((row + 1) * grid.spacing + reach, grid.ny); ++y)
+  {
+    const auto prefetch = [&](const volatile auto * array) HWY_ATTR {
+      for (int32_t x = 0; x < width; x += 64 / sizeof(*array))
+      {
+        static_cast<void>(+array[grid.At(left + x, y, 0)]);
+      }
+    };
+    prefetch(picture.flux);
+    prefetch(picture.owners);
+    for (int c = 0; c < picture.channels; ++c)
+    {
+      prefetch(picture.Channel(c));
+    }
+  }
+}
+
+void
+TraceBox(const Net & net, const Grid::Point & begin, const Grid::Point & end)
+{
+  const Grid & grid = net.picture.grid;
+  const auto   trace = net.picture.channels <= 3 ? TracePacket<3> : TracePacket<MostChannels>;
+  uint32_t     seeds[SeedsAtOnce];
+  int          waiting = 0;
+  for (int32_t z = begin.z; z < end.z; ++z)
+  {
+    for (int32_t y = begin.y; y < end.y; ++y)
+    {
+      if (!grid.Is3D() && grid.spacing <= 32)
+      {
+        PrefetchCells(net.picture, begin.x, end.x, y, y == begin.y);
+      }
+      for (int32_t x = begin.x; x < end.x; ++x)
+      {
+        const auto seed = static_cast<uint32_t>((z * grid.cellsY + y) * grid.cellsX + x);
+        seeds[waiting] = seed;
+        waiting += net.seeds[seed].at != 0 ? 1 : 0;
+        if (waiting == SeedsAtOnce)
+        {
+          trace(net, seeds);
+          waiting = 0;
+        }
+      }
+    }
+  }
+  if (waiting > 0)
+  {
+    std::fill(seeds + waiting, seeds + SeedsAtOnce, seeds[0]);
+    trace(net, seeds);
+  }
+}
+
+/** MeetRays for all rays of a seed. It first lists, without a branch, where a ray comes upon another
+ * owner, and then judges each of those seeds about once. */
+HWY_FLATTEN void
+MeetInSeeds(const Net & shared, int64_t begin, int64_t end)
+{
+  const Net     net = shared;
+  const int32_t steps = net.picture.grid.steps;
+  int32_t       offsets[7];
+  for (int32_t move = 0; move < 7; ++move)
+  {
+    offsets[move] = OffsetOf(net.picture.grid, move);
+  }
+  for (auto seed = static_cast<uint32_t>(begin); seed < end; ++seed)
+  {
+    uint16_t * lengths = net.lengths + int64_t{ seed } * RaysPerSeed;
+    std::fill_n(lengths, RaysPerSeed, static_cast<uint16_t>(steps));
+    if (net.seeds[seed].at == 0)
+    {
+      continue;
+    }
+    uint32_t others[RaysPerSeed * MostSteps + 1];
+    uint16_t places[RaysPerSeed * MostSteps + 1];
+    size_t   count = 0;
+    for (int ray = 0; ray < RaysPerSeed; ++ray)
+    {
+      const uint8_t * moves = net.PathsOf(seed);
+      int32_t         at = net.seeds[seed].at;
+      uint32_t        last = seed;
+      for (int32_t place = ray; place < steps * RaysPerSeed; place += RaysPerSeed)
+      {
+        at += offsets[moves[place]];
+        const uint32_t other = net.picture.SeedIn(net.picture.owners[at]);
+        others[count] = other;
+        places[count] = static_cast<uint16_t>(place);
+        count += Min(other ^ seed, other ^ last) != 0 ? 1 : 0;
+        last = other;
+      }
+    }
+
+    uint32_t known[32];
+    std::fill_n(known, 32, seed);
+    for (size_t i = 0; i < count; ++i)
+    {
+      const uint32_t other = others[i];
+      uint32_t &     slot = known[other * 0x9e3779b1U >> 27];
+      uint16_t &     length = lengths[places[i] % RaysPerSeed];
+      if (slot != other && length == steps)
+      {
+        const bool goesOn = Meet<Cpu>(net, seed, other);
+        slot = goesOn ? other : slot;
+        length = goesOn ? length : places[i] / RaysPerSeed;
+      }
+    }
+  }
+}
+
+/** EnforceConnectivity, which looks for rivals a vector at a time. */
+void
+EnforceInRows(const Net & shared, int64_t begin, int64_t end)
+{
+  const EnforceConnectivity<Cpu>    rule{ shared };
+  const Picture &                   picture = rule.net.picture;
+  const hn::CappedTag<uint32_t, 32> d;
+  const auto                        unvisited = hn::Set(d, Unvisited);
+  const auto                        seedBits = hn::Set(d, picture.SeedIn(Hole));
+  for (int64_t row = begin; row < end; ++row)
+  {
+    const uint32_t * owners = picture.owners + picture.grid.RowStart(static_cast<int32_t>(row));
+    for (int axis = 0; axis < picture.grid.Axes(); ++axis)
+    {
+      const uint32_t * others = owners + picture.grid.Stride(axis);
+      constexpr size_t Batch = 256;
+      uint32_t         ones[Batch + 32];
+      uint32_t         twos[Batch + 32];
+      for (size_t x = 0; x < static_cast<size_t>(picture.grid.nx);)
+      {
+        size_t count = 0;
+        for (; x < static_cast<size_t>(picture.grid.nx) && count < Batch; x += hn::Lanes(d))
+        {
+          const auto one = hn::LoadU(d, owners + x);
+          const auto two = hn::LoadU(d, others + x);
+          const auto areRivals =
+            hn::And(hn::Lt(hn::Max(one, two), unvisited), hn::Ne(hn::And(one, seedBits), hn::And(two, seedBits)));
+          hn::CompressStore(one, areRivals, d, ones + count);
+          count += hn::CompressStore(two, areRivals, d, twos + count);
+        }
+        for (size_t i = 0; i < count; ++i)
+        {
+          rule.Link(ones[i], twos[i]);
+        }
+      }
+    }
+  }
+}
+} // namespace cudaseg::ray_tracing::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace cudaseg::ray_tracing
+{
+HWY_EXPORT(TraceBox);
+HWY_EXPORT(MeetInSeeds);
+HWY_EXPORT(EnforceInRows);
+
+/** Boxes of cells are traced in eight turns, like the colours of a chessboard. Those of one turn are farther apart than
+ * rays reach, so their claims need no atomic operation. */
+void
+TraceRays(Cpu cpu, const Net & net)
+{
+  const Grid &      grid = net.picture.grid;
+  const auto        least = static_cast<int32_t>(DivideUp(2 * grid.steps, grid.spacing));
+  const Grid::Point box{ Max(least, 512 / grid.spacing), Max(least, (grid.Is3D() ? 32 : 64) / grid.spacing), least };
+  for (int32_t turn = 0; turn < 8; ++turn)
+  {
+    const Grid::Point first{ turn & 1, turn >> 1 & 1, turn >> 2 };
+    const Shape       boxes{ (DivideUp(grid.cellsX, box.x) + 1 - first.x) / 2,
+                             (DivideUp(grid.cellsY, box.y) + 1 - first.y) / 2,
+                             (DivideUp(grid.cellsZ, box.z) + 1 - first.z) / 2 };
+    ParallelFor(cpu.context, boxes.Count(), [&](int64_t task, int) {
+      const Voxel       at = VoxelAt(boxes, task);
+      const Grid::Point begin{ static_cast<int32_t>(2 * at.x + first.x) * box.x,
+                               static_cast<int32_t>(2 * at.y + first.y) * box.y,
+                               static_cast<int32_t>(2 * at.z + first.z) * box.z };
+      const Grid::Point end{ Min(begin.x + box.x, grid.cellsX),
+                             Min(begin.y + box.y, grid.cellsY),
+                             Min(begin.z + box.z, grid.cellsZ) };
+      HWY_DYNAMIC_DISPATCH(TraceBox)(net, begin, end);
+    });
+  }
+}
+
+void
+LinkSeeds(Cpu cpu, const Net & net)
+{
+  const Grid &  grid = net.picture.grid;
+  const int64_t rays = int64_t{ grid.Seeds() } * RaysPerSeed;
+  ParallelRanges(cpu.context, grid.Seeds(), 256, [&](int64_t begin, int64_t end) {
+    HWY_DYNAMIC_DISPATCH(MeetInSeeds)(net, begin, end);
+  });
+  ForEach(cpu, "", rays, EndRays<Cpu>{ net });
+  ParallelRanges(cpu.context, grid.Rows(), DivideUp(1 << 15, grid.nx), [&](int64_t begin, int64_t end) {
+    HWY_DYNAMIC_DISPATCH(EnforceInRows)(net, begin, end);
+  });
+}
+} // namespace cudaseg::ray_tracing
+#endif

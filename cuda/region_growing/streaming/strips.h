@@ -1,0 +1,85 @@
+// SPDX-License-Identifier: Apache-2.0
+#pragma once
+
+#include "region_growing/grower.h"
+#include "region_growing/streaming/streamed.h"
+#include "runtime/scratch_stores.h"
+
+/** The first rounds of a scene that is too large for one graph. */
+namespace cudaseg::region_growing
+{
+/** The inputs in scratch, from where strips with any margins can be loaded. */
+class StoredScene
+{
+public:
+  /** Reads the source `depth` slices at a time. */
+  StoredScene(Context &             context,
+              const GrowingSource & source,
+              const GrowingJob &    job,
+              int64_t               depth,
+              const std::string &   directory);
+
+  /** Starts the grower on slices `first` .. `end` - 1. */
+  void
+  Start(Context & context, Grower & grower, int64_t first, int64_t end) const;
+
+private:
+  static constexpr int Inputs = 4;
+
+  GrowingJob                                    m_Job;
+  std::array<size_t, Inputs>                    m_SliceBytes;
+  std::array<std::optional<SliceStore>, Inputs> m_Stores;
+};
+
+/** Pieces in scratch, one after another. */
+class PieceStore
+{
+public:
+  explicit PieceStore(const std::string & directory)
+    : m_File(directory)
+  {}
+
+  void
+  Put(const Piece & piece);
+
+  /** In the order in which they were put. */
+  void
+  ForEach(const std::function<void(const Piece &)> & visit) const;
+
+private:
+  ScratchFile                        m_File;
+  uint64_t                           m_Bytes = 0;
+  std::vector<std::array<size_t, 4>> m_Sizes;
+};
+
+/** The segments of the whole scene after some rounds. */
+struct Shrunk
+{
+  Shrunk(const Shape & shape, const std::string & directory)
+    : pieces(std::make_unique<PieceStore>(directory))
+    , firstPixels(directory, shape.Slice() * sizeof(uint32_t))
+    , ranks(DivideUp(shape.Count(), 32))
+  {}
+
+  std::unique_ptr<PieceStore> pieces;
+  SliceStore                  firstPixels; ///< Of each pixel's segment, or None.
+  std::vector<RankWord>       ranks;
+  int64_t                     nodes = 0;
+  int64_t                     blocks = 0;
+  int                         rounds = 0;
+};
+
+/** Runs as many rounds as make the graph fit the budget, on strips with margins that are widened until they are exact.
+ * Throws BudgetError if no number of rounds does, or a strip cannot hold its margins. */
+std::unique_ptr<Shrunk>
+Shrink(Context &              context,
+       const GrowingSource &  source,
+       const GrowingJob &     job,
+       const GrowingOptions & options,
+       uint64_t               budget,
+       const std::string &    directory);
+
+/** The joined graph, with a table of labels for each scale, and the ranks. */
+uint64_t
+JoinedBytes(const GrowingJob & job, const GrowingOptions & options, uint64_t nodes, uint64_t blocks);
+} // namespace cudaseg::region_growing

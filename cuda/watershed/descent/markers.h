@@ -1,0 +1,115 @@
+// SPDX-License-Identifier: Apache-2.0
+#pragma once
+
+#include "watershed/phases.h"
+
+#include <algorithm>
+
+/** The steps that read markers, for either back end. */
+namespace cudaseg::watershed
+{
+/** Ends the descent at each marker that is not masked. */
+template <typename TExecutor, typename TLabel>
+void
+PinMarkers(TExecutor executor, const TLabel * markers, const Flow & flow)
+{
+  Code * codes = flow.codes;
+  ForEach(executor, "watershed: pin markers", flow.shape.Count(), [=] CUDASEG_LAMBDA(int64_t i) {
+    codes[i] = (markers[i] != 0) & (codes[i] != Masked) ? Stay : codes[i];
+  });
+}
+
+/** Calls `visit(i)` for the voxels of `first` .. `end` - 1 that have a marker. Most spans have none. */
+template <typename TExecutor, typename TLabel, typename TVisit>
+void
+ForEachMarker(TExecutor executor, const char * name, const TLabel * markers, int64_t first, int64_t end, TVisit visit)
+{
+  constexpr int64_t span = std::is_same_v<TExecutor, Gpu> ? 1 : 64;
+  ForEach(executor, name, DivideUp(end - first, span), [=] CUDASEG_LAMBDA(int64_t item) {
+    const int64_t begin = first + item * span;
+    const int64_t stop = begin + span < end ? begin + span : end;
+    TLabel        any = 0;
+    for (int64_t i = begin; i < stop; ++i)
+    {
+      any |= markers[i];
+    }
+    for (int64_t i = begin; any != 0 && i < stop; ++i)
+    {
+      if (markers[i] != 0)
+      {
+        visit(i);
+      }
+    }
+  });
+}
+
+/** See Operations::ListMarkers. A value's first voxel differs from those before it along each axis, and few others do.
+ */
+template <typename TExecutor, typename TLabel>
+void
+CollectMarkers(TExecutor executor, const TLabel * markers, const Shape & shape, std::vector<uint64_t> & values)
+{
+  Context &              context = executor.context;
+  const int64_t          capacity = std::max<int64_t>(shape.Count() / 32, 16);
+  const Buffer<uint64_t> listBuffer(context, capacity);
+  Buffer<uint64_t>       countBuffer(context, 1);
+  uint64_t *             list = listBuffer.Data();
+  uint64_t *             count = countBuffer.Data();
+  for (int64_t first = 0, length = shape.Count(); first < shape.Count();)
+  {
+    countBuffer.Zero();
+    const int64_t end = std::min(shape.Count(), first + length);
+    ForEachMarker(executor, "watershed: list markers", markers, first, end, [=] CUDASEG_LAMBDA(int64_t i) {
+      const auto repeats = [&](int64_t back) { return i >= back && markers[i - back] == markers[i]; };
+      if (!repeats(1) && !repeats(shape.nx) && !repeats(shape.Slice()))
+      {
+        if (const uint64_t at = Atomic<TExecutor>::Add(count, uint64_t{ 1 }); at < static_cast<uint64_t>(capacity))
+        {
+          list[at] = markers[i];
+        }
+      }
+    });
+    const auto found = static_cast<int64_t>(context.Read(count));
+    if (found > capacity)
+    {
+      length = capacity;
+      continue;
+    }
+    values.resize(values.size() + found);
+    const auto added = values.end() - found;
+    context.CopyOut(values.data() + values.size() - found, list, found * sizeof(uint64_t));
+    std::sort(added, values.end());
+    std::inplace_merge(values.begin(), added, values.end());
+    values.erase(std::unique(values.begin(), values.end()), values.end());
+    first = end;
+  }
+}
+
+/** Gives the pinned markers of `first` .. `end` - 1 the id `firstId` plus the rank of their value. */
+template <typename TExecutor, typename TLabel>
+void
+NumberMarkers(TExecutor                     executor,
+              const TLabel *                markers,
+              const std::vector<uint64_t> & sorted,
+              const Code *                  codes,
+              int64_t                       first,
+              int64_t                       end,
+              uint32_t                      firstId,
+              uint32_t *                    ids)
+{
+  const Buffer<uint64_t> valueBuffer(executor.context, sorted);
+  const uint64_t *       values = valueBuffer.Data();
+  const auto             count = static_cast<uint32_t>(sorted.size());
+  ForEachMarker(executor, "watershed: number markers", markers, first, end, [=] CUDASEG_LAMBDA(int64_t i) {
+    uint32_t rank = 0;
+    for (uint32_t left = count; left > 1; left -= left / 2)
+    {
+      rank += values[rank + left / 2] <= markers[i] ? left / 2 : 0;
+    }
+    if (codes[i] == Stay)
+    {
+      ids[i] = firstId + rank;
+    }
+  });
+}
+} // namespace cudaseg::watershed

@@ -1,0 +1,89 @@
+// SPDX-License-Identifier: Apache-2.0
+#pragma once
+
+#include "primitives/order_key.h"
+#include "cudaseg/watershed/watershed.h"
+
+#include <vector>
+
+namespace cudaseg::watershed
+{
+/** Passes are ordered by height and then by their basins, so no two are equal. */
+struct alignas(16) Pass
+{
+  uint64_t basins; ///< The smaller id in the upper half.
+  uint64_t height;
+};
+
+struct BasinMeasures
+{
+  uint64_t floor;
+  uint64_t voxels;
+};
+
+/** The labels of the basins, by id. */
+struct LabelTable
+{
+  std::vector<uint64_t> labels;
+  LabelCount            count;
+};
+
+/** The basins and their lowest passes, in host memory. Ids run from 1 over the minima and then the marker values.
+ *
+ * A region only ever joins over its lowest pass, which is in the minimum spanning forest. So the graph keeps just that,
+ * and drops the other passes whenever its list is full. */
+class BasinGraph
+{
+public:
+  /** The most that it and its tables take. */
+  static constexpr uint64_t BytesPerBasin = 72;
+
+  /** Uses `bytes` for a longer list if they are more than the least. */
+  BasinGraph(uint64_t minima, const std::vector<uint64_t> & markerValues, ElementType heights, uint64_t bytes);
+
+  std::vector<BasinMeasures> &
+  Measures()
+  {
+    return m_Measures;
+  }
+
+  /** After Finish, the forest. */
+  const std::vector<Pass> &
+  Passes() const
+  {
+    return m_Passes;
+  }
+
+  /** In any order, with any repeats. */
+  void
+  Add(const Pass * passes, int64_t count);
+
+  void
+  Finish();
+
+  /** Regions are numbered in the order of their first basins. */
+  LabelTable
+  Merge(const Labelling & labelling) const;
+
+  /** Joins regions over rising passes, unless both have a marker. What no marker reaches is 0. */
+  LabelTable
+  Flood(const std::vector<uint64_t> & markerValues) const;
+
+private:
+  void
+  KeepForest();
+
+  std::vector<BasinMeasures> m_Measures;
+  std::vector<Pass>          m_Passes;
+  size_t                     m_Capacity;
+  bool                       m_SinglePrecision;
+};
+
+/** Throws GraphTooLarge if the graph needs more than `bytes`. */
+void
+RequireGraphFits(uint64_t basins, uint64_t bytes);
+
+/** Throws for a level that is negative or NaN, and for merging together with markers. */
+void
+CheckLabelling(const Labelling & labelling, bool hasMarkers);
+} // namespace cudaseg::watershed

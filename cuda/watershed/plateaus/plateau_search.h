@@ -1,0 +1,195 @@
+// SPDX-License-Identifier: Apache-2.0
+#pragma once
+
+#include "watershed/phases.h"
+
+#include <algorithm>
+
+/** The order of levels in the search across plateaus, for either back end. */
+namespace cudaseg::watershed
+{
+template <typename TExecutor>
+void
+InjectSeeds(TExecutor        executor,
+            const Flow &     flow,
+            const Fronts &   fronts,
+            int              face,
+            const uint64_t * seeds,
+            int64_t          count)
+{
+  ForEach(executor, "watershed: plateau seeds", count, [=] CUDASEG_LAMBDA(int64_t i) {
+    const uint64_t level = seeds[i] / fronts.log.slice;
+    const int64_t  voxel = fronts.log.starts[face] + static_cast<int64_t>(seeds[i] % fronts.log.slice);
+    if (Atomic<TExecutor>::Load(flow.codes + voxel) == Flat)
+    {
+      Atomic<TExecutor>::Or(flow.codes + voxel, LevelTag(level));
+      fronts.Append<TExecutor>(level, &voxel, 1);
+    }
+  });
+}
+
+/** One search. A seed joins the front at its level, unless the search has reached its voxel sooner. */
+template <typename TExecutor>
+class PlateauSearch
+{
+public:
+  PlateauSearch(TExecutor executor, const Flow & flow)
+    : m_Executor(executor)
+    , m_Flow(flow)
+    , m_Lists(executor.context, 2 * std::max<int64_t>(flow.shape.Count() / 64, 16))
+    , m_State(executor.context, 1)
+    , m_Fronts{ m_State.Data(), m_Lists.Data(), static_cast<uint64_t>(m_Lists.Count() / 2) }
+  {}
+
+  void
+  FromExits(ConstPixels relief)
+  {
+    Write({ 1, { 0, 0 } });
+    JoinExits(m_Executor, relief, m_Flow, m_Fronts);
+    Advance();
+  }
+
+  void
+  FromLevelOne()
+  {
+    Write({ 1, { 0, m_Fronts.capacity + 1 } }); // As if its list had overflowed.
+    Advance();
+  }
+
+  void
+  FromLevelOne(FaceLevels & faces)
+  {
+    Context &              context = m_Executor.context;
+    const int64_t          slice = m_Flow.shape.Slice();
+    const Buffer<uint64_t> entries(context, 4 * slice);
+    Buffer<uint64_t>       counts(context, 4);
+    counts.Zero();
+    m_Fronts.log = { entries.Data(), counts.Data(), static_cast<uint64_t>(slice), {} };
+
+    std::vector<Buffer<uint64_t>> copies;
+    for (int face = 0; face < 4; ++face)
+    {
+      const std::vector<uint64_t> & known = faces.entries[face];
+      m_Fronts.log.starts[face] = faces.slices[face] * slice;
+      m_Seeds[face] = { known.data(),
+                        known.data() + known.size(),
+                        context.OnDevice() ? copies.emplace_back(context, known).Data() : known.data() };
+    }
+    FromLevelOne();
+
+    for (int face = 0; face < 4; ++face)
+    {
+      std::vector<uint64_t> & found = faces.entries[face];
+      found = std::vector<uint64_t>();
+      found.resize(context.Read(counts.Data() + face));
+      context.CopyOut(found.data(), entries.Data() + face * slice, found.size() * sizeof(uint64_t));
+    }
+  }
+
+private:
+  static constexpr uint64_t Never = ~uint64_t{};
+
+  struct Seeds
+  {
+    const uint64_t * next = nullptr;
+    const uint64_t * end = nullptr;
+    const uint64_t * nextInContext = nullptr;
+  };
+
+  void
+  Write(const FrontState & state)
+  {
+    m_Executor.context.CopyIn(m_Fronts.state, &state, sizeof(state));
+  }
+
+  uint64_t
+  NextSeedLevel() const
+  {
+    uint64_t level = Never;
+    for (const Seeds & seeds : m_Seeds)
+    {
+      level = seeds.next == seeds.end ? level : std::min(level, *seeds.next / m_Fronts.log.slice);
+    }
+    return level;
+  }
+
+  void
+  Inject(uint64_t level)
+  {
+    for (int face = 0; face < 4; ++face)
+    {
+      Seeds &       seeds = m_Seeds[face];
+      const int64_t count =
+        std::partition_point(seeds.next, seeds.end, [&](uint64_t seed) { return seed / m_Fronts.log.slice <= level; }) -
+        seeds.next;
+      InjectSeeds(m_Executor, m_Flow, m_Fronts, face, seeds.nextInContext, count);
+      seeds.next += count;
+      seeds.nextInContext += count;
+    }
+  }
+
+  void
+  Advance()
+  {
+    for (Context & context = m_Executor.context;; context.Tick())
+    {
+      FrontState now = context.Read(m_Fronts.state);
+      m_Fronts.stopLevel = NextSeedLevel();
+      if (now.Size() == 0 && m_Fronts.stopLevel == Never)
+      {
+        return;
+      }
+      if (m_Fronts.log.entries != nullptr && now.level + LevelsPerVisit + 2 > Never / m_Fronts.log.slice)
+      {
+        throw Error(ErrorKind::InvalidInput, "a plateau is too long to be split in slabs of this size");
+      }
+      if (now.level == m_Fronts.stopLevel)
+      {
+        Inject(now.level);
+      }
+      else if (now.Size() == 0)
+      {
+        Write({ m_Fronts.stopLevel, { 0, 0 } });
+      }
+      else if (m_Fronts.IsNarrow(now.Size()))
+      {
+        AdvanceNarrow(m_Executor, m_Flow, m_Fronts);
+      }
+      else
+      {
+        AdvanceWide(m_Executor, m_Flow, m_Fronts, now);
+        now = context.Read(m_Fronts.state);
+        now.sizes[now.level++ % 2] = 0;
+        Write(now);
+      }
+    }
+  }
+
+  TExecutor            m_Executor;
+  Flow                 m_Flow;
+  Buffer<int64_t>      m_Lists;
+  Buffer<FrontState>   m_State;
+  Fronts               m_Fronts;
+  std::array<Seeds, 4> m_Seeds;
+};
+
+/** See Operations::SplitPlateausAgain. Level 1 keeps its tag, and all later levels get that of level 2. */
+template <typename TExecutor>
+void
+SearchAgain(TExecutor executor, const Flow & flow, FaceLevels & faces)
+{
+  const int64_t      voxels = flow.shape.Count();
+  const Buffer<Code> beforeBuffer(executor.context, voxels);
+  Code *             before = beforeBuffer.Data();
+  Code *             codes = flow.codes;
+  ForEach(executor, "watershed: forget levels", voxels, [=] CUDASEG_LAMBDA(int64_t i) {
+    const Code code = codes[i] >= LevelTag(2) ? Flat : codes[i];
+    before[i] = code;
+    codes[i] = code;
+  });
+  PlateauSearch<TExecutor>(executor, flow).FromLevelOne(faces);
+  ForEach(executor, "watershed: tag levels", voxels, [=] CUDASEG_LAMBDA(int64_t i) {
+    codes[i] |= codes[i] != before[i] ? LevelTag(2) : 0;
+  });
+}
+} // namespace cudaseg::watershed

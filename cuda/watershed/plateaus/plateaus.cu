@@ -1,0 +1,88 @@
+// SPDX-License-Identifier: Apache-2.0
+#include "primitives/atomic.cuh"
+#include "cudaseg/primitives/for_each.cuh"
+#include "watershed/phases.h"
+
+namespace cudaseg::watershed
+{
+namespace
+{
+constexpr int NarrowBlock = 128;
+
+template <typename T>
+void
+JoinExitsOf(Gpu gpu, const T * relief, const Flow & flow, const Fronts & fronts)
+{
+  ForEach(gpu, "watershed: plateau exits", flow.shape.Count(), [=] CUDASEG_LAMBDA(int64_t i) {
+    if (flow.codes[i] == Flat && JoinExit<Gpu>(flow, relief, i))
+    {
+      fronts.Append<Gpu>(1, &i, 1);
+    }
+  });
+}
+
+CUDASEG_HD void
+AdvanceAndList(const Flow & flow, const Fronts & fronts, int64_t index, uint64_t level)
+{
+  AdvanceVoxel<Gpu>(flow, index, level, [&](int64_t reached) { fronts.Append<Gpu>(level + 1, &reached, 1); });
+}
+
+/** One block, so that a level costs two barriers and not a launch: a thin plateau has as many levels as voxels. */
+__global__ void
+AdvanceNarrowKernel(Flow flow, Fronts fronts)
+{
+  uint64_t level = fronts.state->level;
+  for (int done = 0; done < LevelsPerVisit && level < fronts.stopLevel; ++done, ++level)
+  {
+    uint64_t *     sizeOfLevel = &fronts.state->sizes[level % 2];
+    const uint64_t size = Atomic<Gpu>::Load(sizeOfLevel);
+    if (!fronts.IsNarrow(size))
+    {
+      break;
+    }
+    for (uint64_t i = threadIdx.x; i < size; i += blockDim.x)
+    {
+      AdvanceAndList(flow, fronts, fronts.List(level)[i], level);
+    }
+    __syncthreads();
+    if (threadIdx.x == 0)
+    {
+      Atomic<Gpu>::Store(sizeOfLevel, uint64_t{});
+      fronts.state->level = level + 1;
+    }
+    __syncthreads();
+  }
+}
+} // namespace
+
+void
+JoinExits(Gpu gpu, ConstPixels relief, const Flow & flow, const Fronts & fronts)
+{
+  relief.Visit(PixelTypes{}, [&](const auto * values) { JoinExitsOf(gpu, values, flow, fronts); });
+}
+
+void
+AdvanceWide(Gpu gpu, const Flow & flow, const Fronts & fronts, const FrontState & now)
+{
+  const uint64_t level = now.level;
+  if (now.Size() <= fronts.capacity)
+  {
+    ForEach(gpu, "watershed: plateau level", static_cast<int64_t>(now.Size()), [=] CUDASEG_LAMBDA(int64_t i) {
+      AdvanceAndList(flow, fronts, fronts.List(level)[i], level);
+    });
+    return;
+  }
+  ForEach(gpu, "watershed: plateau scan", flow.shape.Count(), [=] CUDASEG_LAMBDA(int64_t i) {
+    if (IsInFront(Atomic<Gpu>::Load(flow.codes + i), level))
+    {
+      AdvanceAndList(flow, fronts, i, level);
+    }
+  });
+}
+
+void
+AdvanceNarrow(Gpu gpu, const Flow & flow, const Fronts & fronts)
+{
+  Launch(gpu, "watershed: narrow plateau levels", AdvanceNarrowKernel, { dim3(1), dim3(NarrowBlock) }, flow, fronts);
+}
+} // namespace cudaseg::watershed

@@ -1,0 +1,197 @@
+// SPDX-License-Identifier: Apache-2.0
+#include "watershed/phases.h"
+
+#include <array>
+#include <utility>
+#include <vector>
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "watershed/plateaus/plateaus_cpu.cpp"
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+
+HWY_BEFORE_NAMESPACE();
+namespace cudaseg::watershed::HWY_NAMESPACE
+{
+namespace hn = hwy::HWY_NAMESPACE;
+
+constexpr hn::CappedTag<Code, 64> Codes;
+
+/** Appends `first + lane` for the true lanes that come before `end`. */
+template <typename TMask>
+HWY_INLINE int64_t *
+AppendLanes(TMask mask, int64_t first, int64_t end, int64_t * found)
+{
+  for (uint64_t bits = hn::BitsFromMask(Codes, mask); bits != 0; bits &= bits - 1)
+  {
+    *found = first + static_cast<int64_t>(hwy::Num0BitsBelowLS1Bit_Nonzero64(bits));
+    found += *found < end ? 1 : 0;
+  }
+  return found;
+}
+
+/** Lists the flat voxels that may be beside an exit: the inside of a plateau is passed over at vector speed.
+ * Offsets that wrap round a row's end only add candidates, which the rule then turns down. */
+int64_t *
+FindCandidates(const Flow & flow, const std::vector<int64_t> & offsets, int64_t begin, int64_t end, int64_t * found)
+{
+  const auto    lanes = static_cast<int64_t>(hn::Lanes(Codes));
+  const int64_t voxels = flow.shape.Count();
+  for (int64_t i = begin; i < end; i += lanes)
+  {
+    const auto flat = hn::Eq(hn::LoadU(Codes, flow.codes + i), hn::Set(Codes, Flat));
+    if (hn::AllFalse(Codes, flat))
+    {
+      continue;
+    }
+    auto least = hn::Set(Codes, Flat);
+    for (const int64_t offset : offsets)
+    {
+      const int64_t at = i + offset;
+      if (at > -lanes && at < voxels)
+      {
+        least = hn::Min(least, at < 0 ? hn::Zero(Codes) : hn::LoadU(Codes, flow.codes + at));
+      }
+    }
+    found = AppendLanes(hn::And(flat, hn::Lt(least, hn::Set(Codes, FirstState))), i, end, found);
+  }
+  return found;
+}
+
+/** Lists the voxels for which IsInFront holds. */
+int64_t *
+FindFront(const Flow & flow, uint64_t level, int64_t begin, int64_t end, int64_t * found)
+{
+  const auto ignored = hn::Set(Codes, level == 1 ? StepBits : 0);
+  const auto wanted = hn::Set(Codes, static_cast<Code>(LevelTag(level) | Flat));
+  for (int64_t i = begin; i < end; i += static_cast<int64_t>(hn::Lanes(Codes)))
+  {
+    found = AppendLanes(hn::Eq(hn::Or(hn::LoadU(Codes, flow.codes + i), ignored), wanted), i, end, found);
+  }
+  return found;
+}
+} // namespace cudaseg::watershed::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace cudaseg::watershed
+{
+HWY_EXPORT(FindCandidates);
+HWY_EXPORT(FindFront);
+
+namespace
+{
+constexpr int64_t BatchVoxels = 2048;
+using Batch = std::array<int64_t, BatchVoxels + 1>;
+
+/** Calls `body(begin, end)` on batches that cover the volume. Slabs take turns, even ones and then odd ones, and each
+ * is thicker than a neighbourhood, so vector loads never meet another thread's writes. */
+template <typename TBody>
+void
+ForEachBatchApart(Context & context, const Shape & shape, const TBody & body)
+{
+  const int64_t reach = shape.Slice() + shape.nx + CodePadding;
+  const int64_t slabVoxels = std::max<int64_t>(2 * reach, 1 << 16);
+  const int64_t slabs = DivideUp(shape.Count(), slabVoxels);
+  for (const int64_t parity : { 0, 1 })
+  {
+    ParallelFor(context, (slabs + 1 - parity) / 2, [&](int64_t task, int) {
+      const int64_t first = (2 * task + parity) * slabVoxels;
+      const int64_t end = std::min(shape.Count(), first + slabVoxels);
+      for (int64_t begin = first; begin < end; begin += BatchVoxels)
+      {
+        body(begin, std::min(end, begin + BatchVoxels));
+      }
+    });
+  }
+}
+
+/** Advances the voxels, and lists those that they reach a batch at a time. */
+void
+AdvanceAll(const Flow      flow,
+           const Fronts &  fronts,
+           uint64_t        level,
+           const int64_t * voxel,
+           const int64_t * end) // NOLINT(performance-unnecessary-value-param): byte stores cannot alias a copy.
+{
+  Batch    reached;
+  uint64_t count = 0;
+  for (; voxel != end; ++voxel)
+  {
+    AdvanceVoxel<Cpu>(flow, *voxel, level, [&](int64_t index) { reached[count++] = index; });
+    if (count > BatchVoxels - 26 || voxel + 1 == end)
+    {
+      fronts.Append<Cpu>(level + 1, reached.data(), std::exchange(count, 0));
+    }
+  }
+}
+} // namespace
+
+void
+JoinExits(Cpu cpu, ConstPixels relief, const Flow & flow, const Fronts & fronts)
+{
+  // The steps of a voxel that is inside along every axis longer than 1.
+  const Shape &        shape = flow.shape;
+  const Flow           inner{ nullptr,
+                              { shape.nx > 1 ? 3 : 1, shape.ny > 1 ? 3 : 1, shape.nz > 1 ? 3 : 1 },
+                              flow.fullyConnected };
+  std::vector<int64_t> offsets;
+  inner.ForEachNeighbour({ inner.shape.nx / 2, inner.shape.ny / 2, inner.shape.nz / 2 },
+                         [&](Code step, int64_t) { offsets.push_back(flow.Offset(step)); });
+
+  relief.Visit(PixelTypes{}, [&](const auto * values) {
+    ForEachBatchApart(cpu.context, shape, [&](int64_t begin, int64_t end) {
+      const Flow      local = flow;
+      Batch           batch;
+      const int64_t * last = HWY_DYNAMIC_DISPATCH(FindCandidates)(flow, offsets, begin, end, batch.data());
+      uint64_t        joined = 0;
+      for (const int64_t * candidate = batch.data(); candidate != last; ++candidate)
+      {
+        batch[joined] = *candidate;
+        joined += JoinExit<Cpu>(local, values, *candidate) ? 1 : 0;
+      }
+      if (joined > 0)
+      {
+        fronts.Append<Cpu>(1, batch.data(), joined);
+      }
+    });
+  });
+}
+
+void
+AdvanceWide(Cpu cpu, const Flow & flow, const Fronts & fronts, const FrontState & now)
+{
+  if (now.Size() <= fronts.capacity)
+  {
+    // Few and long ranges: the list is roughly in order of place, so threads stay off each other's cache lines.
+    const auto      size = static_cast<int64_t>(now.Size());
+    const int64_t * list = fronts.List(now.level);
+    ParallelRanges(cpu.context,
+                   size,
+                   std::max<int64_t>(512, DivideUp(size, cpu.context.Threads())),
+                   [&](int64_t begin, int64_t end) { AdvanceAll(flow, fronts, now.level, list + begin, list + end); });
+    return;
+  }
+  ForEachBatchApart(cpu.context, flow.shape, [&](int64_t begin, int64_t end) {
+    Batch batch;
+    AdvanceAll(flow,
+               fronts,
+               now.level,
+               batch.data(),
+               HWY_DYNAMIC_DISPATCH(FindFront)(flow, now.level, begin, end, batch.data()));
+  });
+}
+
+void
+AdvanceNarrow(Cpu, const Flow & flow, const Fronts & fronts)
+{
+  FrontState & state = *fronts.state;
+  for (int done = 0; done < LevelsPerVisit && state.level < fronts.stopLevel && fronts.IsNarrow(state.Size()); ++done)
+  {
+    const int64_t * list = fronts.List(state.level);
+    AdvanceAll(flow, fronts, state.level, list, list + state.Size());
+    state.sizes[state.level++ % 2] = 0;
+  }
+}
+} // namespace cudaseg::watershed
+#endif

@@ -1,0 +1,230 @@
+// SPDX-License-Identifier: Apache-2.0
+#include "watershed/streaming/distributed.h"
+
+#include "primitives/label_range.h"
+
+namespace cudaseg::watershed
+{
+namespace
+{
+/** Level 1 of a halo needs the directions of the next slice, and they need the relief of the one after. */
+constexpr int64_t Margin = 3;
+
+Shape
+CheckedShape(const Division & division, int64_t slab)
+{
+  const Slabs slabs = division.GetSlabs();
+  if (slabs.shape.Count() == 0 || slabs.depth < 1 || slab < 0 || slab >= slabs.Count() ||
+      slabs.WithHalos(0).Count() > std::numeric_limits<int32_t>::max())
+  {
+    throw Error(ErrorKind::InvalidInput,
+                "a slab must lie in the volume, and have from 1 to 2^31 voxels with its halos");
+  }
+  return slabs.WithHalos(slab);
+}
+} // namespace
+
+LoneSlab::LoneSlab(Context &          context,
+                   const Division &   division,
+                   int64_t            slab,
+                   const SlabSource & source,
+                   SeamLevels &       levels)
+  : m_Context(context)
+  , m_Division(division)
+  , m_Shape(CheckedShape(division, slab))
+  , m_Operations(Operations::For(context))
+  , m_Codes(context, m_Shape.Count() + CodePadding)
+  , m_Ids(context, m_Shape.Count())
+  , m_Relief(context, division.job.KeepsRelief() ? m_Shape.Count() * division.job.relief.bytes : 0)
+  , m_Markers(context, division.job.hasMarkers ? m_Shape.Count() * division.job.labels.bytes : 0)
+{
+  const Slabs   slabs = division.GetSlabs();
+  const int64_t slice = m_Shape.Slice();
+  const int64_t halo = slabs.First(slab) - 1;
+  const int64_t from = std::max<int64_t>(slabs.First(slab) - Margin, 0);
+  const Shape   part{ m_Shape.nx, m_Shape.ny, std::min(slabs.End(slab) + Margin, slabs.shape.nz) - from };
+  {
+    const WatershedInput input = source.read(from, from + part.nz);
+    division.job.RequireTypesOf(input);
+    const Buffer<Code> codes(context, part.Count() + CodePadding);
+    Problem            problem = MakeProblem(input, codes.Data(), division.job.shape, division.options);
+    problem.shape = part;
+    m_Operations->StartFlow(problem, input.markers, { codes.Data(), part, division.options.fullyConnected });
+
+    const auto keep = [&](ConstPixels pixels, const auto & buffer, int outside) {
+      const int64_t first = std::max<int64_t>(halo, 0);
+      const int64_t end = std::min(halo + m_Shape.nz, slabs.shape.nz);
+      if (buffer.Count() > 0)
+      {
+        context.Fill(buffer.Data(), outside, buffer.Bytes());
+        context.Copy(buffer.Data() + (first - halo) * slice * pixels.Type().bytes,
+                     (pixels + (first - from) * slice).Data(),
+                     (end - first) * slice * pixels.Type().bytes);
+      }
+    };
+    keep(codes.Data(), m_Codes, Masked);
+    keep(input.relief, m_Relief, 0);
+    keep(input.markers, m_Markers, 0);
+  }
+  if (source.release)
+  {
+    source.release();
+  }
+
+  const Flow flow{ m_Codes.Data(), m_Shape, division.options.fullyConnected };
+  FaceLevels faces{ slabs.SeamSlices(slab), std::move(levels) };
+  for (int64_t & z : faces.slices)
+  {
+    z = z < 0 ? z : z - halo;
+  }
+  m_Operations->SplitPlateausAgain(flow, faces);
+  levels = std::move(faces.entries);
+  for (std::vector<uint64_t> & entries : levels)
+  {
+    std::sort(entries.begin(), entries.end());
+  }
+
+  context.Fill(flow.codes, Stay, slice);
+  context.Fill(flow.codes + m_Shape.Count() - slice, Stay, slice + CodePadding);
+  m_Minima =
+    m_Operations->Descend(flow, division.options, { GetTerrain().markers, division.markerValues, true }, m_Ids.Data());
+}
+
+Terrain
+LoneSlab::GetTerrain() const
+{
+  return { { m_Relief.Data(), m_Division.job.relief },
+           { m_Markers.Data(), m_Division.job.labels },
+           m_Ids.Data(),
+           m_Shape,
+           m_Division.options.fullyConnected };
+}
+
+void
+LoneSlab::RequireTable(const std::vector<uint64_t> & table) const
+{
+  if (table.size() != 1 + m_Minima + m_Division.markerValues.size() + 2 * m_Shape.Slice())
+  {
+    throw Error(ErrorKind::InvalidInput,
+                "a slab has other basins than before; the inputs must not change during a run");
+  }
+}
+
+Seams::Faces
+LoneSlab::Faces() const
+{
+  return Seams::Faces::Of(m_Context, m_Ids.Data(), m_Codes.Data(), m_Shape);
+}
+
+SlabGraph
+LoneSlab::Survey(std::vector<uint64_t> basins)
+{
+  RequireTable(basins);
+  // Ranks keep the order of the basins, and so that of equal passes. Then the volume's forest is among the slabs'.
+  SlabGraph part{ basins, {}, {} };
+  std::sort(part.basins.begin(), part.basins.end());
+  part.basins.erase(std::unique(part.basins.begin(), part.basins.end()), part.basins.end());
+  for (uint64_t & basin : basins)
+  {
+    basin = std::lower_bound(part.basins.begin(), part.basins.end(), basin) - part.basins.begin();
+  }
+  m_Operations->LookUp(m_Ids.Data(), m_Ids.Count(), Buffer<uint64_t>(m_Context, basins).Data(), m_Ids.Data());
+
+  BasinGraph graph(part.basins.size() - 1, {}, m_Division.job.relief, 4 * m_Shape.Count());
+  m_Operations->Survey(GetTerrain(), 1, m_Shape.nz - 1, graph);
+  m_Operations->EndSurvey(graph);
+  part.measures = std::move(graph.Measures());
+  part.forest = graph.Passes();
+  for (Pass & pass : part.forest)
+  {
+    pass.basins = part.basins[pass.basins >> 32] << 32 | part.basins[static_cast<uint32_t>(pass.basins)];
+  }
+  return part;
+}
+
+void
+LoneSlab::Paint(const std::vector<uint64_t> & table, Pixels labels) const
+{
+  RequireTable(table);
+  const Buffer<uint64_t> lookup(m_Context, table);
+  const int64_t          slice = m_Shape.Slice();
+  m_Operations->LookUp(m_Ids.Data() + slice, m_Shape.Count() - 2 * slice, lookup.Data(), labels);
+  if (m_Division.job.drawsLines)
+  {
+    m_Operations->DrawLines(GetTerrain(), lookup.Data(), 1, m_Shape.nz - 1, labels);
+  }
+}
+
+SlabJoiner::SlabJoiner(Division division, const std::string & scratchDirectory)
+  : m_Division(std::move(division))
+  , m_Seams(m_Division.GetSlabs(),
+            m_Division.options.fullyConnected,
+            m_Division.markerValues.size(),
+            m_Division.job.KeepsRelief(),
+            scratchDirectory)
+{}
+
+void
+SlabJoiner::AddFaces(uint64_t minima, Seams::Faces faces)
+{
+  m_Seams.Add(minima, std::move(faces));
+  if (++m_Added == m_Division.GetSlabs().Count())
+  {
+    Context context({ Backend::Cpu, 1, -1, {}, nullptr });
+    m_Minima = m_Seams.Finish(context);
+    if (m_Division.job.NeedsGraph())
+    {
+      RequireGraphFits(m_Minima + m_Division.markerValues.size(), AvailableHostMemory());
+      m_Graph.emplace(m_Minima, m_Division.markerValues, m_Division.job.relief, 0);
+    }
+  }
+}
+
+std::vector<uint64_t>
+SlabJoiner::Basins(int64_t slab) const
+{
+  std::vector<uint64_t> table(m_Seams.IdCount(slab));
+  m_Seams.FillTable(slab, table.data());
+  return table;
+}
+
+void
+SlabJoiner::AddGraph(const SlabGraph & part)
+{
+  if (!m_Graph)
+  {
+    throw Error(ErrorKind::InvalidInput,
+                "there is a graph only for merging or markers, once every slab's faces are added");
+  }
+  for (size_t i = 0; i < part.basins.size(); ++i)
+  {
+    BasinMeasures & measures = m_Graph->Measures().at(part.basins[i]);
+    measures = { std::min(measures.floor, part.measures[i].floor), measures.voxels + part.measures[i].voxels };
+  }
+  m_Graph->Add(part.forest.data(), static_cast<int64_t>(part.forest.size()));
+}
+
+LabelCount
+SlabJoiner::Choose(const Labelling & labelling)
+{
+  m_Labels = { {}, { m_Minima, m_Minima } };
+  if (m_Graph)
+  {
+    m_Graph->Finish();
+    m_Labels = m_Division.job.hasMarkers ? m_Graph->Flood(m_Division.markerValues) : m_Graph->Merge(labelling);
+  }
+  RequireLabelsFit(m_Labels.count.largest, m_Division.job.labels, m_Graph ? "regions" : "basins");
+  return m_Labels.count;
+}
+
+std::vector<uint64_t>
+SlabJoiner::Labels(int64_t slab) const
+{
+  std::vector<uint64_t> table = Basins(slab);
+  if (m_Graph)
+  {
+    std::transform(table.begin(), table.end(), table.begin(), [&](uint64_t basin) { return m_Labels.labels[basin]; });
+  }
+  return table;
+}
+} // namespace cudaseg::watershed

@@ -1,0 +1,110 @@
+// SPDX-License-Identifier: Apache-2.0
+#pragma once
+
+#include "cudaseg/runtime/buffer.h"
+#include "watershed/operations.h"
+#include "watershed/streaming/streamed.h"
+#include "watershed/streaming/seams.h"
+
+// The passes of StreamedBasins, for slabs that are on different machines. A LoneSlab depends only on the inputs and on
+// small tables, so it can be made again anywhere. One SlabJoiner holds what the slabs share.
+namespace cudaseg::watershed
+{
+struct Division
+{
+  WatershedJob          job;
+  WatershedOptions      options;
+  int64_t               depth = 1;
+  std::vector<uint64_t> markerValues; ///< Of the whole volume: sorted, distinct and without 0.
+
+  Slabs
+  GetSlabs() const
+  {
+    return { Squeezed(job.shape), depth };
+  }
+};
+
+/** For each of Slabs::SeamSlices, what is known of its plateaus: level * voxels in a slice + voxel, in rising order. */
+using SeamLevels = std::array<std::vector<uint64_t>, 4>;
+
+/** A slab's part of the graph, with the volume's numbers for basins. */
+struct SlabGraph
+{
+  std::vector<uint64_t>      basins;
+  std::vector<BasinMeasures> measures;
+  std::vector<Pass>          forest;
+};
+
+class LoneSlab
+{
+public:
+  /** Reads the slab once, with three slices of margin, and follows its paths. It lowers `levels` where it knows a
+   * shorter way. Its results hold once no slab lowers any. It must not outlive the context. */
+  LoneSlab(Context & context, const Division & division, int64_t slab, const SlabSource & source, SeamLevels & levels);
+
+  uint64_t
+  Minima() const
+  {
+    return m_Minima;
+  }
+
+  Seams::Faces
+  Faces() const;
+
+  /** Takes SlabJoiner::Basins. The slab is of no use afterwards. */
+  SlabGraph
+  Survey(std::vector<uint64_t> basins);
+
+  /** Takes SlabJoiner::Labels, and writes to the context's memory. */
+  void
+  Paint(const std::vector<uint64_t> & table, Pixels labels) const;
+
+private:
+  Terrain
+  GetTerrain() const;
+  void
+  RequireTable(const std::vector<uint64_t> & table) const;
+
+  Context &                   m_Context;
+  const Division &            m_Division;
+  Shape                       m_Shape; ///< With the halos.
+  std::unique_ptr<Operations> m_Operations;
+  Buffer<Code>                m_Codes;
+  Buffer<uint32_t>            m_Ids;
+  Buffer<char>                m_Relief;
+  Buffer<char>                m_Markers;
+  uint64_t                    m_Minima = 0;
+};
+
+/** Call its functions in their order here. Without merging or markers there is no graph to add to. */
+class SlabJoiner
+{
+public:
+  SlabJoiner(Division division, const std::string & scratchDirectory);
+
+  /** For each slab in turn. */
+  void
+  AddFaces(uint64_t minima, Seams::Faces faces);
+
+  std::vector<uint64_t>
+  Basins(int64_t slab) const;
+
+  /** For each slab, in any order. */
+  void
+  AddGraph(const SlabGraph & part);
+
+  LabelCount
+  Choose(const Labelling & labelling);
+
+  std::vector<uint64_t>
+  Labels(int64_t slab) const;
+
+private:
+  Division                  m_Division;
+  Seams                     m_Seams;
+  int64_t                   m_Added = 0;
+  uint64_t                  m_Minima = 0;
+  std::optional<BasinGraph> m_Graph;
+  LabelTable                m_Labels;
+};
+} // namespace cudaseg::watershed
