@@ -1,9 +1,8 @@
 set(vectorised process/process_cpu.cpp process/climb_cpu.cpp map/resampling_cpu.cpp)
 cudaseg_sources(
-  HOST ${vectorised} find_nuclei.cpp budget.cpp tiles/checkpoint.cpp survey/models.cpp nuclei.cpp options.cpp
-    process/overlaps_cpu.cpp
-    painting/painting.cpp survey/scale.cpp tiles/seams.cpp survey/spots.cpp tiles/store.cpp survey/survey.cpp
-    tiles/tiles.cpp
+  HOST ${vectorised} budget.cpp find_nuclei.cpp nuclei.cpp options.cpp segmenter.cpp
+    survey/models.cpp survey/scale.cpp survey/spots.cpp survey/survey.cpp process/overlaps_cpu.cpp
+    tiles/checkpoint.cpp tiles/seams.cpp tiles/store.cpp tiles/tiles.cpp painting/painting.cpp
   DISPATCH process/dispatch.cpp
   DEVICE process/process.cu process/phases.cu)
 

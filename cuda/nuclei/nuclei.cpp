@@ -46,6 +46,7 @@ Describe(const nuclei::Record &        record,
 Nuclei::Nuclei(std::shared_ptr<const nuclei::Store> store, const std::array<double, 2> & pixelSize)
   : m_Store(std::move(store))
   , m_PixelSize(pixelSize[0] > 0 ? pixelSize : std::array<double, 2>{ 1, 1 })
+  , m_HasPixelSize(pixelSize[0] > 0)
 {}
 
 uint64_t

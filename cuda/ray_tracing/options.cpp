@@ -3,6 +3,7 @@
 // What a frame and its options allow, and the room that they need.
 #include "ray_tracing/merging/merging.h"
 #include "ray_tracing/phases.h"
+#include "runtime/message.h"
 
 #include <algorithm>
 #include <ostream>
@@ -11,15 +12,6 @@ namespace cudaseg
 {
 namespace
 {
-void
-Require(bool condition, const char * message)
-{
-  if (!condition)
-  {
-    throw Error(ErrorKind::InvalidInput, message);
-  }
-}
-
 /** Drops the axes of size 1, which changes neither raster order nor adjacency. */
 Shape
 Flattened(const Shape & shape)

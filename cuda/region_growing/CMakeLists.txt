@@ -1,5 +1,5 @@
 cudaseg_sources(
-  HOST budget.cpp rounds/choose_cpu.cpp grower_cpu.cpp graph/model.cpp region_growing.cpp streaming/streamed.cpp
+  HOST budget.cpp rounds/choose_cpu.cpp grower_cpu.cpp graph/model.cpp region_growing.cpp segmenter.cpp streaming/streamed.cpp
     streaming/strips.cpp
   DISPATCH grower.cpp
   DEVICE grower.cu)

@@ -9,6 +9,7 @@ cudaseg_sources(
     merging/passes_cpu.cpp
     plateaus/plateaus_cpu.cpp
     run.cpp
+    segmenter.cpp
     streaming/streamed.cpp
     streaming/plateau_sweeps.cpp
     streaming/seams.cpp

@@ -38,20 +38,20 @@ SlabBytes(const WatershedJob & job, int64_t depth, bool onDevice)
   const Shape    shape = Squeezed(job.shape);
   const uint64_t slice = shape.Slice();
   // The inputs, and two each of the codes and of any copies that overlap with storing.
-  const uint64_t reading = job.InputBytes() * (onDevice || job.KeepsRelief() ? 3 : 1) + 3;
+  const uint64_t reading = job.InputBytes() * (onDevice || job.KeepsRelief() ? 3 : 1) + 3 + job.upstreamVoxelBytes;
   // Two each of what is loaded and unloaded; the ids; and tables for a minimum in every other voxel.
   const uint64_t labelling = 2 * (1 + (job.KeepsRelief() ? job.relief.bytes : 0) +
                                   (job.hasMarkers ? job.labels.bytes : 0) + (onDevice ? job.labels.bytes : 0)) +
                              4 + 4;
   const uint64_t words = DivideUp(shape.nx, 32) * shape.ny;
-  return std::max(slice * reading * std::min(depth + 4, shape.nz),
-                  (slice * labelling + 8 * words) * (depth + 2) + slice * FaceBytes);
+  return job.upstreamFixedBytes + std::max(slice * reading * std::min(depth + 4, shape.nz),
+                                           (slice * labelling + 8 * words) * (depth + 2) + slice * FaceBytes);
 }
 
 uint64_t
 LeastBudget(const WatershedJob & job, bool onDevice, uint64_t graphBytes)
 {
-  return std::max(SlabBytes(job, 1, onDevice) + graphBytes, graphBytes + graphBytes / 3 + 1);
+  return std::max(SlabBytes(job, 1, onDevice) + graphBytes, job.upstreamFixedBytes + graphBytes + graphBytes / 3 + 1);
 }
 
 SlabPlan
@@ -78,8 +78,9 @@ PlanSlabs(const Context & context, const WatershedJob & job, uint64_t budget, in
                         DescribeBytes(least) + ", not " + DescribeBytes(budget),
                       least);
   }
-  const uint64_t share = job.NeedsGraph() ? std::max(least, budget / 4) : budget;
-  uint64_t       bytes = share;
+  const uint64_t share =
+    job.NeedsGraph() ? std::max(least, job.upstreamFixedBytes + (budget - job.upstreamFixedBytes) / 4) : budget;
+  uint64_t bytes = share;
   if (onDevice)
   {
     const uint64_t free = AvailableDeviceMemory();

@@ -16,6 +16,10 @@ struct WatershedJob
   bool        merges = false;
   bool        drawsLines = false;
 
+  /** What the source of slabs holds beside the inputs: for each voxel of a slab, and whatever its depth. */
+  uint64_t upstreamVoxelBytes = 0;
+  uint64_t upstreamFixedBytes = 0;
+
   bool
   NeedsGraph() const
   {

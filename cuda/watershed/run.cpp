@@ -11,9 +11,6 @@ namespace cudaseg
 {
 namespace
 {
-/** So little that it is not worth asking the system what is free. */
-constexpr uint64_t SmallBytes = uint64_t{ 16 } << 20;
-
 WatershedJob
 JobOf(const WatershedRequest & request)
 {
@@ -23,16 +20,19 @@ JobOf(const WatershedRequest & request)
   return job;
 }
 
+/** The job for slabs that are cut from inputs in memory, so that nothing upstream makes them. */
+WatershedJob
+JobInMemory(const WatershedRequest & request)
+{
+  WatershedJob job = JobOf(request);
+  job.upstreamVoxelBytes = job.upstreamFixedBytes = 0;
+  return job;
+}
+
 uint64_t
 WholeBytesWithoutGraph(const WatershedRequest & request)
 {
   return InMemoryBytes(JobOf(request)) + request.pulledBytes * request.job.shape.Count();
-}
-
-uint64_t
-WholeBytes(const WatershedRequest & request)
-{
-  return WholeBytesWithoutGraph(request) + UsualGraphBytes(JobOf(request));
 }
 
 /** The inputs and labels of the whole volume, and a piece of the labels on its way to them. */
@@ -47,7 +47,7 @@ HeldBytes(const WatershedRequest & request)
 uint64_t
 HeldBudget(const WatershedRequest & request, bool onDevice, uint64_t graphBytes)
 {
-  return HeldBytes(request) + SlabBytes(JobOf(request), 1, onDevice) + graphBytes;
+  return HeldBytes(request) + SlabBytes(JobInMemory(request), 1, onDevice) + graphBytes;
 }
 
 /** The least budget that has room for a graph of this size, as every larger one has. */
@@ -58,21 +58,27 @@ BudgetForGraph(const WatershedRequest & request, bool onDevice, uint64_t graphBy
   const uint64_t streamed = LeastBudget(JobOf(request), onDevice, graphBytes);
   const uint64_t held =
     std::min(WholeBytesWithoutGraph(request) + graphBytes, HeldBudget(request, onDevice, graphBytes));
-  return request.slabDepth > 0 || held <= WholeBytes(request) ? streamed : std::max(streamed, held);
+  return request.slabDepth > 0 || held <= WholeBudget(request) ? streamed : std::max(streamed, held);
 }
 } // namespace
 
 uint64_t
+WholeBudget(const WatershedRequest & request)
+{
+  return WholeBytesWithoutGraph(request) + UsualGraphBytes(JobOf(request));
+}
+
+uint64_t
 LeastBudget(const WatershedRequest & request, bool onDevice)
 {
-  return request.job.shape.Count() == 0 ? 0 : std::min(WholeBytes(request), SlabBytes(JobOf(request), 1, onDevice));
+  return request.job.shape.Count() == 0 ? 0 : std::min(WholeBudget(request), SlabBytes(JobOf(request), 1, onDevice));
 }
 
 uint64_t
 UsualBudget(const WatershedRequest & request, bool onDevice)
 {
   const WatershedJob job = JobOf(request);
-  return job.shape.Count() == 0 ? 0 : std::min(WholeBytes(request), LeastBudget(job, onDevice, UsualGraphBytes(job)));
+  return job.shape.Count() == 0 ? 0 : std::min(WholeBudget(request), LeastBudget(job, onDevice, UsualGraphBytes(job)));
 }
 
 void
@@ -91,21 +97,16 @@ WatershedRun::Plan(const Context & context, const WatershedRequest & request)
 
   m_Request = request;
   m_Request.job = JobOf(request);
-  m_NeededBudget = 0;
   m_StreamingBudget = 0;
   const WatershedJob & job = m_Request.job;
-  const uint64_t       whole = WholeBytes(request);
-  uint64_t &           budget = m_Request.memoryBudget;
-  if (budget == 0)
-  {
-    budget = whole < SmallBytes ? 16 * SmallBytes : AvailableHostMemory() / 2;
-  }
-  const bool fitsDevice =
-    !context.OnDevice() || InMemoryBytes(job) + job.InputBytes() * job.shape.Count() <= AvailableDeviceMemory() / 4 * 3;
+  const uint64_t       whole = WholeBudget(request);
+  const uint64_t       budget = request.memoryBudget;
+  const bool           fitsDevice =
+    !context.OnDevice() || InMemoryBytes(job) + (job.InputBytes() + job.upstreamVoxelBytes) * job.shape.Count() <=
+                             AvailableDeviceMemory() / 4 * 3;
   m_Streams = job.shape.Count() > 0 && (request.slabDepth > 0 || whole > budget || !fitsDevice);
   if (const uint64_t least = LeastBudget(request, context.OnDevice()); request.slabDepth == 0 && budget < least)
   {
-    m_NeededBudget = least;
     const uint64_t usual = UsualBudget(request, context.OnDevice());
     throw BudgetError("the watershed of this image needs a memory budget of at least " + DescribeBytes(least) +
                         ", not " + DescribeBytes(budget) +
@@ -121,7 +122,7 @@ WatershedRun::Segment(Context & context, const WatershedInput & input, Pixels la
   {
     return PaintFromSlabs(context, labels);
   }
-  const WatershedJob job = JobOf(m_Request);
+  const WatershedJob job = JobInMemory(m_Request);
   if (!m_Basins && !job.KeepsRelief())
   {
     const uint64_t count = Watershed(context, input.relief, input.mask, labels, job.shape, m_Request.options);
@@ -207,8 +208,7 @@ void
 WatershedRun::Refuse(const Context & context, const GraphTooLarge & error, uint64_t neededBudget)
 {
   const uint64_t streamed = LeastBudget(JobOf(m_Request), context.OnDevice(), error.NeededBytes());
-  m_StreamingBudget = streamed < WholeBytes(m_Request) ? streamed : 0;
-  m_NeededBudget = neededBudget;
+  m_StreamingBudget = streamed < WholeBudget(m_Request) ? streamed : 0;
   throw BudgetError(std::string(error.what()) + ", and so a memory budget of " + DescribeBytes(neededBudget) +
                       "; raise the budget, or smooth the image so that it has fewer basins",
                     neededBudget);

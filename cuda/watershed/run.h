@@ -12,13 +12,17 @@ struct WatershedRequest
   WatershedOptions options;
   Labelling        labelling;
 
-  uint64_t    memoryBudget = 0; ///< 0: half of the available memory.
-  int64_t     slabDepth = 0;    ///< Anything but 0 streams, whatever the budget.
+  uint64_t    memoryBudget = 0;
+  int64_t     slabDepth = 0; ///< Anything but 0 streams, whatever the budget.
   std::string scratchDirectory;
 
   /** For one voxel of the inputs that are not in memory already. */
   uint64_t pulledBytes = 0;
 };
+
+/** The least budget with which the volume is not streamed. */
+uint64_t
+WholeBudget(const WatershedRequest & request);
 
 /** The least budget that a request can have, before the size of its graph is known. */
 uint64_t
@@ -66,15 +70,16 @@ public:
     return m_SlabDepth;
   }
 
-  /** What the last refusal of a graph said that it needs, or 0. */
-  uint64_t
-  NeededBudget() const
+  /** Whether Write can give labels. */
+  bool
+  HasSlabs() const
   {
-    return m_NeededBudget;
+    return m_Streamed != nullptr;
   }
 
-  /** After that refusal: a budget that streams the volume and has room for the graph, or 0 if there is none. It can be
-   * less than NeededBudget, and then some budgets between the two fail because they are spent on holding the volume. */
+  /** After a graph was refused: a budget that streams the volume and has room for the graph, or 0 if there is none. It
+   * can be less than the refusal's, and then some budgets between the two fail because they are spent on holding the
+   * volume. */
   uint64_t
   StreamingBudget() const
   {
@@ -99,7 +104,6 @@ private:
   WatershedRequest m_Request;
   bool             m_Streams = false;
   int64_t          m_SlabDepth = 0;
-  uint64_t         m_NeededBudget = 0;
   uint64_t         m_StreamingBudget = 0;
 
   std::optional<Basins>           m_Basins;

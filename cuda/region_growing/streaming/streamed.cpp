@@ -63,6 +63,17 @@ StreamedSegments::StreamedSegments(Context &              context,
 
 StreamedSegments::~StreamedSegments() = default;
 
+std::vector<uint32_t>
+StreamedSegments::Parents(size_t scale) const
+{
+  std::vector<uint32_t> parents(m_Counts[scale] + 1);
+  for (size_t node = 0; node < m_Labels[scale].size(); ++node)
+  {
+    parents[m_Labels[scale][node]] = m_Labels[scale + 1][node];
+  }
+  return parents;
+}
+
 int
 StreamedSegments::StripRounds() const
 {

@@ -48,6 +48,10 @@ public:
     return m_Tables;
   }
 
+  /** For each label of a scale but the last, the label that its pixels have at the next. */
+  std::vector<uint32_t>
+  Parents(size_t scale) const;
+
   /** How many rounds ran on strips. */
   int
   StripRounds() const;

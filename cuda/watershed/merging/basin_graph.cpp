@@ -262,7 +262,8 @@ BasinGraph::Flood(const std::vector<uint64_t> & markerValues) const
     table.labels[basin] = root < firstMarker ? 0 : markerValues[root - firstMarker];
     if (basin >= firstMarker && m_Measures[basin].voxels > 0)
     {
-      table.count = { table.count.count + 1, table.labels[basin] };
+      ++table.count.count;
+      table.count.largest = table.count.given.emplace_back(table.labels[basin]);
     }
   }
   return table;

@@ -57,6 +57,13 @@ public:
   uint64_t
   Count() const;
 
+  /** Otherwise lengths are in pixels. */
+  bool
+  HasPixelSize() const
+  {
+    return m_HasPixelSize;
+  }
+
   /** Throws for a label that there is not. */
   std::vector<Nucleus>
   Read(uint64_t firstLabel, uint64_t count) const;
@@ -74,5 +81,6 @@ public:
 private:
   std::shared_ptr<const nuclei::Store> m_Store;
   std::array<double, 2>                m_PixelSize{ 1, 1 };
+  bool                                 m_HasPixelSize = false;
 };
 } // namespace cudaseg

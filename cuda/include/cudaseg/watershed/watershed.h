@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cudaseg/runtime/context.h"
+#include "cudaseg/runtime/label_count.h"
 #include "cudaseg/runtime/memory.h"
 #include "cudaseg/runtime/pixels.h"
 #include "cudaseg/runtime/shape.h"
@@ -69,13 +70,6 @@ struct Labelling
   {
     return level > 0 || minimumSize > 1 || regions > 0;
   }
-};
-
-/** Without markers, labels run from 1 and the two are equal. */
-struct LabelCount
-{
-  uint64_t count = 0;
-  uint64_t largest = 0;
 };
 
 /** The graph of the basins needs more memory than was left for it. NeededBytes is for the graph alone. */

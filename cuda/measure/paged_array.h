@@ -8,7 +8,7 @@
 #include <optional>
 #include <vector>
 
-namespace cudaseg::app
+namespace cudaseg
 {
 
 /** An array, at first all zero bytes, that keeps to an allowance of memory and spills the rest to a scratch file.
@@ -80,4 +80,4 @@ private:
   std::optional<ScratchFile> m_File;
 };
 
-} // namespace cudaseg::app
+} // namespace cudaseg

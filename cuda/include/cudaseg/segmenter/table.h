@@ -1,0 +1,53 @@
+// SPDX-License-Identifier: Apache-2.0
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <string>
+#include <vector>
+
+namespace cudaseg
+{
+/** Measurements with a row for each label, in rising order, and named columns. The command, Python and the ITK classes
+ * all give the same columns. Rows are worked out when they are read, so a table may be larger than memory. */
+struct Table
+{
+  struct Column
+  {
+    enum class Type
+    {
+      Whole,
+      Flag,
+      Real
+    };
+
+    std::string name;
+    Type        type;
+    size_t width = 1; ///< The number of cells in a row. Only an outline has several: x and y of each corner in turn.
+  };
+
+  /** A Real column uses `real`, which is NaN where there is no value. The others use `whole`. */
+  union Cell
+  {
+    uint64_t whole;
+    double   real;
+  };
+
+  /** The cells of consecutive rows, with a list for each column. */
+  using Batch = std::vector<std::vector<Cell>>;
+
+  std::vector<Column> columns;
+  uint64_t            rows = 0;
+  bool                isSinglePrecision = false; ///< Only about six digits of the real numbers are significant.
+  /** Gives `count` rows from row `first`, which counts from 0. It is for one thread at a time. */
+  std::function<Batch(uint64_t first, uint64_t count)> read;
+
+  /** The position of a column. Throws if there is none of that name. */
+  size_t
+  IndexOf(const std::string & name) const;
+
+  /** A whole column as real numbers. */
+  std::vector<double>
+  Values(const std::string & name) const;
+};
+} // namespace cudaseg

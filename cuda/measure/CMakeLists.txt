@@ -1,0 +1,1 @@
+cudaseg_sources(HOST label_sums.cpp)

@@ -1,0 +1,273 @@
+// SPDX-License-Identifier: Apache-2.0
+
+#include "cudaseg/nuclei/segmenter.h"
+
+#include "cudaseg/runtime/costs.h"
+#include "segmenter/input/input_reader.h"
+#include "segmenter/table_builder.h"
+
+#include <cmath>
+
+namespace cudaseg
+{
+OptionList
+NucleiSegmenter::ListOptions()
+{
+  NucleusOptions & detection = options.detection;
+  OptionList       list;
+  list.Add("mpp", options.pixelWidth, "The width of a pixel in micrometres")
+    .Default("from the image's spacing")
+    .Form("MICRONS")
+    .Label("Micrometres a pixel (mpp)");
+  list
+    .AddChoice(
+      "stain", detection.stain, { Stain::HE, Stain::Fluorescence }, "H&E in colour, or bright nuclei on a dark ground")
+    .Itk("Stain");
+  list.Add("sensitivity", detection.sensitivity, "Higher values find fainter nuclei, and also more false ones")
+    .Range(0, 1)
+    .Itk("Sensitivity");
+  list.Add("min_radius", detection.minimumRadius, "The least semi-axis of a nucleus, in micrometres")
+    .Default("0.8 for H&E; estimated for fluorescence")
+    .Form("MICRONS")
+    .Label("Min radius (micrometres)")
+    .Itk("MinimumRadius");
+  list.Add("max_radius", detection.maximumRadius, "The greatest semi-axis of a nucleus, in micrometres")
+    .Default("10 for H&E; estimated for fluorescence")
+    .Form("MICRONS")
+    .Label("Max radius (micrometres)")
+    .Itk("MaximumRadius");
+  list
+    .AddChoice("energy",
+               detection.energy,
+               { NucleusEnergy::Combined, NucleusEnergy::Border },
+               "How ellipses are rated; border is the paper's")
+    .Advanced()
+    .Itk("Energy");
+  list
+    .AddImage(
+      "probability", ImageRole::Probability, "Rate ellipses by this image of the chance of a nucleus, not by the stain")
+    .Advanced();
+  list.Add("seed", detection.seed, "The seed of the random numbers").Advanced().Itk("Seed");
+  return list;
+}
+
+Table
+NucleusTable(const Nuclei & nuclei)
+{
+  constexpr double      Degree = 0.017453292519943295;
+  const std::string     unit = nuclei.HasPixelSize() ? "um" : "px";
+  TableBuilder<Nucleus> builder;
+  builder.Add("label", [](const Nucleus & nucleus) { return nucleus.label; });
+  builder.Add("x_px", [](const Nucleus & nucleus) { return nucleus.centre[0]; });
+  builder.Add("y_px", [](const Nucleus & nucleus) { return nucleus.centre[1]; });
+  builder.Add("major_axis_" + unit, [](const Nucleus & nucleus) { return 2 * nucleus.majorRadius; });
+  builder.Add("minor_axis_" + unit, [](const Nucleus & nucleus) { return 2 * nucleus.minorRadius; });
+  builder.Add("angle_deg", [](const Nucleus & nucleus) { return nucleus.angle / Degree; });
+  builder.Add("area_" + unit + '2', [](const Nucleus & nucleus) { return nucleus.area; });
+  builder.Add("pixels", [](const Nucleus & nucleus) { return nucleus.pixels; });
+  builder.Add("score", [](const Nucleus & nucleus) { return nucleus.score; });
+  builder.Add("stain", [](const Nucleus & nucleus) { return nucleus.stain; });
+  builder.Add("cut_by_edge", [](const Nucleus & nucleus) { return nucleus.isCut; });
+  builder.Add("outline", [](const Nucleus & nucleus) { return nucleus.outline; });
+  Table table = builder.BuildFromBatches(
+    nuclei.Count(), [nuclei](uint64_t first, uint64_t count) { return nuclei.Read(first + 1, count); });
+  table.isSinglePrecision = true;
+  return table;
+}
+
+Parameters
+NucleiSegmenter::GetParameters()
+{
+  Parameters   parameters = ParametersOf(ListOptions());
+  const auto & size = m_Detection.pixelSize;
+  parameters.erase(parameters.begin(), parameters.begin() + (options.pixelWidth ? 1 : 0));
+  parameters.emplace_back("mpp", std::vector(size.begin(), size[0] > 0 ? size.end() : size.begin()));
+  return parameters;
+}
+
+ImageUse
+NucleiSegmenter::Use() const
+{
+  ImageUse use;
+  use.skipsNonFinite = use.takesAlpha = use.seeksNuclei = true;
+  use.needsColour = options.detection.stain == Stain::HE;
+  return use;
+}
+
+double
+NucleiSegmenter::SecondsPerPixel() const
+{
+  return cost::Nuclei;
+}
+
+std::array<double, 2>
+NucleiSegmenter::ChoosePixelSize() const
+{
+  const ImageSource &         image = Image();
+  const Vector3 &             spacing = image.placement.spacing;
+  const std::array<double, 2> stated{ spacing[0] * image.micrometresPerUnit, spacing[1] * image.micrometresPerUnit };
+  const std::string           mpp = settings.spelling == Spelling::Itk ? "SetPixelSize" : Name("mpp");
+  if (options.pixelWidth)
+  {
+    const double width = *options.pixelWidth;
+    const double height = width * (spacing[1] / spacing[0]);
+    Require(IsPlausiblePixel({ width, width }),
+            mpp,
+            ' ',
+            width,
+            " is implausible for nuclei; give micrometres a pixel, from ",
+            FinestPlausiblePixel,
+            " to ",
+            CoarsestPlausiblePixel);
+    Require(IsPlausiblePixel({ width, height }),
+            "with ",
+            mpp,
+            ' ',
+            width,
+            ", the pixels of ",
+            image.name,
+            " are ",
+            Rounded(height),
+            " um high, which is implausible; correct their shape with ",
+            Name("spacing"));
+    if (IsPlausiblePixel(stated) && std::abs(stated[0] - width) > 0.05 * width)
+    {
+      settings.note(Message(image.name, " gives a pixel of ", Rounded(stated[0]), " um; using ", mpp, " instead"));
+    }
+    return { width, height };
+  }
+  if (IsPlausiblePixel(stated))
+  {
+    return stated;
+  }
+  const NucleusOptions & detection = options.detection;
+  const bool             isUnset = spacing[0] == 1 && spacing[1] == 1 && image.micrometresPerUnit == 1000;
+  const std::string      cause =
+    image.name + (isUnset || stated[0] == 0 ? " gives no pixel size"
+                                            : " gives an implausible pixel size, " + Rounded(stated[0]) + " um");
+  Require(detection.stain != Stain::HE && detection.minimumRadius == 0 && detection.maximumRadius == 0,
+          cause,
+          "; give it in micrometres with ",
+          mpp,
+          ", such as 0.25 for a scan at 40x or 0.5 at 20x");
+  settings.note(cause + ", so lengths are in pixels; " + mpp + " gives micrometres");
+  return {};
+}
+
+void
+NucleiSegmenter::Prepare()
+{
+  const ImageSource & image = Image();
+  const unsigned      bands = Bands().ValueBands();
+  const std::string   hasBands = Message(image.name, " has ", bands, bands == 1 ? " band" : " bands");
+  Require(image.shape.nz == 1,
+          image.name,
+          " is a volume of ",
+          image.shape.nx,
+          " x ",
+          image.shape.ny,
+          " x ",
+          image.shape.nz,
+          " voxels, and nuclei are found in 2D; extract a slice or a projection");
+  Require(options.detection.stain != Stain::HE || bands == 3,
+          hasBands,
+          ", and H&E needs red, green and blue; for bright nuclei on a dark ground, use ",
+          Name("stain"),
+          " fluorescence");
+  if (options.detection.stain == Stain::Fluorescence && bands > 1)
+  {
+    settings.note(hasBands + "; using their mean; if only one shows nuclei, choose it with " + Name("channel"));
+  }
+  m_Detection = options.detection;
+  m_Detection.pixelSize = m_Detection.pixelSize == std::array<double, 2>{} ? ChoosePixelSize() : m_Detection.pixelSize;
+  CheckNuclei(m_Detection, Describe());
+}
+
+NucleusSource
+NucleiSegmenter::Describe() const
+{
+  const InputRules & rules = Input()->Rules();
+  return { Image().shape.nx, Image().shape.ny, rules.Bands(), rules.KeepsAlpha(), Input("probability") != nullptr };
+}
+
+uint64_t
+NucleiSegmenter::PixelBytes() const
+{
+  return std::max(Input()->ValueBytes() + (HasMask() ? 1 : 0) + (Input("probability") != nullptr ? sizeof(float) : 0),
+                  ReadBytes());
+}
+
+MemoryNeeds
+NucleiSegmenter::FilterNeeds(bool) const
+{
+  const uint64_t least = LeastNucleusBudget(Describe(), m_Detection, PixelBytes());
+  return { least, least, least + Image().shape.Count() * ReadBytes() };
+}
+
+bool
+NucleiSegmenter::PlanFilter(const Context &)
+{
+  if (m_Nuclei)
+  {
+    return m_Streams;
+  }
+  // The search always reads boxes. Not to stream means that the sources have room to hold their images whole.
+  const MemoryNeeds needs = FilterNeeds(false);
+  const uint64_t    held = needs.whole - needs.least;
+  const bool        streams = held > 0 && (Image().isEmpty || needs.whole > Budget());
+  m_LargestRead = LargestReadWithin(Budget() - (streams ? 0 : held), Describe(), m_Detection, PixelBytes());
+  return streams;
+}
+
+NucleusSource
+NucleiSegmenter::Tiles(Context & context) const
+{
+  const auto windowOf = [shape = Image().shape](const Box & box) {
+    return Window{ shape, { box.x, box.y }, { box.width, box.height } };
+  };
+  NucleusSource source = Describe();
+  source.largestRead = m_LargestRead;
+  source.read = [this, &context, windowOf, held = std::make_shared<std::optional<PreparedPixels>>()](const Box & box) {
+    context.Synchronize();
+    held->reset();
+    PreparedPixels & pixels = held->emplace(ReadImage(context, windowOf(box)));
+    return NucleusPixels{ pixels.values,
+                          pixels.present,
+                          static_cast<const float *>(ReadOther(context, "probability", windowOf(box), pixels).Data()) };
+  };
+  if (Image().isEmpty)
+  {
+    source.isEmpty = [this, windowOf](const Box & box) { return Image().isEmpty(windowOf(box)); };
+  }
+  return source;
+}
+
+void
+NucleiSegmenter::Execute(Context & context, const WholeLabels &)
+{
+  if (!m_Nuclei)
+  {
+    m_Nuclei = FindNuclei(context,
+                          Tiles(context),
+                          m_Detection,
+                          { settings.scratchDirectory, options.checkpoint, options.imageVersion, settings.warn });
+  }
+  m_Counts = { { m_Nuclei->Count(), m_Nuclei->Count() } };
+}
+
+void
+NucleiSegmenter::Paint(Context & context, const Window & box, size_t, Pixels labels)
+{
+  GetNuclei().Paint(context, Tiles(context), { box.corner.x, box.corner.y, box.size.nx, box.size.ny }, labels);
+}
+
+const Nuclei &
+NucleiSegmenter::GetNuclei() const
+{
+  if (!m_Nuclei)
+  {
+    throw Error(ErrorKind::InvalidInput, "there are no nuclei yet; run the filter");
+  }
+  return *m_Nuclei;
+}
+} // namespace cudaseg
