@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 
 // What fit.py needs of the engine's insides, with C linkage.
-#include "nuclei/painting/figure.h"
+#include "nuclei/painting/nucleus_polygon.h"
 #include "nuclei/process/process.h"
 #include "nuclei/survey/scale.h"
 #include "nuclei/tiles/tiles.h"
@@ -46,7 +46,7 @@ struct Scene
       }
       return NucleusPixels{ pixels.data(), nullptr, probability.data() };
     };
-    setting = Settle(context, source, options);
+    setting = ChooseSetting(context, source, options);
     std::copy_n(picture.weights, FeatureCount, setting.model.energy.weights);
   }
 
@@ -78,15 +78,15 @@ Agreement(const Scene & scene, const std::vector<int> & areas, const Ellipse & e
                             0,
                             {} };
   std::fill_n(record.outline, Directions, Record::OnEllipse);
-  const Figure       figure = FigureOf(record, scene.setting.grid);
-  const Box          box = figure.box.Within(scene.source.Whole());
-  std::map<int, int> shared;
-  int                area = 0;
+  const NucleusPolygon polygon = PolygonOf(record, scene.setting.grid);
+  const Box            box = polygon.box.Within(scene.source.Whole());
+  std::map<int, int>   shared;
+  int                  area = 0;
   for (int64_t y = box.y; y < box.Bottom(); ++y)
   {
     for (int64_t x = box.x; x < box.Right(); ++x)
     {
-      if (figure.Covers(x, y))
+      if (polygon.Covers(x, y))
       {
         ++area;
         ++shared[scene.picture.truth[y * scene.picture.width + x]];
@@ -141,7 +141,7 @@ Sample(const Picture * picture, float * rows, int room, int seed)
           Agreement(scene, areas, candidate.ellipse);
       }
     }
-    process.KillInParallel();
+    process.ApplyDeathsInParallel();
   });
   return count;
 }

@@ -56,7 +56,7 @@ CheckRegions(GpuCheck &                    check,
         return;
       }
       std::vector<uint32_t> host(shape.Count());
-      run.Survey(context, { from });
+      run.SegmentInSlabs(context, { from });
       run.Write(context, 0, shape.nz, host.data());
       context.CopyIn(labels, host.data(), host.size() * sizeof(uint32_t));
     };

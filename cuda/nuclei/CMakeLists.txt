@@ -1,4 +1,4 @@
-set(vectorised process/process_cpu.cpp process/climb_cpu.cpp map/resampling_cpu.cpp)
+set(vectorised process/process_cpu.cpp process/local_search_cpu.cpp map/resampling_cpu.cpp)
 cudaseg_sources(
   HOST ${vectorised} find_nuclei.cpp budget.cpp tiles/checkpoint.cpp survey/models.cpp nuclei.cpp options.cpp
     process/overlaps_cpu.cpp

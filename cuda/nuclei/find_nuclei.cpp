@@ -20,6 +20,6 @@ FindNuclei(Context &              context,
     return {};
   }
   context.BeginPhase(0.02);
-  return { SearchTiles(context, source, Settle(context, source, options), storage), options.pixelSize };
+  return { SearchTiles(context, source, ChooseSetting(context, source, options), storage), options.pixelSize };
 }
 } // namespace cudaseg

@@ -1,6 +1,6 @@
 set(vectorised net/net_cpu.cpp features/pixels_cpu.cpp)
 cudaseg_sources(
-  HOST ${vectorised} features/levels.cpp options.cpp region_table.cpp sequence_cpu.cpp workspace.cpp
+  HOST ${vectorised} features/estimates.cpp options.cpp region_table.cpp sequence_cpu.cpp workspace.cpp
   DISPATCH ray_tracing.cpp
   DEVICE ray_tracing.cu)
 

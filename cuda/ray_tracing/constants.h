@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
-/** The method's constants. Those without a unit are multiples of the frame's noise, which levels.h estimates. */
+/** The method's constants. Those without a unit are multiples of the frame's noise, which estimates.h estimates. */
 namespace cudaseg::ray_tracing
 {
 // Features are whole counts.
@@ -61,5 +61,5 @@ inline constexpr float PlaneShare = 0.003F;
 inline constexpr float CreaseFlux = 5.0F;
 inline constexpr float StepShare = 0.6F;
 inline constexpr float MostWarp = 2.0F;
-inline constexpr float DoubtfulCells = 16.0F;
+inline constexpr float SmallRegionCells = 16.0F;
 } // namespace cudaseg::ray_tracing

@@ -38,7 +38,7 @@ RayTracer::Segment(Context &          context,
     context.Synchronize();
     if (options.measure)
     {
-      m_Workspace->Foresee(0);
+      m_Workspace->ExpectMore(0);
       m_Workspace->Plan((std::max(result.regions, result.seeds) - result.seeds) * RegionTable::BytesPerRegion(frame));
       m_Regions.Measure(context, frame, shape, options.camera, { labels.Data(), labels.Type() }, result.regions);
     }

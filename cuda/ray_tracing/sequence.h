@@ -95,7 +95,7 @@ private:
     picture.features = m_Workspace.Take<int16_t>(Slot::Features, size * picture.channels);
     picture.flux = m_Workspace.Take<uint16_t>(Slot::Flux, size);
     picture.owners = m_Workspace.Take<uint32_t>(Slot::Owners, size);
-    picture.nearness = m_Frame.depth ? m_Workspace.Take<int32_t>(Slot::Nearness, size) : nullptr;
+    picture.inverseDepth = m_Frame.depth ? m_Workspace.Take<int32_t>(Slot::InverseDepth, size) : nullptr;
     float * lines = m_Frame.depth ? m_Workspace.Take<float>(Slot::Lines, 2 * size) : nullptr;
 
     Prober<TExecutor> prober(m_Executor, m_Workspace, m_Frame, picture);
@@ -114,7 +114,7 @@ private:
     m_Net.paths = m_Workspace.Take<uint8_t>(Slot::Paths, seeds * m_Grid.steps * RaysPerSeed);
     m_Net.lengths = m_Workspace.Take<uint16_t>(Slot::Lengths, seeds * RaysPerSeed);
     m_Net.sets = m_Workspace.Take<uint32_t>(Slot::SeedSets, (m_Frame.depth ? 2 : 1) * seeds);
-    m_Net.kin =
+    m_Net.unlimitedSets =
       m_Frame.depth && m_Frame.values && m_Net.linkLimit != m_Options.linkLimit ? m_Net.sets + seeds : nullptr;
     ForEachCostly(m_Executor, "rays: place seeds", seeds, PlaceSeed{ m_Net });
     TraceRays(m_Executor, m_Net);
@@ -167,11 +167,11 @@ private:
       regions,         m_Net.limits, static_cast<float>(m_Grid.CellArea()), m_Grid.Is3D(), m_Frame.edges.has_value(),
       m_Frame.isColour
     };
-    FlattenSets(m_Executor, m_Net.kin, m_Net.kin != nullptr ? m_Grid.Seeds() : 0);
+    FlattenSets(m_Executor, m_Net.unlimitedSets, m_Net.unlimitedSets != nullptr ? m_Grid.Seeds() : 0);
     // At worst no piece merges, and each gets a row in the table. In 3D both tables of borders may also have to double.
-    m_Workspace.Foresee((m_Options.measure ? pieces * RegionTable::BytesPerRegion(m_Frame) : 0) +
-                        (m_Grid.Is3D() ? 2 * sizeof(Border) * BorderSlotsFor(m_Grid, pieces) : 0));
-    Merger<TExecutor> merger(m_Executor, m_Workspace, runs, m_Net.kin, Max<int64_t>(pieces, 1), scorer);
+    m_Workspace.ExpectMore((m_Options.measure ? pieces * RegionTable::BytesPerRegion(m_Frame) : 0) +
+                           (m_Grid.Is3D() ? 2 * sizeof(Border) * BorderSlotsFor(m_Grid, pieces) : 0));
+    Merger<TExecutor> merger(m_Executor, m_Workspace, runs, m_Net.unlimitedSets, Max<int64_t>(pieces, 1), scorer);
     if (m_Options.output == RayOutput::Merged && m_Options.linkLimit == 0)
     {
       merger.MergeAlike();

@@ -18,7 +18,7 @@ Workspace::Begin(Context & context, uint64_t limit)
   m_Place = context.GetPlace();
   m_Limit = limit;
   m_Planned = 0;
-  m_Foreseen = 0;
+  m_Expected = 0;
 }
 
 uint64_t
@@ -44,7 +44,7 @@ Workspace::RequireWithinLimit(uint64_t total) const
 {
   if (m_Limit != 0 && total > m_Limit)
   {
-    const uint64_t enough = total + m_Foreseen;
+    const uint64_t enough = total + m_Expected;
     throw BudgetError("ray tracing this image needs a memory budget of " + DescribeBytes(enough) +
                         "; raise the budget or the seed spacing",
                       enough);

@@ -13,7 +13,7 @@ enum class Slot
 {
   Features,
   Flux,
-  Nearness,
+  InverseDepth,
   Lines,
   Owners,
   Probes,
@@ -58,9 +58,9 @@ public:
 
   /** Says how much more the rest of the frame may need. A refusal adds it, so that the budget it names is enough. */
   void
-  Foresee(uint64_t bytes)
+  ExpectMore(uint64_t bytes)
   {
-    m_Foreseen = bytes;
+    m_Expected = bytes;
   }
 
   uint64_t
@@ -94,7 +94,7 @@ private:
   Place                                              m_Place = HostPlace;
   uint64_t                                           m_Limit = 0;
   uint64_t                                           m_Planned = 0;
-  uint64_t                                           m_Foreseen = 0;
+  uint64_t                                           m_Expected = 0;
   uint64_t                                           m_Allocations = 0;
 };
 } // namespace cudaseg::ray_tracing

@@ -75,9 +75,9 @@ public:
     SeedEdges(m_Executor, m_Round, input.segments, input.zones, window);
     if (window.nz < m_Shape.nz)
     {
-      m_Doubts.emplace(m_Context, m_Nodes).Zero();
-      m_Context.Fill(Doubts(), Doubtful, first > 0 ? slice : 0);
-      m_Context.Fill(Doubts() + m_Nodes - slice, Doubtful, end < m_Shape.nz ? slice : 0);
+      m_HaloDependence.emplace(m_Context, m_Nodes).Zero();
+      m_Context.Fill(HaloDependence(), Dependent, first > 0 ? slice : 0);
+      m_Context.Fill(HaloDependence() + m_Nodes - slice, Dependent, end < m_Shape.nz ? slice : 0);
     }
   }
 
@@ -111,9 +111,9 @@ public:
   int64_t
   Advance() override
   {
-    if (m_Doubts)
+    if (m_HaloDependence)
     {
-      AdvanceDoubt(m_Executor, m_Round, Doubts(), m_Nodes);
+      AdvanceHaloDependence(m_Executor, m_Round, HaloDependence(), m_Nodes);
     }
     return MergePairs();
   }
@@ -144,12 +144,12 @@ public:
   const uint32_t *
   Locate(int64_t first, int64_t end) override
   {
-    if (m_Doubts)
+    if (m_HaloDependence)
     {
-      SpreadDoubt(m_Executor, m_Round, Doubts(), m_Nodes, Doubtful);
+      SpreadHaloDependence(m_Executor, m_Round, HaloDependence(), m_Nodes, Dependent);
     }
     const WorkList list = NewList(m_Storage->spare);
-    LocateAll(m_Executor, m_Round, Doubts(), first, end - first, list.items, list.count);
+    LocateAll(m_Executor, m_Round, HaloDependence(), first, end - first, list.items, list.count);
     return ReadCounters().listed == 0 ? list.items : nullptr;
   }
 
@@ -195,7 +195,7 @@ private:
   void
   Allocate(int64_t nodes, int64_t blocks, bool joined)
   {
-    m_Doubts.reset();
+    m_HaloDependence.reset();
     if (!m_Storage || joined || nodes > m_Storage->parents.Count())
     {
       m_Storage.reset();
@@ -221,9 +221,9 @@ private:
   }
 
   uint8_t *
-  Doubts() const
+  HaloDependence() const
   {
-    return m_Doubts ? m_Doubts->Data() : nullptr;
+    return m_HaloDependence ? m_HaloDependence->Data() : nullptr;
   }
 
   Counters
@@ -286,7 +286,7 @@ private:
     GatherAll(m_Executor, m_Round, storage.spare.Data(), movers, NewList(storage.groups));
     const int64_t groups = ReadCounters().listed;
     m_Round.now += 2;
-    MergeAll(m_Executor, m_Round, storage.groups.Data(), groups, Doubts());
+    MergeAll(m_Executor, m_Round, storage.groups.Data(), groups, HaloDependence());
 
     // Lists that are made from lists lose their order, and with it the cache. A long one is cheaper to make afresh.
     const bool     scan = groups > m_Nodes / 512;
@@ -326,7 +326,7 @@ private:
   Buffer<Counters>      m_Counters;
 
   std::unique_ptr<Storage>          m_Storage;
-  std::optional<Buffer<uint8_t>>    m_Doubts;
+  std::optional<Buffer<uint8_t>>    m_HaloDependence;
   std::unique_ptr<Buffer<RankWord>> m_Ranks;
   Round                             m_Round{};
   int64_t                           m_Nodes = 0;

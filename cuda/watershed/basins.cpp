@@ -3,7 +3,7 @@
 
 #include "primitives/label_range.h"
 #include "cudaseg/runtime/buffer.h"
-#include "runtime/errand.h"
+#include "runtime/async_task.h"
 #include "watershed/operations.h"
 
 #include <numeric>
@@ -80,7 +80,7 @@ Basins::Paint(Context &              context,
     input.relief, input.markers, static_cast<const uint32_t *>(state.ids.Data()), state.shape, state.fullyConnected
   };
 
-  LabelTable table;
+  BasinLabels table;
   if (hasMarkers || labelling.Merges())
   {
     if (!state.graph)
@@ -88,8 +88,8 @@ Basins::Paint(Context &              context,
       RequireGraphFits(state.minima + state.markerValues.size(), graphBytes);
       context.BeginPhase(0.9);
       BasinGraph graph(state.minima, state.markerValues, input.relief.Type(), graphBytes);
-      operations->Survey(terrain, 0, state.shape.nz, graph);
-      operations->EndSurvey(graph);
+      operations->AddToGraph(terrain, 0, state.shape.nz, graph);
+      operations->FinishGraph(graph);
       state.graph = std::move(graph);
     }
     table = hasMarkers ? state.graph->Flood(state.markerValues) : state.graph->Merge(labelling);

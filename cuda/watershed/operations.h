@@ -26,7 +26,7 @@ Problem
 MakeProblem(const WatershedInput & input, Pixels labels, const Shape & shape, const WatershedOptions & options);
 
 /** What is known of plateau levels in up to four slices of a slab: FaceLog's entries, by rising level. */
-struct FaceLevels
+struct FaceDistances
 {
   std::array<int64_t, 4>               slices{ -1, -1, -1, -1 };
   std::array<std::vector<uint64_t>, 4> entries;
@@ -75,7 +75,7 @@ public:
   /** Takes a flow back to level 1 and splits it again, in a way that can be repeated. `faces` gives levels that other
    * paths reach, and gets all the levels past 1 in its slices. */
   virtual void
-  SplitPlateausAgain(const Flow & flow, FaceLevels & faces) = 0;
+  SplitPlateausAgain(const Flow & flow, FaceDistances & faces) = 0;
 
   /** Adds to `values`, which stay sorted and distinct, those of the markers. */
   virtual void
@@ -95,11 +95,11 @@ public:
 
   /** Adds slices `first` .. `end` - 1, and their passes to the slice before, to the graph. */
   virtual void
-  Survey(const Terrain & terrain, int64_t first, int64_t end, BasinGraph & graph) = 0;
+  AddToGraph(const Terrain & terrain, int64_t first, int64_t end, BasinGraph & graph) = 0;
 
   /** Completes the graph. */
   virtual void
-  EndSurvey(BasinGraph & graph) = 0;
+  FinishGraph(BasinGraph & graph) = 0;
 };
 
 std::unique_ptr<Operations>

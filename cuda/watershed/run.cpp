@@ -178,7 +178,7 @@ WatershedRun::PaintFromSlabs(Context & context, Pixels labels)
 }
 
 LabelCount
-WatershedRun::Survey(Context & context, const SlabSource & source)
+WatershedRun::SegmentInSlabs(Context & context, const SlabSource & source)
 {
   if (!m_Streamed)
   {

@@ -50,16 +50,16 @@ public:
 
   /** For a plan that streams: runs the passes over the whole volume, unless they are kept. */
   LabelCount
-  Survey(Context & context, const SlabSource & source);
+  SegmentInSlabs(Context & context, const SlabSource & source);
 
-  /** After Survey, as StreamedBasins::Write. */
+  /** After SegmentInSlabs, as StreamedBasins::Write. */
   void
   Write(Context & context, int64_t first, int64_t end, Pixels labels)
   {
     m_Streamed->Write(context, first, end, labels);
   }
 
-  /** Of the last Survey. */
+  /** Of the last SegmentInSlabs. */
   int64_t
   SlabDepth() const
   {

@@ -137,11 +137,11 @@ public:
   void
   SplitPlateaus(const Flow & flow) override
   {
-    PlateauSearch<TExecutor>(m_Executor, flow).FromLevelOne();
+    PlateauSearch<TExecutor>(m_Executor, flow).FromDistanceOne();
   }
 
   void
-  SplitPlateausAgain(const Flow & flow, FaceLevels & faces) override
+  SplitPlateausAgain(const Flow & flow, FaceDistances & faces) override
   {
     SearchAgain(m_Executor, flow, faces);
   }
@@ -172,7 +172,7 @@ public:
   }
 
   void
-  Survey(const Terrain & terrain, int64_t first, int64_t end, BasinGraph & graph) override
+  AddToGraph(const Terrain & terrain, int64_t first, int64_t end, BasinGraph & graph) override
   {
     Context & context = m_Executor.context;
     if (context.OnDevice() && !m_Measures)
@@ -188,7 +188,7 @@ public:
   }
 
   void
-  EndSurvey(BasinGraph & graph) override
+  FinishGraph(BasinGraph & graph) override
   {
     if (m_Measures)
     {

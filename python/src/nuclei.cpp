@@ -115,10 +115,11 @@ struct Search
   }
 
   std::pair<nb::object, size_t>
-  Survey() const
+  ChooseSettingBytes() const
   {
-    const Setting setting = Run(
-      Searching(), [&](Context & context, const NucleusSource & source) { return Settle(context, source, options); });
+    const Setting setting = Run(Searching(), [&](Context & context, const NucleusSource & source) {
+      return ChooseSetting(context, source, options);
+    });
     return { ToNumpy<uint8_t>(std::vector{ setting }), TilesOf(setting.grid).size() };
   }
 
@@ -215,7 +216,7 @@ BindNuclei(nb::module_ & module)
     .def(nb::init<Where, NucleusOptions, int64_t, int64_t, int64_t, bool, uint64_t, ReadBox>())
     .def("find", &Search::Find)
     .def("paint", &Search::Paint)
-    .def("survey", &Search::Survey)
+    .def("survey", &Search::ChooseSettingBytes)
     .def("tile", &Search::Tile)
     .def("join", &Search::Join)
     .def("paint_records", &Search::PaintRecords);

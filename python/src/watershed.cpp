@@ -40,7 +40,7 @@ Flood(const Where &       where,
                { job, flooding.Options(), flooding.labelling, std::max<uint64_t>(own, 1), 0, scratch, pulled });
       if (run.Streams())
       {
-        run.Survey(context, relief.Source());
+        run.SegmentInSlabs(context, relief.Source());
         WriteSlabs(context, job.shape, run.SlabDepth(), take, [&](int64_t first, int64_t end, Pixels labels) {
           run.Write(context, first, end, labels);
         });

@@ -29,28 +29,28 @@ struct Task
   ReadLayers           read;
   std::array<Words, 4> known;
 
-  /** Calls `use(context, slab, levels)` without the GIL. */
+  /** Calls `use(context, slab, distances)` without the GIL. */
   template <typename TUse>
   auto
   Run(const TUse & use) const
   {
     return where.Run(divided.flooding.Work(), [&](Context & context) {
-      SeamLevels levels;
-      std::transform(known.begin(), known.end(), levels.begin(), FromNumpy<uint64_t, uint64_t>);
-      Relief   relief(context, divided.flooding, read);
-      LoneSlab lone(context, divided.division, slab, relief.Source(), levels);
-      return use(context, lone, levels);
+      SeamDistances distances;
+      std::transform(known.begin(), known.end(), distances.begin(), FromNumpy<uint64_t, uint64_t>);
+      Relief     relief(context, divided.flooding, read);
+      WorkerSlab workerSlab(context, divided.division, slab, relief.Source(), distances);
+      return use(context, workerSlab, distances);
     });
   }
 
   nb::tuple
   Visit() const
   {
-    auto [levels, minima, faces] = Run([](Context &, const LoneSlab & lone, SeamLevels & found) {
-      return std::tuple(std::move(found), lone.Minima(), lone.Faces());
+    auto [distances, minima, faces] = Run([](Context &, const WorkerSlab & workerSlab, SeamDistances & found) {
+      return std::tuple(std::move(found), workerSlab.Minima(), workerSlab.Faces());
     });
     nb::list lists;
-    for (std::vector<uint64_t> & entries : levels)
+    for (std::vector<uint64_t> & entries : distances)
     {
       lists.append(ToNumpy<uint64_t>(std::move(entries)));
     }
@@ -59,10 +59,11 @@ struct Task
   }
 
   nb::tuple
-  Survey(const Words & basins) const
+  BuildGraph(const Words & basins) const
   {
-    SlabGraph part =
-      Run([&](Context &, LoneSlab & lone, SeamLevels &) { return lone.Survey(FromNumpy<uint64_t>(basins)); });
+    SlabGraph part = Run([&](Context &, WorkerSlab & workerSlab, SeamDistances &) {
+      return workerSlab.BuildGraph(FromNumpy<uint64_t>(basins));
+    });
     return nb::make_tuple(ToNumpy<uint64_t>(std::move(part.basins)),
                           ToNumpy<uint64_t>(std::move(part.measures)),
                           ToNumpy<uint64_t>(std::move(part.forest)));
@@ -72,9 +73,9 @@ struct Task
   Paint(const Words & table, const Array & labels) const
   {
     const Slabs slabs = divided.division.GetSlabs();
-    Run([&](Context & context, const LoneSlab & lone, SeamLevels &) {
+    Run([&](Context & context, const WorkerSlab & workerSlab, SeamDistances &) {
       Output output(context, labels, (slabs.End(slab) - slabs.First(slab)) * slabs.shape.Slice());
-      lone.Paint(FromNumpy<uint64_t>(table), output.Get());
+      workerSlab.Paint(FromNumpy<uint64_t>(table), output.Get());
       output.Finish();
     });
   }
@@ -92,7 +93,7 @@ BindWatershedSlabs(nb::module_ & module)
   nb::class_<Task>(module, "Slab")
     .def(nb::init<Where, Divided, int64_t, ReadLayers, std::array<Words, 4>>())
     .def("visit", &Task::Visit)
-    .def("survey", &Task::Survey)
+    .def("survey", &Task::BuildGraph)
     .def("paint", &Task::Paint);
   nb::class_<SlabJoiner>(module, "SlabJoiner")
     .def("__init__",

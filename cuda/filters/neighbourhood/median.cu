@@ -98,7 +98,7 @@ struct Bisection
 /** For small boxes, in registers: of any half of the keys and two more, neither the least nor the greatest is needed.
  * So both are dropped and one new key is taken, until one is left. */
 template <int VX, int VY, int VZ>
-struct Forgetting
+struct ForgetfulSelection
 {
   static constexpr int Count = VX * VY * VZ;
   static constexpr int Held = Count / 2 + 2;
@@ -219,13 +219,13 @@ TileKernelFor(const Shape & extent)
   const auto is = [&](int x, int y, int z) { return extent.nx == x && extent.ny == y && extent.nz == z; };
   if (is(3, 3, 1))
   {
-    return &TileKernel<TKey, Forgetting<3, 3, 1>>;
+    return &TileKernel<TKey, ForgetfulSelection<3, 3, 1>>;
   }
   if (is(5, 5, 1))
   {
-    return &TileKernel<TKey, Forgetting<5, 5, 1>>;
+    return &TileKernel<TKey, ForgetfulSelection<5, 5, 1>>;
   }
-  return is(3, 3, 3) ? &TileKernel<TKey, Forgetting<3, 3, 3>> : &TileKernel<TKey, Bisection>;
+  return is(3, 3, 3) ? &TileKernel<TKey, ForgetfulSelection<3, 3, 3>> : &TileKernel<TKey, Bisection>;
 }
 
 template <typename TKey>

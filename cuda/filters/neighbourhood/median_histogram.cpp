@@ -12,7 +12,7 @@ namespace cudaseg::neighbourhood
 namespace
 {
 /** The search for the median skips this many bins at a time. */
-constexpr uint32_t Leap = 32;
+constexpr uint32_t BinsPerStep = 32;
 
 /** The ranks in a box, and a bin near their median with the count below it. */
 class Histogram
@@ -60,17 +60,17 @@ public:
     uint32_t below = m_Below;
     while (below > m_Half)
     {
-      bin -= Leap;
-      below -= Count<Leap>(bin);
+      bin -= BinsPerStep;
+      below -= Count<BinsPerStep>(bin);
     }
-    for (uint32_t count = Count<Leap>(bin); below + count <= m_Half; count = Count<Leap>(bin))
+    for (uint32_t count = Count<BinsPerStep>(bin); below + count <= m_Half; count = Count<BinsPerStep>(bin))
     {
       below += count;
-      bin += Leap;
+      bin += BinsPerStep;
     }
     m_Bin = bin;
     m_Below = below;
-    return Bisect<Leap / 2>(bin, below);
+    return Bisect<BinsPerStep / 2>(bin, below);
   }
 
 private:
@@ -100,7 +100,7 @@ private:
 
   uint32_t * m_Bins;
   uint32_t   m_Half;
-  uint32_t   m_Bin = 0; ///< A multiple of Leap.
+  uint32_t   m_Bin = 0; ///< A multiple of BinsPerStep.
   uint32_t   m_Below = 0;
 };
 
@@ -247,7 +247,7 @@ void
 SlidingMedian::Slide(const Shape & tile, const Shape & extent)
 {
   const Shape layout = WithMargin(tile, extent);
-  m_Bins.assign(RoundUp(static_cast<int64_t>(m_Examples.size()), Leap), 0);
+  m_Bins.assign(RoundUp(static_cast<int64_t>(m_Examples.size()), BinsPerStep), 0);
   Histogram histogram(m_Bins.data(), extent.Count());
   for (const uint32_t offset : OffsetsOf(extent, layout))
   {

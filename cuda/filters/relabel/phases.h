@@ -7,7 +7,7 @@
 
 namespace cudaseg::relabel
 {
-struct Survey
+struct LabelExtent
 {
   uint64_t largest = 0;
   uint64_t runs = 0; ///< At least the runs of equal labels other than 0, and so at least the objects.
@@ -22,9 +22,9 @@ Hash(uint64_t label)
 
 /** A value for each label. Without keys, the label is the slot. With them it is a hash table, at most half full, in
  * which 0 marks a free slot. Which slot a label gets depends on the order of arrival, so nothing else may. */
-struct Table
+struct LabelSlots
 {
-  explicit Table(const Relabelling::Objects & objects)
+  explicit LabelSlots(const Relabelling::Objects & objects)
     : keys(objects.keys.Count() > 0 ? objects.keys.Data() : nullptr)
     , values(objects.values.Data())
     , slots(static_cast<uint64_t>(objects.values.Count()))
@@ -74,16 +74,16 @@ struct Table
   int64_t    shift;
 };
 
-Survey
-SurveyLabels(Cpu cpu, ConstPixels labels, int64_t count);
-Survey
-SurveyLabels(Gpu gpu, ConstPixels labels, int64_t count);
+LabelExtent
+FindExtent(Cpu cpu, ConstPixels labels, int64_t count);
+LabelExtent
+FindExtent(Gpu gpu, ConstPixels labels, int64_t count);
 
 /** Adds each label's voxels to its value. */
 void
-CountVoxels(Cpu cpu, ConstPixels labels, int64_t count, const Table & table);
+CountVoxels(Cpu cpu, ConstPixels labels, int64_t count, const LabelSlots & table);
 void
-CountVoxels(Gpu gpu, ConstPixels labels, int64_t count, const Table & table);
+CountVoxels(Gpu gpu, ConstPixels labels, int64_t count, const LabelSlots & table);
 
 /** Puts the items in the order of their keys, and leaves the keys in no stated order. */
 void
@@ -97,7 +97,7 @@ Relabelling::Objects
 Measure(Gpu gpu, ConstPixels labels, int64_t count, const RelabelOptions & options);
 
 void
-Write(Cpu cpu, ConstPixels labels, Pixels output, int64_t count, const Table & table);
+Write(Cpu cpu, ConstPixels labels, Pixels output, int64_t count, const LabelSlots & table);
 void
-Write(Gpu gpu, ConstPixels labels, Pixels output, int64_t count, const Table & table);
+Write(Gpu gpu, ConstPixels labels, Pixels output, int64_t count, const LabelSlots & table);
 } // namespace cudaseg::relabel

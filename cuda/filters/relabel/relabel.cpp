@@ -25,6 +25,6 @@ Relabelling::Write(Pixels output) const
   RequireLabelsFit(Sizes().size(), output.Type(), "objects");
   m_Context.BeginPhase(1);
   Dispatch(m_Context,
-           [&](auto executor) { relabel::Write(executor, m_Labels, output, m_Count, relabel::Table(m_Objects)); });
+           [&](auto executor) { relabel::Write(executor, m_Labels, output, m_Count, relabel::LabelSlots(m_Objects)); });
 }
 } // namespace cudaseg

@@ -36,7 +36,7 @@ ForOwnVoxels(int64_t count, const TFunction & function)
 /** `totals` is the largest label and the number of runs. */
 template <typename T>
 __global__ void
-SurveyKernel(const T * labels, int64_t count, unsigned long long * totals)
+ExtentKernel(const T * labels, int64_t count, unsigned long long * totals)
 {
   unsigned long long largest = 0;
   unsigned           runs = 0;
@@ -61,7 +61,7 @@ SurveyKernel(const T * labels, int64_t count, unsigned long long * totals)
  */
 template <typename T>
 __global__ void
-CountKernel(const T * labels, int64_t count, Table table)
+CountKernel(const T * labels, int64_t count, LabelSlots table)
 {
   __shared__ uint64_t cachedLabels[1 << CacheBits];
   __shared__ uint32_t cachedCounts[1 << CacheBits];
@@ -115,7 +115,7 @@ CountKernel(const T * labels, int64_t count, Table table)
 
 template <typename TInput, typename TOutput>
 void
-LookUp(Gpu gpu, const TInput * labels, TOutput * output, int64_t count, const Table & table)
+LookUp(Gpu gpu, const TInput * labels, TOutput * output, int64_t count, const LabelSlots & table)
 {
   ForEach(gpu, "relabel: write", count, [=] CUDASEG_LAMBDA(int64_t i) {
     output[i] = static_cast<TOutput>(table[labels[i]]);
@@ -123,13 +123,13 @@ LookUp(Gpu gpu, const TInput * labels, TOutput * output, int64_t count, const Ta
 }
 } // namespace
 
-Survey
-SurveyLabels(Gpu gpu, ConstPixels labels, int64_t count)
+LabelExtent
+FindExtent(Gpu gpu, ConstPixels labels, int64_t count)
 {
   Buffer<unsigned long long> totals(gpu.context, 2);
   totals.Zero();
   labels.Visit(LabelTypes{}, [&](const auto * data) {
-    Launch(gpu, "relabel: survey", SurveyKernel<Pointee<decltype(data)>>, BlocksFor(count), data, count, totals.Data());
+    Launch(gpu, "relabel: extent", ExtentKernel<Pointee<decltype(data)>>, BlocksFor(count), data, count, totals.Data());
   });
   unsigned long long found[2] = {};
   gpu.context.CopyOut(found, totals.Data(), sizeof(found));
@@ -137,7 +137,7 @@ SurveyLabels(Gpu gpu, ConstPixels labels, int64_t count)
 }
 
 void
-CountVoxels(Gpu gpu, ConstPixels labels, int64_t count, const Table & table)
+CountVoxels(Gpu gpu, ConstPixels labels, int64_t count, const LabelSlots & table)
 {
   labels.Visit(LabelTypes{}, [&](const auto * data) {
     Launch(gpu, "relabel: count voxels", CountKernel<Pointee<decltype(data)>>, BlocksFor(count), data, count, table);
@@ -158,7 +158,7 @@ Measure(Gpu gpu, ConstPixels labels, int64_t count, const RelabelOptions & optio
 }
 
 void
-Write(Gpu gpu, ConstPixels labels, Pixels output, int64_t count, const Table & table)
+Write(Gpu gpu, ConstPixels labels, Pixels output, int64_t count, const LabelSlots & table)
 {
   labels.Visit(LabelTypes{}, [&](const auto * from) {
     output.Visit(LabelTypes{}, [&](auto * to) { LookUp(gpu, from, to, count, table); });

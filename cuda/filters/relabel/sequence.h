@@ -12,16 +12,16 @@ inline constexpr int64_t SlotsPerGroup = 8;
 
 /** An empty table of the kind that is smaller for these labels. */
 inline Relabelling::Objects
-MakeTable(Context & context, const Survey & survey)
+MakeTable(Context & context, const LabelExtent & extent)
 {
   int64_t slots = 1024;
-  while (static_cast<uint64_t>(slots) < 2 * survey.runs)
+  while (static_cast<uint64_t>(slots) < 2 * extent.runs)
   {
     slots *= 2;
   }
-  const bool           hashed = survey.largest >= 2 * static_cast<uint64_t>(slots);
+  const bool           hashed = extent.largest >= 2 * static_cast<uint64_t>(slots);
   Relabelling::Objects objects{
-    { context, hashed ? slots : 0 }, { context, hashed ? slots : static_cast<int64_t>(survey.largest) + 1 }, {}, 0
+    { context, hashed ? slots : 0 }, { context, hashed ? slots : static_cast<int64_t>(extent.largest) + 1 }, {}, 0
   };
   objects.keys.Zero();
   objects.values.Zero();
@@ -31,7 +31,7 @@ MakeTable(Context & context, const Survey & survey)
 /** For each group of slots, how many before it have a value of at least `least`. Returns how many do in all. */
 template <typename TExecutor>
 int64_t
-CountAtLeast(TExecutor executor, const Table & table, uint64_t least, const Buffer<uint64_t> & counts)
+CountAtLeast(TExecutor executor, const LabelSlots & table, uint64_t least, const Buffer<uint64_t> & counts)
 {
   uint64_t * before = counts.Data();
   ForEach(executor, "relabel: count objects", counts.Count(), [=] CUDASEG_LAMBDA(int64_t group) {
@@ -62,7 +62,7 @@ template <typename TExecutor>
 void
 Number(TExecutor executor, Relabelling::Objects & objects, const RelabelOptions & options)
 {
-  const Table            table(objects);
+  const LabelSlots       table(objects);
   const Buffer<uint64_t> counts(executor.context, DivideUp(objects.values.Count(), SlotsPerGroup) + 1);
   const uint64_t         least = std::max<uint64_t>(options.minimumSize, 1);
   const int64_t          all = CountAtLeast(executor, table, 1, counts);
@@ -108,11 +108,11 @@ Relabelling::Objects
 MeasurePhases(TExecutor executor, ConstPixels labels, int64_t count, const RelabelOptions & options)
 {
   executor.context.BeginPhase(0.15);
-  const Survey survey = SurveyLabels(executor, labels, count);
+  const LabelExtent extent = FindExtent(executor, labels, count);
   executor.context.BeginPhase(0.15);
-  Relabelling::Objects objects = MakeTable(executor.context, survey);
+  Relabelling::Objects objects = MakeTable(executor.context, extent);
   executor.context.BeginPhase(0.5);
-  CountVoxels(executor, labels, count, Table(objects));
+  CountVoxels(executor, labels, count, LabelSlots(objects));
   executor.context.BeginPhase(0.6);
   Number(executor, objects, options);
   return objects;

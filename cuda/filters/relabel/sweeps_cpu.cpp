@@ -18,8 +18,8 @@ namespace hn = hwy::HWY_NAMESPACE;
 
 /** The voxel before `begin` must exist. The compiler vectorises the loop. */
 template <typename T>
-Survey
-SurveyRange(const T * labels, int64_t begin, int64_t end)
+LabelExtent
+ExtentOfRange(const T * labels, int64_t begin, int64_t end)
 {
   T        largest = 0;
   uint32_t runs = 0;
@@ -65,7 +65,7 @@ ForEachRun(const T * labels, int64_t begin, int64_t end, const TFunction & funct
 /** Counts in a small cache, so that threads seldom meet at a large object's slot. */
 template <typename T>
 void
-CountRange(const T * labels, int64_t begin, int64_t end, const Table & table)
+CountRange(const T * labels, int64_t begin, int64_t end, const LabelSlots & table)
 {
   struct Entry
   {
@@ -97,7 +97,7 @@ CountRange(const T * labels, int64_t begin, int64_t end, const Table & table)
 /** Most blocks hold one label, and need one look-up. */
 template <typename TInput, typename TOutput>
 void
-WriteRange(const TInput * labels, TOutput * output, int64_t begin, int64_t end, const Table table)
+WriteRange(const TInput * labels, TOutput * output, int64_t begin, int64_t end, const LabelSlots table)
 {
   constexpr int64_t                   block = 16;
   const hn::CappedTag<TInput, block>  in;
@@ -133,17 +133,17 @@ WriteRange(const TInput * labels, TOutput * output, int64_t begin, int64_t end, 
 
 constexpr int64_t Grain = 1 << 17;
 
-Survey
-SurveyAll(Context & context, ConstPixels labels, int64_t count)
+LabelExtent
+ExtentOfAll(Context & context, ConstPixels labels, int64_t count)
 {
-  Survey whole;
+  LabelExtent whole;
   labels.Visit(LabelTypes{}, [&](const auto * data) {
     whole = { count > 0 ? data[0] : 0U, 1 };
-    std::vector<Survey> parts(DivideUp(count, Grain));
+    std::vector<LabelExtent> parts(DivideUp(count, Grain));
     ParallelRanges(context, count, Grain, [&](int64_t begin, int64_t end) {
-      parts[begin / Grain] = SurveyRange(data, std::max<int64_t>(begin, 1), end);
+      parts[begin / Grain] = ExtentOfRange(data, std::max<int64_t>(begin, 1), end);
     });
-    for (const Survey & part : parts)
+    for (const LabelExtent & part : parts)
     {
       whole = { std::max(whole.largest, part.largest), whole.runs + part.runs };
     }
@@ -152,7 +152,7 @@ SurveyAll(Context & context, ConstPixels labels, int64_t count)
 }
 
 void
-CountAll(Context & context, ConstPixels labels, int64_t count, const Table & table)
+CountAll(Context & context, ConstPixels labels, int64_t count, const LabelSlots & table)
 {
   ParallelRanges(context, count, Grain, [&](int64_t begin, int64_t end) {
     labels.Visit(LabelTypes{}, [&](const auto * data) { CountRange(data, begin, end, table); });
@@ -160,7 +160,7 @@ CountAll(Context & context, ConstPixels labels, int64_t count, const Table & tab
 }
 
 void
-WriteAll(Context & context, ConstPixels labels, Pixels output, int64_t count, const Table & table)
+WriteAll(Context & context, ConstPixels labels, Pixels output, int64_t count, const LabelSlots & table)
 {
   ParallelRanges(context, count, 4 * Grain, [&](int64_t begin, int64_t end) {
     labels.Visit(LabelTypes{}, [&](const auto * from) {
@@ -174,24 +174,24 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace cudaseg::relabel
 {
-HWY_EXPORT(SurveyAll);
+HWY_EXPORT(ExtentOfAll);
 HWY_EXPORT(CountAll);
 HWY_EXPORT(WriteAll);
 
-Survey
-SurveyLabels(Cpu cpu, ConstPixels labels, int64_t count)
+LabelExtent
+FindExtent(Cpu cpu, ConstPixels labels, int64_t count)
 {
-  return HWY_DYNAMIC_DISPATCH(SurveyAll)(cpu.context, labels, count);
+  return HWY_DYNAMIC_DISPATCH(ExtentOfAll)(cpu.context, labels, count);
 }
 
 void
-CountVoxels(Cpu cpu, ConstPixels labels, int64_t count, const Table & table)
+CountVoxels(Cpu cpu, ConstPixels labels, int64_t count, const LabelSlots & table)
 {
   HWY_DYNAMIC_DISPATCH(CountAll)(cpu.context, labels, count, table);
 }
 
 void
-Write(Cpu cpu, ConstPixels labels, Pixels output, int64_t count, const Table & table)
+Write(Cpu cpu, ConstPixels labels, Pixels output, int64_t count, const LabelSlots & table)
 {
   HWY_DYNAMIC_DISPATCH(WriteAll)(cpu.context, labels, output, count, table);
 }

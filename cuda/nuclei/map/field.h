@@ -10,10 +10,10 @@
 
 namespace cudaseg::nuclei
 {
-/** Leaves the stain in the planes' `first`, and the level in their `second`. */
+/** Leaves the stain in the planes' `first`, and the strength in their `second`. */
 template <typename TExecutor>
 void
-FindLevels(TExecutor executor, const Planes & planes, const Calibration & calibration)
+FindStrengths(TExecutor executor, const Planes & planes, const Calibration & calibration)
 {
   float * const       first = planes.first.Data();
   float * const       second = planes.second.Data();
@@ -23,7 +23,7 @@ FindLevels(TExecutor executor, const Planes & planes, const Calibration & calibr
   {
     ForEach(executor, "nuclei: stain", count, [=] CUDASEG_LAMBDA(int64_t i) {
       first[i] = calibration.Haematoxylin(first[i], second[i]);
-      second[i] = calibration.LevelOfHaematoxylin(first[i]);
+      second[i] = calibration.StrengthOfHaematoxylin(first[i]);
     });
   }
   if (planes.probability.Count() > 0)
@@ -33,19 +33,19 @@ FindLevels(TExecutor executor, const Planes & planes, const Calibration & calibr
   else if (!calibration.isColour)
   {
     ForEach(executor, "nuclei: stain", count, [=] CUDASEG_LAMBDA(int64_t i) {
-      second[i] = calibration.LevelOfBrightness(first[i]);
+      second[i] = calibration.StrengthOfBrightness(first[i]);
     });
   }
 }
 
-/** The map's words, `stride` by `rows`: the levels smoothed by [1 2 1] each way, and repeated beyond the planes. */
+/** The map's words, `stride` by `rows`: the strengths smoothed by [1 2 1] each way, and repeated beyond the planes. */
 template <typename TExecutor>
 void
-PackLevels(TExecutor executor, const Planes & planes, uint32_t * words, int stride, int rows)
+PackStrengths(TExecutor executor, const Planes & planes, uint32_t * words, int stride, int rows)
 {
   const auto             width = static_cast<int>(planes.box.width);
   const auto             height = static_cast<int>(planes.box.height);
-  const float * const    levels = planes.second.Data();
+  const float * const    strengths = planes.second.Data();
   const Presence * const presence = planes.presence.Data();
 
   // Each pass is narrower than the one before, so only the first has borders to mind.
@@ -56,9 +56,9 @@ PackLevels(TExecutor executor, const Planes & planes, uint32_t * words, int stri
   uint8_t * const        smooth = smoothBuffer.Data();
   ForEachPixel(executor, "nuclei: pad", wide, rows + 3, [=] CUDASEG_LAMBDA(int x, int y) {
     const int   from = Clamp(y - MapMargin - 1, 0, height - 1) * width + Clamp(x - MapMargin - 1, 0, width - 1);
-    const float level = presence[from] == Presence::Few ? 0 : levels[from];
+    const float strength = presence[from] == Presence::Few ? 0 : strengths[from];
     padded[y * wide + x] =
-      static_cast<uint16_t>(static_cast<int>(16 * Clamp(level * BytesInLevel + ByteOfZero, 0.0F, 255.0F)));
+      static_cast<uint16_t>(static_cast<int>(16 * Clamp(strength * BytesPerStrength + ByteOfZero, 0.0F, 255.0F)));
   });
   ForEachPixel(executor, "nuclei: smooth", stride + 1, rows + 1, [=] CUDASEG_LAMBDA(int x, int y) {
     const uint16_t * at = padded + y * wide + x;
@@ -92,8 +92,8 @@ public:
               Corner,
               end(setting.grid.x, planes.box.x, planes.box.width),
               end(setting.grid.y, planes.box.y, planes.box.height) };
-    FindLevels(executor, planes, setting.calibration);
-    PackLevels(executor, planes, m_Words.Data(), m_Map.stride, static_cast<int>(padded.height));
+    FindStrengths(executor, planes, setting.calibration);
+    PackStrengths(executor, planes, m_Words.Data(), m_Map.stride, static_cast<int>(padded.height));
   }
 
   const Map &

@@ -5,22 +5,22 @@
 
 namespace cudaseg::nuclei
 {
-/** A level is 0 on a slide's usual background and 1 in its usual nucleus. It is stored in a byte. */
-inline constexpr float BytesInLevel = 80;
+/** A strength is 0 on a slide's usual background and 1 in its usual nucleus. It is stored in a byte. */
+inline constexpr float BytesPerStrength = 80;
 inline constexpr float ByteOfZero = 60;
 
 /** The largest semi-axis, in pixels of the working grid, and how far the map goes on beyond a tile. */
 inline constexpr int LargestRadius = 20;
 inline constexpr int MapMargin = LargestRadius + 8;
 
-struct Slope
+struct MapSample
 {
-  float level;
+  float strength;
   float dx;
   float dy;
 };
 
-/** A tile's levels. Each word has the bytes of four neighbouring pixels, so interpolation takes one load. */
+/** A tile's strengths. Each word has the bytes of four neighbouring pixels, so interpolation takes one load. */
 struct Map
 {
   const uint32_t * words;
@@ -36,8 +36,8 @@ struct Map
   }
 
   /** At an offset from an ellipse's centre. Derivatives are per pixel. */
-  CUDASEG_HD Slope
-  SlopeAt(const Ellipse & e, float dx, float dy) const
+  CUDASEG_HD MapSample
+  SampleAt(const Ellipse & e, float dx, float dy) const
   {
     const int32_t   x = e.x + static_cast<int32_t>(dx);
     const int32_t   y = e.y + static_cast<int32_t>(dy);
@@ -49,7 +49,7 @@ struct Map
     const float     lowerRise = corner(3) - corner(2);
     const float     upper = corner(0) + across * upperRise;
     const float     fall = corner(2) + across * lowerRise - upper;
-    constexpr float Scale = 1 / BytesInLevel;
+    constexpr float Scale = 1 / BytesPerStrength;
     return { (upper + down * fall - ByteOfZero) * Scale,
              (upperRise + down * (lowerRise - upperRise)) * Scale,
              fall * Scale };
@@ -58,7 +58,7 @@ struct Map
   CUDASEG_HD float
   At(const Ellipse & e, float dx, float dy) const
   {
-    return SlopeAt(e, dx, dy).level;
+    return SampleAt(e, dx, dy).strength;
   }
 };
 } // namespace cudaseg::nuclei

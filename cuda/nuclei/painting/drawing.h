@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
-#include "nuclei/painting/figure.h"
+#include "nuclei/painting/nucleus_polygon.h"
 #include "nuclei/map/resampling.h"
 #include "primitives/atomic.h"
 #include "cudaseg/primitives/for_each.h"
@@ -10,34 +10,34 @@
 
 namespace cudaseg::nuclei
 {
-/** The figures of one piece of the image, in a context's memory. */
+/** The polygons of one piece of the image, in a context's memory. */
 struct Drawing
 {
-  Box              image;
-  Box              piece;
-  const Figure *   figures;
-  const uint32_t * rivals;
-  int64_t          count;
-  Box              doubtful; ///< Pixels outside it are present.
+  Box                    image;
+  Box                    piece;
+  const NucleusPolygon * polygons;
+  const uint32_t *       rivals;
+  int64_t                count;
+  Box                    maybeAbsent; ///< Pixels outside it are present.
 
   /** For labels, which cover `box` and are 0 so far. */
   Box    box;
   void * labels;
   int    labelBytes;
 
-  /** Or for two numbers for each figure, which are 0 so far: its area, and whether it is cut. */
+  /** Or for two numbers for each polygon, which are 0 so far: its area, and whether it is cut. */
   uint32_t * measures;
 
   CUDASEG_HD bool
   Owns(int64_t index, int64_t x, int64_t y) const
   {
-    const Figure & figure = figures[index];
-    for (uint32_t r = figure.firstRival; r < figure.endRival; ++r)
+    const NucleusPolygon & polygon = polygons[index];
+    for (uint32_t r = polygon.firstRival; r < polygon.endRival; ++r)
     {
-      if (const Figure & rival = figures[rivals[r]]; rival.Covers(x, y))
+      if (const NucleusPolygon & rival = polygons[rivals[r]]; rival.Covers(x, y))
       {
-        const float own = figure.Remoteness(figure.Place(x, y));
-        const float other = rival.Remoteness(rival.Place(x, y));
+        const float own = polygon.RelativeRadius(polygon.Place(x, y));
+        const float other = rival.RelativeRadius(rival.Place(x, y));
         if (other < own || (other == own && rivals[r] < index))
         {
           return false;
@@ -65,32 +65,32 @@ struct Drawing
     }
   }
 
-  /** One of `lanes` threads' share of a figure. Each pixel has one owner, so no two threads write it. */
+  /** One of `lanes` threads' share of a polygon. Each pixel has one owner, so no two threads write it. */
   template <typename TExecutor>
   CUDASEG_HD void
   Draw(int64_t index, int lane, int lanes, const uint8_t * present) const
   {
-    const Figure  figure = figures[index];
-    const int64_t right = Min(figure.box.Right(), piece.Right());
-    const int64_t bottom = Min(figure.box.Bottom(), piece.Bottom());
-    uint32_t      area = 0;
-    bool          isCut = false;
-    for (int64_t y = Max(figure.box.y, piece.y); y < bottom; ++y)
+    const NucleusPolygon polygon = polygons[index];
+    const int64_t        right = Min(polygon.box.Right(), piece.Right());
+    const int64_t        bottom = Min(polygon.box.Bottom(), piece.Bottom());
+    uint32_t             area = 0;
+    bool                 isCut = false;
+    for (int64_t y = Max(polygon.box.y, piece.y); y < bottom; ++y)
     {
-      for (int64_t x = Max(figure.box.x, piece.x) + lane; x < right; x += lanes)
+      for (int64_t x = Max(polygon.box.x, piece.x) + lane; x < right; x += lanes)
       {
-        if (!figure.Covers(x, y) || !Owns(index, x, y))
+        if (!polygon.Covers(x, y) || !Owns(index, x, y))
         {
           continue;
         }
-        if (x >= doubtful.x && x < doubtful.Right() && y >= doubtful.y && y < doubtful.Bottom() &&
-            present[(y - doubtful.y) * doubtful.width + x - doubtful.x] == 0)
+        if (x >= maybeAbsent.x && x < maybeAbsent.Right() && y >= maybeAbsent.y && y < maybeAbsent.Bottom() &&
+            present[(y - maybeAbsent.y) * maybeAbsent.width + x - maybeAbsent.x] == 0)
         {
           isCut = true;
         }
         else if (measures == nullptr)
         {
-          SetLabel(x, y, figure.label);
+          SetLabel(x, y, polygon.label);
         }
         else
         {
@@ -116,16 +116,16 @@ MarkPresent(TExecutor executor, const SourcePixels<T> & source, uint8_t * presen
   });
 }
 
-/** `doubtful` has the pixels of the drawing's box of that name, unless that is empty. */
+/** `maybeAbsent` has the pixels of the drawing's box of that name, unless that is empty. */
 template <typename TExecutor>
 void
-DrawOn(TExecutor executor, const Drawing & drawing, const std::optional<Reading> & doubtful)
+DrawOn(TExecutor executor, const Drawing & drawing, const std::optional<Reading> & maybeAbsent)
 {
-  const Buffer<uint8_t> buffer(executor.context, drawing.doubtful.Count());
+  const Buffer<uint8_t> buffer(executor.context, drawing.maybeAbsent.Count());
   uint8_t * const       present = buffer.Data();
-  if (doubtful)
+  if (maybeAbsent)
   {
-    doubtful->Visit([&](const auto & source) { MarkPresent(executor, source, present); });
+    maybeAbsent->Visit([&](const auto & source) { MarkPresent(executor, source, present); });
   }
   constexpr int Threads = std::is_same_v<TExecutor, Cpu> ? 1 : 32;
   ForEachCostly<16>(executor, "nuclei: labels", drawing.count * Threads, [=] CUDASEG_LAMBDA(int64_t i) {
@@ -134,10 +134,10 @@ DrawOn(TExecutor executor, const Drawing & drawing, const std::optional<Reading>
 }
 
 void
-DrawFigures(Context & context, const Drawing & drawing, const std::optional<Reading> & doubtful);
+DrawPolygons(Context & context, const Drawing & drawing, const std::optional<Reading> & maybeAbsent);
 
 void
-DrawFigures(Cpu cpu, const Drawing & drawing, const std::optional<Reading> & doubtful);
+DrawPolygons(Cpu cpu, const Drawing & drawing, const std::optional<Reading> & maybeAbsent);
 void
-DrawFigures(Gpu gpu, const Drawing & drawing, const std::optional<Reading> & doubtful);
+DrawPolygons(Gpu gpu, const Drawing & drawing, const std::optional<Reading> & maybeAbsent);
 } // namespace cudaseg::nuclei

@@ -8,40 +8,40 @@ namespace cudaseg::nuclei
 {
 namespace
 {
-/** Gives each figure the others whose boxes meet its own. */
+/** Gives each polygon the others whose boxes meet its own. */
 std::vector<uint32_t>
-ListRivals(std::vector<Figure> & figures)
+ListRivals(std::vector<NucleusPolygon> & polygons)
 {
   int64_t tallest = 0;
-  for (const Figure & figure : figures)
+  for (const NucleusPolygon & polygon : polygons)
   {
-    tallest = std::max(tallest, figure.box.height);
+    tallest = std::max(tallest, polygon.box.height);
   }
   // Centres rise, and each lies in its box.
   std::vector<uint32_t> rivals;
   size_t                first = 0;
-  for (size_t i = 0; i < figures.size(); ++i)
+  for (size_t i = 0; i < polygons.size(); ++i)
   {
-    const Box box = figures[i].box;
-    while (figures[first].box.Bottom() + 2 * tallest < box.y)
+    const Box box = polygons[i].box;
+    while (polygons[first].box.Bottom() + 2 * tallest < box.y)
     {
       ++first;
     }
-    figures[i].firstRival = static_cast<uint32_t>(rivals.size());
-    for (size_t j = first; j < figures.size() && figures[j].box.y < box.Bottom() + tallest; ++j)
+    polygons[i].firstRival = static_cast<uint32_t>(rivals.size());
+    for (size_t j = first; j < polygons.size() && polygons[j].box.y < box.Bottom() + tallest; ++j)
     {
-      const Box & other = figures[j].box;
+      const Box & other = polygons[j].box;
       if (other.x < box.Right() && box.x < other.Right() && other.y < box.Bottom() && box.y < other.Bottom() && j != i)
       {
         rivals.push_back(static_cast<uint32_t>(j));
       }
     }
-    figures[i].endRival = static_cast<uint32_t>(rivals.size());
+    polygons[i].endRival = static_cast<uint32_t>(rivals.size());
   }
   return rivals;
 }
 
-/** Calls `draw(drawing, pixels in doubt, figures)` for each piece of a box that has a figure. A figure's label is
+/** Calls `draw(drawing, pixels in doubt, polygons)` for each piece of a box that has a polygon. A polygon's label is
  * `firstLabel` plus the index of its record. */
 template <typename TDraw>
 void
@@ -66,8 +66,8 @@ ForEachPiece(Context &                   context,
       const Box     near =
         Box{ left, top, stepsAt(grid.x, piece.Right()) - left, stepsAt(grid.y, piece.Bottom()) - top }.Grown(Reach *
                                                                                                              Steps);
-      std::vector<Figure> figures;
-      Box                 doubtful;
+      std::vector<NucleusPolygon> polygons;
+      Box                         maybeAbsent;
       for (auto record =
              std::partition_point(records.begin(), records.end(), [&](const Record & r) { return r.y < near.y; });
            record != records.end() && record->y <= near.Bottom();
@@ -77,31 +77,31 @@ ForEachPiece(Context &                   context,
         {
           continue;
         }
-        if (Figure figure = FigureOf(*record, grid); figure.box.Within(piece).Count() > 0)
+        if (NucleusPolygon polygon = PolygonOf(*record, grid); polygon.box.Within(piece).Count() > 0)
         {
-          figure.label = firstLabel + (record - records.begin());
-          figures.push_back(figure);
-          doubtful = record->isNearAbsence != 0 ? doubtful.With(figure.box.Within(piece)) : doubtful;
+          polygon.label = firstLabel + (record - records.begin());
+          polygons.push_back(polygon);
+          maybeAbsent = record->isNearAbsence != 0 ? maybeAbsent.With(polygon.box.Within(piece)) : maybeAbsent;
         }
       }
-      if (figures.empty())
+      if (polygons.empty())
       {
         continue;
       }
-      const Buffer<uint32_t> rivals(context, ListRivals(figures));
-      const Buffer<Figure>   placed(context, figures);
+      const Buffer<uint32_t>       rivals(context, ListRivals(polygons));
+      const Buffer<NucleusPolygon> placed(context, polygons);
       draw(
         Drawing{
-          source.Whole(), piece, placed.Data(), rivals.Data(), placed.Count(), doubtful, box, nullptr, 0, nullptr },
-        doubtful.Count() > 0 ? std::optional(Reading::Of(source, doubtful)) : std::nullopt,
-        figures);
+          source.Whole(), piece, placed.Data(), rivals.Data(), placed.Count(), maybeAbsent, box, nullptr, 0, nullptr },
+        maybeAbsent.Count() > 0 ? std::optional(Reading::Of(source, maybeAbsent)) : std::nullopt,
+        polygons);
     }
   }
 }
 } // namespace
 
-Figure
-FigureOf(const Record & record, const Grid & grid)
+NucleusPolygon
+PolygonOf(const Record & record, const Grid & grid)
 {
   const double scaleX = grid.x.Ratio() / Steps;
   const double scaleY = grid.y.Ratio() / Steps;
@@ -116,30 +116,30 @@ FigureOf(const Record & record, const Grid & grid)
   const auto pixel = [](int32_t centre, float offset, double scale) {
     return static_cast<int64_t>(std::floor((centre + double{ offset }) * scale));
   };
-  Figure figure{};
-  Box &  box = figure.box;
+  NucleusPolygon polygon{};
+  Box &          box = polygon.box;
   box.x = pixel(record.x, low.x, scaleX);
   box.y = pixel(record.y, low.y, scaleY);
   box.width = pixel(record.x, high.x, scaleX) + 1 - box.x;
   box.height = pixel(record.y, high.y, scaleY) + 1 - box.y;
   const auto offset = [](double x, double y) { return Offset{ static_cast<float>(x), static_cast<float>(y) }; };
-  figure.centre =
+  polygon.centre =
     offset(record.x * scaleX - static_cast<double>(box.x) - 0.5, record.y * scaleY - static_cast<double>(box.y) - 0.5);
 
   const double a = record.mean + record.stretch;
   const double b = record.shear;
   const double c = record.mean - record.stretch;
   const double determinant = a * c - b * b;
-  figure.unitX = offset(c / (determinant * scaleX), -b / (determinant * scaleX));
-  figure.unitY = offset(-b / (determinant * scaleY), a / (determinant * scaleY));
+  polygon.unitX = offset(c / (determinant * scaleX), -b / (determinant * scaleX));
+  polygon.unitY = offset(-b / (determinant * scaleY), a / (determinant * scaleY));
 
   const auto [least, greatest] = std::minmax_element(record.outline, record.outline + Directions);
   const float inner = 0.99F * static_cast<float>(*least) / Record::OnEllipse; // A side passes inside its corners.
   const float outer = static_cast<float>(*greatest) / Record::OnEllipse;
-  figure.surelyIn = inner * inner;
-  figure.surelyOut = outer * outer;
-  std::copy_n(record.outline, Directions, figure.outline);
-  return figure;
+  polygon.surelyIn = inner * inner;
+  polygon.surelyOut = outer * outer;
+  std::copy_n(record.outline, Directions, polygon.outline);
+  return polygon;
 }
 
 void
@@ -150,16 +150,16 @@ Measure(Context &             context,
         std::vector<Record> & records)
 {
   ForEachPiece(
-    context, source, grid, box, records, 0, [&](Drawing drawing, const auto & doubtful, const auto & figures) {
+    context, source, grid, box, records, 0, [&](Drawing drawing, const auto & maybeAbsent, const auto & polygons) {
       Buffer<uint32_t> buffer(context, 2 * drawing.count);
       buffer.Zero();
       drawing.measures = buffer.Data();
-      DrawFigures(context, drawing, doubtful);
+      DrawPolygons(context, drawing, maybeAbsent);
       std::vector<uint32_t> measures(buffer.Count());
       context.CopyOut(measures.data(), buffer.Data(), buffer.Bytes());
-      for (size_t i = 0; i < figures.size(); ++i)
+      for (size_t i = 0; i < polygons.size(); ++i)
       {
-        Record & record = records[figures[i].label];
+        Record & record = records[polygons[i].label];
         record.area += measures[2 * i];
         record.isCut |= measures[2 * i + 1] > 0 ? 1 : 0;
       }
@@ -177,10 +177,10 @@ Paint(Context &                   context,
 {
   context.Fill(labels.Data(), 0, box.Count() * labels.Type().bytes);
   ForEachPiece(
-    context, source, grid, box, records, firstLabel, [&](Drawing drawing, const auto & doubtful, const auto &) {
+    context, source, grid, box, records, firstLabel, [&](Drawing drawing, const auto & maybeAbsent, const auto &) {
       drawing.labels = labels.Data();
       drawing.labelBytes = labels.Type().bytes;
-      DrawFigures(context, drawing, doubtful);
+      DrawPolygons(context, drawing, maybeAbsent);
     });
 }
 } // namespace cudaseg::nuclei

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
-#include "nuclei/painting/figure.h"
+#include "nuclei/painting/nucleus_polygon.h"
 #include "cudaseg/nuclei/options.h"
 #include "cudaseg/runtime/context.h"
 

@@ -39,11 +39,11 @@ Detect(Context & context, const Planes & planes, const Setting & setting)
 }
 
 void
-DrawFigures(Context & context, const Drawing & drawing, const std::optional<Reading> & doubtful)
+DrawPolygons(Context & context, const Drawing & drawing, const std::optional<Reading> & maybeAbsent)
 {
-  Dispatch(context, [&](auto executor) { DrawFigures(executor, drawing, doubtful); });
+  Dispatch(context, [&](auto executor) { DrawPolygons(executor, drawing, maybeAbsent); });
   context.Synchronize(); // The next read may overwrite the pixels.
-  if (doubtful)
+  if (maybeAbsent)
   {
     TrimHostPool(0); // No two such reads are of one size.
   }

@@ -48,8 +48,8 @@ struct Energy
   float weights[FeatureCount];
 };
 
-/** Between two normal distributions. It is the same for any scale of the levels, but for a floor under the variances,
- * and it is 0 unless the inside is the more stained. */
+/** Between two normal distributions. It is the same for any scale of the strengths, but for a floor under the
+ * variances, and it is 0 unless the inside is the more stained. */
 CUDASEG_HD inline float
 Bhattacharyya(float insideMean, float insideVariance, float outsideMean, float outsideVariance)
 {

@@ -19,7 +19,7 @@ struct Candidate
 inline constexpr int CellSize = 4;
 
 /** Keeps the random numbers of different uses apart. */
-enum class Draw : uint32_t
+enum class RandomUse : uint32_t
 {
   Birth,
   Mark,
@@ -42,9 +42,9 @@ struct Round
   float    freeOverlap;
 
   CUDASEG_HD RandomWords
-  Random(Draw draw, uint32_t first, uint32_t second) const
+  Random(RandomUse use, uint32_t first, uint32_t second) const
   {
-    return Philox(seed, { first, second, iteration, static_cast<uint32_t>(draw) });
+    return Philox(seed, { first, second, iteration, static_cast<uint32_t>(use) });
   }
 
   CUDASEG_HD bool
@@ -77,7 +77,7 @@ struct Round
   {
     const float overlap = static_cast<float>(covered) / static_cast<float>(Max(area, 1));
     const float gain = candidate.energy + overlapWeight * Max(overlap - freeOverlap, 0.0F);
-    const float u = UnitOf(Random(Draw::Death, candidate.id, 0).a);
+    const float u = UnitOf(Random(RandomUse::Death, candidate.id, 0).a);
     return portable::Log(u / (1 - u)) < beta * gain + logDelta;
   }
 
@@ -99,7 +99,7 @@ struct Round
 
 /** A random local search. A move that lowers the energy is taken and tried again. One that does not is tried backwards,
  * and then a new one is drawn. */
-struct Climber
+struct LocalSearch
 {
   Ellipse  best;
   float    energy;
@@ -110,7 +110,7 @@ struct Climber
   CUDASEG_HD Ellipse
   Propose(const Round & round, uint32_t id, uint32_t step)
   {
-    const uint32_t fresh = round.Random(Draw::Move, id, step).a;
+    const uint32_t fresh = round.Random(RandomUse::Move, id, step).a;
     move = sign == 0 ? fresh : move;
     sign = sign == 0 ? 2 : sign;
     // Five fields of six bits give the direction, and two bits the length.

@@ -6,24 +6,24 @@
 namespace cudaseg::nuclei
 {
 /** How far out from the ellipse the edge lies in a direction, in pixels: the mean of the places within two pixels, each
- * weighted by the square of the fall in level there, and by its nearness. */
+ * weighted by the square of the fall in strength there, and by its nearness. */
 CUDASEG_HD inline float
 EdgeOffset(const Map & map, const Ellipse & e, Offset point, float length)
 {
   constexpr int Places = 7; // Two thirds of a pixel apart.
-  float         levels[Places + 2];
+  float         strengths[Places + 2];
   constexpr int Middle = Places / 2;
   for (int i = 0; i < Places + 2; ++i)
   {
     const float scale = Max(1 + static_cast<float>(i - Middle - 1) * (2.0F / 3 * Steps) / length, 0.0F);
-    levels[i] = map.At(e, scale * point.x, scale * point.y);
+    strengths[i] = map.At(e, scale * point.x, scale * point.y);
   }
   float sum = 0;
   float weights = 0.003F; // Where there is no edge, the outline stays on the ellipse.
   for (int i = 0; i < Places; ++i)
   {
     const float offset = static_cast<float>(i - Middle) * (2.0F / 3);
-    const float fall = Max(levels[i] - levels[i + 2], 0.0F) * (1 - offset * offset / 9);
+    const float fall = Max(strengths[i] - strengths[i + 2], 0.0F) * (1 - offset * offset / 9);
     sum += fall * fall * offset;
     weights += fall * fall;
   }

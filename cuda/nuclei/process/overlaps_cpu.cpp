@@ -23,7 +23,7 @@ Scan(const Map & map, const Ellipse & e, const TVisit & visit)
 } // namespace
 
 void
-Claim(Cpu cpu, const Round & round, const Candidate * candidates, int64_t count, uint64_t * overlaps)
+MarkOverlaps(Cpu cpu, const Round & round, const Candidate * candidates, int64_t count, uint64_t * overlaps)
 {
   ParallelRanges(cpu.context, count, Grain, [&](int64_t begin, int64_t end) {
     for (const Candidate * candidate = candidates + begin; candidate != candidates + end; ++candidate)
@@ -39,7 +39,7 @@ Claim(Cpu cpu, const Round & round, const Candidate * candidates, int64_t count,
 }
 
 void
-Kill(Cpu cpu, const Round & round, Candidate * candidates, int64_t count, const uint64_t * overlaps)
+ApplyDeaths(Cpu cpu, const Round & round, Candidate * candidates, int64_t count, const uint64_t * overlaps)
 {
   ParallelRanges(cpu.context, count, Grain, [&](int64_t begin, int64_t end) {
     for (Candidate * candidate = candidates + begin; candidate != candidates + end; ++candidate)

@@ -56,25 +56,25 @@ Rate(const Round & round, const Ellipse & e, Ray ray)
 
 template <bool TIsBorder>
 __global__ void
-ClimbKernel(Round round, Candidate * candidates, int64_t count, int steps, bool areNew)
+LocalSearchKernel(Round round, Candidate * candidates, int64_t count, int steps, bool areNew)
 {
   const Ray ray = RayNumber(Member());
   for (int64_t i = GlobalThread() / Team; i < count; i += GlobalThreads() / Team)
   {
     const Candidate candidate = candidates[i];
-    Climber         climber{
+    LocalSearch     search{
       candidate.ellipse, areNew ? Rate<TIsBorder>(round, candidate.ellipse, ray) : candidate.energy, 0, 0
     };
     for (int step = 0; step < steps; ++step)
     {
-      const Ellipse proposed = climber.Propose(round, candidate.id, areNew ? ~step : step);
-      climber.Consider(proposed, Rate<TIsBorder>(round, proposed, ray));
+      const Ellipse proposed = search.Propose(round, candidate.id, areNew ? ~step : step);
+      search.Consider(proposed, Rate<TIsBorder>(round, proposed, ray));
     }
     __syncwarp(0xffffU << (threadIdx.x & Team)); // Every member has read the candidate.
     if (Member() == 0)
     {
-      candidates[i].ellipse = climber.best;
-      candidates[i].energy = climber.energy;
+      candidates[i].ellipse = search.best;
+      candidates[i].energy = search.energy;
     }
   }
 }
@@ -89,7 +89,7 @@ Scan(const Map & map, const Ellipse & e, const TVisit & visit)
 }
 
 __global__ void
-ClaimKernel(Round round, const Candidate * candidates, int64_t count, uint64_t * overlaps)
+MarkOverlapsKernel(Round round, const Candidate * candidates, int64_t count, uint64_t * overlaps)
 {
   for (int64_t i = GlobalThread() / Team; i < count; i += GlobalThreads() / Team)
   {
@@ -102,7 +102,7 @@ ClaimKernel(Round round, const Candidate * candidates, int64_t count, uint64_t *
 }
 
 __global__ void
-KillKernel(Round round, Candidate * candidates, int64_t count, const uint64_t * overlaps)
+DeathKernel(Round round, Candidate * candidates, int64_t count, const uint64_t * overlaps)
 {
   for (int64_t i = GlobalThread() / Team; i < count; i += GlobalThreads() / Team)
   {
@@ -123,13 +123,13 @@ KillKernel(Round round, Candidate * candidates, int64_t count, const uint64_t * 
 } // namespace
 
 void
-Climb(Gpu gpu, const Round & round, Candidate * candidates, int64_t count, int steps, bool areNew)
+SearchLocally(Gpu gpu, const Round & round, Candidate * candidates, int64_t count, int steps, bool areNew)
 {
   if (count > 0)
   {
     Launch(gpu,
-           "nuclei: climb",
-           round.energy.isBorder ? ClimbKernel<true> : ClimbKernel<false>,
+           "nuclei: local search",
+           round.energy.isBorder ? LocalSearchKernel<true> : LocalSearchKernel<false>,
            GridFor(count * Team, BlockSize),
            round,
            candidates,
@@ -140,21 +140,27 @@ Climb(Gpu gpu, const Round & round, Candidate * candidates, int64_t count, int s
 }
 
 void
-Claim(Gpu gpu, const Round & round, const Candidate * candidates, int64_t count, uint64_t * overlaps)
+MarkOverlaps(Gpu gpu, const Round & round, const Candidate * candidates, int64_t count, uint64_t * overlaps)
 {
   if (count > 0)
   {
-    Launch(
-      gpu, "nuclei: overlap map", ClaimKernel, GridFor(count * Team, BlockSize), round, candidates, count, overlaps);
+    Launch(gpu,
+           "nuclei: overlap map",
+           MarkOverlapsKernel,
+           GridFor(count * Team, BlockSize),
+           round,
+           candidates,
+           count,
+           overlaps);
   }
 }
 
 void
-Kill(Gpu gpu, const Round & round, Candidate * candidates, int64_t count, const uint64_t * overlaps)
+ApplyDeaths(Gpu gpu, const Round & round, Candidate * candidates, int64_t count, const uint64_t * overlaps)
 {
   if (count > 0)
   {
-    Launch(gpu, "nuclei: death", KillKernel, GridFor(count * Team, BlockSize), round, candidates, count, overlaps);
+    Launch(gpu, "nuclei: death", DeathKernel, GridFor(count * Team, BlockSize), round, candidates, count, overlaps);
   }
 }
 } // namespace cudaseg::nuclei

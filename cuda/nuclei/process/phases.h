@@ -14,19 +14,19 @@ inline constexpr int Lanes = 16; ///< Ellipses that a CPU rates at once.
 /** Moves each candidate downhill, `steps` times. With `areNew`, they are rated first, and draw other moves than
  * they will afterwards. */
 void
-Climb(Cpu cpu, const Round & round, Candidate * candidates, int64_t count, int steps, bool areNew);
+SearchLocally(Cpu cpu, const Round & round, Candidate * candidates, int64_t count, int steps, bool areNew);
 void
-Climb(Gpu gpu, const Round & round, Candidate * candidates, int64_t count, int steps, bool areNew);
+SearchLocally(Gpu gpu, const Round & round, Candidate * candidates, int64_t count, int steps, bool areNew);
 
 /** Lowers the overlap map, which is laid out as the round's map, to each living candidate's key over its area. */
 void
-Claim(Cpu cpu, const Round & round, const Candidate * candidates, int64_t count, uint64_t * overlaps);
+MarkOverlaps(Cpu cpu, const Round & round, const Candidate * candidates, int64_t count, uint64_t * overlaps);
 void
-Claim(Gpu gpu, const Round & round, const Candidate * candidates, int64_t count, uint64_t * overlaps);
+MarkOverlaps(Gpu gpu, const Round & round, const Candidate * candidates, int64_t count, uint64_t * overlaps);
 
 /** The death step. It only reads the overlap map, so the order does not matter. */
 void
-Kill(Cpu cpu, const Round & round, Candidate * candidates, int64_t count, const uint64_t * overlaps);
+ApplyDeaths(Cpu cpu, const Round & round, Candidate * candidates, int64_t count, const uint64_t * overlaps);
 void
-Kill(Gpu gpu, const Round & round, Candidate * candidates, int64_t count, const uint64_t * overlaps);
+ApplyDeaths(Gpu gpu, const Round & round, Candidate * candidates, int64_t count, const uint64_t * overlaps);
 } // namespace cudaseg::nuclei

@@ -37,8 +37,8 @@ Detect(Gpu gpu, const Planes & planes, const Setting & setting)
 }
 
 void
-DrawFigures(Gpu gpu, const Drawing & drawing, const std::optional<Reading> & doubtful)
+DrawPolygons(Gpu gpu, const Drawing & drawing, const std::optional<Reading> & maybeAbsent)
 {
-  DrawOn(gpu, drawing, doubtful);
+  DrawOn(gpu, drawing, maybeAbsent);
 }
 } // namespace cudaseg::nuclei

@@ -53,9 +53,9 @@ public:
     for (bool isSettled = m_CellCount == 0; !isSettled;)
     {
       const int64_t before = m_Survivors;
-      Breed();
+      AddNewborns();
       kill();
-      const int64_t newcomers = Bury();
+      const int64_t newcomers = RemoveDead();
       const int64_t changes = newcomers + before - (m_Survivors - newcomers);
       const auto    iterations = static_cast<int>(++m_Round.iteration);
       isSettled = iterations >= m_Model.mostIterations || (iterations >= m_Model.leastIterations &&
@@ -68,13 +68,13 @@ public:
 
   /** The order-free death step. Newborns meet the survivors first, so that one that is doomed takes none with it. */
   void
-  KillInParallel()
+  ApplyDeathsInParallel()
   {
     Candidate * const newborns = Candidates() + m_Survivors;
-    Claim(m_Executor, m_Round, Candidates(), m_Survivors, m_Overlaps.Data());
-    Kill(m_Executor, m_Round, newborns, m_Newborns, m_Overlaps.Data());
-    Claim(m_Executor, m_Round, newborns, m_Newborns, m_Overlaps.Data());
-    Kill(m_Executor, m_Round, Candidates(), Count(), m_Overlaps.Data());
+    MarkOverlaps(m_Executor, m_Round, Candidates(), m_Survivors, m_Overlaps.Data());
+    ApplyDeaths(m_Executor, m_Round, newborns, m_Newborns, m_Overlaps.Data());
+    MarkOverlaps(m_Executor, m_Round, newborns, m_Newborns, m_Overlaps.Data());
+    ApplyDeaths(m_Executor, m_Round, Candidates(), Count(), m_Overlaps.Data());
   }
 
   const Round &
@@ -128,8 +128,8 @@ public:
                          const uint32_t word = corner[(quarter & 2) * map.stride + (quarter & 1) * 2];
                          most = Max(most, (word & 255) + (word >> 8 & 255) + (word >> 16 & 255) + (word >> 24));
                        }
-                       const float level = (static_cast<float>(most) / 4 - ByteOfZero) / BytesInLevel;
-                       const auto  rate = static_cast<uint32_t>(255 * Clamp((level - faintest) / 0.4F, 0.0F, 1.0F));
+                       const float strength = (static_cast<float>(most) / 4 - ByteOfZero) / BytesPerStrength;
+                       const auto  rate = static_cast<uint32_t>(255 * Clamp((strength - faintest) / 0.4F, 0.0F, 1.0F));
                        append.If(rate > 0, row << 20 | column << 8 | rate);
                      });
     m_CellCount = m_Context.Read(m_Counts.Data());
@@ -137,7 +137,7 @@ public:
 
   /** The birth step: a Poisson process on the cells, whose intensity follows the stain. Then everyone climbs. */
   void
-  Breed()
+  AddNewborns()
   {
     if (const int64_t room = m_Survivors + m_CellCount; room > m_Candidates.Count())
     {
@@ -161,43 +161,43 @@ public:
       const auto     x = static_cast<int32_t>(column * CellSize + MapMargin);
       const auto     y = static_cast<int32_t>(row * CellSize + MapMargin);
       const auto     rate = static_cast<float>(cells[i] & 255);
-      const float    u = UnitOf(round.Random(Draw::Birth, left + column, top + row).a);
+      const float    u = UnitOf(round.Random(RandomUse::Birth, left + column, top + row).a);
       if (u < rate * open &&
           (u < rate * covered || !round.IsOfLastIteration(overlaps[(y + 2) * round.map.stride + x + 2])))
       {
         newborns[Atomic<TExecutor>::Add(count, 1U)] =
-          round.Newborn(round.Random(Draw::Mark, left + column, top + row), x, y);
+          round.Newborn(round.Random(RandomUse::Mark, left + column, top + row), x, y);
       }
     });
     m_Newborns = m_Context.Read(count);
-    Climb(m_Executor, round, newborns, m_Newborns, m_Model.newbornSteps, true);
-    DropHopeless();
-    Climb(m_Executor, round, Candidates(), m_Survivors, m_Model.survivorSteps, false);
-    Climb(m_Executor, round, newborns, m_Newborns, m_Model.hopefulSteps, false);
+    SearchLocally(m_Executor, round, newborns, m_Newborns, m_Model.newbornSteps, true);
+    DropPoorNewborns();
+    SearchLocally(m_Executor, round, Candidates(), m_Survivors, m_Model.survivorSteps, false);
+    SearchLocally(m_Executor, round, newborns, m_Newborns, m_Model.keptNewbornSteps, false);
   }
 
   /** Most newborns are far from any nucleus, and are not worth a long climb. */
   void
-  DropHopeless()
+  DropPoorNewborns()
   {
     Candidate * const newborns = Candidates() + m_Survivors;
-    Candidate * const hopeful = m_Spare.Data();
+    Candidate * const kept = m_Spare.Data();
     uint32_t * const  count = m_Counts.Data();
-    const float       hopeless = m_Model.hopeless;
+    const float       poorEnergy = m_Model.poorEnergy;
     m_Counts.Zero();
-    ForEach(m_Executor, "nuclei: hopeful newborns", m_Newborns, [=] CUDASEG_LAMBDA(int64_t i) {
-      if (newborns[i].energy < hopeless)
+    ForEach(m_Executor, "nuclei: drop poor newborns", m_Newborns, [=] CUDASEG_LAMBDA(int64_t i) {
+      if (newborns[i].energy < poorEnergy)
       {
-        hopeful[Atomic<TExecutor>::Add(count, 1U)] = newborns[i];
+        kept[Atomic<TExecutor>::Add(count, 1U)] = newborns[i];
       }
     });
     m_Newborns = m_Context.Read(count);
-    m_Context.Copy(newborns, hopeful, m_Newborns * sizeof(Candidate));
+    m_Context.Copy(newborns, kept, m_Newborns * sizeof(Candidate));
   }
 
   /** Drops the dead, and returns how many newborns are left. */
   int64_t
-  Bury()
+  RemoveDead()
   {
     const Candidate * const from = Candidates();
     Candidate * const       to = m_Spare.Data();
@@ -246,7 +246,7 @@ DetectOn(TExecutor executor, const Planes & planes, const Setting & setting)
 {
   const Field<TExecutor> field(executor, planes, setting);
   Process<TExecutor>     process(executor, field.GetMap(), planes.box, setting);
-  process.Anneal([&] { process.KillInParallel(); });
+  process.Anneal([&] { process.ApplyDeathsInParallel(); });
   return field.Describe(process.GetRound(), process.Candidates(), process.Count());
 }
 } // namespace cudaseg::nuclei

@@ -13,8 +13,8 @@ Detect(Cpu cpu, const Planes & planes, const Setting & setting)
 }
 
 void
-DrawFigures(Cpu cpu, const Drawing & drawing, const std::optional<Reading> & doubtful)
+DrawPolygons(Cpu cpu, const Drawing & drawing, const std::optional<Reading> & maybeAbsent)
 {
-  DrawOn(cpu, drawing, doubtful);
+  DrawOn(cpu, drawing, maybeAbsent);
 }
 } // namespace cudaseg::nuclei

@@ -12,18 +12,18 @@ inline constexpr int Rays = 16;
 enum Term
 {
   Length,
-  Inside,  ///< The level in a band within the border,
+  Inside,  ///< The strength in a band within the border,
   Outside, ///< and in one beyond it.
   InsideSquared,
   OutsideSquared,
-  Core,     ///< The level near the centre.
-  Step,     ///< Whether the level drops at the border, from -1 to 1,
+  Core,     ///< The strength near the centre.
+  Step,     ///< Whether the strength drops at the border, from -1 to 1,
   WideStep, ///< and from well inside to well outside.
   Rise,     ///< By how much it rises there instead.
   Across,   ///< The gradient's size across the border,
   Along,    ///< and along it.
   Facing,   ///< Whether the gradient points inwards, from -1 to 1.
-  Skirt,    ///< How much the level still changes outside.
+  Skirt,    ///< How much the strength still changes outside.
   Crowding, ///< Stain that goes on outside.
   Dip,      ///< How much paler it gets towards the centre.
   TermCount
@@ -72,18 +72,20 @@ AddRay(const Map & map, const Ellipse & e, Ray ray, const TAdd & add)
   const float  length = sqrtf(tangent.x * tangent.x + tangent.y * tangent.y);
   const float  inverse = 1 / length;
   const Offset normal{ tangent.y * inverse, -tangent.x * inverse };
-  const auto   levelAt = [&](float steps) { return map.At(e, point.x + steps * normal.x, point.y + steps * normal.y); };
+  const auto   strengthAt = [&](float steps) {
+    return map.At(e, point.x + steps * normal.x, point.y + steps * normal.y);
+  };
 
-  const float deep = levelAt(-Min(2.5F * Steps, static_cast<float>(e.mean) - e.Excess()));
-  const float inner = levelAt(-Steps);
-  const float outer = levelAt(Steps);
-  const float beyond = levelAt(2.5F * Steps);
-  const float core = map.At(e, ray.coreDepth * point.x, ray.coreDepth * point.y);
-  const Slope slope = map.SlopeAt(e, point.x, point.y);
-  const float inwards = -(slope.dx * normal.x + slope.dy * normal.y);
-  const float along = fabsf(slope.dx * normal.y - slope.dy * normal.x);
-  const float inside = 0.5F * (inner + deep);
-  const float outside = 0.5F * (outer + beyond);
+  const float     deep = strengthAt(-Min(2.5F * Steps, static_cast<float>(e.mean) - e.Excess()));
+  const float     inner = strengthAt(-Steps);
+  const float     outer = strengthAt(Steps);
+  const float     beyond = strengthAt(2.5F * Steps);
+  const float     core = map.At(e, ray.coreDepth * point.x, ray.coreDepth * point.y);
+  const MapSample slope = map.SampleAt(e, point.x, point.y);
+  const float     inwards = -(slope.dx * normal.x + slope.dy * normal.y);
+  const float     along = fabsf(slope.dx * normal.y - slope.dy * normal.x);
+  const float     inside = 0.5F * (inner + deep);
+  const float     outside = 0.5F * (outer + beyond);
 
   const bool  isSeen = map.Shows(e.x + static_cast<int32_t>(point.x), e.y + static_cast<int32_t>(point.y));
   const float weight = (isSeen ? float{ UnitTerm } : 0.0F) * length * (1 / static_cast<float>(e.mean));

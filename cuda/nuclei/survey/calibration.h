@@ -5,7 +5,7 @@
 
 namespace cudaseg::nuclei
 {
-/** What turns a slide's colours into stain, and stain into the levels of the map. */
+/** What turns a slide's colours into stain, and stain into the strengths of the map. */
 struct Calibration
 {
   bool  isColour = false;
@@ -13,7 +13,7 @@ struct Calibration
   float eosin = 0;   ///< The density in red that is taken away for each unit of density in green.
   float zero = 0;    ///< The stain of the usual background.
   float unit = 1;    ///< How much more the usual nucleus has.
-  float noise = 0;   ///< The level that noise reaches. No ellipse is born below it.
+  float noise = 0;   ///< The strength that noise reaches. No ellipse is born below it.
 
   /** Optical density, with an allowance for stray light that keeps the noise of dark pixels down. */
   CUDASEG_HD float
@@ -33,16 +33,16 @@ struct Calibration
   }
 
   CUDASEG_HD float
-  LevelOfHaematoxylin(float stain) const
+  StrengthOfHaematoxylin(float stain) const
   {
     return (stain - zero) / unit;
   }
 
   /** Nuclei of one image differ greatly in brightness, and the logarithm gives them like edges. */
   CUDASEG_HD float
-  LevelOfBrightness(float brightness) const
+  StrengthOfBrightness(float brightness) const
   {
-    constexpr float Knee = 0.7F; // Below this share of the usual brightness, the level is nearly in proportion.
+    constexpr float Knee = 0.7F; // Below this share of the usual brightness, the strength is nearly in proportion.
     return portable::Log(1 + Clamp((brightness - zero) / (unit * Knee), -0.5F, 1e6F)) / portable::Log(1 + 1 / Knee);
   }
 };

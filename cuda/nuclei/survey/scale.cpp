@@ -22,7 +22,7 @@ Trial
 TryGrid(Context & context, const NucleusSource & source, Setting setting)
 {
   constexpr size_t Searched = 4;
-  Survey           survey = TakeSurvey(context, source, setting.stain, setting.grid, 2 * Searched);
+  StainSurvey      survey = SurveyStain(context, source, setting.stain, setting.grid, 2 * Searched);
   setting.calibration = survey.calibration;
   survey.patches.resize(std::min(survey.patches.size(), Searched));
   std::vector<std::pair<double, double>> found;
@@ -41,10 +41,10 @@ TryGrid(Context & context, const NucleusSource & source, Setting setting)
       explained += squared * record.score;
       total += found.back().second;
     }
-    std::vector<float> levels(patch.Count());
-    context.CopyOut(levels.data(), planes.second.Data(), planes.second.Bytes());
-    stained +=
-      static_cast<double>(std::count_if(levels.begin(), levels.end(), [](float level) { return level > 0.5F; }));
+    std::vector<float> strengths(patch.Count());
+    context.CopyOut(strengths.data(), planes.second.Data(), planes.second.Bytes());
+    stained += static_cast<double>(
+      std::count_if(strengths.begin(), strengths.end(), [](float strength) { return strength > 0.5F; }));
   }
   std::sort(found.begin(), found.end());
   double sum = 0;
@@ -120,7 +120,7 @@ WorkingPixel(const NucleusOptions & options, double preferred)
 }
 
 Setting
-Settle(Context & context, const NucleusSource & source, const NucleusOptions & options)
+ChooseSetting(Context & context, const NucleusSource & source, const NucleusOptions & options)
 {
   // Nuclei of cultured cells are several times as wide as those of tissue, so fluorescence is always measured.
   const double pixel =
@@ -128,7 +128,7 @@ Settle(Context & context, const NucleusSource & source, const NucleusOptions & o
   Setting setting{
     options.stain, GridFor(source, options, pixel), {}, ModelFor(options, source.hasProbability), options.seed
   };
-  setting.calibration = TakeSurvey(context, source, options.stain, setting.grid, PatchesForSlide).calibration;
+  setting.calibration = SurveyStain(context, source, options.stain, setting.grid, PatchesForSlide).calibration;
   if (options.minimumRadius > 0)
   {
     setting.leastRadius = std::max(static_cast<float>(options.minimumRadius / pixel), 1.0F);

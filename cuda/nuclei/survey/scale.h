@@ -21,5 +21,5 @@ WorkingPixel(const NucleusOptions & options, double preferred);
 
 /** Chooses the working grid, and surveys the image on it. */
 Setting
-Settle(Context & context, const NucleusSource & source, const NucleusOptions & options);
+ChooseSetting(Context & context, const NucleusSource & source, const NucleusOptions & options);
 } // namespace cudaseg::nuclei

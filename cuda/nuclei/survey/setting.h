@@ -12,7 +12,7 @@ namespace cudaseg::nuclei
 struct Model
 {
   Energy energy;
-  float  faintestBirth;      ///< No ellipse is born below this level. The rate is full from 0.4 above it.
+  float  faintestBirth;      ///< No ellipse is born below this strength. The rate is full from 0.4 above it.
   float  overlapWeight = 4;  ///< The energy of being wholly covered,
   float  freeOverlap = 0.1F; ///< less this share.
 
@@ -25,11 +25,11 @@ struct Model
   float logDeltaStep = -0.4F;
   float coveredBirths = 0.3F; ///< The share of births that are left inside an ellipse.
 
-  // Steps of the local search: for every newborn, for those that it brings below `hopeless`, and for survivors.
+  // Steps of the local search: for every newborn, for those that it brings below `poorEnergy`, and for survivors.
   int   newbornSteps = 12;
-  int   hopefulSteps = 28;
+  int   keptNewbornSteps = 28;
   int   survivorSteps = 18;
-  float hopeless = 0.5F;
+  float poorEnergy = 0.5F;
 
   // It stops with fewer than one change for this many survivors, but not by chance while it is hot.
   int stopRatio = 500;

@@ -241,7 +241,7 @@ CalibrateBrightness(const Samples & samples)
     return std::nullopt;
   }
   calibration.unit = Quantile(values, 0.5) - calibration.zero;
-  calibration.noise = calibration.LevelOfBrightness(calibration.zero + 3 * noise);
+  calibration.noise = calibration.StrengthOfBrightness(calibration.zero + 3 * noise);
 
   // Clipped noise looks less than it is. Nuclei are either rare and far brighter than the rest, or level.
   const bool areRare = calibration.unit > 4 * (Quantile(samples.first, 0.9) - calibration.zero);
@@ -314,8 +314,8 @@ TissueInLast(const Samples & samples, bool isColour)
 }
 } // namespace
 
-Survey
-TakeSurvey(Context & context, const NucleusSource & source, Stain stain, const Grid & grid, int enough)
+StainSurvey
+SurveyStain(Context & context, const NucleusSource & source, Stain stain, const Grid & grid, int enough)
 {
   const bool    isColour = stain == Stain::HE;
   const Box     whole = grid.Whole();
@@ -351,7 +351,7 @@ TakeSurvey(Context & context, const NucleusSource & source, Stain stain, const G
   Calibration blank;
   blank.noise = std::numeric_limits<float>::infinity();
   const Calibration calibration = isColour ? CalibrateColour(samples) : CalibrateWithoutSpecks(samples).value_or(blank);
-  Survey            survey{ calibration, {} };
+  StainSurvey       survey{ calibration, {} };
   survey.calibration.noise = source.hasProbability ? 0 : calibration.noise;
   std::vector<std::pair<int64_t, size_t>> ranks;
   for (size_t patch = 0; !isColour && patch < samples.patches.size(); ++patch)

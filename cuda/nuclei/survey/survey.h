@@ -9,15 +9,15 @@
 namespace cudaseg::nuclei
 {
 /** What a sample of an image shows. */
-struct Survey
+struct StainSurvey
 {
   Calibration      calibration;
   std::vector<Box> patches; ///< Of the working grid: those that were read, with the most stained first.
 };
 
 /** Reads patches that are spread evenly over the image, until it has seen `enough` patches' worth of tissue. */
-Survey
-TakeSurvey(Context & context, const NucleusSource & source, Stain stain, const Grid & grid, int enough);
+StainSurvey
+SurveyStain(Context & context, const NucleusSource & source, Stain stain, const Grid & grid, int enough);
 
 inline constexpr int64_t PatchSize = 128;
 inline constexpr int     PatchesForSlide = 64;

@@ -6,10 +6,11 @@
 
 namespace cudaseg::ray_tracing
 {
-/** The least-squares slope of the nearness along a line of 9 pixels, as a fraction that can be summed over lines. */
+/** The least-squares slope of the inverseDepth along a line of 9 pixels, as a fraction that can be summed over lines.
+ */
 struct FitLines
 {
-  const int32_t * nearness;
+  const int32_t * inverseDepth;
   int32_t         stride;
   float *         covariances;
   float *         variances;
@@ -25,7 +26,7 @@ struct FitLines
     CUDASEG_UNROLLED
     for (int k = -Guard; k <= Guard; ++k)
     {
-      const int32_t value = nearness[at + k * stride];
+      const int32_t value = inverseDepth[at + k * stride];
       const int32_t isValid = value != 0 ? 1 : 0;
       count += isValid;
       offsets += isValid * k;
@@ -42,7 +43,7 @@ struct FitLines
  * constant on it, and equally noisy near and far. */
 struct SumLines
 {
-  const int32_t * nearness;
+  const int32_t * inverseDepth;
   int32_t         stride;
   const float *   covariances;
   const float *   variances;
@@ -59,8 +60,8 @@ struct SumLines
       const int32_t line = at + k * stride;
       const float   lineCovariance = covariances[line];
       const float   lineVariance = variances[line];
-      covariance += nearness[line] != 0 ? lineCovariance : 0.0F;
-      variance += nearness[line] != 0 ? lineVariance : 0.0F;
+      covariance += inverseDepth[line] != 0 ? lineCovariance : 0.0F;
+      variance += inverseDepth[line] != 0 ? lineVariance : 0.0F;
     }
     channel[at] = FeatureOf(covariance * SlopeGain / Max(variance, 1.0F));
   }
@@ -139,9 +140,9 @@ struct MarkJumps
   CUDASEG_HD bool
   IsJump(int32_t at, int32_t stride) const
   {
-    const int32_t before = picture.nearness[at - stride];
-    const int32_t here = picture.nearness[at];
-    const int32_t after = picture.nearness[at + stride];
+    const int32_t before = picture.inverseDepth[at - stride];
+    const int32_t here = picture.inverseDepth[at];
+    const int32_t after = picture.inverseDepth[at + stride];
     const int32_t bend = before + after - 2 * here;
     return (Min(before, after) != 0) & (Max(bend, -bend) > 10 * static_cast<int32_t>(CountsPerDepthNoise) + here / 160);
   }
@@ -222,7 +223,7 @@ FindHoles(TExecutor executor, const RayFrame & frame, const Picture & picture)
   markNotFinite(frame.edges, 1, 1);
   if (frame.depth)
   {
-    mark(HasNoDepth{ picture.nearness });
+    mark(HasNoDepth{ picture.inverseDepth });
   }
   else if (frame.mask != nullptr)
   {
@@ -248,15 +249,19 @@ MakePictureOn(TExecutor        executor,
   {
     VisitPixels(*frame.depth, [&](const auto * depth) {
       using Rule = ReadDepth<Pointee<decltype(depth)>>;
-      ForEachVoxel(executor, "rays: depth", grid, Rule{ depth, frame.mask, scaling.nearnessScale, picture.nearness });
+      ForEachVoxel(
+        executor, "rays: depth", grid, Rule{ depth, frame.mask, scaling.inverseDepthScale, picture.inverseDepth });
     });
     for (int axis = 0; axis < 2; ++axis)
     {
       int16_t * slopes = picture.Channel(picture.valueChannels + axis);
       float *   variances = lines + grid.size;
-      ForEachVoxel(executor, "rays: lines", grid, FitLines{ picture.nearness, grid.Stride(axis), lines, variances });
       ForEachVoxel(
-        executor, "rays: slopes", grid, SumLines{ picture.nearness, grid.Stride(1 - axis), lines, variances, slopes });
+        executor, "rays: lines", grid, FitLines{ picture.inverseDepth, grid.Stride(axis), lines, variances });
+      ForEachVoxel(executor,
+                   "rays: slopes",
+                   grid,
+                   SumLines{ picture.inverseDepth, grid.Stride(1 - axis), lines, variances, slopes });
     }
   }
   if (frame.edges)
@@ -309,9 +314,9 @@ struct FillGuards
       }
       picture.flux[at] = HoleFlux;
       picture.owners[at] = Hole;
-      if (picture.nearness != nullptr)
+      if (picture.inverseDepth != nullptr)
       {
-        picture.nearness[at] = 0;
+        picture.inverseDepth[at] = 0;
       }
     }
   }

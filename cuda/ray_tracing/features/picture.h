@@ -27,7 +27,7 @@ struct Picture
 
   int16_t *  features; ///< Channel after channel.
   uint16_t * flux;
-  int32_t *  nearness; ///< Inverse depth in counts, and 0 in holes. Null without depth.
+  int32_t *  inverseDepth; ///< Inverse depth in counts, and 0 in holes. Null without depth.
 
   /** The seed whose ray came first, below the number of its step. So the least claim wins, in any order. */
   uint32_t * owners;
@@ -75,14 +75,14 @@ struct Limits
   Limit clash;
   float border;     ///< The height of an edge map that keeps two regions apart.
   float planeScale; ///< Of the tolerance for planes.
-  float keenness;   ///< What the sensitivity adds to the score of a merge.
+  float scoreBias;  ///< What the sensitivity adds to the score of a merge.
   float noiseScore; ///< Much flux is texture rather than noise, and should not hide as much.
 
-  /** How far from its plane a point may lie, in counts of nearness. */
+  /** How far from its plane a point may lie, in counts of inverseDepth. */
   CUDASEG_HD float
-  PlaneTolerance(float nearness) const
+  PlaneTolerance(float inverseDepth) const
   {
-    return planeScale * (PlaneNoise * CountsPerDepthNoise + PlaneShare * nearness);
+    return planeScale * (PlaneNoise * CountsPerDepthNoise + PlaneShare * inverseDepth);
   }
 };
 

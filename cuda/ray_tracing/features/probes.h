@@ -4,9 +4,9 @@
 #include "primitives/atomic.h"
 #include "cudaseg/primitives/for_each.h"
 #include "primitives/order_key.h"
-#include "ray_tracing/features/levels.h"
+#include "ray_tracing/features/estimates.h"
 
-// Takes what levels.h needs to know of a frame.
+// Takes what estimates.h needs to know of a frame.
 namespace cudaseg::ray_tracing
 {
 /** The n-th point of a low-discrepancy sequence in a box: multiples of the powers of 1 / 1.2207, the root of
@@ -93,7 +93,7 @@ struct ProbeFlux
     const Grid::Point at = ProbePoint(grid, probe);
     const uint16_t    flux = picture.flux[grid.At(at.x, at.y, at.z)];
     // The flux of a jump in depth spreads as far as the fit of a slope.
-    const int32_t far = picture.nearness != nullptr ? 3 * Guard : 3;
+    const int32_t far = picture.inverseDepth != nullptr ? 3 * Guard : 3;
     const auto    isFlat = [&](int32_t dx, int32_t dy, int32_t dz) {
       const int32_t x = Clamp(at.x + dx, 0, grid.nx - 1);
       const int32_t y = Clamp(at.y + dy, 0, grid.ny - 1);
@@ -203,7 +203,7 @@ public:
       const double perMetre = options.camera.unitsPerMetre;
       const double noise =
         EstimateDepthNoise(m_Workspace, options.thresholds.depthNoise / perMetre, !m_Frame.depth->Type().isFloat);
-      scaling.nearnessScale = CountsPerDepthNoise / noise;
+      scaling.inverseDepthScale = CountsPerDepthNoise / noise;
       m_Units.depthNoise = noise * perMetre;
     }
     return scaling;

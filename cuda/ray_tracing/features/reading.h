@@ -80,7 +80,7 @@ struct Scaling
   double valueScale = 1; ///< For colour it makes white 1.
   double edgeOrigin = 0;
   double edgeScale = 1;
-  double nearnessScale = 1; ///< Nearness is this over the depth.
+  double inverseDepthScale = 1; ///< InverseDepth is this over the depth.
 };
 
 template <typename T>
@@ -195,7 +195,7 @@ struct ReadEdges
 };
 
 /** The sums of a plane's fit hold the squares of 2^26 of these. */
-inline constexpr double LargestNearness = 1 << 18;
+inline constexpr double LargestInverseDepth = 1 << 18;
 
 template <typename T>
 struct ReadDepth
@@ -203,13 +203,13 @@ struct ReadDepth
   const T *       depth;
   const uint8_t * mask;
   double          scale;
-  int32_t *       nearness;
+  int32_t *       inverseDepth;
 
   CUDASEG_HD void
   operator()(int64_t source, int32_t at) const
   {
     const bool isValid = IsDepth(depth[source]) && (mask == nullptr || mask[source] != 0);
-    nearness[at] = isValid ? static_cast<int32_t>(Clamp(scale / depth[source] + 0.5, 1.0, LargestNearness)) : 0;
+    inverseDepth[at] = isValid ? static_cast<int32_t>(Clamp(scale / depth[source] + 0.5, 1.0, LargestInverseDepth)) : 0;
   }
 };
 
@@ -227,12 +227,12 @@ struct IsMasked
 
 struct HasNoDepth
 {
-  const int32_t * nearness;
+  const int32_t * inverseDepth;
 
   CUDASEG_HD bool
   operator()(int64_t, int32_t at) const
   {
-    return nearness[at] == 0;
+    return inverseDepth[at] == 0;
   }
 };
 

@@ -20,13 +20,13 @@ struct Labelling
 {
   Net              net;
   uint32_t *       open;    ///< Valid, and without a label. Only a word's own thread reads it.
-  uint32_t *       calm;    ///< Not an edge or a hole.
+  uint32_t *       lowFlux; ///< Not an edge or a hole.
   const uint32_t * settled; ///< Before this pass.
   uint32_t *       nowSettled;
 
   /** How unlike a seed a pixel is, as a square in counts. */
   CUDASEG_HD float
-  Unlikeness(int32_t at, uint32_t seed) const
+  SquaredDifference(int32_t at, uint32_t seed) const
   {
     const Picture & picture = net.picture;
     const float *   means = net.MeansOf(seed);
@@ -35,13 +35,13 @@ struct Labelling
     {
       sum += Squared(static_cast<float>(picture.Channel(c)[at]) - means[c]);
     }
-    if (picture.nearness != nullptr)
+    if (picture.inverseDepth != nullptr)
     {
       const Grid::Point point = picture.grid.PointAt(at);
-      const auto        nearness = static_cast<float>(picture.nearness[at]);
-      const float       height = nearness - net.PlaneAt(seed, static_cast<float>(point.x), static_cast<float>(point.y));
+      const auto        inverseDepth = static_cast<float>(picture.inverseDepth[at]);
+      const float height = inverseDepth - net.PlaneAt(seed, static_cast<float>(point.x), static_cast<float>(point.y));
       // So that the last round takes points as far as three tolerances from the plane.
-      sum += Squared(height * LastLimit() / (3 * net.limits.PlaneTolerance(nearness)));
+      sum += Squared(height * LastLimit() / (3 * net.limits.PlaneTolerance(inverseDepth)));
     }
     return sum;
   }
@@ -65,21 +65,21 @@ struct StartLabelling
     const uint16_t * flux = work.net.picture.flux + word * 32;
     const auto       edge = static_cast<uint32_t>(Min(work.net.limits.edge.base, LargestFlux));
     uint32_t         open = 0;
-    uint32_t         calm = 0;
+    uint32_t         lowFlux = 0;
     uint32_t         settled = 0;
     for (uint32_t bit = 0; bit < 32; ++bit)
     {
       open |= uint32_t{ owners[bit] == Unvisited } << bit;
       settled |= uint32_t{ owners[bit] < Unvisited } << bit;
-      calm |= uint32_t{ flux[bit] <= edge } << bit;
+      lowFlux |= uint32_t{ flux[bit] <= edge } << bit;
     }
     work.open[word] = open;
-    work.calm[word] = calm;
+    work.lowFlux[word] = lowFlux;
     work.nowSettled[word] = settled;
   }
 };
 
-/** The first stage. Each calm pixel sends a ray each way along each axis, all in step, and joins the first seed that
+/** The first stage. Each lowFlux pixel sends a ray each way along each axis, all in step, and joins the first seed that
  * one meets and that is like it. A ray ends on an edge, or on a seed that is not. */
 struct ReachNet
 {
@@ -94,7 +94,7 @@ struct ReachNet
     const float     limit = Squared(ReachLimit * work.net.limits.noise);
     uint32_t        open = wasOpen;
     uint32_t        alive[6];
-    uint32_t        any = open & work.calm[word];
+    uint32_t        any = open & work.lowFlux[word];
     for (uint32_t & rays : alive)
     {
       rays = any;
@@ -115,13 +115,13 @@ struct ReachNet
         {
           const int32_t  at = first + LowestBit(hits);
           const uint32_t seed = picture.SeedIn(picture.owners[at + offset]);
-          if (work.Unlikeness(at, seed) <= limit)
+          if (work.SquaredDifference(at, seed) <= limit)
           {
             picture.owners[at] = seed;
             open &= ~(1U << (at & 31));
           }
         }
-        alive[way] &= open & ~settled & BitsAt(work.calm, first + offset);
+        alive[way] &= open & ~settled & BitsAt(work.lowFlux, first + offset);
         any |= alive[way];
       }
     }
@@ -177,9 +177,9 @@ struct Spread
           const int      way = LowestBit(ways);
           const int32_t  stride = picture.grid.Stride(way / 2);
           const uint32_t seed = picture.SeedIn(picture.owners[way % 2 == 0 ? at - stride : at + stride]);
-          const float    unlikeness = work.Unlikeness(at, seed);
-          best = unlikeness < least ? seed : best;
-          least = Min(least, unlikeness);
+          const float    difference = work.SquaredDifference(at, seed);
+          best = difference < least ? seed : best;
+          least = Min(least, difference);
         }
         picture.owners[at] = best;
         joined |= uint32_t{ best != Unvisited } << bit;

@@ -11,9 +11,9 @@ struct Border
 {
   uint64_t pair; ///< The lower region above the higher; 0 in an empty slot.
   uint32_t faces;
-  uint32_t kinFaces; ///< Those between seeds that are kin.
-  uint64_t flux;     ///< Summed over the faces.
-  uint64_t contrast; ///< So is the difference between the means on its sides.
+  uint32_t linkableFaces; ///< Those between seeds that are unlimitedSets.
+  uint64_t flux;          ///< Summed over the faces.
+  uint64_t contrast;      ///< So is the difference between the means on its sides.
 
   CUDASEG_HD uint32_t
   Lower() const
@@ -91,9 +91,9 @@ struct Borders
       {
         Atom::Add(&slot.faces, sums.faces);
         Atom::Add(&slot.flux, sums.flux);
-        if (sums.kinFaces != 0)
+        if (sums.linkableFaces != 0)
         {
-          Atom::Add(&slot.kinFaces, sums.kinFaces);
+          Atom::Add(&slot.linkableFaces, sums.linkableFaces);
         }
         if (sums.contrast != 0)
         {
@@ -167,12 +167,12 @@ struct SumRuns
     for (uint64_t i = 0; i < count; ++i)
     {
       const uint64_t column = first.x + i;
-      const auto     nearness = static_cast<uint64_t>(runs.picture.nearness[begin + i]);
+      const auto     inverseDepth = static_cast<uint64_t>(runs.picture.inverseDepth[begin + i]);
       x += column;
-      w += nearness;
+      w += inverseDepth;
       xx += column * column;
-      xw += column * nearness;
-      ww += nearness * nearness;
+      xw += column * inverseDepth;
+      ww += inverseDepth * inverseDepth;
     }
     const uint64_t terms[PlaneMoments::Sums] = { x, y * count, w, xx, x * y, y * y * count, xw, y * w, ww };
     for (const uint64_t term : terms)
@@ -225,12 +225,13 @@ struct FindBorders
 {
   Runs             runs;
   Borders          borders;
-  const uint32_t * kin; ///< Each seed's root, or null.
+  const uint32_t * unlimitedSets; ///< Each seed's root, or null.
 
   CUDASEG_HD bool
-  AreKin(uint32_t a, uint32_t b) const
+  AreLinkable(uint32_t a, uint32_t b) const
   {
-    return kin != nullptr && Max(a, b) < static_cast<uint32_t>(runs.picture.grid.Seeds()) && kin[a] == kin[b];
+    return unlimitedSets != nullptr && Max(a, b) < static_cast<uint32_t>(runs.picture.grid.Seeds()) &&
+           unlimitedSets[a] == unlimitedSets[b];
   }
 
   CUDASEG_HD void
@@ -248,9 +249,9 @@ struct FindBorders
         flux += Max(picture.flux[at], picture.flux[at - stride]);
       }
       const auto faces = static_cast<uint32_t>(end - begin);
-      const bool areKin = AreKin(picture.owners[begin], picture.owners[begin - stride]);
+      const bool areLinkable = AreLinkable(picture.owners[begin], picture.owners[begin - stride]);
       borders.Add<TExecutor>(
-        runs.PieceAt(begin), runs.PieceAt(begin - stride), { 0, faces, areKin ? faces : 0, flux, 0 });
+        runs.PieceAt(begin), runs.PieceAt(begin - stride), { 0, faces, areLinkable ? faces : 0, flux, 0 });
     });
   }
 };

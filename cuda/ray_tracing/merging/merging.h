@@ -69,7 +69,7 @@ struct SetContrast
 };
 
 /** What a round merges: pairs that score below a limit, or, with a minimum size, any region under it. */
-struct Aim
+struct MergeGoal
 {
   float    limit;
   uint64_t minimumSize;
@@ -78,9 +78,9 @@ struct Aim
 template <typename TExecutor>
 struct Choose
 {
-  Scorer  scorer;
-  Borders borders;
-  Aim     aim;
+  Scorer    scorer;
+  Borders   borders;
+  MergeGoal goal;
 
   CUDASEG_HD void
   operator()(int64_t slot) const
@@ -92,7 +92,7 @@ struct Choose
       return;
     }
     const auto chooses = [&](uint32_t region) {
-      return aim.minimumSize == 0 || regions.SumsOf(region)[Regions::Area] < aim.minimumSize;
+      return goal.minimumSize == 0 || regions.SumsOf(region)[Regions::Area] < goal.minimumSize;
     };
     const bool lowerChooses = chooses(border.Lower());
     const bool higherChooses = chooses(border.Higher());
@@ -101,7 +101,7 @@ struct Choose
       return;
     }
     const float score = scorer(border);
-    if (aim.minimumSize == 0 && !(score < aim.limit))
+    if (goal.minimumSize == 0 && !(score < goal.limit))
     {
       return;
     }
@@ -121,7 +121,7 @@ template <typename TExecutor>
 struct Join
 {
   Regions   regions;
-  Aim       aim;
+  MergeGoal goal;
   Tallies * tallies;
 
   CUDASEG_HD void
@@ -135,7 +135,7 @@ struct Join
     const auto     other = static_cast<uint32_t>(regions.choices[region]);
     const uint64_t own = regions.SumsOf(region)[Regions::Area];
     const uint64_t theirs = regions.SumsOf(other)[Regions::Area];
-    if (aim.minimumSize != 0 || own < theirs || (own == theirs && other < region))
+    if (goal.minimumSize != 0 || own < theirs || (own == theirs && other < region))
     {
       UnionFind<TExecutor, uint32_t>{ regions.sets }.Unite(region, other);
       Atomic<TExecutor>::Add(&tallies->For(region).merges, 1U);
@@ -218,7 +218,7 @@ public:
   Merger(TExecutor        executor,
          Workspace &      workspace,
          const Runs &     runs,
-         const uint32_t * kin,
+         const uint32_t * unlimitedSets,
          int64_t          pieces,
          const Scorer &   scorer)
     : m_Executor(executor)
@@ -243,7 +243,7 @@ public:
     const auto mostFlux = static_cast<uint32_t>(Min(MostTexture * scorer.limits.noise, LargestFlux));
     ForEachCostly(executor, "rays: sum runs", grid.Words(), SumRuns<TExecutor>{ runs, regions, mostFlux });
     FillTable(BorderSlotsFor(grid, pieces), [&](const Borders & table) {
-      ForEachCostly(executor, "rays: find borders", grid.Words(), FindBorders<TExecutor>{ runs, table, kin });
+      ForEachCostly(executor, "rays: find borders", grid.Words(), FindBorders<TExecutor>{ runs, table, unlimitedSets });
     });
     ForEachCostly(executor, "rays: summarise", pieces, Summarise{ regions });
     ForEachCostly(
@@ -324,11 +324,11 @@ private:
 
   /** Returns whether anything merged. */
   bool
-  Round(const Aim & aim)
+  Round(const MergeGoal & goal)
   {
     const Regions & regions = m_Scorer.regions;
-    ForEachCostly(m_Executor, "rays: choose", m_Borders.size, Choose<TExecutor>{ m_Scorer, m_Borders, aim });
-    ForEach(m_Executor, "rays: join", m_Count, Join<TExecutor>{ regions, aim, m_Tallies });
+    ForEachCostly(m_Executor, "rays: choose", m_Borders.size, Choose<TExecutor>{ m_Scorer, m_Borders, goal });
+    ForEach(m_Executor, "rays: join", m_Count, Join<TExecutor>{ regions, goal, m_Tallies });
     if (m_Executor.context.Read(m_Tallies).Total().merges == 0)
     {
       return false;

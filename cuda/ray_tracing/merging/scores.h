@@ -42,7 +42,7 @@ struct Scorer
                              SpreadDifference * Squared(a[Regions::Spread] - b[Regions::Spread]);
     const float smaller = Min(a[Regions::Area], b[Regions::Area]);
     const float cells = 1 / (cellArea / a[Regions::Area] + cellArea / b[Regions::Area] + 1 / LargestCells);
-    return MergeBias + limits.keenness + limits.noiseScore +
+    return MergeBias + limits.scoreBias + limits.noiseScore +
            BorderWeight * Log(Max(flux - InnerShare * calmer, 0.0F) * perNoise + BorderFloor) +
            ContrastWeight * Log(contrast * perNoise + 0.1F) +
            DifferenceWeight * 0.5F * Log(difference * Squared(perNoise) + 0.01F) +
@@ -60,7 +60,7 @@ struct Scorer
     const float flux = static_cast<float>(border.flux) / static_cast<float>(border.faces);
     const float height = Max(flux - Min(a[Regions::Texture], b[Regions::Texture]), 1.0F);
     const float size = Min(Min(a[Regions::Area], b[Regions::Area]) / (2 * cellArea), 1.0F);
-    return limits.keenness + portable::Log(height * sqrtf(size) / limits.border);
+    return limits.scoreBias + portable::Log(height * sqrtf(size) / limits.border);
   }
 
   /** How much farther the points of either lie from a plane through both than from their own, over the tolerance.
@@ -78,7 +78,7 @@ struct Scorer
       const float width = Clamp(smoothness, StepShare, part.n * 8 < a.n + b.n ? MostWarp : 1);
       return static_cast<float>(part.MeanSquareFrom(joint) - part.MeanSquareFrom(part.Fit())) /
              Squared(width * limits.PlaneTolerance(static_cast<float>(part.w))) /
-             (1 + DoubtfulCells * cellArea / static_cast<float>(part.n));
+             (1 + SmallRegionCells * cellArea / static_cast<float>(part.n));
     };
     return 0.5F * portable::Log(Max(Max(excess(a), excess(b)), 1e-6F));
   }
@@ -88,7 +88,7 @@ struct Scorer
   {
     const float * a = regions.SummaryOf(border.Lower());
     const float * b = regions.SummaryOf(border.Higher());
-    const bool    areAlike = regions.channels == 0 || border.kinFaces > border.faces / 2;
+    const bool    areAlike = regions.channels == 0 || border.linkableFaces > border.faces / 2;
     const float   score = hasEdges ? ByEdges(border, a, b) : (areAlike ? -100 : ByValues(border, a, b));
     return regions.hasDepth ? Max(score, ByPlanes(border)) : score;
   }

@@ -11,14 +11,14 @@ namespace cudaseg::ray_tracing
 enum class Verdict
 {
   Link,
-  Kin, ///< Only the link limit parts them.
-  Pass,
+  BeyondLinkLimit, ///< Only the link limit parts them.
+  Unlike,
   Clash
 };
 
 /** What two seeds make of each other where they meet. It is the same both ways round. */
 CUDASEG_HD inline Verdict
-Judge(const Net & net, uint32_t a, uint32_t b)
+CompareSeeds(const Net & net, uint32_t a, uint32_t b)
 {
   const float * first = net.MeansOf(a);
   const float * second = net.MeansOf(b);
@@ -30,9 +30,9 @@ Judge(const Net & net, uint32_t a, uint32_t b)
   const float texture = Min(net.seeds[a].texture, net.seeds[b].texture);
   if (difference > Squared(net.limits.link.At(texture)))
   {
-    return difference > Squared(net.limits.clash.At(texture)) ? Verdict::Clash : Verdict::Pass;
+    return difference > Squared(net.limits.clash.At(texture)) ? Verdict::Clash : Verdict::Unlike;
   }
-  if (net.picture.nearness != nullptr)
+  if (net.picture.inverseDepth != nullptr)
   {
     const float x = static_cast<float>(net.seeds[a].x + net.seeds[b].x) * 0.5F;
     const float y = static_cast<float>(net.seeds[a].y + net.seeds[b].y) * 0.5F;
@@ -40,7 +40,7 @@ Judge(const Net & net, uint32_t a, uint32_t b)
     const float other = net.PlaneAt(b, x, y);
     if (Squared(one - other) > Squared(0.5F * net.limits.PlaneTolerance(Min(one, other))))
     {
-      return Verdict::Pass;
+      return Verdict::Unlike;
     }
   }
   if (const int32_t side = net.linkLimit; side != 0)
@@ -49,7 +49,7 @@ Judge(const Net & net, uint32_t a, uint32_t b)
     const Grid::Point q = net.picture.grid.CellOf(static_cast<int32_t>(b));
     if (p.x / side != q.x / side || p.y / side != q.y / side || p.z / side != q.z / side)
     {
-      return Verdict::Kin;
+      return Verdict::BeyondLinkLimit;
     }
   }
   return Verdict::Link;
@@ -58,16 +58,16 @@ Judge(const Net & net, uint32_t a, uint32_t b)
 /** Links two seeds if they agree. Returns false if they clash. */
 template <typename TExecutor>
 CUDASEG_HD bool
-Meet(const Net & net, uint32_t a, uint32_t b)
+LinkIfAlike(const Net & net, uint32_t a, uint32_t b)
 {
-  const Verdict verdict = Judge(net, a, b);
+  const Verdict verdict = CompareSeeds(net, a, b);
   if (verdict == Verdict::Link)
   {
     UnionFind<TExecutor, uint32_t>{ net.sets }.Unite(a, b);
   }
-  if (net.kin != nullptr && (verdict == Verdict::Link || verdict == Verdict::Kin))
+  if (net.unlimitedSets != nullptr && (verdict == Verdict::Link || verdict == Verdict::BeyondLinkLimit))
   {
-    UnionFind<TExecutor, uint32_t>{ net.kin }.Unite(a, b);
+    UnionFind<TExecutor, uint32_t>{ net.unlimitedSets }.Unite(a, b);
   }
   return verdict != Verdict::Clash;
 }
@@ -89,7 +89,7 @@ Walk(const Net & net, uint32_t seed, int ray, const TVisit & visit)
   }
 }
 
-/** With the mean slopes, the mean nearness along a seed's rays settles its plane. */
+/** With the mean slopes, the mean inverseDepth along a seed's rays settles its plane. */
 struct FitSeedPlane
 {
   Net net;
@@ -103,9 +103,9 @@ struct FitSeedPlane
     {
       return;
     }
-    const int32_t * nearness = net.picture.nearness;
+    const int32_t * inverseDepth = net.picture.inverseDepth;
     int32_t         count = 1;
-    int32_t         sum = nearness[own.at];
+    int32_t         sum = inverseDepth[own.at];
     int32_t         sumX = 0;
     int32_t         sumY = 0;
     for (int ray = 0; ray < RaysPerSeed; ++ray)
@@ -117,14 +117,14 @@ struct FitSeedPlane
         (at - last == 1 || last - at == 1 ? x : y) += at > last ? 1 : -1;
         last = at;
         ++count;
-        sum += nearness[at];
+        sum += inverseDepth[at];
         sumX += x;
         sumY += y;
         return true;
       });
     }
     const float * slopes = net.MeansOf(seed) + net.picture.valueChannels;
-    own.nearness =
+    own.inverseDepth =
       MeanOf(sum, count) - (slopes[0] * MeanOf(sumX, count) + slopes[1] * MeanOf(sumY, count)) * (1 / SlopeGain);
   }
 };
@@ -150,7 +150,7 @@ struct MeetRays
           return true;
         }
         last = other;
-        const bool goesOn = Meet<TExecutor>(net, seed, other);
+        const bool goesOn = LinkIfAlike<TExecutor>(net, seed, other);
         length = goesOn ? length : step - 1;
         return goesOn;
       });
@@ -187,7 +187,7 @@ struct EndRays
 
 /** Whether the owners of two neighbours are different seeds. */
 CUDASEG_HD inline bool
-AreRivals(const Picture & picture, uint32_t one, uint32_t other)
+HaveDifferentSeeds(const Picture & picture, uint32_t one, uint32_t other)
 {
   return (Max(one, other) < Unvisited) & (picture.SeedIn(one ^ other) != 0);
 }
@@ -205,7 +205,7 @@ struct EnforceConnectivity
     const uint32_t b = net.picture.SeedIn(other);
     if (Atomic<TExecutor>::Load(net.sets + a) != Atomic<TExecutor>::Load(net.sets + b))
     {
-      Meet<TExecutor>(net, a, b);
+      LinkIfAlike<TExecutor>(net, a, b);
     }
   }
 
@@ -215,7 +215,7 @@ struct EnforceConnectivity
     const uint32_t * owner = net.picture.owners + at;
     for (int axis = 0; axis < net.picture.grid.Axes(); ++axis)
     {
-      if (const uint32_t other = owner[net.picture.grid.Stride(axis)]; AreRivals(net.picture, *owner, other))
+      if (const uint32_t other = owner[net.picture.grid.Stride(axis)]; HaveDifferentSeeds(net.picture, *owner, other))
       {
         Link(*owner, other);
       }

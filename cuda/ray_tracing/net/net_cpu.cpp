@@ -185,7 +185,7 @@ MeetInSeeds(const Net & shared, int64_t begin, int64_t end)
       uint16_t &     length = lengths[places[i] % RaysPerSeed];
       if (slot != other && length == steps)
       {
-        const bool goesOn = Meet<Cpu>(net, seed, other);
+        const bool goesOn = LinkIfAlike<Cpu>(net, seed, other);
         slot = goesOn ? other : slot;
         length = goesOn ? length : places[i] / RaysPerSeed;
       }
@@ -218,10 +218,10 @@ EnforceInRows(const Net & shared, int64_t begin, int64_t end)
         {
           const auto one = hn::LoadU(d, owners + x);
           const auto two = hn::LoadU(d, others + x);
-          const auto areRivals =
+          const auto differ =
             hn::And(hn::Lt(hn::Max(one, two), unvisited), hn::Ne(hn::And(one, seedBits), hn::And(two, seedBits)));
-          hn::CompressStore(one, areRivals, d, ones + count);
-          count += hn::CompressStore(two, areRivals, d, twos + count);
+          hn::CompressStore(one, differ, d, ones + count);
+          count += hn::CompressStore(two, differ, d, twos + count);
         }
         for (size_t i = 0; i < count; ++i)
         {

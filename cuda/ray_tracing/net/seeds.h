@@ -7,9 +7,9 @@ namespace cudaseg::ray_tracing
 {
 struct Seed
 {
-  int32_t at;       ///< 0 if it found no place.
-  float   texture;  ///< The flux around it, with little weight for edges.
-  float   nearness; ///< Of its plane, at x and y.
+  int32_t at;           ///< 0 if it found no place.
+  float   texture;      ///< The flux around it, with little weight for edges.
+  float   inverseDepth; ///< Of its plane, at x and y.
   int32_t x, y;
 };
 
@@ -21,11 +21,11 @@ struct Net
   int32_t linkLimit;
 
   Seed *     seeds;
-  float *    means;         ///< For each seed, of each channel along its rays.
-  uint8_t *  paths;         ///< For each seed and each step after the first, the move of each ray.
-  uint16_t * lengths;       ///< For each ray, the steps that it took before it clashed.
-  uint32_t * sets;          ///< The forest of seeds.
-  uint32_t * kin = nullptr; ///< If not null, the forest that there would be without the link limit.
+  float *    means;                   ///< For each seed, of each channel along its rays.
+  uint8_t *  paths;                   ///< For each seed and each step after the first, the move of each ray.
+  uint16_t * lengths;                 ///< For each ray, the steps that it took before it clashed.
+  uint32_t * sets;                    ///< The forest of seeds.
+  uint32_t * unlimitedSets = nullptr; ///< If not null, the forest that there would be without the link limit.
 
   CUDASEG_HD float *
   MeansOf(uint32_t seed) const
@@ -44,8 +44,9 @@ struct Net
   {
     const float * slopes = MeansOf(seed) + picture.valueChannels;
     const Seed &  own = seeds[seed];
-    return own.nearness + (slopes[0] * (x - static_cast<float>(own.x)) + slopes[1] * (y - static_cast<float>(own.y))) *
-                            (1 / SlopeGain);
+    return own.inverseDepth +
+           (slopes[0] * (x - static_cast<float>(own.x)) + slopes[1] * (y - static_cast<float>(own.y))) *
+             (1 / SlopeGain);
   }
 };
 
@@ -92,21 +93,21 @@ struct PlaceSeed
     const int32_t     first = grid.At(corner.x, corner.y, corner.z);
     const auto        positionOf = [&](const Grid::Point & p) { return first + grid.At(p.x, p.y, p.z) - grid.origin; };
 
-    // The first point that is calm, or else the calmest.
-    const auto  calm = static_cast<int32_t>(Min(net.limits.noise, LargestFlux));
+    // The first point that is lowFlux, or else the calmest.
+    const auto  lowFlux = static_cast<int32_t>(Min(net.limits.noise, LargestFlux));
     Grid::Point best{};
     int32_t     least = HoleFlux + 1;
     for (int probe = 0; probe < Probes; ++probe)
     {
       const Grid::Point point = EvenPoint(seed * Probes + probe, size);
       const int32_t     here = flux[positionOf(point)];
-      const bool        isBetter = (here < least) & (least > calm);
+      const bool        isBetter = (here < least) & (least > lowFlux);
       best = { isBetter ? point.x : best.x, isBetter ? point.y : best.y, isBetter ? point.z : best.z };
       least = isBetter ? here : least;
     }
     const float texture = TextureAround(seed, corner);
 
-    for (int move = 0; move < grid.spacing && least > calm; ++move)
+    for (int move = 0; move < grid.spacing && least > lowFlux; ++move)
     {
       const Grid::Point from = best;
       const int32_t     before = least;
@@ -131,9 +132,9 @@ struct PlaceSeed
     const bool isPlaced = static_cast<float>(least) <= Min(net.limits.edge.At(texture), LargestFlux);
     net.seeds[seed] = { isPlaced ? positionOf(best) : 0, texture, 0, corner.x + best.x, corner.y + best.y };
     net.sets[seed] = seed;
-    if (net.kin != nullptr)
+    if (net.unlimitedSets != nullptr)
     {
-      net.kin[seed] = seed;
+      net.unlimitedSets[seed] = seed;
     }
   }
 };

@@ -39,11 +39,11 @@ CheckGrowing(const GrowingOptions & options, const Shape & shape, int64_t bands)
   {
     throw Error(ErrorKind::InvalidInput, "no scale is set");
   }
-  for (size_t level = 0; level < options.scales.size(); ++level)
+  for (size_t index = 0; index < options.scales.size(); ++index)
   {
-    const double scale = options.scales[level];
+    const double scale = options.scales[index];
     Require(scale >= 0 && std::isfinite(scale), "a scale must be a finite number of 0 or more", scale);
-    Require(level == 0 || scale > options.scales[level - 1], "each scale must be larger than the one before", scale);
+    Require(index == 0 || scale > options.scales[index - 1], "each scale must be larger than the one before", scale);
   }
   Require(options.shape >= 0 && options.shape <= 1, "the shape weight must be from 0 to 1", options.shape);
   Require(

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "primitives/work_list.h"
-#include "region_growing/streaming/doubt.h"
+#include "region_growing/streaming/halo_dependence.h"
 #include "region_growing/streaming/pieces.h"
 
 /** The passes that apply the rules of a round to lists of nodes, for either back end. */
@@ -142,7 +142,7 @@ GatherAll(TExecutor executor, const Round & round, const uint32_t * movers, int6
 /** Replaces each group on the list by its merged node. */
 template <typename TExecutor>
 void
-MergeAll(TExecutor executor, const Round & round, uint32_t * groups, int64_t count, uint8_t * doubts)
+MergeAll(TExecutor executor, const Round & round, uint32_t * groups, int64_t count, uint8_t * haloDependence)
 {
   ForEachAppending(
     executor,
@@ -150,7 +150,8 @@ MergeAll(TExecutor executor, const Round & round, uint32_t * groups, int64_t cou
     count,
     {},
     [=] CUDASEG_LAMBDA(int64_t i, Appender<TExecutor> &) {
-      groups[i] = round.Merge(groups[i], [&](uint32_t root, uint32_t part) { InheritDoubt(doubts, root, part); });
+      groups[i] = round.Merge(groups[i],
+                              [&](uint32_t root, uint32_t part) { InheritHaloDependence(haloDependence, root, part); });
     },
     [&](int64_t i, bool soon) {
       const uint32_t top = groups[i];
@@ -261,18 +262,18 @@ template <typename TExecutor>
 void
 LocateAll(TExecutor       executor,
           const Round &   round,
-          const uint8_t * doubts,
+          const uint8_t * haloDependence,
           int64_t         first,
           int64_t         count,
           uint32_t *      pixels,
-          uint32_t *      doubted)
+          uint32_t *      anyDependent)
 {
   ForEach(executor, "growing: locate", count, [=] CUDASEG_LAMBDA(int64_t i) {
     const uint32_t root = RootOf<TExecutor>(round.graph, first + i);
     pixels[i] = round.stamps[root] == LeftOut ? None : round.graph.FirstPixel(root);
-    if (doubts != nullptr && doubts[root] != Certain)
+    if (haloDependence != nullptr && haloDependence[root] != Independent)
     {
-      Atomic<TExecutor>::Store(doubted, 1U);
+      Atomic<TExecutor>::Store(anyDependent, 1U);
     }
   });
 }

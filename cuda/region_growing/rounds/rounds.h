@@ -10,7 +10,7 @@ namespace cudaseg::region_growing
 {
 /** A segment joins a best neighbour with this many times its area without waiting to be chosen. Otherwise a large
  * segment would take one small neighbour in each round, and weigh them all again for each. */
-inline constexpr uint64_t Dwarfing = 32;
+inline constexpr uint64_t DwarfingRatio = 32;
 
 inline constexpr float Never = std::numeric_limits<float>::infinity();
 inline constexpr float Closed = std::numeric_limits<float>::quiet_NaN();
@@ -105,7 +105,7 @@ struct Round
   CUDASEG_HD void
   Decide(uint32_t node, const Choice & choice) const
   {
-    const bool dwarfed = graph[choice.best == None ? node : choice.best].area >= Dwarfing * graph[node].area;
+    const bool dwarfed = graph[choice.best == None ? node : choice.best].area >= DwarfingRatio * graph[node].area;
     choices[node] = { choice.best | (dwarfed ? Choice::Dwarfed : 0), choice.cost };
   }
 

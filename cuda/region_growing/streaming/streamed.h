@@ -10,7 +10,7 @@ namespace cudaseg
 {
 namespace region_growing
 {
-struct Shrunk;
+struct ShrunkGraph;
 }
 
 struct GrowingSource
@@ -57,10 +57,10 @@ public:
   Write(int threads, size_t scale, int64_t first, int64_t end, Pixels labels) const;
 
 private:
-  Shape                                   m_Shape;
-  std::unique_ptr<region_growing::Shrunk> m_Shrunk;
-  std::vector<std::vector<uint32_t>>      m_Labels; ///< For each scale, by node.
-  std::vector<uint64_t>                   m_Counts;
-  std::vector<SegmentTable>               m_Tables;
+  Shape                                        m_Shape;
+  std::unique_ptr<region_growing::ShrunkGraph> m_Shrunk;
+  std::vector<std::vector<uint32_t>>           m_Labels; ///< For each scale, by node.
+  std::vector<uint64_t>                        m_Counts;
+  std::vector<SegmentTable>                    m_Tables;
 };
 } // namespace cudaseg

@@ -42,7 +42,7 @@ public:
     , m_Phase(StepsFor(options, job.hasSegments).front().phase)
   {}
 
-  std::unique_ptr<Shrunk>
+  std::unique_ptr<ShrunkGraph>
   Run()
   {
     Estimate estimate = EstimateRounds();
@@ -55,7 +55,7 @@ public:
     }
     for (int rounds = estimate.rounds;; rounds = std::min(MostRounds, rounds + rounds / 2 + 1))
     {
-      auto shrunk = std::make_unique<Shrunk>(m_Shape, m_Directory);
+      auto shrunk = std::make_unique<ShrunkGraph>(m_Shape, m_Directory);
       shrunk->rounds = rounds;
       const int64_t done = RunStrips(*shrunk);
       if (Fits(*shrunk))
@@ -116,7 +116,7 @@ private:
   }
 
   bool
-  Fits(const Shrunk & shrunk) const
+  Fits(const ShrunkGraph & shrunk) const
   {
     return JoinedBytes(m_Job, m_Options, shrunk.nodes, shrunk.blocks) <= m_Budget;
   }
@@ -158,7 +158,7 @@ private:
 
   /** Returns the slices that it has done, which are all unless their graph has outgrown the budget. */
   int64_t
-  RunStrips(Shrunk & shrunk)
+  RunStrips(ShrunkGraph & shrunk)
   {
     const auto    grower = Grower::For(m_Context, m_Options, m_Shape, m_Job.bands);
     const int64_t slice = m_Shape.Slice();
@@ -204,7 +204,7 @@ private:
   }
 
   void
-  Store(Grower & grower, int64_t first, int64_t end, Shrunk & shrunk) const
+  Store(Grower & grower, int64_t first, int64_t end, ShrunkGraph & shrunk) const
   {
     const uint32_t slots = BlockSlots(ModelFor(m_Options, m_Shape, m_Job.bands));
     for (const int64_t step = PieceNodes(m_Depth * m_Shape.Slice()); first < end; first += step)
@@ -331,7 +331,7 @@ JoinedBytes(const GrowingJob & job, const GrowingOptions & options, uint64_t nod
          2 * DivideUp(job.shape.Count(), 32) * sizeof(RankWord);
 }
 
-std::unique_ptr<Shrunk>
+std::unique_ptr<ShrunkGraph>
 Shrink(Context &              context,
        const GrowingSource &  source,
        const GrowingJob &     job,
@@ -339,8 +339,8 @@ Shrink(Context &              context,
        uint64_t               budget,
        const std::string &    directory)
 {
-  std::unique_ptr<Shrunk> shrunk = Shrinker(context, source, job, options, budget, directory).Run();
-  uint32_t                before = 0;
+  std::unique_ptr<ShrunkGraph> shrunk = Shrinker(context, source, job, options, budget, directory).Run();
+  uint32_t                     before = 0;
   for (RankWord & word : shrunk->ranks)
   {
     word.before = before;

@@ -53,9 +53,9 @@ private:
 };
 
 /** The segments of the whole scene after some rounds. */
-struct Shrunk
+struct ShrunkGraph
 {
-  Shrunk(const Shape & shape, const std::string & directory)
+  ShrunkGraph(const Shape & shape, const std::string & directory)
     : pieces(std::make_unique<PieceStore>(directory))
     , firstPixels(directory, shape.Slice() * sizeof(uint32_t))
     , ranks(DivideUp(shape.Count(), 32))
@@ -71,7 +71,7 @@ struct Shrunk
 
 /** Runs as many rounds as make the graph fit the budget, on strips with margins that are widened until they are exact.
  * Throws BudgetError if no number of rounds does, or a strip cannot hold its margins. */
-std::unique_ptr<Shrunk>
+std::unique_ptr<ShrunkGraph>
 Shrink(Context &              context,
        const GrowingSource &  source,
        const GrowingJob &     job,

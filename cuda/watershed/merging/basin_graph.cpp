@@ -109,11 +109,11 @@ public:
     std::for_each(depths.begin(), end, [&](const auto & depth) { Join(depth.second); });
   }
 
-  LabelTable
+  BasinLabels
   Number()
   {
-    LabelTable table{ std::vector<uint64_t>(m_Measures.size()), { m_Count, m_Count } };
-    uint64_t   next = 0;
+    BasinLabels table{ std::vector<uint64_t>(m_Measures.size()), { m_Count, m_Count } };
+    uint64_t    next = 0;
     for (uint32_t basin = 1; basin < m_Measures.size(); ++basin)
     {
       uint64_t & label = table.labels[m_Regions.Find(basin)];
@@ -220,7 +220,7 @@ BasinGraph::Finish()
   m_Passes.shrink_to_fit();
 }
 
-LabelTable
+BasinLabels
 BasinGraph::Merge(const Labelling & labelling) const
 {
   Merger merger(m_Measures, m_Passes);
@@ -242,7 +242,7 @@ BasinGraph::Merge(const Labelling & labelling) const
   return merger.Number();
 }
 
-LabelTable
+BasinLabels
 BasinGraph::Flood(const std::vector<uint64_t> & markerValues) const
 {
   // Markers have the largest ids, so a region's root is its marker if it has one.
@@ -255,7 +255,7 @@ BasinGraph::Flood(const std::vector<uint64_t> & markerValues) const
       regions.Attach(a, b);
     }
   }
-  LabelTable table{ std::vector<uint64_t>(m_Measures.size()), {} };
+  BasinLabels table{ std::vector<uint64_t>(m_Measures.size()), {} };
   for (uint32_t basin = 1; basin < m_Measures.size(); ++basin)
   {
     const uint32_t root = regions.Find(basin);

@@ -22,7 +22,7 @@ struct BasinMeasures
 };
 
 /** The labels of the basins, by id. */
-struct LabelTable
+struct BasinLabels
 {
   std::vector<uint64_t> labels;
   LabelCount            count;
@@ -62,11 +62,11 @@ public:
   Finish();
 
   /** Regions are numbered in the order of their first basins. */
-  LabelTable
+  BasinLabels
   Merge(const Labelling & labelling) const;
 
   /** Joins regions over rising passes, unless both have a marker. What no marker reaches is 0. */
-  LabelTable
+  BasinLabels
   Flood(const std::vector<uint64_t> & markerValues) const;
 
 private:

@@ -5,7 +5,7 @@
 
 #include <algorithm>
 
-/** The order of levels in the search across plateaus, for either back end. */
+/** The order of distances in the search across plateaus, for either back end. */
 namespace cudaseg::watershed
 {
 template <typename TExecutor>
@@ -18,17 +18,17 @@ InjectSeeds(TExecutor        executor,
             int64_t          count)
 {
   ForEach(executor, "watershed: plateau seeds", count, [=] CUDASEG_LAMBDA(int64_t i) {
-    const uint64_t level = seeds[i] / fronts.log.slice;
+    const uint64_t distance = seeds[i] / fronts.log.slice;
     const int64_t  voxel = fronts.log.starts[face] + static_cast<int64_t>(seeds[i] % fronts.log.slice);
     if (Atomic<TExecutor>::Load(flow.codes + voxel) == Flat)
     {
-      Atomic<TExecutor>::Or(flow.codes + voxel, LevelTag(level));
-      fronts.Append<TExecutor>(level, &voxel, 1);
+      Atomic<TExecutor>::Or(flow.codes + voxel, DistanceTag(distance));
+      fronts.Append<TExecutor>(distance, &voxel, 1);
     }
   });
 }
 
-/** One search. A seed joins the front at its level, unless the search has reached its voxel sooner. */
+/** One search. A seed joins the front at its distance, unless the search has reached its voxel sooner. */
 template <typename TExecutor>
 class PlateauSearch
 {
@@ -50,14 +50,14 @@ public:
   }
 
   void
-  FromLevelOne()
+  FromDistanceOne()
   {
     Write({ 1, { 0, m_Fronts.capacity + 1 } }); // As if its list had overflowed.
     Advance();
   }
 
   void
-  FromLevelOne(FaceLevels & faces)
+  FromDistanceOne(FaceDistances & faces)
   {
     Context &              context = m_Executor.context;
     const int64_t          slice = m_Flow.shape.Slice();
@@ -75,7 +75,7 @@ public:
                         known.data() + known.size(),
                         context.OnDevice() ? copies.emplace_back(context, known).Data() : known.data() };
     }
-    FromLevelOne();
+    FromDistanceOne();
 
     for (int face = 0; face < 4; ++face)
     {
@@ -103,25 +103,26 @@ private:
   }
 
   uint64_t
-  NextSeedLevel() const
+  NextSeedDistance() const
   {
-    uint64_t level = Never;
+    uint64_t distance = Never;
     for (const Seeds & seeds : m_Seeds)
     {
-      level = seeds.next == seeds.end ? level : std::min(level, *seeds.next / m_Fronts.log.slice);
+      distance = seeds.next == seeds.end ? distance : std::min(distance, *seeds.next / m_Fronts.log.slice);
     }
-    return level;
+    return distance;
   }
 
   void
-  Inject(uint64_t level)
+  Inject(uint64_t distance)
   {
     for (int face = 0; face < 4; ++face)
     {
       Seeds &       seeds = m_Seeds[face];
-      const int64_t count =
-        std::partition_point(seeds.next, seeds.end, [&](uint64_t seed) { return seed / m_Fronts.log.slice <= level; }) -
-        seeds.next;
+      const int64_t count = std::partition_point(seeds.next,
+                                                 seeds.end,
+                                                 [&](uint64_t seed) { return seed / m_Fronts.log.slice <= distance; }) -
+                            seeds.next;
       InjectSeeds(m_Executor, m_Flow, m_Fronts, face, seeds.nextInContext, count);
       seeds.next += count;
       seeds.nextInContext += count;
@@ -134,22 +135,22 @@ private:
     for (Context & context = m_Executor.context;; context.Tick())
     {
       FrontState now = context.Read(m_Fronts.state);
-      m_Fronts.stopLevel = NextSeedLevel();
-      if (now.Size() == 0 && m_Fronts.stopLevel == Never)
+      m_Fronts.stopDistance = NextSeedDistance();
+      if (now.Size() == 0 && m_Fronts.stopDistance == Never)
       {
         return;
       }
-      if (m_Fronts.log.entries != nullptr && now.level + LevelsPerVisit + 2 > Never / m_Fronts.log.slice)
+      if (m_Fronts.log.entries != nullptr && now.distance + FrontsPerVisit + 2 > Never / m_Fronts.log.slice)
       {
         throw Error(ErrorKind::InvalidInput, "a plateau is too long to be split in slabs of this size");
       }
-      if (now.level == m_Fronts.stopLevel)
+      if (now.distance == m_Fronts.stopDistance)
       {
-        Inject(now.level);
+        Inject(now.distance);
       }
       else if (now.Size() == 0)
       {
-        Write({ m_Fronts.stopLevel, { 0, 0 } });
+        Write({ m_Fronts.stopDistance, { 0, 0 } });
       }
       else if (m_Fronts.IsNarrow(now.Size()))
       {
@@ -159,7 +160,7 @@ private:
       {
         AdvanceWide(m_Executor, m_Flow, m_Fronts, now);
         now = context.Read(m_Fronts.state);
-        now.sizes[now.level++ % 2] = 0;
+        now.sizes[now.distance++ % 2] = 0;
         Write(now);
       }
     }
@@ -173,23 +174,23 @@ private:
   std::array<Seeds, 4> m_Seeds;
 };
 
-/** See Operations::SplitPlateausAgain. Level 1 keeps its tag, and all later levels get that of level 2. */
+/** See Operations::SplitPlateausAgain. Level 1 keeps its tag, and all later distances get that of distance 2. */
 template <typename TExecutor>
 void
-SearchAgain(TExecutor executor, const Flow & flow, FaceLevels & faces)
+SearchAgain(TExecutor executor, const Flow & flow, FaceDistances & faces)
 {
   const int64_t      voxels = flow.shape.Count();
   const Buffer<Code> beforeBuffer(executor.context, voxels);
   Code *             before = beforeBuffer.Data();
   Code *             codes = flow.codes;
-  ForEach(executor, "watershed: forget levels", voxels, [=] CUDASEG_LAMBDA(int64_t i) {
-    const Code code = codes[i] >= LevelTag(2) ? Flat : codes[i];
+  ForEach(executor, "watershed: forget distances", voxels, [=] CUDASEG_LAMBDA(int64_t i) {
+    const Code code = codes[i] >= DistanceTag(2) ? Flat : codes[i];
     before[i] = code;
     codes[i] = code;
   });
-  PlateauSearch<TExecutor>(executor, flow).FromLevelOne(faces);
-  ForEach(executor, "watershed: tag levels", voxels, [=] CUDASEG_LAMBDA(int64_t i) {
-    codes[i] |= codes[i] != before[i] ? LevelTag(2) : 0;
+  PlateauSearch<TExecutor>(executor, flow).FromDistanceOne(faces);
+  ForEach(executor, "watershed: tag distances", voxels, [=] CUDASEG_LAMBDA(int64_t i) {
+    codes[i] |= codes[i] != before[i] ? DistanceTag(2) : 0;
   });
 }
 } // namespace cudaseg::watershed

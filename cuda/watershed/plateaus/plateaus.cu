@@ -22,33 +22,34 @@ JoinExitsOf(Gpu gpu, const T * relief, const Flow & flow, const Fronts & fronts)
 }
 
 CUDASEG_HD void
-AdvanceAndList(const Flow & flow, const Fronts & fronts, int64_t index, uint64_t level)
+AdvanceAndList(const Flow & flow, const Fronts & fronts, int64_t index, uint64_t distance)
 {
-  AdvanceVoxel<Gpu>(flow, index, level, [&](int64_t reached) { fronts.Append<Gpu>(level + 1, &reached, 1); });
+  AdvanceVoxel<Gpu>(flow, index, distance, [&](int64_t reached) { fronts.Append<Gpu>(distance + 1, &reached, 1); });
 }
 
-/** One block, so that a level costs two barriers and not a launch: a thin plateau has as many levels as voxels. */
+/** One block, so that a distance costs two barriers and not a launch: a thin plateau has as many distances as voxels.
+ */
 __global__ void
 AdvanceNarrowKernel(Flow flow, Fronts fronts)
 {
-  uint64_t level = fronts.state->level;
-  for (int done = 0; done < LevelsPerVisit && level < fronts.stopLevel; ++done, ++level)
+  uint64_t distance = fronts.state->distance;
+  for (int done = 0; done < FrontsPerVisit && distance < fronts.stopDistance; ++done, ++distance)
   {
-    uint64_t *     sizeOfLevel = &fronts.state->sizes[level % 2];
-    const uint64_t size = Atomic<Gpu>::Load(sizeOfLevel);
+    uint64_t *     sizeOfFront = &fronts.state->sizes[distance % 2];
+    const uint64_t size = Atomic<Gpu>::Load(sizeOfFront);
     if (!fronts.IsNarrow(size))
     {
       break;
     }
     for (uint64_t i = threadIdx.x; i < size; i += blockDim.x)
     {
-      AdvanceAndList(flow, fronts, fronts.List(level)[i], level);
+      AdvanceAndList(flow, fronts, fronts.List(distance)[i], distance);
     }
     __syncthreads();
     if (threadIdx.x == 0)
     {
-      Atomic<Gpu>::Store(sizeOfLevel, uint64_t{});
-      fronts.state->level = level + 1;
+      Atomic<Gpu>::Store(sizeOfFront, uint64_t{});
+      fronts.state->distance = distance + 1;
     }
     __syncthreads();
   }
@@ -64,18 +65,18 @@ JoinExits(Gpu gpu, ConstPixels relief, const Flow & flow, const Fronts & fronts)
 void
 AdvanceWide(Gpu gpu, const Flow & flow, const Fronts & fronts, const FrontState & now)
 {
-  const uint64_t level = now.level;
+  const uint64_t distance = now.distance;
   if (now.Size() <= fronts.capacity)
   {
-    ForEach(gpu, "watershed: plateau level", static_cast<int64_t>(now.Size()), [=] CUDASEG_LAMBDA(int64_t i) {
-      AdvanceAndList(flow, fronts, fronts.List(level)[i], level);
+    ForEach(gpu, "watershed: plateau front", static_cast<int64_t>(now.Size()), [=] CUDASEG_LAMBDA(int64_t i) {
+      AdvanceAndList(flow, fronts, fronts.List(distance)[i], distance);
     });
     return;
   }
   ForEach(gpu, "watershed: plateau scan", flow.shape.Count(), [=] CUDASEG_LAMBDA(int64_t i) {
-    if (IsInFront(Atomic<Gpu>::Load(flow.codes + i), level))
+    if (IsInFront(Atomic<Gpu>::Load(flow.codes + i), distance))
     {
-      AdvanceAndList(flow, fronts, i, level);
+      AdvanceAndList(flow, fronts, i, distance);
     }
   });
 }
@@ -83,6 +84,6 @@ AdvanceWide(Gpu gpu, const Flow & flow, const Fronts & fronts, const FrontState 
 void
 AdvanceNarrow(Gpu gpu, const Flow & flow, const Fronts & fronts)
 {
-  Launch(gpu, "watershed: narrow plateau levels", AdvanceNarrowKernel, { dim3(1), dim3(NarrowBlock) }, flow, fronts);
+  Launch(gpu, "watershed: narrow plateau fronts", AdvanceNarrowKernel, { dim3(1), dim3(NarrowBlock) }, flow, fronts);
 }
 } // namespace cudaseg::watershed

@@ -60,10 +60,10 @@ FindCandidates(const Flow & flow, const std::vector<int64_t> & offsets, int64_t 
 
 /** Lists the voxels for which IsInFront holds. */
 int64_t *
-FindFront(const Flow & flow, uint64_t level, int64_t begin, int64_t end, int64_t * found)
+FindFront(const Flow & flow, uint64_t distance, int64_t begin, int64_t end, int64_t * found)
 {
-  const auto ignored = hn::Set(Codes, level == 1 ? StepBits : 0);
-  const auto wanted = hn::Set(Codes, static_cast<Code>(LevelTag(level) | Flat));
+  const auto ignored = hn::Set(Codes, distance == 1 ? StepBits : 0);
+  const auto wanted = hn::Set(Codes, static_cast<Code>(DistanceTag(distance) | Flat));
   for (int64_t i = begin; i < end; i += static_cast<int64_t>(hn::Lanes(Codes)))
   {
     found = AppendLanes(hn::Eq(hn::Or(hn::LoadU(Codes, flow.codes + i), ignored), wanted), i, end, found);
@@ -110,7 +110,7 @@ ForEachBatchApart(Context & context, const Shape & shape, const TBody & body)
 void
 AdvanceAll(const Flow      flow,
            const Fronts &  fronts,
-           uint64_t        level,
+           uint64_t        distance,
            const int64_t * voxel,
            const int64_t * end) // NOLINT(performance-unnecessary-value-param): byte stores cannot alias a copy.
 {
@@ -118,10 +118,10 @@ AdvanceAll(const Flow      flow,
   uint64_t count = 0;
   for (; voxel != end; ++voxel)
   {
-    AdvanceVoxel<Cpu>(flow, *voxel, level, [&](int64_t index) { reached[count++] = index; });
+    AdvanceVoxel<Cpu>(flow, *voxel, distance, [&](int64_t index) { reached[count++] = index; });
     if (count > BatchVoxels - 26 || voxel + 1 == end)
     {
-      fronts.Append<Cpu>(level + 1, reached.data(), std::exchange(count, 0));
+      fronts.Append<Cpu>(distance + 1, reached.data(), std::exchange(count, 0));
     }
   }
 }
@@ -165,20 +165,21 @@ AdvanceWide(Cpu cpu, const Flow & flow, const Fronts & fronts, const FrontState 
   {
     // Few and long ranges: the list is roughly in order of place, so threads stay off each other's cache lines.
     const auto      size = static_cast<int64_t>(now.Size());
-    const int64_t * list = fronts.List(now.level);
-    ParallelRanges(cpu.context,
-                   size,
-                   std::max<int64_t>(512, DivideUp(size, cpu.context.Threads())),
-                   [&](int64_t begin, int64_t end) { AdvanceAll(flow, fronts, now.level, list + begin, list + end); });
+    const int64_t * list = fronts.List(now.distance);
+    ParallelRanges(
+      cpu.context,
+      size,
+      std::max<int64_t>(512, DivideUp(size, cpu.context.Threads())),
+      [&](int64_t begin, int64_t end) { AdvanceAll(flow, fronts, now.distance, list + begin, list + end); });
     return;
   }
   ForEachBatchApart(cpu.context, flow.shape, [&](int64_t begin, int64_t end) {
     Batch batch;
     AdvanceAll(flow,
                fronts,
-               now.level,
+               now.distance,
                batch.data(),
-               HWY_DYNAMIC_DISPATCH(FindFront)(flow, now.level, begin, end, batch.data()));
+               HWY_DYNAMIC_DISPATCH(FindFront)(flow, now.distance, begin, end, batch.data()));
   });
 }
 
@@ -186,11 +187,12 @@ void
 AdvanceNarrow(Cpu, const Flow & flow, const Fronts & fronts)
 {
   FrontState & state = *fronts.state;
-  for (int done = 0; done < LevelsPerVisit && state.level < fronts.stopLevel && fronts.IsNarrow(state.Size()); ++done)
+  for (int done = 0; done < FrontsPerVisit && state.distance < fronts.stopDistance && fronts.IsNarrow(state.Size());
+       ++done)
   {
-    const int64_t * list = fronts.List(state.level);
-    AdvanceAll(flow, fronts, state.level, list, list + state.Size());
-    state.sizes[state.level++ % 2] = 0;
+    const int64_t * list = fronts.List(state.distance);
+    AdvanceAll(flow, fronts, state.distance, list, list + state.Size());
+    state.sizes[state.distance++ % 2] = 0;
   }
 }
 } // namespace cudaseg::watershed

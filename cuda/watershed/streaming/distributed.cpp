@@ -24,11 +24,11 @@ CheckedShape(const Division & division, int64_t slab)
 }
 } // namespace
 
-LoneSlab::LoneSlab(Context &          context,
-                   const Division &   division,
-                   int64_t            slab,
-                   const SlabSource & source,
-                   SeamLevels &       levels)
+WorkerSlab::WorkerSlab(Context &          context,
+                       const Division &   division,
+                       int64_t            slab,
+                       const SlabSource & source,
+                       SeamDistances &    distances)
   : m_Context(context)
   , m_Division(division)
   , m_Shape(CheckedShape(division, slab))
@@ -71,15 +71,15 @@ LoneSlab::LoneSlab(Context &          context,
     source.release();
   }
 
-  const Flow flow{ m_Codes.Data(), m_Shape, division.options.fullyConnected };
-  FaceLevels faces{ slabs.SeamSlices(slab), std::move(levels) };
+  const Flow    flow{ m_Codes.Data(), m_Shape, division.options.fullyConnected };
+  FaceDistances faces{ slabs.SeamSlices(slab), std::move(distances) };
   for (int64_t & z : faces.slices)
   {
     z = z < 0 ? z : z - halo;
   }
   m_Operations->SplitPlateausAgain(flow, faces);
-  levels = std::move(faces.entries);
-  for (std::vector<uint64_t> & entries : levels)
+  distances = std::move(faces.entries);
+  for (std::vector<uint64_t> & entries : distances)
   {
     std::sort(entries.begin(), entries.end());
   }
@@ -91,7 +91,7 @@ LoneSlab::LoneSlab(Context &          context,
 }
 
 Terrain
-LoneSlab::GetTerrain() const
+WorkerSlab::GetTerrain() const
 {
   return { { m_Relief.Data(), m_Division.job.relief },
            { m_Markers.Data(), m_Division.job.labels },
@@ -101,7 +101,7 @@ LoneSlab::GetTerrain() const
 }
 
 void
-LoneSlab::RequireTable(const std::vector<uint64_t> & table) const
+WorkerSlab::RequireTable(const std::vector<uint64_t> & table) const
 {
   if (table.size() != 1 + m_Minima + m_Division.markerValues.size() + 2 * m_Shape.Slice())
   {
@@ -111,13 +111,13 @@ LoneSlab::RequireTable(const std::vector<uint64_t> & table) const
 }
 
 Seams::Faces
-LoneSlab::Faces() const
+WorkerSlab::Faces() const
 {
   return Seams::Faces::Of(m_Context, m_Ids.Data(), m_Codes.Data(), m_Shape);
 }
 
 SlabGraph
-LoneSlab::Survey(std::vector<uint64_t> basins)
+WorkerSlab::BuildGraph(std::vector<uint64_t> basins)
 {
   RequireTable(basins);
   // Ranks keep the order of the basins, and so that of equal passes. Then the volume's forest is among the slabs'.
@@ -131,8 +131,8 @@ LoneSlab::Survey(std::vector<uint64_t> basins)
   m_Operations->LookUp(m_Ids.Data(), m_Ids.Count(), Buffer<uint64_t>(m_Context, basins).Data(), m_Ids.Data());
 
   BasinGraph graph(part.basins.size() - 1, {}, m_Division.job.relief, 4 * m_Shape.Count());
-  m_Operations->Survey(GetTerrain(), 1, m_Shape.nz - 1, graph);
-  m_Operations->EndSurvey(graph);
+  m_Operations->AddToGraph(GetTerrain(), 1, m_Shape.nz - 1, graph);
+  m_Operations->FinishGraph(graph);
   part.measures = std::move(graph.Measures());
   part.forest = graph.Passes();
   for (Pass & pass : part.forest)
@@ -143,7 +143,7 @@ LoneSlab::Survey(std::vector<uint64_t> basins)
 }
 
 void
-LoneSlab::Paint(const std::vector<uint64_t> & table, Pixels labels) const
+WorkerSlab::Paint(const std::vector<uint64_t> & table, Pixels labels) const
 {
   RequireTable(table);
   const Buffer<uint64_t> lookup(m_Context, table);

@@ -6,8 +6,8 @@
 #include "watershed/streaming/streamed.h"
 #include "watershed/streaming/seams.h"
 
-// The passes of StreamedBasins, for slabs that are on different machines. A LoneSlab depends only on the inputs and on
-// small tables, so it can be made again anywhere. One SlabJoiner holds what the slabs share.
+// The passes of StreamedBasins, for slabs that are on different machines. A WorkerSlab depends only on the inputs and
+// on small tables, so it can be made again anywhere. One SlabJoiner holds what the slabs share.
 namespace cudaseg::watershed
 {
 struct Division
@@ -25,7 +25,7 @@ struct Division
 };
 
 /** For each of Slabs::SeamSlices, what is known of its plateaus: level * voxels in a slice + voxel, in rising order. */
-using SeamLevels = std::array<std::vector<uint64_t>, 4>;
+using SeamDistances = std::array<std::vector<uint64_t>, 4>;
 
 /** A slab's part of the graph, with the volume's numbers for basins. */
 struct SlabGraph
@@ -35,12 +35,16 @@ struct SlabGraph
   std::vector<Pass>          forest;
 };
 
-class LoneSlab
+class WorkerSlab
 {
 public:
-  /** Reads the slab once, with three slices of margin, and follows its paths. It lowers `levels` where it knows a
+  /** Reads the slab once, with three slices of margin, and follows its paths. It lowers `distances` where it knows a
    * shorter way. Its results hold once no slab lowers any. It must not outlive the context. */
-  LoneSlab(Context & context, const Division & division, int64_t slab, const SlabSource & source, SeamLevels & levels);
+  WorkerSlab(Context &          context,
+             const Division &   division,
+             int64_t            slab,
+             const SlabSource & source,
+             SeamDistances &    distances);
 
   uint64_t
   Minima() const
@@ -53,7 +57,7 @@ public:
 
   /** Takes SlabJoiner::Basins. The slab is of no use afterwards. */
   SlabGraph
-  Survey(std::vector<uint64_t> basins);
+  BuildGraph(std::vector<uint64_t> basins);
 
   /** Takes SlabJoiner::Labels, and writes to the context's memory. */
   void
@@ -105,6 +109,6 @@ private:
   int64_t                   m_Added = 0;
   uint64_t                  m_Minima = 0;
   std::optional<BasinGraph> m_Graph;
-  LabelTable                m_Labels;
+  BasinLabels               m_Labels;
 };
 } // namespace cudaseg::watershed

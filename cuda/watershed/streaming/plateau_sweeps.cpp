@@ -35,7 +35,7 @@ public:
     , m_Slabs(slabs)
     , m_FullyConnected(fullyConnected)
     , m_Codes(codes)
-    , m_Levels(directory, 2 * slabs.Count(), slabs.shape.Slice())
+    , m_Distances(directory, 2 * slabs.Count(), slabs.shape.Slice())
     , m_Slab(context, slabs.WithHalos(0).Count() + CodePadding)
   {}
 
@@ -51,14 +51,14 @@ public:
     m_Context.Fill(flow.codes + flow.shape.Count(), Masked, CodePadding);
 
     const std::array<int64_t, 4> slices = m_Slabs.SeamSlices(slab);
-    FaceLevels                   faces;
+    FaceDistances                faces;
     std::array<Summary, 4>       before{};
     for (int face = 0; face < 4; ++face)
     {
       if (slices[face] >= 0)
       {
         faces.slices[face] = slices[face] - first + 1;
-        faces.entries[face] = m_Levels.Get(ListOf(slices[face]));
+        faces.entries[face] = m_Distances.Get(ListOf(slices[face]));
         before[face] = Summarise(faces.entries[face]);
       }
     }
@@ -69,7 +69,7 @@ public:
     {
       if (Summarise(faces.entries[face]) != before[face])
       {
-        m_Levels.Put(ListOf(slices[face]), faces.entries[face]);
+        m_Distances.Put(ListOf(slices[face]), faces.entries[face]);
         for (int64_t z = std::max<int64_t>(slices[face] - 1, 0); z <= slices[face] + 1 && z < m_Slabs.shape.nz; ++z)
         {
           unresolved.insert(z / m_Slabs.depth);
@@ -92,7 +92,7 @@ private:
   Slabs                       m_Slabs;
   bool                        m_FullyConnected;
   const SliceStore &          m_Codes;
-  ListStore<uint64_t>         m_Levels;
+  ListStore<uint64_t>         m_Distances;
   Buffer<Code>                m_Slab;
 };
 } // namespace

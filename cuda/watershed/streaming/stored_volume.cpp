@@ -2,7 +2,7 @@
 #include "watershed/streaming/stored_volume.h"
 
 #include "cudaseg/runtime/buffer.h"
-#include "runtime/errand.h"
+#include "runtime/async_task.h"
 #include "runtime/event.h"
 
 namespace cudaseg::watershed
@@ -22,7 +22,7 @@ Provide(Block & block, Place place, size_t bytes)
   return block.Data();
 }
 
-struct Census
+struct CodeSummary
 {
   uint64_t pits = 0;
   Code     allBits = 0;
@@ -120,7 +120,7 @@ StoredVolume::Fill(Context &                context,
   SlabBlocks           blocks[2];
   std::optional<Event> computed[2];
   const DrainOnExit    drain(context);
-  Errand               storing(context);
+  AsyncTask            storing(context);
   for (int64_t slab = 0; slab < m_Slabs.Count(); ++slab)
   {
     const int64_t first = m_Slabs.First(slab);
@@ -162,11 +162,11 @@ StoredVolume::Fill(Context &                context,
         event->Wait();
       }
       const int64_t skip = (first - from) * slice;
-      Census        census;
+      CodeSummary   summary;
       m_Codes.Put(
-        beside, first, end, flow.codes + skip, [&](const Code * codes, size_t count) { census.Add(codes, count); });
-      pits += census.pits;
-      if (census.allBits > StepBits)
+        beside, first, end, flow.codes + skip, [&](const Code * codes, size_t count) { summary.Add(codes, count); });
+      pits += summary.pits;
+      if (summary.allBits > StepBits)
       {
         unresolved.insert({ std::max<int64_t>(slab - 1, 0), slab, std::min(slab + 1, m_Slabs.Count() - 1) });
       }

@@ -2,7 +2,7 @@
 #include "watershed/streaming/streamed.h"
 
 #include "primitives/label_range.h"
-#include "runtime/errand.h"
+#include "runtime/async_task.h"
 #include "cudaseg/runtime/transfer.h"
 #include "watershed/streaming/plateau_sweeps.h"
 #include "watershed/streaming/seams.h"
@@ -93,7 +93,7 @@ public:
       context.OnDevice() ? std::min(m_Slabs.depth, end - first) * slice * m_Job.labels.bytes : 0;
     const Block       painted[2] = { { context.GetPlace(), paintedBytes }, { context.GetPlace(), paintedBytes } };
     const DrainOnExit drain(context);
-    Errand            downloading(context);
+    AsyncTask         downloading(context);
     ForEachSlab(context, *operations, first / m_Slabs.depth, DivideUp(end, m_Slabs.depth), lines, 1, [&](int64_t slab) {
       if (m_Current != slab)
       {
@@ -175,7 +175,7 @@ private:
       m_Ids = Block(context.GetPlace(), m_Slabs.WithHalos(0).Count() * sizeof(uint32_t));
     }
     const double progressBegin = context.PhaseEnd();
-    Errand       loading(context);
+    AsyncTask    loading(context);
     for (int64_t slab = first; slab < end; ++slab)
     {
       context.BeginPhase(progressBegin + (progressEnd - progressBegin) * static_cast<double>(slab + 1 - first) /
@@ -240,7 +240,7 @@ private:
   CloseSeams(Context & context, double progressEnd)
   {
     Seams::Faces faces;
-    Errand       joining(context);
+    AsyncTask    joining(context);
     ForEachSlab(context, *Operations::For(context), 0, m_Slabs.Count(), false, progressEnd, [&](int64_t slab) {
       joining.Finish();
       faces = Seams::Faces::Of(
@@ -263,9 +263,9 @@ private:
       context.Synchronize();
       m_Table = {};
       Trim(context);
-      operations->Survey(terrain, 1, terrain.shape.nz - 1, graph);
+      operations->AddToGraph(terrain, 1, terrain.shape.nz - 1, graph);
     });
-    operations->EndSurvey(graph);
+    operations->FinishGraph(graph);
   }
 
   WatershedJob     m_Job;
@@ -278,7 +278,7 @@ private:
   uint64_t                  m_Minima = 0;
   std::optional<BasinGraph> m_Graph;
   std::optional<Labelling>  m_Labelling;
-  LabelTable                m_Labels; ///< Without a graph it has no entries, and basins are their own labels.
+  BasinLabels               m_Labels; ///< Without a graph it has no entries, and basins are their own labels.
 
   std::array<SlabBlocks, 2> m_Blocks;
   int                       m_Side = 0;

@@ -138,7 +138,7 @@ TEST(CpuNucleusRules, ClimbingLowersTheEnergyThatTheRuleGives)
   ForEachCpuSetUp([&](const ContextOptions & options) {
     Context                context(options);
     std::vector<Candidate> climbed = start;
-    Climb(Cpu{ context }, round, climbed.data(), 37, 20, true);
+    SearchLocally(Cpu{ context }, round, climbed.data(), 37, 20, true);
     for (size_t i = 0; i < start.size(); ++i)
     {
       EXPECT_EQ(climbed[i].energy, energyOf(climbed[i].ellipse));
@@ -165,8 +165,8 @@ TEST(CpuNucleusRules, DeathCountsThePixelsUnderBetterEllipses)
   Context                context(On(Backend::Cpu, 3));
   std::vector<uint64_t>  overlaps(round.map.stride * round.map.stride, ~uint64_t{});
   std::vector<Candidate> after = candidates;
-  Claim(Cpu{ context }, round, after.data(), 60, overlaps.data());
-  Kill(Cpu{ context }, round, after.data(), 60, overlaps.data());
+  MarkOverlaps(Cpu{ context }, round, after.data(), 60, overlaps.data());
+  ApplyDeaths(Cpu{ context }, round, after.data(), 60, overlaps.data());
 
   int survivors = 0;
   for (size_t i = 0; i < candidates.size(); ++i)

@@ -189,7 +189,7 @@ TEST_F(CpuNucleusCheckpoint, ARunGoesOnFromWhereverItEnded)
     ADD_FAILURE() << "a tile that the checkpoint has was searched again";
     return std::vector<nuclei::Record>();
   };
-  const nuclei::Setting setting = nuclei::Settle(search.context, search.source, At(1));
+  const nuclei::Setting setting = nuclei::ChooseSetting(search.context, search.source, At(1));
   NucleusSource         inSmallReads = search.source;
   inSmallReads.largestRead = 4000;
   EXPECT_EQ(nuclei::SearchTiles(search.context, inSmallReads, setting, m_Storage, mustNotSearch)->Count(),
@@ -233,7 +233,7 @@ TEST_F(CpuNucleusCheckpoint, OnePixelOfAnyInputTellsTilesApart)
   m_Tissue.mask.assign(m_Tissue.truth.size(), 1);
   m_Tissue.probability.assign(m_Tissue.truth.size(), 0.5F);
   Search                search(On(Backend::Cpu), m_Tissue);
-  const nuclei::Setting setting = nuclei::Settle(search.context, search.source, At(1));
+  const nuclei::Setting setting = nuclei::ChooseSetting(search.context, search.source, At(1));
   nuclei::SearchTiles(search.context, search.source, setting, m_Storage);
   const auto size = std::filesystem::file_size(m_Path);
   for (int input = 0; input < 3; ++input)

@@ -90,7 +90,7 @@ public:
     std::vector<TLabel> labels(request.job.shape.Count());
     if (run.Streams())
     {
-      count = run.Survey(context, Source());
+      count = run.SegmentInSlabs(context, Source());
       run.Write(context, 0, Squeezed(request.job.shape).nz, labels.data());
     }
     else

@@ -243,7 +243,7 @@ TYPED_TEST(Slabs, FailuresLeaveNothingAndTheNextRunWorks)
   } };
   scene.run.Forget();
   scene.run.Plan(scene.context, scene.request);
-  EXPECT_THROW(scene.run.Survey(scene.context, truncated), std::out_of_range);
+  EXPECT_THROW(scene.run.SegmentInSlabs(scene.context, truncated), std::out_of_range);
 
   // A limit on the size of files stands in for a full disk.
   rlimit limit{};

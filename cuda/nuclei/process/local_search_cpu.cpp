@@ -4,7 +4,7 @@
 #include "cudaseg/runtime/parallel.h"
 
 #undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "nuclei/process/climb_cpu.cpp"
+#define HWY_TARGET_INCLUDE "nuclei/process/local_search_cpu.cpp"
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 
@@ -65,7 +65,7 @@ Rate(const Round & round, const Ellipses & ellipses, float * energies)
 /** Spare lanes repeat the last candidate. */
 template <bool TIsBorder>
 HWY_FLATTEN HWY_NOINLINE void
-ClimbLanes(const Round & shared, Candidate * candidates, int count, int steps, bool areNew)
+SearchLanes(const Round & shared, Candidate * candidates, int count, int steps, bool areNew)
 {
   const Round          round = shared;
   alignas(64) Ellipses best;
@@ -90,19 +90,19 @@ ClimbLanes(const Round & shared, Candidate * candidates, int count, int steps, b
   {
     for (int i = 0; i < Lanes; ++i)
     {
-      Climber climber{ best.Get(i), energies[i], moves[i], signs[i] };
-      proposed.Set(i, climber.Propose(round, ids[i], areNew ? ~step : step));
-      moves[i] = climber.move;
-      signs[i] = climber.sign;
+      LocalSearch search{ best.Get(i), energies[i], moves[i], signs[i] };
+      proposed.Set(i, search.Propose(round, ids[i], areNew ? ~step : step));
+      moves[i] = search.move;
+      signs[i] = search.sign;
     }
     Rate<TIsBorder>(round, proposed, proposedEnergies);
     for (int i = 0; i < Lanes; ++i)
     {
-      Climber climber{ best.Get(i), energies[i], moves[i], signs[i] };
-      climber.Consider(proposed.Get(i), proposedEnergies[i]);
-      best.Set(i, climber.best);
-      energies[i] = climber.energy;
-      signs[i] = climber.sign;
+      LocalSearch search{ best.Get(i), energies[i], moves[i], signs[i] };
+      search.Consider(proposed.Get(i), proposedEnergies[i]);
+      best.Set(i, search.best);
+      energies[i] = search.energy;
+      signs[i] = search.sign;
     }
   }
   for (int i = 0; i < count; ++i)
@@ -113,9 +113,9 @@ ClimbLanes(const Round & shared, Candidate * candidates, int count, int steps, b
 }
 
 void
-ClimbSome(const Round & round, Candidate * candidates, int count, int steps, bool areNew)
+SearchBatch(const Round & round, Candidate * candidates, int count, int steps, bool areNew)
 {
-  (round.energy.isBorder ? ClimbLanes<true> : ClimbLanes<false>)(round, candidates, count, steps, areNew);
+  (round.energy.isBorder ? SearchLanes<true> : SearchLanes<false>)(round, candidates, count, steps, areNew);
 }
 } // namespace cudaseg::nuclei::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
@@ -123,13 +123,13 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace cudaseg::nuclei
 {
-HWY_EXPORT(ClimbSome);
+HWY_EXPORT(SearchBatch);
 
 void
-Climb(Cpu cpu, const Round & round, Candidate * candidates, int64_t count, int steps, bool areNew)
+SearchLocally(Cpu cpu, const Round & round, Candidate * candidates, int64_t count, int steps, bool areNew)
 {
   ParallelRanges(cpu.context, count, Lanes, [&](int64_t begin, int64_t end) {
-    HWY_DYNAMIC_DISPATCH(ClimbSome)(round, candidates + begin, static_cast<int>(end - begin), steps, areNew);
+    HWY_DYNAMIC_DISPATCH(SearchBatch)(round, candidates + begin, static_cast<int>(end - begin), steps, areNew);
   });
 }
 } // namespace cudaseg::nuclei

@@ -7,7 +7,7 @@
 namespace cudaseg::nuclei
 {
 /** A nucleus's polygon on the image's own pixels. */
-struct Figure
+struct NucleusPolygon
 {
   Box      box;      ///< Around the pixels that it covers.
   Offset   centre;   ///< From the centre of the box's first pixel.
@@ -17,7 +17,7 @@ struct Figure
   float    surelyOut;
   uint8_t  outline[Directions];
   uint64_t label;
-  uint32_t firstRival; ///< Rivals are the figures whose boxes meet this one's.
+  uint32_t firstRival; ///< Rivals are the polygons whose boxes meet this one's.
   uint32_t endRival;
 
   CUDASEG_HD Offset
@@ -30,7 +30,7 @@ struct Figure
 
   /** 0 at the centre and 1 on the outline. */
   CUDASEG_HD float
-  Remoteness(Offset q) const
+  RelativeRadius(Offset q) const
   {
     const float x = fabsf(q.x);
     const float y = fabsf(q.y);
@@ -59,11 +59,11 @@ struct Figure
     }
     const Offset q = Place(x, y);
     const float  squared = q.x * q.x + q.y * q.y;
-    return squared < surelyIn || (squared < surelyOut && Remoteness(q) < 1);
+    return squared < surelyIn || (squared < surelyOut && RelativeRadius(q) < 1);
   }
 };
 
 /** Its label and rivals are left for the caller. */
-Figure
-FigureOf(const Record & record, const Grid & grid);
+NucleusPolygon
+PolygonOf(const Record & record, const Grid & grid);
 } // namespace cudaseg::nuclei

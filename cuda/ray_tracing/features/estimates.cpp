@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: Apache-2.0
-#include "ray_tracing/features/levels.h"
+#include "ray_tracing/features/estimates.h"
 
 #include <algorithm>
 #include <numeric>
@@ -134,7 +134,7 @@ EstimateDepthNoise(Workspace & workspace, double given, bool areWhole)
   // noise too, but most probes lie flat between them.
   const double step = Max(Min(inverses.EvenStep(), usual / 16), areWhole ? usual * usual : 0);
   const double measured = Max(Sample(workspace, 1).Quantile(0.5) / 1.65, 0.3 * step);
-  const double least = Max(usual / 2000, nearest * (2 * CountsPerDepthNoise / LargestNearness));
+  const double least = Max(usual / 2000, nearest * (2 * CountsPerDepthNoise / LargestInverseDepth));
   const double noise = Max(given > 0 ? given : measured, least);
   return noise > 0 ? noise : 1e-6;
 }
@@ -153,8 +153,8 @@ EstimateLimits(Workspace &        workspace,
   const double median = flux.Count() * 20 > valid ? flux.Quantile(0.5) : 0;
 
   const RayThresholds & given = options.thresholds;
-  const auto            dullness = static_cast<float>(0.5 - options.sensitivity);
-  const float           scale = portable::Exp(1.4F * dullness);
+  const auto            insensitivity = static_cast<float>(0.5 - options.sensitivity);
+  const float           scale = portable::Exp(1.4F * insensitivity);
   const double          estimate = Max(NoiseFloor * units.span, units.step) + NoiseShare * median;
   const auto noise = static_cast<float>(Clamp(given.noise > 0 ? given.noise * units.counts : estimate, 1., 1e5));
   const auto limit = [&](float factor, double fixed = 0) {
@@ -173,7 +173,7 @@ EstimateLimits(Workspace &        workspace,
   limits.clash = limit(ClashLimit, given.link * (ClashLimit / LinkLimit));
   limits.border = given.edge > 0 ? limits.edge.base : noise + (given.noise > 0 ? noise : 0.1F * limits.span);
   limits.planeScale = scale * scale;
-  limits.keenness = -4 * dullness;
+  limits.scoreBias = -4 * insensitivity;
   limits.noiseScore = NoiseWeight * portable::Log(noise / (0.03F * limits.span));
   thresholds = {
     noise / units.counts, limits.edge.base / units.counts, limits.link.base / units.counts, units.depthNoise

@@ -10,10 +10,10 @@ namespace cudaseg
 {
 /** Runs one job at a time beside a context: on a thread of its own and, for a device, on a stream of its own.
  * The destructor waits for the job, so declare an errand after whatever its job uses. */
-class Errand
+class AsyncTask
 {
 public:
-  explicit Errand(const Context & beside)
+  explicit AsyncTask(const Context & beside)
     : m_Options{ beside.GetBackend(), 1, beside.GetPlace(), {}, nullptr }
   {}
 
