@@ -13,7 +13,7 @@ using namespace nuclei;
 
 constexpr double TileSide = TileSize + 2 * Halo;
 
-/** A read is pulled, cut out of what was pulled, and perhaps copied to a device. Some become flags. */
+/** The bytes that reading takes for a pixel: the copy that is read, one cut from that, and a flag for presence. */
 uint64_t
 ReadingBytes(uint64_t pixelBytes)
 {
@@ -36,8 +36,11 @@ WorkBytes(const NucleusSource & source, const NucleusOptions & options)
   const double height = static_cast<double>(source.height) / RatioOf(options, 1, LeastEstimatedRatio);
   const auto   side = [](double length) { return std::min(length, TileSide) + 2 * MapMargin; };
 
-  // The planes, the map and what makes it, the overlap map, and two lists with room for a candidate in each cell.
-  const double tile = side(width) * side(height) * (9 + (source.hasProbability ? 4 : 0) + 7 + 8 + 6);
+  const int     planes = /* first and second */ 8 + /* presence */ 1 + (source.hasProbability ? 4 : 0);
+  constexpr int map = /* words */ 4 + /* padded */ 2 + /* smoothed */ 1;
+  constexpr int overlaps = sizeof(uint64_t);
+  constexpr int candidates = 6; // Two lists with room for a candidate in each cell, and the list of cells.
+  const double  tile = side(width) * side(height) * (planes + map + overlaps + candidates);
 
   // A row of tiles, in a list that may just have doubled, if nuclei are as dense as in a lymph node.
   constexpr double PixelsForNucleus = 150;
@@ -46,7 +49,7 @@ WorkBytes(const NucleusSource & source, const NucleusOptions & options)
   return static_cast<uint64_t>(tile + (pending + kept) * sizeof(Record));
 }
 
-/** The pixels behind some rows of a tile. */
+/** The fewest pixels that one read must be allowed, which cover at least one working row of a tile. */
 int64_t
 LeastRead(const NucleusSource & source, const NucleusOptions & options)
 {

@@ -119,7 +119,7 @@ Nuclei::Paint(Context & context, const NucleusSource & source, const Box & box, 
   {
     throw Error(ErrorKind::InvalidInput, "the box to paint is not within the image");
   }
-  // A band of rows at a time, so that few records are in memory.
+  // It paints a band of rows at a time, so that few records are in memory.
   const nuclei::Grid grid = m_Store ? m_Store->GetGrid() : nuclei::Grid{};
   const int64_t      height = nuclei::TileSize * grid.y.step / nuclei::Axis::One;
   for (int64_t y = box.y; y < box.Bottom(); y += height)

@@ -3,28 +3,10 @@
 #include "cudaseg/nuclei/options.h"
 
 #include "nuclei/survey/scale.h"
-
-#include <locale>
-#include <sstream>
+#include "runtime/message.h"
 
 namespace cudaseg
 {
-namespace
-{
-template <typename... T>
-void
-Require(bool condition, const T &... parts)
-{
-  if (!condition)
-  {
-    std::ostringstream message;
-    message.imbue(std::locale::classic());
-    (message << ... << parts);
-    throw Error(ErrorKind::InvalidInput, message.str());
-  }
-}
-} // namespace
-
 std::ostream &
 operator<<(std::ostream & stream, Stain stain)
 {

@@ -6,7 +6,7 @@
 
 namespace cudaseg
 {
-/** A warp makes a word. */
+/** Each warp packs one word of 32 voxels. */
 template <typename TPredicate>
 __global__ void
 PackBitsKernel(BitImage image, int64_t nx, TPredicate isSet)

@@ -33,7 +33,7 @@ LowestBit(uint32_t bits)
 #endif
 }
 
-/** Bits 0 .. last. */
+/** A mask of the bits 0 .. last. */
 CUDASEG_HD constexpr uint32_t
 BitsThrough(int last)
 {

@@ -8,6 +8,7 @@
 #include <algorithm>
 #include <utility>
 
+/** Finds the connected components of a bit image, such as the watershed's minima, by uniting its runs along x. */
 namespace cudaseg
 {
 /** The label of each set voxel of a bit image, found through the voxel's run along x. */
@@ -24,7 +25,7 @@ struct RunLabels
     return runsBefore[word] + static_cast<TIndex>(CountBits(image.RunStarts(word, column) & BitsThrough(bit))) - 1;
   }
 
-  /** 0 where the bit is clear. */
+  /** The label of a voxel, or 0 if its bit is clear. */
   CUDASEG_HD TIndex
   At(const Voxel & voxel) const
   {

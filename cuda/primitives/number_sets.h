@@ -6,6 +6,7 @@
 #include "primitives/scan.h"
 #include "primitives/union_find.h"
 
+/** The steps before and after a UnionFind is used: starting its sets, and numbering them by their roots. */
 namespace cudaseg
 {
 struct EverySet

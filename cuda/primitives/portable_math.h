@@ -34,7 +34,7 @@ Max(T a, T b)
   return a > b ? a : b;
 }
 
-/** NaN gives `low`. */
+/** If the value is NaN, the result is `low`. */
 template <typename T>
 CUDASEG_HD constexpr T
 Clamp(T value, T low, T high)

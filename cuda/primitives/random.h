@@ -35,7 +35,7 @@ Philox(uint64_t key, RandomWords counter)
   return counter;
 }
 
-/** Uniform, and strictly between 0 and 1. */
+/** Turns random bits into a uniform number that lies strictly between 0 and 1. */
 CUDASEG_HD inline float
 UnitOf(uint32_t word)
 {

@@ -6,7 +6,7 @@
 
 namespace cudaseg
 {
-/** The compiler makes one atomic of a warp's. */
+/** The GPU appends with an atomic addition. The compiler combines those of a warp into one. */
 template <>
 class Appender<Gpu>
 {

@@ -6,6 +6,7 @@
 
 #include <algorithm>
 
+/** Loops whose rules append items to a shared list, for passes that find the work of the next pass. */
 namespace cudaseg
 {
 /** Asks for the cache lines of an object. */
@@ -46,7 +47,7 @@ public:
     If(true, item);
   }
 
-  /** Without a branch on the condition. */
+  /** Appends the item if the condition holds, without branching on it. */
   void
   If(bool condition, uint32_t item)
   {
@@ -78,7 +79,7 @@ private:
 
 inline constexpr int64_t FetchAhead = 6;
 
-/** Items in a task, where each is a fair amount of work. */
+/** The number of items for one task of a CPU thread, where each item is a fair amount of work. */
 inline int64_t
 WorkGrain(const Context & context, int64_t count)
 {

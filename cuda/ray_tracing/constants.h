@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
-/** The method's constants. Those without a unit are multiples of the frame's noise, which estimates.h estimates. */
+/** The constants of all the stages. Those without a unit are multiples of the frame's noise (see estimates.h). */
 namespace cudaseg::ray_tracing
 {
-// Features are whole counts.
+// Features are stored as integers, whose unit is called a count. The span is the range of a frame's usual values.
 inline constexpr float CountsPerLab = 32;
 inline constexpr float ChromaWeight = 1.1F;
 inline constexpr float CountsPerSpan = 3200;
@@ -13,7 +13,7 @@ inline constexpr float CountsPerSpan = 3200;
 inline constexpr float NoiseFloor = 0.012F;
 inline constexpr float NoiseShare = 0.39F;
 
-// The net. A limit rises by TextureShare of the flux around the seed.
+// These limit the rays and their links. A limit rises by TextureShare of the flux around the seed.
 inline constexpr float TextureShare = 0.35F;
 inline constexpr float EdgeLimit = 2.1F;
 inline constexpr float DeviationLimit = 1.2F;
@@ -22,13 +22,13 @@ inline constexpr float LinkLimit = 0.74F;
 inline constexpr float ClashLimit = 2.0F;
 inline constexpr int   LeakyBlock = 2;
 
-// Complete labelling.
+// These limit how labels spread from the net.
 inline constexpr float ReachLimit = 3.5F;
 inline constexpr float FirstGrowthLimit = 1.8F;
 inline constexpr float LastGrowthLimit = 12.0F;
 inline constexpr float FluxDelay = 0.47F;
 
-// Merging, by scores.h: the weights of logarithms in a score that must be below 0, and the terms inside them.
+// These are the weights of the logarithms in the merge score of scores.h, and the terms inside those logarithms.
 inline constexpr float MergeBias = -2.6F;
 inline constexpr float NoiseWeight = 0.49F;
 inline constexpr float BorderWeight = 0.89F;

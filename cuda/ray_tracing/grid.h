@@ -11,6 +11,7 @@
 #  define CUDASEG_SCALAR
 #endif
 
+/** The layout of the working images and of the seeds' cells, which every stage of ray tracing uses. */
 namespace cudaseg::ray_tracing
 {
 using portable::Clamp;
@@ -21,7 +22,7 @@ inline constexpr int RaysPerSeed = 8;
 inline constexpr int MostSpacing = 256;
 inline constexpr int MostSteps = MostSpacing + 2;
 
-/** How far the fit of a slope reaches. */
+/** How far the fit of a slope reaches, in pixels, and so how many holes surround the image. */
 inline constexpr int Guard = 4;
 
 /** Where pixels and seeds lie.
@@ -31,15 +32,15 @@ inline constexpr int Guard = 4;
 struct Grid
 {
   int32_t nx, ny, nz;
-  int32_t pitch;  ///< From row to row.
-  int32_t slice;  ///< From slice to slice; 0 in 2D.
-  int32_t origin; ///< Of the first pixel.
-  int32_t size;   ///< With the holes around.
+  int32_t pitch;  ///< The offset from one row to the next.
+  int32_t slice;  ///< The offset from one slice to the next, or 0 in 2D.
+  int32_t origin; ///< The position of the first pixel.
+  int32_t size;   ///< The number of positions, including the holes around the image.
 
   int32_t spacing;
   int32_t cellsX, cellsY, cellsZ;
-  int32_t steps;    ///< The most that a ray takes.
-  int32_t seedBits; ///< Enough for a seed's number.
+  int32_t steps;    ///< The most steps that a ray takes.
+  int32_t seedBits; ///< The bits that a seed's number needs.
 
   CUDASEG_HD bool
   Is3D() const
@@ -93,7 +94,7 @@ struct Grid
     int32_t x, y, z;
   };
 
-  /** For a position from the origin on. */
+  /** The inverse of At, for a position that is not before the origin. */
   CUDASEG_HD Point
   PointAt(int32_t at) const
   {

@@ -5,6 +5,7 @@
 #include "primitives/for_each_pixel.h"
 #include "ray_tracing/grid.h"
 
+/** The loops that apply a rule of any stage to every pixel, or to every word of 32 pixels. */
 namespace cudaseg::ray_tracing
 {
 /** Calls `rule(source, at)` for each pixel, with its index in the frame and its position on the grid. The CPU also has

@@ -3,6 +3,7 @@
 // What a frame and its options allow, and the room that they need.
 #include "ray_tracing/merging/merging.h"
 #include "ray_tracing/phases.h"
+#include "runtime/message.h"
 
 #include <algorithm>
 #include <ostream>
@@ -11,15 +12,6 @@ namespace cudaseg
 {
 namespace
 {
-void
-Require(bool condition, const char * message)
-{
-  if (!condition)
-  {
-    throw Error(ErrorKind::InvalidInput, message);
-  }
-}
-
 /** Drops the axes of size 1, which changes neither raster order nor adjacency. */
 Shape
 Flattened(const Shape & shape)
@@ -146,8 +138,11 @@ RayTracingBytes(const RayFrame & frame, const Shape & shape, const RayOptions & 
   }
   const Picture  picture = LayOut(frame, shape, options);
   const Grid &   grid = picture.grid;
-  const uint64_t position = 2 * picture.channels + 6 + (frame.depth ? 12 : 0);
-  const uint64_t seed = sizeof(Seed) + 4 * picture.channels + RaysPerSeed * (grid.steps + 2) + (frame.depth ? 9 : 5);
+  const uint64_t depthBytes = frame.depth ? /* inverse depth */ 4 + /* lines */ 8 : 0;
+  const uint64_t position = sizeof(int16_t) * picture.channels + /* flux */ 2 + /* owner */ 4 + depthBytes;
+  const uint64_t setBytes = (frame.depth ? 2 : 1) * sizeof(uint32_t) + /* to number them */ 1;
+  const uint64_t seed =
+    sizeof(Seed) + sizeof(float) * picture.channels + RaysPerSeed * (grid.steps + /* length */ 2) + setBytes;
   const uint64_t net =
     position * grid.size + seed * grid.Seeds() + sizeof(double) * ProbeCount * (picture.channels + 2);
   const uint64_t table = options.measure ? RegionTable::BytesPerRegion(frame) * grid.Seeds() : 0;
@@ -155,9 +150,10 @@ RayTracingBytes(const RayFrame & frame, const Shape & shape, const RayOptions & 
   {
     return net + table;
   }
-  const Regions regions{ picture.valueChannels, frame.depth.has_value(), nullptr, nullptr, nullptr, nullptr };
-  return net + table + uint64_t{ 20 } * grid.Words() + 4 * shape.Count() +
-         MergerBytes(grid, regions, UsualPieces(grid));
+  const Regions  regions{ picture.valueChannels, frame.depth.has_value(), nullptr, nullptr, nullptr, nullptr };
+  const uint64_t words = (/* bit images */ 4 + /* runs before */ 1) * sizeof(uint32_t) * grid.Words();
+  const uint64_t runSets = sizeof(uint32_t) * shape.Count();
+  return net + table + words + runSets + MergerBytes(grid, regions, UsualPieces(grid));
 }
 
 std::ostream &

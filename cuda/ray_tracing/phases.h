@@ -4,10 +4,10 @@
 #include "ray_tracing/net/links.h"
 #include "ray_tracing/labelling/pieces.h"
 
-// The phases that have a body for each back end.
+/** The phases of ray tracing that have a separate body for each back end. sequence.h puts them in order. */
 namespace cudaseg::ray_tracing
 {
-/** MakePictureOn. */
+/** Runs MakePictureOn with the back end's own loop over pixels. */
 void
 MakePicture(Cpu cpu, const RayFrame & frame, const Scaling & scaling, const Picture & picture, float * lines);
 void
@@ -20,25 +20,25 @@ TraceRays(Cpu cpu, const Net & net);
 void
 TraceRays(Gpu gpu, const Net & net);
 
-/** MeetRays, EndRays and EnforceConnectivity. */
+/** Applies MeetRays, EndRays and EnforceConnectivity, each everywhere before the next begins. */
 void
 LinkSeeds(Cpu cpu, const Net & net);
 void
 LinkSeeds(Gpu gpu, const Net & net);
 
-/** PaintNet. */
+/** Applies PaintNet to every pixel. */
 void
 Paint(Cpu cpu, const Picture & picture, const uint32_t * numbers, uint64_t unvisited, Pixels labels);
 void
 Paint(Gpu gpu, const Picture & picture, const uint32_t * numbers, uint64_t unvisited, Pixels labels);
 
-/** PaintPieces. */
+/** Applies PaintPieces to every pixel. */
 void
 Paint(Cpu cpu, const Runs & runs, const uint32_t * numbers, Pixels labels);
 void
 Paint(Gpu gpu, const Runs & runs, const uint32_t * numbers, Pixels labels);
 
-/** The whole sequence, for a frame that has been checked. */
+/** Runs all the stages, for a frame that CheckRayTracing has accepted. */
 RayResult
 Segment(Cpu                cpu,
         Workspace &        workspace,
@@ -54,7 +54,7 @@ Segment(Gpu                gpu,
         const RayOptions & options,
         Pixels             labels);
 
-/** The picture of a frame, without its arrays. */
+/** Returns the layout of a frame's picture, with null arrays. */
 Picture
 LayOut(const RayFrame & frame, const Shape & shape, const RayOptions & options);
 } // namespace cudaseg::ray_tracing

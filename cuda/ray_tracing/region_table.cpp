@@ -171,7 +171,7 @@ std::optional<FittedPlane>
 RegionTable::Plane(uint64_t label) const
 {
   const auto moments = ray_tracing::PlaneMoments::Of(static_cast<double>(Area(label)), DepthSumsOf(label) + 1);
-  // Three pixels that are not on a line give 1/3.
+  // The test rejects pixels on a line. For three pixels that are not on one, the determinant is at least 1/3.
   if (!(moments.xx * moments.yy - moments.xy * moments.xy > 0.1 + 1e-9 * moments.xx * moments.yy))
   {
     return std::nullopt;

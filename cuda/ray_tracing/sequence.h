@@ -10,6 +10,7 @@
 #include <chrono>
 #include <utility>
 
+/** Runs the four stages of ray tracing in order, on either back end: the flux, the net, labelling and merging. */
 namespace cudaseg::ray_tracing
 {
 struct IsPlaced
@@ -32,7 +33,6 @@ LinkLimitOf(const RayFrame & frame, const RayOptions & options)
   return options.linkLimit == 0 && leaks && options.output == RayOutput::Merged ? LeakyBlock : options.linkLimit;
 }
 
-/** The stages of one frame. */
 template <typename TExecutor>
 class Sequence
 {
@@ -64,7 +64,7 @@ public:
     }
     else
     {
-      // Runs reuse these bits, and their numbering the last two of the four images.
+      // Labelling uses these four bit images. Merging reuses the first two for runs, and the last two to number sets.
       auto * bits = m_Workspace.Take<uint32_t>(Slot::Bits, int64_t{ 4 } * m_Grid.Words() + 1);
       Stage(0.6, seconds.labelling, [&] { CompleteLabels(m_Executor, m_Net, bits); });
       Stage(1, seconds.merging, [&] { WriteRegions(bits, labels); });

@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <vector>
 
+/** Every stage of ray tracing takes its memory from a Workspace, so that a further frame needs no new allocation. */
 namespace cudaseg::ray_tracing
 {
 enum class Slot
@@ -44,7 +45,7 @@ public:
   void
   Begin(Context & context, uint64_t limit);
 
-  /** An uninitialised array, in place of the slot's last. If the slot must grow, it gets room for at least `room`. */
+  /** Returns an uninitialised array in place of the slot's last. A slot that must grow gets at least `room` items. */
   template <typename T>
   T *
   Take(Slot slot, int64_t count, int64_t room = 0)
@@ -72,7 +73,7 @@ public:
     return m_Allocations;
   }
 
-  /** On the host, for the estimates. */
+  /** Host memory for the probes, and for a copy that the estimates may reorder. */
   std::vector<double> probes;
   std::vector<double> sorted;
 

@@ -3,6 +3,7 @@
 
 #include "cudaseg/region_growing/region_growing.h"
 
+/** Predicts the memory that region growing takes, so that a caller can choose between one graph and strips. */
 namespace cudaseg
 {
 /** An image to be segmented, without its pixels. */
@@ -15,7 +16,7 @@ struct GrowingJob
   bool        hasSegments = false;
   bool        hasZones = false;
 
-  /** For one pixel of all the inputs. */
+  /** The bytes that all the inputs together have for one pixel. */
   uint64_t
   InputBytes() const
   {
@@ -23,19 +24,20 @@ struct GrowingJob
   }
 };
 
-/** A graph and its rounds, with as many blocks of edges as given. */
+/** The bytes of a graph with this many nodes and blocks of edges, including the lists that its rounds use. */
 uint64_t
 GraphBytes(const GrowingJob & job, const GrowingOptions & options, uint64_t nodes, uint64_t blocks);
 
-/** GrowRegions, without its inputs and labels. Tables are reckoned at a segment for each pixel. */
+/** The bytes that GrowRegions takes, not counting its inputs and labels. For the tables it assumes the worst case,
+ * which is one segment for each pixel. */
 uint64_t
 InMemoryBytes(const GrowingJob & job, const GrowingOptions & options);
 
-/** One segment's row in one table, or 0 if none is asked for. */
+/** The bytes of one segment's row in one table, or 0 if no table is asked for. */
 uint64_t
 TableBytes(const GrowingJob & job, const GrowingOptions & options);
 
-/** One slice of a strip, with its inputs. */
+/** The bytes that each slice of a strip takes, including its inputs. */
 uint64_t
 StripSliceBytes(const GrowingJob & job, const GrowingOptions & options);
 } // namespace cudaseg

@@ -7,9 +7,10 @@
 #include <algorithm>
 #include <memory>
 
+/** Grower is the interface through which growing in memory and in strips both run rounds, on either back end. */
 namespace cudaseg::region_growing
 {
-/** Everything but the band weights, which belong in the context's memory. */
+/** Builds the cost model without its band weights, which the caller must put in the context's memory. */
 Model
 ModelFor(const GrowingOptions & options, const Shape & shape, int64_t bands);
 
@@ -29,9 +30,9 @@ FurtherBlocks(uint32_t edges, uint32_t blockSlots)
 std::vector<double>
 BandWeightsFor(const GrowingOptions & options, int64_t bands);
 
-inline constexpr Phase GivenPhase{ 0, 0, 1 };
+inline constexpr Phase GivenPhase{ 0, 0, /* givenOnly */ 1 };
 
-/** A graph is packed when one node in so many is left. */
+/** A graph is packed when only one node in this many is still live. */
 inline constexpr int64_t PackingRatio = 4;
 
 /** One step of a segmentation. Each runs until no pair is open. */
@@ -53,7 +54,8 @@ struct Piece
   std::vector<Edge>     edges;
 };
 
-/** Finds a segment's node from its first pixel: 32 pixels' bits, and the first pixels before them. */
+/** An entry of the table that finds a segment's node from its first pixel. `bits` marks the first pixels among 32
+ * consecutive pixels, and `before` counts the first pixels that come earlier. */
 struct RankWord
 {
   uint32_t bits;
@@ -75,7 +77,7 @@ public:
   virtual void
   Start(const GrowingInput & input, int64_t first, int64_t end) = 0;
 
-  /** Or makes room for the nodes of Pieces, which Add then takes in order. */
+  /** The alternative to Start. It makes room for the nodes of Pieces, which are then passed to Add in order. */
   virtual void
   Reserve(int64_t nodes, int64_t blocks, const std::vector<RankWord> & ranks) = 0;
   virtual void
@@ -84,16 +86,16 @@ public:
   virtual void
   Begin(const Phase & phase) = 0;
 
-  /** Runs a round, and returns by how many segments there are fewer. */
+  /** Runs one round, and returns by how much the number of segments has fallen. */
   virtual int64_t
   Advance() = 0;
 
-  /** Makes one segment of each that was given, straight after Start. That depends on nothing outside it, so only one
-   * that reaches a cut edge is in doubt. */
+  /** Merges the pixels of each given segment, straight after Start. The result for a given segment depends on nothing
+   * outside it, so only one that reaches a cut edge of the strip becomes dependent on the halo. */
   virtual void
   JoinGiven() = 0;
 
-  /** The live nodes that are not left out. */
+  /** Counts the live nodes that are not left out, and numbers them for Label. */
   virtual int64_t
   CountSegments() = 0;
 
@@ -101,12 +103,12 @@ public:
   virtual void
   Label(Pixels labels) = 0;
 
-  /** The first pixel of the segment of each node in `first` .. `end` - 1, or None, in the context's memory. Null unless
-   * all those segments and their neighbours are certain to be as in the whole image. It ends the rounds. */
+  /** For each node in `first` .. `end` - 1, gives the first pixel of its segment, or None, in the context's memory.
+   * Returns null unless all those segments and their neighbours are as in the whole image. No round may follow it. */
   virtual const uint32_t *
   Locate(int64_t first, int64_t end) = 0;
 
-  /** The segments whose nodes are in `first` .. `end` - 1. Without `whole`, only their records. */
+  /** Copies out the segments whose nodes are in `first` .. `end` - 1. Without `whole` it copies only their records. */
   virtual Piece
   Extract(int64_t first, int64_t end, bool whole) = 0;
 
@@ -114,7 +116,7 @@ public:
   void
   Run(Context & context, const std::vector<Step> & steps, const std::function<void(int64_t)> & scaleDone);
 
-  /** Of all the segments. */
+  /** Copies the records of all the segments to the host. */
   std::vector<double>
   Records(int64_t segments, int64_t recordDoubles);
 
@@ -127,7 +129,7 @@ protected:
   Pack() = 0;
 };
 
-/** Nodes in one Piece at most, so that it is small beside its graph. */
+/** The most nodes that one Piece may have, so that it is small compared with its graph. */
 inline int64_t
 PieceNodes(int64_t nodes)
 {

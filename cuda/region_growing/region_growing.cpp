@@ -77,7 +77,7 @@ SegmentTable::Deviation(uint64_t label, int64_t band) const
 void
 Grower::Run(Context & context, const std::vector<Step> & steps, const std::function<void(int64_t)> & scaleDone)
 {
-  // The work falls with the segments that are left, but how many will be is not known.
+  // The work falls with the number of segments. The final number is unknown, so progress is a rough guess.
   const double  begin = context.PhaseEnd();
   const int64_t nodes = Nodes();
   int64_t       merged = 0;
@@ -111,7 +111,7 @@ Grower::Records(int64_t segments, int64_t recordDoubles)
   records.reserve(segments * recordDoubles);
   for (int64_t first = 0; first < nodes; first += PieceNodes(nodes))
   {
-    const Piece piece = Extract(first, std::min(nodes, first + PieceNodes(nodes)), false);
+    const Piece piece = Extract(first, std::min(nodes, first + PieceNodes(nodes)), /* whole */ false);
     records.insert(records.end(), piece.records.begin(), piece.records.end());
   }
   return records;

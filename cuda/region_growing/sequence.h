@@ -4,7 +4,7 @@
 #include "region_growing/graph/packing.h"
 #include "region_growing/graph/seeding.h"
 
-/** Region growing's sequence of passes, for either back end. */
+/** GrowerOn owns the graph's memory and runs the passes of each round in order, on either back end. */
 namespace cudaseg::region_growing
 {
 /** The memory of a graph and of its rounds. GraphBytes must agree with it. */
@@ -37,9 +37,9 @@ struct Storage
   Buffer<uint32_t> firstMembers;
   Buffer<uint32_t> links;
   Buffer<uint32_t> active;
-  Buffer<uint32_t> spare; ///< The nodes that move, and then the next round's active nodes.
+  Buffer<uint32_t> spare; ///< Holds the nodes that move, and later the next round's active nodes.
   Buffer<uint32_t> groups;
-  Buffer<uint32_t> deferred; ///< Two lists, of nodes with 32 edges or more.
+  Buffer<uint32_t> deferred; ///< Two lists for Overflow. Only nodes with 32 edges or more get there.
   Buffer<Edge>     arena;
 };
 
@@ -66,7 +66,7 @@ public:
   {
     const Shape   window{ m_Shape.nx, m_Shape.ny, end - first };
     const int64_t slice = window.Slice();
-    Allocate(window.Count(), window.Count(), false);
+    Allocate(window.Count(), window.Count(), /* joined */ false);
     m_Round.graph.firstPixel = static_cast<uint32_t>(first * slice);
     input.pixels.Visit(PixelTypes{}, [&](const auto * pixels) {
       SeedRecords(
@@ -84,7 +84,7 @@ public:
   void
   Reserve(int64_t nodes, int64_t blocks, const std::vector<RankWord> & ranks) override
   {
-    Allocate(nodes, blocks, true);
+    Allocate(nodes, blocks, /* joined */ true);
     m_Ranks = std::make_unique<Buffer<RankWord>>(m_Context, ranks);
     m_AddedNodes = 0;
     m_AddedBlocks = static_cast<uint32_t>(nodes);
@@ -191,7 +191,7 @@ private:
     uint32_t deferred = 0;
   };
 
-  /** A graph that is no larger than the last takes its memory. */
+  /** Makes room for a graph. One no larger than the last reuses its memory, unless it is `joined` from Pieces. */
   void
   Allocate(int64_t nodes, int64_t blocks, bool joined)
   {
@@ -272,7 +272,7 @@ private:
     }
   }
 
-  /** A round, but for the spread of doubt. */
+  /** Runs a round without tracking dependence on the halo, and returns how many segments were absorbed. */
   int64_t
   MergePairs()
   {
@@ -288,7 +288,7 @@ private:
     m_Round.now += 2;
     MergeAll(m_Executor, m_Round, storage.groups.Data(), groups, HaloDependence());
 
-    // Lists that are made from lists lose their order, and with it the cache. A long one is cheaper to make afresh.
+    // A list that is made from a list loses its order, which costs cache misses. So a long one is rebuilt by a scan.
     const bool     scan = groups > m_Nodes / 512;
     const WorkList next = NewList(storage.spare);
     if (m_Round.bestFit != 0)

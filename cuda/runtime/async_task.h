@@ -9,15 +9,15 @@
 namespace cudaseg
 {
 /** Runs one job at a time beside a context: on a thread of its own and, for a device, on a stream of its own.
- * The destructor waits for the job, so declare an errand after whatever its job uses. */
+ * The destructor waits for the job, so declare the task after whatever its job uses. */
 class AsyncTask
 {
 public:
   explicit AsyncTask(const Context & beside)
-    : m_Options{ beside.GetBackend(), 1, beside.GetPlace(), {}, nullptr }
+    : m_Options{ beside.GetBackend(), /* threads */ 1, beside.GetPlace() }
   {}
 
-  /** Finishes the job before. */
+  /** Waits for the previous job, and then starts this one. */
   void
   Start(std::function<void(Context &)> job)
   {

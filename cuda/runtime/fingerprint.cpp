@@ -56,7 +56,7 @@ MixFingerprint(uint64_t hash, uint64_t value)
 uint64_t
 Fingerprint(const void * data, size_t bytes, int threads)
 {
-  Context               context({ Backend::Cpu, threads, -1, {}, nullptr });
+  Context               context({ Backend::Cpu, threads });
   std::vector<uint64_t> pieces(DivideUp(static_cast<int64_t>(bytes), BytesPerTask));
   ParallelRanges(context, static_cast<int64_t>(bytes), BytesPerTask, [&](int64_t begin, int64_t end) {
     pieces[begin / BytesPerTask] = FingerprintOfPiece(static_cast<const char *>(data) + begin, end - begin);

@@ -181,7 +181,7 @@ Mirror::DownloadForAccess()
   if (m_Residency == Residency::Device)
   {
     m_AccessedDirectly = true;
-    DownloadIfNeeded({ 1, false }); // The engine's other threads may be the ones that are waiting.
+    DownloadIfNeeded({ /* fingerprintThreads */ 1 }); // The engine's other threads may be the ones that wait.
   }
 }
 
@@ -235,7 +235,7 @@ Mirror::DownloadIfNeeded(const DownloadOptions & options)
   ThrowIfForked();
   AwaitForeignWork();
   // One thread: the first reader may be a worker of somebody else's thread pool.
-  Context                 context({ Backend::Cuda, 1, m_Device, {}, nullptr });
+  Context                 context({ Backend::Cuda, /* threads */ 1, m_Device });
   std::optional<uint64_t> fingerprint;
   const auto              downloadTo = [&](void * pixels) {
     Download(context, pixels, m_Data, m_Host.bytes);
@@ -274,7 +274,7 @@ Mirror::UploadIfNeeded(Context & context)
   {
     return;
   }
-  DownloadIfNeeded({ 1, false }); // From another device.
+  DownloadIfNeeded({ /* fingerprintThreads */ 1 }); // The pixels may be on another device.
   AllocateOn(context);
   Upload(context, m_Data, m_Host.data, m_Host.bytes);
   m_Fingerprint.reset();

@@ -7,6 +7,7 @@
 #include <functional>
 #include <vector>
 
+/** The stores in which the streamed filters keep slices and lists on disk between their passes. */
 namespace cudaseg
 {
 /** A volume in scratch, with room for one more slice at either end. Stretches of zeros take no disk. */
@@ -20,8 +21,8 @@ public:
     , m_SliceBytes(sliceBytes)
   {}
 
-  /** From the context's memory. `inspect`, if given, sees the bytes on the host. Bytes that were stored other than 0
-   * must not be stored again as 0. */
+  /** Stores slices from the context's memory. `inspect`, if given, sees the bytes on the host. Zeros may be skipped, so
+   * a byte that was stored as anything else must not be stored again as 0. */
   void
   Put(Context & context, int64_t first, int64_t end, const void * data, const Inspector & inspect = {}) const;
 

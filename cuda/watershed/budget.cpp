@@ -16,7 +16,7 @@ constexpr int64_t MostSlabVoxels = (int64_t{ 1 } << 31) - 1;
 /** Deeper slabs gain nothing, and take longer to cancel or to serve a small region from. */
 constexpr int64_t EnoughSlabVoxels = int64_t{ 1 } << 28;
 
-/** For each voxel of a slice: the tables of two slabs' faces, or the plateau levels of four slices. */
+/** For each voxel of a slice: the tables of two slabs' faces, or the plateau distances of four slices. */
 constexpr uint64_t FaceBytes = 64;
 } // namespace
 

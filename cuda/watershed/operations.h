@@ -9,6 +9,7 @@
 #include <memory>
 #include <vector>
 
+/** The watershed in memory and the watershed in slabs both run their stages through this interface. */
 namespace cudaseg::watershed
 {
 struct Problem
@@ -25,15 +26,16 @@ struct Problem
 Problem
 MakeProblem(const WatershedInput & input, Pixels labels, const Shape & shape, const WatershedOptions & options);
 
-/** What is known of plateau levels in up to four slices of a slab: FaceLog's entries, by rising level. */
+/** The known plateau distances in up to four slices of a slab, as FaceLog's entries in order of rising distance. */
 struct FaceDistances
 {
   std::array<int64_t, 4>               slices{ -1, -1, -1, -1 };
   std::array<std::vector<uint64_t>, 4> entries;
 };
 
-/** Where paths end other than in minima. Their ids follow the minima's: one for each marker value, and then one for
- * each voxel of the first and of the last slice, if those are halos. All have the code Stay. */
+/** The places other than minima where paths end, all of which have the code Stay. Their ids follow those of the minima:
+ * one for each marker value, and then one for each voxel of the halos, if there are any. The halos are a slab's first
+ * and last slice, which belong to its neighbours. */
 struct Ends
 {
   ConstPixels                   markers;
@@ -41,7 +43,7 @@ struct Ends
   bool                          halos;
 };
 
-/** A relief and the basin of each voxel, or 0. */
+/** A relief together with the id of each voxel's basin, which is 0 for a masked voxel. */
 struct Terrain
 {
   ConstPixels      relief;
@@ -51,7 +53,7 @@ struct Terrain
   bool             fullyConnected;
 };
 
-/** The steps from which the watersheds in memory and in slabs are both made, on one context's back end. */
+/** The stages of the watershed on one context's back end. plateaus.h defines the distances on a plateau. */
 class Operations
 {
 public:
@@ -60,24 +62,24 @@ public:
 
   virtual ~Operations() = default;
 
-  /** All the steps, for plain labels. Returns the number of basins. */
+  /** Runs all the stages, without markers or merging. Returns the number of basins. */
   virtual uint64_t
   Segment(const Problem & problem) = 0;
 
-  /** Writes the codes as far as level 1 of the plateaus. On a device it only queues the work. */
+  /** Writes the directions, and the steps of plateau voxels at distance 1. On a device it only queues the work. */
   virtual void
   StartFlow(const Problem & problem, ConstPixels markers, const Flow & flow) = 0;
 
-  /** Goes on from level 1. */
+  /** Gives the rest of the plateau voxels their steps, after StartFlow. */
   virtual void
   SplitPlateaus(const Flow & flow) = 0;
 
-  /** Takes a flow back to level 1 and splits it again, in a way that can be repeated. `faces` gives levels that other
-   * paths reach, and gets all the levels past 1 in its slices. */
+  /** Like SplitPlateaus, but first forgets all steps beyond distance 1, so that it can be repeated. `faces` supplies
+   * the distances found from other slabs, and receives all distances above 1 in its slices. */
   virtual void
   SplitPlateausAgain(const Flow & flow, FaceDistances & faces) = 0;
 
-  /** Adds to `values`, which stay sorted and distinct, those of the markers. */
+  /** Adds the markers' values to `values`, which stays sorted and free of repeats. */
   virtual void
   ListMarkers(ConstPixels markers, const Shape & shape, std::vector<uint64_t> & values) = 0;
 
@@ -85,7 +87,7 @@ public:
   virtual uint64_t
   Descend(const Flow & flow, const WatershedOptions & options, const Ends & ends, uint32_t * ids) = 0;
 
-  /** Writes table[id]. `labels` may be `ids`. */
+  /** Writes table[id] for each of the ids. `labels` may be the same array as `ids`. */
   virtual void
   LookUp(const uint32_t * ids, int64_t count, const uint64_t * table, Pixels labels) = 0;
 
@@ -97,7 +99,7 @@ public:
   virtual void
   AddToGraph(const Terrain & terrain, int64_t first, int64_t end, BasinGraph & graph) = 0;
 
-  /** Completes the graph. */
+  /** Completes the graph, after the last AddToGraph. */
   virtual void
   FinishGraph(BasinGraph & graph) = 0;
 };

@@ -9,7 +9,7 @@
 
 #include <variant>
 
-/** The phases that have a body for each back end. sequence.h puts them in order. */
+/** The phases of the watershed that have a separate body for each back end. sequence.h puts them in order. */
 namespace cudaseg::watershed
 {
 struct Minima
@@ -25,19 +25,19 @@ FindDirections(Cpu cpu, const Problem & problem, const Flow & flow);
 void
 FindDirections(Gpu gpu, const Problem & problem, const Flow & flow);
 
-/** Applies JoinExit to every flat voxel, and lists those that join as level 1. */
+/** Applies JoinExit to every flat voxel, and lists those that join as the front at distance 1. */
 void
 JoinExits(Cpu cpu, ConstPixels relief, const Flow & flow, const Fronts & fronts);
 void
 JoinExits(Gpu gpu, ConstPixels relief, const Flow & flow, const Fronts & fronts);
 
-/** Applies AdvanceVoxel to one level, of any size, and lists the next. */
+/** Applies AdvanceVoxel to one front, of any size, and lists the next. */
 void
 AdvanceWide(Cpu cpu, const Flow & flow, const Fronts & fronts, const FrontState & now);
 void
 AdvanceWide(Gpu gpu, const Flow & flow, const Fronts & fronts, const FrontState & now);
 
-/** Advances level after level while they are narrow, and updates the state. */
+/** Advances one front after another for as long as they are narrow, and updates the state. */
 void
 AdvanceNarrow(Cpu cpu, const Flow & flow, const Fronts & fronts);
 void

@@ -52,14 +52,14 @@ public:
   LabelCount
   SegmentInSlabs(Context & context, const SlabSource & source);
 
-  /** After SegmentInSlabs, as StreamedBasins::Write. */
+  /** Writes labels as StreamedBasins::Write does. SegmentInSlabs must have run. */
   void
   Write(Context & context, int64_t first, int64_t end, Pixels labels)
   {
     m_Streamed->Write(context, first, end, labels);
   }
 
-  /** Of the last SegmentInSlabs. */
+  /** The depth of the slabs that SegmentInSlabs last used. */
   int64_t
   SlabDepth() const
   {

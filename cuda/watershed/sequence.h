@@ -10,7 +10,7 @@
 
 #include <limits>
 
-/** The watershed's sequence of phases, for either back end. */
+/** Runs the watershed's stages on either back end: directions, plateaus, descent, merging and painting. */
 namespace cudaseg::watershed
 {
 template <typename TExecutor, typename TLabel>
@@ -44,7 +44,7 @@ NumberEnds(TExecutor executor, const Flow & flow, const Ends & ends, uint32_t fi
   });
 }
 
-/** With `ends`, the labels are uint32 and progress is the caller's business. */
+/** Numbers the minima and labels every voxel. With `ends`, labels are uint32 and the caller reports progress. */
 template <typename TIndex, typename TExecutor>
 uint64_t
 LabelBasinsWith(TExecutor executor, const Problem & problem, const Flow & flow, const Ends * ends)
@@ -201,6 +201,6 @@ public:
 private:
   TExecutor                            m_Executor;
   std::optional<Buffer<FrontState>>    m_UnlistedFront;
-  std::optional<Buffer<BasinMeasures>> m_Measures; ///< A device's copy.
+  std::optional<Buffer<BasinMeasures>> m_Measures; ///< The device's copy of the graph's measures.
 };
 } // namespace cudaseg::watershed

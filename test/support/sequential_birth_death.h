@@ -69,15 +69,15 @@ FindWithSequentialDeath(Context & context, const NucleusSource & source, const N
       std::for_each(living.begin(), living.end(), [&](const Candidate & c) { survives[c.id] = true; });
       std::for_each_n(
         process.Candidates(), process.Count(), [&](Candidate & c) { c.isAlive = survives[c.id] ? 1 : 0; });
-      Claim(Cpu{ cpu },
-            round,
-            process.Candidates(),
-            process.Count(),
-            process.Overlaps()); // It only steers the next births.
+      MarkOverlaps(Cpu{ cpu },
+                   round,
+                   process.Candidates(),
+                   process.Count(),
+                   process.Overlaps()); // It only steers the next births.
     });
     return field.Describe(round, process.Candidates(), process.Count());
   };
-  return { SearchTiles(context, source, Settle(context, source, options), {}, detect), options.pixelSize };
+  return { SearchTiles(context, source, ChooseSetting(context, source, options), {}, detect), options.pixelSize };
 }
 
 /** The paper's sequential algorithm, which shares no code with the engine: uniform births at full resolution, the

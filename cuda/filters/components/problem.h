@@ -4,6 +4,7 @@
 #include "cudaseg/filters/components/components.h"
 #include "cudaseg/runtime/executor.h"
 
+/** What the public function for connected components hands to a back end. */
 namespace cudaseg::components
 {
 struct Problem

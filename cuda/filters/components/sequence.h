@@ -8,7 +8,7 @@
 
 #include <limits>
 
-/** The sequence of phases, for either back end. */
+/** Labels connected components on either back end: it packs objects into bits, unites their runs, and paints them. */
 namespace cudaseg::components
 {
 template <typename TIndex>

@@ -24,7 +24,7 @@ DistanceToBackground(Context &               context,
                      const Shape &           shape,
                      const DistanceOptions & options)
 {
-  Run(context, { input, output, shape, options, false, true });
+  Run(context, { input, output, shape, options, /* toContour */ false, /* insideIsPositive */ true });
 }
 
 void
@@ -35,6 +35,6 @@ SignedDistanceToContour(Context &               context,
                         const DistanceOptions & options,
                         bool                    insideIsPositive)
 {
-  Run(context, { input, output, shape, options, true, insideIsPositive });
+  Run(context, { input, output, shape, options, /* toContour */ true, insideIsPositive });
 }
 } // namespace cudaseg

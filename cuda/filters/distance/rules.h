@@ -9,8 +9,8 @@
 #include <limits>
 #include <vector>
 
-/** The transform is separable (Saito and Toriwaki, 1994). Along x it is the squared distance to the row's nearest site.
- * Along y and then z it is out[i] = min over j of in[j] + square[i - j].
+/** The transform is separable (Saito and Toriwaki, 1994). Along x it is the squared distance to the row's nearest site,
+ * the voxel to measure to. Along y and then z it is out[i] = min over j of in[j] + square[i - j].
  *
  * That minimum is found by branch and bound, not by a lower envelope of parabolas, whose stack does not vectorise. A
  * line is cut into blocks, and those into groups. The least value of each bounds what it can give to a block of
@@ -71,7 +71,7 @@ ContourWord(const BitImage & background, int64_t nx, int64_t word)
   return object & touched;
 }
 
-/** From the squared distance to the output. */
+/** Turns a squared distance into the output value, with its sign. */
 struct Finish
 {
   BitImage background;
@@ -101,8 +101,8 @@ struct Finish
 /** A pass along y or z. */
 struct Pass
 {
-  int64_t       size;    ///< Of a line.
-  int64_t       rowStep; ///< In rows, along a line.
+  int64_t       size;    ///< The length of a line.
+  int64_t       rowStep; ///< The rows from one voxel of a line to the next.
   int64_t       sheets;  ///< A sheet is the nx lines that share their other coordinate.
   int64_t       sheetStep;
   const float * squares; ///< Points at k = 0.

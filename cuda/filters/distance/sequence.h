@@ -5,7 +5,7 @@
 #include "cudaseg/primitives/for_each.h"
 #include "cudaseg/runtime/buffer.h"
 
-/** The distance map's sequence of phases, for either back end. */
+/** Makes a distance map on either back end: it packs the sites into bits, and then makes one pass along each axis. */
 namespace cudaseg::distance
 {
 void
@@ -13,7 +13,7 @@ AlongRows(Cpu cpu, const BitImage & sites, const Shape & shape, const float * sq
 void
 AlongRows(Gpu gpu, const BitImage & sites, const Shape & shape, const float * squares, float * output);
 
-/** Only the CPU's may work in place. */
+/** Runs the pass along y or z. Only on the CPU may the output be the input. */
 void
 AcrossRows(Cpu cpu, const float * input, float * output, int64_t nx, const Pass & pass, const Finish & finish);
 void
@@ -60,8 +60,12 @@ RunPhases(TExecutor executor, const Problem & problem)
   if (deep)
   {
     context.BeginPhase(1);
-    AcrossRows(
-      executor, other, problem.output, shape.nx, { shape.nz, shape.ny, shape.ny, 1, middle(zSquares), true }, finish);
+    AcrossRows(executor,
+               other,
+               problem.output,
+               shape.nx,
+               { shape.nz, shape.ny, shape.ny, 1, middle(zSquares), /* isLast */ true },
+               finish);
   }
 }
 } // namespace cudaseg::distance

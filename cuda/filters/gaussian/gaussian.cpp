@@ -29,7 +29,7 @@ GaussianSmooth(Context &               context,
                const Shape &           shape,
                const GaussianOptions & options)
 {
-  Run(context, { input, output, shape, options, false });
+  Run(context, { input, output, shape, options, /* gradient */ false });
 }
 
 void
@@ -39,6 +39,6 @@ GaussianGradientMagnitude(Context &               context,
                           const Shape &           shape,
                           const GaussianOptions & options)
 {
-  Run(context, { input, output, shape, options, true });
+  Run(context, { input, output, shape, options, /* gradient */ true });
 }
 } // namespace cudaseg

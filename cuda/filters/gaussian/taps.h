@@ -8,6 +8,7 @@
 #include <limits>
 #include <vector>
 
+/** The weights (taps) of the separable Gaussian filters, and the arithmetic that both back ends must do alike. */
 namespace cudaseg::gaussian
 {
 /** One axis's weights for the distances 0 .. radius, and the rule for the order of their sums. `at(k)` is the value k

@@ -4,6 +4,7 @@
 #include "filters/morphology/chords.h"
 #include "filters/packing/packing.h"
 
+/** What the public function for binary morphology hands to a back end. binary_sequence.h has the method. */
 namespace cudaseg::morphology
 {
 /** Both operations spread set bits: those of the foreground to dilate, and all the others to erode. */

@@ -13,10 +13,10 @@ struct Chord
   int64_t length;
 };
 
-/** In raster order. */
+/** The chords of an element, in raster order. */
 using Chords = std::vector<Chord>;
 
-/** Throws if the element is malformed. */
+/** Cuts an element into chords. Throws if it is malformed. */
 Chords
 ChordsOf(const StructuringElement & element, bool reflect);
 

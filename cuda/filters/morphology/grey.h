@@ -4,6 +4,7 @@
 #include "filters/morphology/chords.h"
 #include "cudaseg/runtime/executor.h"
 
+/** What both back ends of grey morphology share. A large element is applied in stages, as several smaller ones. */
 namespace cudaseg::morphology
 {
 /** Maps the bit patterns of pixels to unsigned keys, of which the greatest wins. So erosion and dilation of all types
@@ -33,7 +34,7 @@ struct Order
     return Fold(key ^ flip);
   }
 
-  /** Between a float's sign and magnitude, and two's complement order. */
+  /** Converts a float's bits between sign and magnitude and two's complement order, in either direction. */
   CUDASEG_HD TKey
   Fold(TKey bits) const
   {

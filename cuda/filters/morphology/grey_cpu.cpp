@@ -163,7 +163,7 @@ private:
       {
         m_Sources.push_back(Table(table - 1) + std::min(step, length - covered) * m_KeyBytes);
       }
-      m_Targets.assign(1, { Table(table), false });
+      m_Targets.assign(1, { Table(table), /* keep */ false });
       m_Plan.kernels.maximum(m_Sources, m_Targets, rows * m_Pitch);
     }
   }

@@ -3,6 +3,7 @@
 
 #include "filters/morphology/grey.h"
 
+/** The CPU's faster method of grey morphology for an element that is a line along y or z. */
 namespace cudaseg::morphology
 {
 /** Whether an element is an unbroken line on the y or the z axis, and long enough for RunLine to pay. */

@@ -43,7 +43,7 @@ struct RowKernels
   void (*slide)(char * strip, int64_t count, int64_t length);
 };
 
-/** For the current instruction set. */
+/** Returns the loops for a pixel type in the current instruction set. */
 RowKernels
 RowKernelsFor(ElementType type);
 } // namespace cudaseg::morphology

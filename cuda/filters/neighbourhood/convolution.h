@@ -3,6 +3,7 @@
 
 #include "filters/neighbourhood/geometry.h"
 
+/** What the public function for convolution hands to a back end. */
 namespace cudaseg::neighbourhood
 {
 /** The rule: a sum starts at 0, and takes weight times value for the neighbours in raster order, rounding both the

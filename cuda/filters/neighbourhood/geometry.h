@@ -3,6 +3,7 @@
 
 #include "cudaseg/filters/neighbourhood/neighbourhood.h"
 
+/** Where the box around a voxel lies, and what it reads beyond the image, for the mean, the median and convolution. */
 namespace cudaseg::neighbourhood
 {
 /** The index whose value stands at `index`, or -1 for the constant. */
@@ -36,7 +37,7 @@ FirstNeighbour(const Window & window, const Voxel & at, const Shape & extent)
            window.corner.z + at.z - (extent.nz - 1) / 2 };
 }
 
-/** Count(), where it may overflow. */
+/** Shape::Count as a double, for a shape whose count may overflow. */
 inline double
 VolumeOf(const Shape & shape)
 {

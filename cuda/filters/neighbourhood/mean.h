@@ -122,7 +122,7 @@ struct MeanProblem
     return Axis(extent.nz, window.whole.nz, window.size.nz, window.corner.z, origin.z);
   }
 
-  /** Otherwise sums are doubles. Where both serve, they give the same result. */
+  /** Whether sums fit in int32. If not they are doubles. Where both types would serve, they give the same result. */
   bool
   SumsFitInt32() const
   {

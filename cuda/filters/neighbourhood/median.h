@@ -6,6 +6,7 @@
 #include <cstring>
 #include <limits>
 
+/** What all methods for the median share: the keys by which pixels are compared, and the problem to solve. */
 namespace cudaseg::neighbourhood
 {
 /** Pixels are compared as unsigned keys of their own width. The order is total, so every method finds one median. */

@@ -4,6 +4,7 @@
 #include "filters/neighbourhood/median.h"
 #include "filters/neighbourhood/median_network.h"
 
+/** The CPU's median works tile by tile, with the method of median_network.h or that of median_histogram.h. */
 namespace cudaseg::neighbourhood
 {
 /** A network's slot: long enough to pay for decoding a step, and short enough that all stay in the nearest cache. */
@@ -28,7 +29,7 @@ struct MedianRoutines
   int64_t lanes;
 };
 
-/** By a network or by a histogram, whichever is faster for the box. */
+/** Finds the medians by a network or by a histogram, whichever is faster for the box. */
 template <typename TKey>
 void
 FilterTiles(Context & context, const MedianProblem & problem, const MedianRoutines<TKey> & routines);

@@ -10,7 +10,7 @@ namespace cudaseg::neighbourhood::HWY_NAMESPACE
 {
 namespace hn = hwy::HWY_NAMESPACE;
 
-/** Pixels as int32 or double. */
+/** Converts a vector of pixels to int32 or double. */
 template <typename D, typename V>
 HWY_INLINE hn::Vec<D>
 Widened(D d, V pixels)
@@ -30,7 +30,7 @@ Widened(D d, V pixels)
   }
 }
 
-/** Narrow for a vector. */
+/** Does what Narrow does, for a vector. */
 template <typename D, typename V>
 HWY_INLINE hn::Vec<D>
 Narrowed(D d, V values)

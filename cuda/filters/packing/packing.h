@@ -17,7 +17,7 @@ template <typename TFunction>
 void
 VisitWidth(ElementType type, const TFunction & function)
 {
-  const Pixels unsignedPixels(nullptr, { type.bytes, false, false });
+  const Pixels unsignedPixels(nullptr, { type.bytes, /* isSigned */ false, /* isFloat */ false });
   unsignedPixels.Visit(TypeList<uint8_t, uint16_t, uint32_t, uint64_t>{},
                        [&](auto * none) { function(Pointee<decltype(none)>{}); });
 }
@@ -60,7 +60,7 @@ struct Repainting
   }
 };
 
-/** The image's grid may be larger than the shape needs. */
+/** Applies a Repainting to every pixel. The bit image's grid may be larger than the shape needs. */
 void
 Repaint(Cpu cpu, ConstPixels input, void * output, const Shape & shape, const BitImage & image, const Repainting & how);
 void

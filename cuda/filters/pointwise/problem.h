@@ -39,7 +39,7 @@ using SignlessPixelsAndLabels = TypeList<uint8_t, uint16_t, uint32_t, uint64_t, 
 inline ElementType
 WidthOf(ElementType type)
 {
-  return { type.bytes, false, false };
+  return { type.bytes, /* isSigned */ false, /* isFloat */ false };
 }
 
 inline ElementType
@@ -93,7 +93,7 @@ public:
     }
   }
 
-  /** For signed types. The others are copied. */
+  /** Only signed types get here, because the others are copied. */
   void
   operator()(AbsRequest) const
   {
@@ -102,7 +102,7 @@ public:
     });
   }
 
-  /** For types that differ in more than their sign. The others are copied. */
+  /** Only types that differ in more than their sign get here, because the others are copied. */
   void
   operator()(CastRequest) const
   {

@@ -9,7 +9,7 @@
 /** What each operation does to one pixel. Both sides of a choice are safe to compute, so that loops vectorise. */
 namespace cudaseg::pointwise
 {
-/** Processors differ in the sign and payload of the NaNs that they compute. */
+/** Replaces any NaN by the quiet one, because processors differ in the sign and payload of a computed NaN. */
 template <typename T>
 CUDASEG_HD T
 Canonical(T value)

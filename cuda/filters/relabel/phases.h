@@ -5,12 +5,14 @@
 #include "primitives/atomic.h"
 #include "cudaseg/runtime/host_device.h"
 
+/** The phases of relabelling that have a separate body for each back end. sequence.h puts them in order. */
 namespace cudaseg::relabel
 {
+/** What a first sweep finds out about the labels, which decides the kind and size of their table. */
 struct LabelExtent
 {
   uint64_t largest = 0;
-  uint64_t runs = 0; ///< At least the runs of equal labels other than 0, and so at least the objects.
+  uint64_t runs = 0; ///< An upper bound on the runs of equal labels other than 0, and so on the objects.
 };
 
 /** Scatters labels of any pattern. The high bits are the best. */
@@ -48,7 +50,7 @@ struct LabelSlots
     Atomic<TExecutor>::Add(values + slot, amount);
   }
 
-  /** For 0, or a label that has been added. */
+  /** The value of a label, which must be 0 or have been added. */
   CUDASEG_HD uint64_t
   operator[](uint64_t label) const
   {

@@ -5,7 +5,7 @@
 #include "cudaseg/primitives/for_each.h"
 #include "primitives/scan.h"
 
-/** The sequence of phases, for either back end. */
+/** The first half of relabelling, for either back end: it counts each label's voxels, and sorts and numbers them. */
 namespace cudaseg::relabel
 {
 inline constexpr int64_t SlotsPerGroup = 8;

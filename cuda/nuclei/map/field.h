@@ -8,9 +8,11 @@
 #include "cudaseg/primitives/for_each.h"
 #include "primitives/for_each_pixel.h"
 
+/** The steps on either side of the birth and death process. Before it, they turn a tile's planes into the map. After
+ * it, they give each surviving ellipse an outline and measures. */
 namespace cudaseg::nuclei
 {
-/** Leaves the stain in the planes' `first`, and the strength in their `second`. */
+/** Writes the amount of stain to the planes' `first`, and its strength (see map.h) to their `second`. */
 template <typename TExecutor>
 void
 FindStrengths(TExecutor executor, const Planes & planes, const Calibration & calibration)
@@ -76,7 +78,7 @@ template <typename TExecutor>
 class Field
 {
 public:
-  /** It changes the planes, which must outlive it. */
+  /** Builds the map. It overwrites the planes, which must outlive it. */
   Field(TExecutor executor, const Planes & planes, const Setting & setting)
     : m_Executor(executor)
     , m_Planes(planes)
@@ -102,7 +104,7 @@ public:
     return m_Map;
   }
 
-  /** The records of those candidates that are more likely nuclei than not, in order. */
+  /** Outlines and measures the candidates that are more likely nuclei than not, and returns their records in order. */
   std::vector<Record>
   Describe(const Round & round, const Candidate * candidates, int64_t count) const
   {

@@ -5,6 +5,7 @@
 #include "nuclei/process/ellipse.h"
 #include "cudaseg/runtime/shape.h"
 
+/** The search runs on a working grid, to which the image is resampled so that nuclei have a standard size. */
 namespace cudaseg::nuclei
 {
 /** A stretch of the image, in 256ths of a pixel. */
@@ -24,7 +25,7 @@ struct Span
     return (end - 1) >> 8;
   }
 
-  /** How much of a pixel, from First to Last, it takes. */
+  /** The 256ths that the span covers of a pixel, which must lie from First to Last. */
   CUDASEG_HD float
   Share(int64_t pixel) const
   {
@@ -38,7 +39,7 @@ struct Axis
 {
   static constexpr int64_t One = 1 << 24;
 
-  int64_t size = 0;   ///< Of the image.
+  int64_t size = 0;   ///< The image's size along this axis.
   int64_t step = One; ///< A working pixel, in the image's pixels times One.
 
   static Axis
@@ -59,7 +60,7 @@ struct Axis
     return DivideUp(size * One, step);
   }
 
-  /** What a working pixel is the mean of. It is widened to a pixel, which makes enlarging a linear interpolation. */
+  /** The span that a working pixel averages. It is at least a pixel wide, so enlarging interpolates linearly. */
   CUDASEG_HD Span
   Footprint(int64_t index) const
   {

@@ -3,9 +3,10 @@
 
 #include "nuclei/process/ellipse.h"
 
+/** The map is the image of one tile against which ellipses are rated. Its values are called strengths. */
 namespace cudaseg::nuclei
 {
-/** A strength is 0 on a slide's usual background and 1 in its usual nucleus. It is stored in a byte. */
+/** A strength is 0 on a slide's usual background and 1 in its usual nucleus. These two constants scale it to a byte. */
 inline constexpr float BytesPerStrength = 80;
 inline constexpr float ByteOfZero = 60;
 
@@ -25,9 +26,9 @@ struct Map
 {
   const uint32_t * words;
   int32_t          stride;
-  int32_t          low;    ///< The image begins here along both axes, in steps,
-  int32_t          right;  ///< and ends here
-  int32_t          bottom; ///< and here.
+  int32_t          low;    ///< Where the image begins along both axes, in steps (see ellipse.h).
+  int32_t          right;  ///< Where it ends along x.
+  int32_t          bottom; ///< Where it ends along y.
 
   CUDASEG_HD bool
   Shows(int32_t x, int32_t y) const
@@ -35,7 +36,7 @@ struct Map
     return Min(Min(x, y) - low, Min(right - x, bottom - y)) > 0;
   }
 
-  /** At an offset from an ellipse's centre. Derivatives are per pixel. */
+  /** Interpolates the map at an offset from an ellipse's centre. The derivatives are per pixel. */
   CUDASEG_HD MapSample
   SampleAt(const Ellipse & e, float dx, float dy) const
   {

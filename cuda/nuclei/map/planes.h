@@ -5,6 +5,7 @@
 #include "cudaseg/nuclei/options.h"
 #include "cudaseg/runtime/buffer.h"
 
+/** The first step for each tile reads its pixels and resamples them to the working grid, which gives the planes. */
 namespace cudaseg::nuclei
 {
 /** How many of the pixels behind a working pixel are present. */
@@ -26,6 +27,6 @@ struct Planes
   Buffer<float>    second;      ///< Green.
   Buffer<float>    probability; ///< Empty unless the source has one.
   Buffer<Presence> presence;
-  bool             areCounts = false; ///< The image's pixels are integers.
+  bool             areCounts = false; ///< Whether the image's pixels are integers.
 };
 } // namespace cudaseg::nuclei

@@ -8,6 +8,7 @@
 
 #include <optional>
 
+/** The part of painting that runs on either back end. It decides which polygon owns each pixel. */
 namespace cudaseg::nuclei
 {
 /** The polygons of one piece of the image, in a context's memory. */
@@ -18,14 +19,14 @@ struct Drawing
   const NucleusPolygon * polygons;
   const uint32_t *       rivals;
   int64_t                count;
-  Box                    maybeAbsent; ///< Pixels outside it are present.
+  Box                    maybeAbsent; ///< Only pixels inside this box can be absent.
 
-  /** For labels, which cover `box` and are 0 so far. */
+  /** To paint, `labels` covers `box` and starts as all 0. */
   Box    box;
   void * labels;
   int    labelBytes;
 
-  /** Or for two numbers for each polygon, which are 0 so far: its area, and whether it is cut. */
+  /** To measure instead, this has two numbers for each polygon that start as 0: its area, and whether it is cut. */
   uint32_t * measures;
 
   CUDASEG_HD bool
@@ -65,7 +66,7 @@ struct Drawing
     }
   }
 
-  /** One of `lanes` threads' share of a polygon. Each pixel has one owner, so no two threads write it. */
+  /** Draws the share of a polygon of one of `lanes` threads. Each pixel has one owner, so writes never race. */
   template <typename TExecutor>
   CUDASEG_HD void
   Draw(int64_t index, int lane, int lanes, const uint8_t * present) const
@@ -116,7 +117,7 @@ MarkPresent(TExecutor executor, const SourcePixels<T> & source, uint8_t * presen
   });
 }
 
-/** `maybeAbsent` has the pixels of the drawing's box of that name, unless that is empty. */
+/** Paints or measures a drawing. `maybeAbsent` holds the pixels of Drawing::maybeAbsent, unless that box is empty. */
 template <typename TExecutor>
 void
 DrawOn(TExecutor executor, const Drawing & drawing, const std::optional<Reading> & maybeAbsent)

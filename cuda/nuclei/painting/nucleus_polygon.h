@@ -4,20 +4,21 @@
 #include "nuclei/map/grid.h"
 #include "nuclei/tiles/record.h"
 
+/** Painting starts by placing each nucleus's outline on the image's own pixels, as a polygon that can test a pixel. */
 namespace cudaseg::nuclei
 {
-/** A nucleus's polygon on the image's own pixels. */
+/** Its tests work in the plane in which the nucleus's ellipse is the unit circle. */
 struct NucleusPolygon
 {
-  Box      box;      ///< Around the pixels that it covers.
-  Offset   centre;   ///< From the centre of the box's first pixel.
-  Offset   unitX;    ///< Where a step along x goes in the plane where the ellipse is the unit circle,
-  Offset   unitY;    ///< and a step along y.
-  float    surelyIn; ///< Squared distances in that plane.
-  float    surelyOut;
+  Box      box;       ///< The box around the pixels that it covers.
+  Offset   centre;    ///< It is measured from the centre of the box's first pixel.
+  Offset   unitX;     ///< Where a step of one pixel along x goes in that plane.
+  Offset   unitY;     ///< Where a step along y goes.
+  float    surelyIn;  ///< A point at a smaller squared distance in that plane is inside.
+  float    surelyOut; ///< A point at a larger one is outside.
   uint8_t  outline[Directions];
   uint64_t label;
-  uint32_t firstRival; ///< Rivals are the polygons whose boxes meet this one's.
+  uint32_t firstRival; ///< Its range in the list of rivals, which are the polygons whose boxes meet its own.
   uint32_t endRival;
 
   CUDASEG_HD Offset
@@ -28,7 +29,7 @@ struct NucleusPolygon
     return { unitX.x * dx + unitY.x * dy, unitX.y * dx + unitY.y * dy };
   }
 
-  /** 0 at the centre and 1 on the outline. */
+  /** How far out a point of that plane lies, from 0 at the centre to 1 on the outline. */
   CUDASEG_HD float
   RelativeRadius(Offset q) const
   {
@@ -63,7 +64,7 @@ struct NucleusPolygon
   }
 };
 
-/** Its label and rivals are left for the caller. */
+/** Makes a record's polygon. The caller must set its label and rivals. */
 NucleusPolygon
 PolygonOf(const Record & record, const Grid & grid);
 } // namespace cudaseg::nuclei

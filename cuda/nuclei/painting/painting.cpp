@@ -17,7 +17,7 @@ ListRivals(std::vector<NucleusPolygon> & polygons)
   {
     tallest = std::max(tallest, polygon.box.height);
   }
-  // Centres rise, and each lies in its box.
+  // The polygons are sorted by the rows of their centres, so only a window of them can meet a box.
   std::vector<uint32_t> rivals;
   size_t                first = 0;
   for (size_t i = 0; i < polygons.size(); ++i)
@@ -41,8 +41,8 @@ ListRivals(std::vector<NucleusPolygon> & polygons)
   return rivals;
 }
 
-/** Calls `draw(drawing, pixels in doubt, polygons)` for each piece of a box that has a polygon. A polygon's label is
- * `firstLabel` plus the index of its record. */
+/** Calls `draw(drawing, pixels that may be absent, polygons)` for each piece of a box that has a polygon. A polygon's
+ * label is `firstLabel` plus the index of its record. */
 template <typename TDraw>
 void
 ForEachPiece(Context &                   context,

@@ -7,11 +7,11 @@
 
 #include <vector>
 
+/** The last stage turns records into pixels. A pixel belongs to the covering nucleus in which its RelativeRadius is
+ * least, and to the first of those that tie. An absent pixel belongs to none. The records must be in order, and include
+ * all that reach into the box. */
 namespace cudaseg::nuclei
 {
-// A pixel belongs to the covering nucleus in which it is least remote, and to the first of those that tie. An absent
-// pixel belongs to none. The records are in order, and include all that reach into the box.
-
 /** Adds the pixels of a box to the records' areas, and marks those that are cut there. */
 void
 Measure(Context &             context,

@@ -6,9 +6,10 @@
 #include "nuclei/survey/setting.h"
 #include "cudaseg/runtime/executor.h"
 
+/** The search of one tile builds the map, runs the birth and death process, and outlines the survivors. */
 namespace cudaseg::nuclei
 {
-/** The nuclei of one box, in order. It uses up the planes, whose corner must be a multiple of the cells' size. */
+/** Returns the nuclei of one box in order. It overwrites the planes, whose corner must be a multiple of CellSize. */
 std::vector<Record>
 Detect(Context & context, const Planes & planes, const Setting & setting);
 

@@ -3,15 +3,16 @@
 
 #include "primitives/portable_math.h"
 
+/** The geometry of the ellipses that the birth and death process places on a tile. */
 namespace cudaseg::nuclei
 {
 using portable::Clamp;
 using portable::Max;
 using portable::Min;
 
-/** Positions and lengths are whole numbers of steps, so an ellipse behaves alike in every tile that sees it. */
+/** Positions and lengths are whole numbers of steps, so that an ellipse is rated alike in every tile that sees it. */
 inline constexpr int32_t StepBits = 6;
-inline constexpr int32_t Steps = 1 << StepBits; ///< In a pixel of the working grid.
+inline constexpr int32_t Steps = 1 << StepBits; ///< The steps in a pixel of the working grid.
 
 /** The unit circle under the matrix [[mean + stretch, shear], [shear, mean - stretch]]. Its semi-axes are mean plus and
  * minus the length of (stretch, shear). Unlike axes and an angle, this needs no sine and is smooth at a circle. */

@@ -3,6 +3,8 @@
 
 #include "nuclei/process/rays.h"
 
+/** The energy says how well an ellipse fits the map, from the sums of rays.h. Lower is better. It guides the local
+ * search and the deaths. */
 namespace cudaseg::nuclei
 {
 inline constexpr int FeatureCount = 26;
@@ -12,7 +14,7 @@ struct Features
   float of[FeatureCount];
 };
 
-/** What the combined energy weighs. The order is that of weights.h. */
+/** Computes the features that the combined energy weighs, in the order of weights.h. */
 CUDASEG_HD inline Features
 FeaturesOf(const Terms & sums, const Ellipse & e)
 {
@@ -48,8 +50,8 @@ struct Energy
   float weights[FeatureCount];
 };
 
-/** Between two normal distributions. It is the same for any scale of the strengths, but for a floor under the
- * variances, and it is 0 unless the inside is the more stained. */
+/** The Bhattacharyya distance between two normal distributions. Apart from a floor under the variances, it does not
+ * depend on the scale of the strengths. It is 0 unless the inside is the more stained. */
 CUDASEG_HD inline float
 Bhattacharyya(float insideMean, float insideVariance, float outsideMean, float outsideVariance)
 {

@@ -62,7 +62,7 @@ Rate(const Round & round, const Ellipses & ellipses, float * energies)
   }
 }
 
-/** Spare lanes repeat the last candidate. */
+/** Runs the local search for up to Lanes candidates at once. Spare lanes repeat the last candidate. */
 template <bool TIsBorder>
 HWY_FLATTEN HWY_NOINLINE void
 SearchLanes(const Round & shared, Candidate * candidates, int count, int steps, bool areNew)

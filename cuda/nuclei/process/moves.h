@@ -4,14 +4,15 @@
 #include "nuclei/process/energy.h"
 #include "primitives/random.h"
 
+/** The rules by which the process changes one ellipse in an iteration: its birth, its local search and its death. */
 namespace cudaseg::nuclei
 {
-/** A member of the configuration. */
+/** An ellipse that may turn out to be a nucleus. */
 struct Candidate
 {
   Ellipse  ellipse;
   float    energy;
-  uint32_t id; ///< Random, from where and when it was born. It keys its later draws, and breaks ties.
+  uint32_t id; ///< A random number from where and when it was born. It keys its later draws, and breaks ties.
   uint32_t isAlive;
 };
 
@@ -70,8 +71,9 @@ struct Round
     return { { place(x, mark.a, map.right), place(y, mark.a >> 16, map.bottom), radius, 0, 0 }, 1, mark.d, 1 };
   }
 
-  /** The paper's rule, the right way round: death has the probability da / (1 + da), where a = exp(beta * gain), and
-   * gain is what the energy would fall by. `covered` of the candidate's `area` pixels lie under a better one. */
+  /** Whether a candidate dies. The probability is da / (1 + da), where d is delta, a = exp(beta * gain), and gain is
+   * what the energy would fall by without it. `covered` of the candidate's `area` pixels lie under a better
+   * candidate. */
   CUDASEG_HD bool
   Dies(const Candidate & candidate, int32_t covered, int32_t area) const
   {
@@ -81,8 +83,8 @@ struct Round
     return portable::Log(u / (1 - u)) < beta * gain + logDelta;
   }
 
-  /** What the overlap map holds: the least is the best. Those of a later iteration are less than any of an earlier one,
-   * so the map is never cleared. */
+  /** The key that a candidate writes to the overlap map, in which the least is the best. The keys of a later iteration
+   * are less than all those of an earlier one, so the map never needs clearing. */
   CUDASEG_HD uint64_t
   KeyOf(const Candidate & candidate) const
   {
@@ -104,7 +106,7 @@ struct LocalSearch
   Ellipse  best;
   float    energy;
   uint32_t move;
-  int32_t  sign; ///< Of the move: 2 for a first try, -1 for a second, 1 after a success, or 0 if a new one is due.
+  int32_t  sign; ///< The move's state: 2 for a first try, -1 for a second, 1 after a success, 0 if a new one is due.
 
   /** The ellipse to rate next. It is `best` again if the move leads out of bounds. */
   CUDASEG_HD Ellipse
@@ -136,7 +138,7 @@ struct LocalSearch
   }
 
 private:
-  /** Field by field, which a compiler can vectorise. */
+  /** Selects one of two ellipses field by field, which a compiler can vectorise. */
   CUDASEG_HD static Ellipse
   Either(bool first, const Ellipse & a, const Ellipse & b)
   {

@@ -3,6 +3,7 @@
 
 #include "nuclei/tiles/record.h"
 
+/** After the process has ended, these rules refine each ellipse to a polygon that follows the nucleus's edge. */
 namespace cudaseg::nuclei
 {
 /** How far out from the ellipse the edge lies in a direction, in pixels: the mean of the places within two pixels, each

@@ -28,7 +28,8 @@ SumOverTeam(unsigned long long value)
   return value;
 }
 
-/** Every member gets the energy. The terms travel three to a word, each raised so that it is not negative. */
+/** Rates an ellipse, and returns its energy to every member of the team. The terms are summed three to a word, each
+ * with an offset that keeps it from being negative. */
 template <bool TIsBorder>
 __device__ float
 Rate(const Round & round, const Ellipse & e, Ray ray)

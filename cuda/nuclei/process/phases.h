@@ -4,21 +4,21 @@
 #include "nuclei/process/moves.h"
 #include "cudaseg/runtime/executor.h"
 
+/** The phases of an iteration that have a body for each back end. A CPU rates many ellipses in the lanes of a vector,
+ * and a GPU has a team of threads for each ellipse. */
 namespace cudaseg::nuclei
 {
-// The phases that take an ellipse at a time. A CPU rates many ellipses in the lanes of a vector, and a GPU has a team
-// of threads for each.
-
 inline constexpr int Lanes = 16; ///< Ellipses that a CPU rates at once.
 
-/** Moves each candidate downhill, `steps` times. With `areNew`, they are rated first, and draw other moves than
- * they will afterwards. */
+/** Tries `steps` moves on each candidate, and keeps those that lower its energy. With `areNew` the candidates are rated
+ * first, and draw other moves than they will in a later call. */
 void
 SearchLocally(Cpu cpu, const Round & round, Candidate * candidates, int64_t count, int steps, bool areNew);
 void
 SearchLocally(Gpu gpu, const Round & round, Candidate * candidates, int64_t count, int steps, bool areNew);
 
-/** Lowers the overlap map, which is laid out as the round's map, to each living candidate's key over its area. */
+/** Writes each living candidate's key over its area in the overlap map, wherever that lowers the entry. The overlap map
+ * has the layout of the round's map. */
 void
 MarkOverlaps(Cpu cpu, const Round & round, const Candidate * candidates, int64_t count, uint64_t * overlaps);
 void

@@ -7,10 +7,11 @@
 
 #include <utility>
 
+/** The core of the search: simulated annealing by birth and death on one tile. Each iteration adds ellipses at random,
+ * improves all by a local search, and removes those that fit badly or overlap better ones. */
 namespace cudaseg::nuclei
 {
-/** Simulated annealing by birth and death, on one tile. The order of the candidates is arbitrary, and nothing depends
- * on it. */
+/** The candidates are in an arbitrary order, on which no result depends (see docs/internals/proofs.md). */
 template <typename TExecutor>
 class Process
 {
@@ -45,7 +46,7 @@ public:
     }
   }
 
-  /** `kill()` is the death step. */
+  /** Runs iterations until the candidates stop changing. `kill()` is the death step. */
   template <typename TKill>
   void
   Anneal(const TKill & kill)
@@ -66,7 +67,8 @@ public:
     }
   }
 
-  /** The order-free death step. Newborns meet the survivors first, so that one that is doomed takes none with it. */
+  /** The death step, in which order plays no part. Newborns are first tested against the survivors alone, so that a
+   * newborn that is going to die cannot kill another by overlapping it. */
   void
   ApplyDeathsInParallel()
   {
@@ -96,7 +98,7 @@ public:
     return m_Survivors + m_Newborns;
   }
 
-  /** Births are rarer where this has a key of the iteration before. */
+  /** The overlap map. Births are rarer where it has a key of the iteration before. */
   uint64_t *
   Overlaps() const
   {
@@ -135,7 +137,7 @@ public:
     m_CellCount = m_Context.Read(m_Counts.Data());
   }
 
-  /** The birth step: a Poisson process on the cells, whose intensity follows the stain. Then everyone climbs. */
+  /** Adds ellipses by a Poisson process whose rate follows the stain, and then runs everyone's local search. */
   void
   AddNewborns()
   {
@@ -170,13 +172,13 @@ public:
       }
     });
     m_Newborns = m_Context.Read(count);
-    SearchLocally(m_Executor, round, newborns, m_Newborns, m_Model.newbornSteps, true);
+    SearchLocally(m_Executor, round, newborns, m_Newborns, m_Model.newbornSteps, /* areNew */ true);
     DropPoorNewborns();
-    SearchLocally(m_Executor, round, Candidates(), m_Survivors, m_Model.survivorSteps, false);
-    SearchLocally(m_Executor, round, newborns, m_Newborns, m_Model.keptNewbornSteps, false);
+    SearchLocally(m_Executor, round, Candidates(), m_Survivors, m_Model.survivorSteps, /* areNew */ false);
+    SearchLocally(m_Executor, round, newborns, m_Newborns, m_Model.keptNewbornSteps, /* areNew */ false);
   }
 
-  /** Most newborns are far from any nucleus, and are not worth a long climb. */
+  /** Drops the newborns whose energy is still poor. Most are far from any nucleus, and not worth a long search. */
   void
   DropPoorNewborns()
   {

@@ -3,6 +3,7 @@
 
 #include "nuclei/map/map.h"
 
+/** Rating an ellipse starts here. The map is sampled along rays across its border, and the sums go to energy.h. */
 namespace cudaseg::nuclei
 {
 /** An ellipse's border is sampled along this many normals. */
@@ -12,16 +13,16 @@ inline constexpr int Rays = 16;
 enum Term
 {
   Length,
-  Inside,  ///< The strength in a band within the border,
-  Outside, ///< and in one beyond it.
+  Inside,  ///< The strength in a band within the border.
+  Outside, ///< The strength in a band beyond the border.
   InsideSquared,
   OutsideSquared,
   Core,     ///< The strength near the centre.
-  Step,     ///< Whether the strength drops at the border, from -1 to 1,
-  WideStep, ///< and from well inside to well outside.
-  Rise,     ///< By how much it rises there instead.
-  Across,   ///< The gradient's size across the border,
-  Along,    ///< and along it.
+  Step,     ///< Whether the strength drops at the border, from -1 to 1.
+  WideStep, ///< Whether it drops from well inside to well outside, from -1 to 1.
+  Rise,     ///< By how much it rises at the border instead.
+  Across,   ///< The size of the gradient across the border.
+  Along,    ///< The size of the gradient along the border.
   Facing,   ///< Whether the gradient points inwards, from -1 to 1.
   Skirt,    ///< How much the strength still changes outside.
   Crowding, ///< Stain that goes on outside.
@@ -107,7 +108,7 @@ AddRay(const Map & map, const Ellipse & e, Ray ray, const TAdd & add)
   put(Dip, Max(inner - Min(deep, core), 0.0F));
 }
 
-/** What the back ends' own loops over the rays come to. */
+/** Sums the rays one by one. The back ends' faster loops give the same sums. */
 inline Terms
 SumRays(const Map & map, const Ellipse & e)
 {

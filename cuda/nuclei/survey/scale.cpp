@@ -52,7 +52,7 @@ TryGrid(Context & context, const NucleusSource & source, Setting setting)
   {
     if (sum += weight; 2 * sum >= total)
     {
-      // A few finds may be whole colonies, or the shading of the field.
+      // A few finds may be whole colonies or the shading of the field, so a small count lowers the merit.
       const auto count = static_cast<double>(found.size());
       return { explained / (stained + 100) * count / (count + 10), radius };
     }
@@ -96,7 +96,7 @@ EstimatePixel(Context & context, const NucleusSource & source, const NucleusOpti
     trial.radius *= pixel;
     best = std::max(best, trial.merit);
   }
-  // A grid that is too coarse does well too, by taking clumps for nuclei. So the finest of the good ones is believed.
+  // A grid that is too coarse scores well too, by taking clumps for nuclei. So the finest good grid is chosen.
   const auto good =
     std::find_if(trials.begin(), trials.end(), [&](const Trial & trial) { return trial.merit > 0.7 * best; });
   return good == trials.end()

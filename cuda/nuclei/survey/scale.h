@@ -4,12 +4,13 @@
 #include "nuclei/survey/setting.h"
 #include "cudaseg/runtime/context.h"
 
+/** The first stage chooses the size of a working pixel and calibrates the stain, once for the whole image. */
 namespace cudaseg::nuclei
 {
 /** A working pixel of H&E, in micrometres. */
 inline constexpr double TissuePixel = 0.5;
 
-/** The image's pixels in a working pixel. Estimates keep within the narrower range. */
+/** The bounds on the image's pixels in a working pixel, along an axis. Estimates keep within the narrower pair. */
 inline constexpr double LeastRatio = 1.0 / 16;
 inline constexpr double GreatestRatio = 64;
 inline constexpr double LeastEstimatedRatio = 0.5;

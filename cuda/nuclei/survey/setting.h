@@ -6,6 +6,7 @@
 #include "nuclei/map/grid.h"
 #include "cudaseg/nuclei/options.h"
 
+/** The Setting is the result of the first stage, and is all that the search of a tile needs besides its pixels. */
 namespace cudaseg::nuclei
 {
 /** The constants of the process, for one kind of map. */
@@ -13,25 +14,25 @@ struct Model
 {
   Energy energy;
   float  faintestBirth;      ///< No ellipse is born below this strength. The rate is full from 0.4 above it.
-  float  overlapWeight = 4;  ///< The energy of being wholly covered,
-  float  freeOverlap = 0.1F; ///< less this share.
+  float  overlapWeight = 4;  ///< The energy that is added for each share of the area that is covered.
+  float  freeOverlap = 0.1F; ///< The share that may be covered at no cost.
 
   // Annealing. Each iteration multiplies by the factors, and adds the step to the logarithm of delta, which starts at
   // 0.
-  float births = 1; ///< For each stained cell.
+  float births = 1; ///< The chance of a birth in a fully stained cell.
   float birthsFactor = 0.66F;
   float beta = 25;
   float betaFactor = 1.5F;
   float logDeltaStep = -0.4F;
   float coveredBirths = 0.3F; ///< The share of births that are left inside an ellipse.
 
-  // Steps of the local search: for every newborn, for those that it brings below `poorEnergy`, and for survivors.
+  // The steps of the local search: for every newborn, for those that it brings below `poorEnergy`, and for survivors.
   int   newbornSteps = 12;
   int   keptNewbornSteps = 28;
   int   survivorSteps = 18;
   float poorEnergy = 0.5F;
 
-  // It stops with fewer than one change for this many survivors, but not by chance while it is hot.
+  // A tile stops at fewer than one change for `stopRatio` survivors, within these bounds on the iterations.
   int stopRatio = 500;
   int leastIterations = 6;
   int mostIterations = 24;
@@ -43,7 +44,7 @@ ModelFor(const NucleusOptions & options, bool hasProbability);
 /** The smallest semi-axis by default, in working pixels. */
 inline constexpr float SmallestRadius = 1.6F;
 
-/** All that is settled once for an image. */
+/** Everything that is chosen once for an image. */
 struct Setting
 {
   Stain       stain;

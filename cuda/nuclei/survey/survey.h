@@ -6,13 +6,13 @@
 
 #include <vector>
 
+/** The survey reads a sample of patches before any tile is searched, and calibrates the stain from them. */
 namespace cudaseg::nuclei
 {
-/** What a sample of an image shows. */
 struct StainSurvey
 {
   Calibration      calibration;
-  std::vector<Box> patches; ///< Of the working grid: those that were read, with the most stained first.
+  std::vector<Box> patches; ///< The patches of the working grid that were read, with the most stained first.
 };
 
 /** Reads patches that are spread evenly over the image, until it has seen `enough` patches' worth of tissue. */

@@ -18,7 +18,7 @@ namespace
 constexpr std::string_view Title = "cudaseg nuclei checkpoint 2\n";
 constexpr std::string_view FirstVersionTitle = "cudaseg nuclei checkpoint 1\n";
 
-/** FNV-1a. */
+/** The FNV-1a hash. */
 uint64_t
 HashOf(std::string_view bytes)
 {
@@ -45,7 +45,7 @@ EntryOf(uint64_t inputs, const std::vector<Record> & records)
   return BytesOf(&inputs) + BytesOf(&count) + BytesOf(records.data(), count);
 }
 
-/** The ranges that keep painting within its arrays. */
+/** Whether a record from a file has values in the ranges that keep painting within its arrays. */
 bool
 IsSound(const Record & record)
 {

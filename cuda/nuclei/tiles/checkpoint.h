@@ -10,6 +10,7 @@
 #include <string_view>
 #include <vector>
 
+/** Between the search of a tile and its joining, its records can be saved in a checkpoint. */
 namespace cudaseg::nuclei
 {
 /** A file with the records of the tiles that are done, so that a run can go on after an interruption.
@@ -24,7 +25,7 @@ public:
    * jobs apart. A file of version 1 is emptied, because nothing in it shows which pixels its tiles were found in. */
   Checkpoint(std::string path, std::string_view job);
 
-  /** Whether the file was of version 1. */
+  /** Whether the file was of version 1, and so was emptied. */
   bool
   WasEmptied() const
   {

@@ -3,6 +3,7 @@
 
 #include "nuclei/map/map.h"
 
+/** A Record is what the search of a tile gives for each nucleus, and what joining, measuring and painting work on. */
 namespace cudaseg::nuclei
 {
 /** No outline is further from its centre, in working pixels. */
@@ -18,11 +19,11 @@ struct Record
   int16_t  mean;
   int16_t  stretch;
   int16_t  shear;
-  uint8_t  isNearAbsence; ///< It may cover a pixel that is absent.
+  uint8_t  isNearAbsence; ///< Not 0 if it may cover a pixel that is absent.
   uint8_t  isCut;
   float    score;
   float    stain;
-  uint32_t area; ///< The image's pixels that have its label.
+  uint32_t area; ///< The number of the image's pixels that have its label.
 
   /** The polygon's corner k is the ellipse's point in direction k, times this over OnEllipse. So it never crosses
    * itself. */
@@ -34,7 +35,7 @@ struct Record
     return { x, y, mean, stretch, shear };
   }
 
-  /** From the centre, in steps. */
+  /** The offset of corner k from the centre, in steps. */
   Offset
   Corner(int k) const
   {

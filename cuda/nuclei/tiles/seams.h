@@ -6,6 +6,7 @@
 
 #include <vector>
 
+/** After tiles are searched, they are joined in raster order, so that a nucleus that two tiles found is kept once. */
 namespace cudaseg::nuclei
 {
 /** A tile keeps the nuclei whose centres are within this many working pixels of it. Two tiles that see one nucleus may
@@ -16,7 +17,7 @@ inline constexpr int64_t SeamMargin = 6;
 void
 CropToTile(const Box & tile, std::vector<Record> & found);
 
-/** Appends a tile's records to those of the tiles before it, but for any that one of them has found already. */
+/** Appends a tile's records to those of the tiles before it, except any that an earlier tile has found already. */
 void
 Join(const Box & tile, const std::vector<Record> & found, std::vector<Record> & earlier);
 } // namespace cudaseg::nuclei

@@ -9,6 +9,7 @@
 #include <optional>
 #include <vector>
 
+/** The Store holds the result of a search: the finished records, from which Nuclei reads and paints. */
 namespace cudaseg::nuclei
 {
 /** An image's records, in order. Past a few megabytes they go to a scratch file. */
@@ -37,7 +38,7 @@ public:
   std::vector<Record>
   Read(uint64_t first, uint64_t count) const;
 
-  /** The first and the end of a range of records that has all which reach into some of the image's rows. */
+  /** Returns a range of records that includes all that reach into the image's rows `top` .. `bottom` - 1. */
   std::pair<uint64_t, uint64_t>
   Around(int64_t top, int64_t bottom) const;
 

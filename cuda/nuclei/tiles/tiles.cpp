@@ -98,7 +98,7 @@ public:
     Join(tile, found, m_Pending);
   }
 
-  /** All tiles above this row of the working grid have been added. */
+  /** Measures and stores the records that are final once all tiles above this working row have been added. */
   void
   Advance(int64_t row)
   {
@@ -127,7 +127,7 @@ private:
   const NucleusSource & m_Source;
   Store &               m_Store;
   std::vector<Record>   m_Pending;
-  int64_t               m_Measured = 0; ///< Rows of the image.
+  int64_t               m_Measured = 0; ///< The number of the image's rows that have been measured.
 };
 } // namespace
 

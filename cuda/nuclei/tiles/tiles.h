@@ -4,6 +4,9 @@
 #include "cudaseg/nuclei/find_nuclei.h"
 #include "nuclei/process/detection.h"
 
+/** The second stage searches the image tile by tile, and joins the results. The tiles are fixed by the working grid, so
+ * no budget or number of workers changes them. docs/internals/proofs.md shows why the result is then always the
+ * same. */
 namespace cudaseg::nuclei
 {
 using Detector = std::vector<Record> (*)(Context &, const Planes &, const Setting &);

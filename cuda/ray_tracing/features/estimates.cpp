@@ -51,7 +51,7 @@ public:
     return Count() >= 10 && Quantile(0.7) < 1.3 * Quantile(0.1) ? Quantile(0.5) : 0;
   }
 
-  /** 0 if there are none. */
+  /** Returns 0 if the sample is empty. */
   double
   Quantile(double share)
   {
@@ -75,7 +75,7 @@ constexpr double MostSpans = 32;
 double
 WhiteOf(double bright)
 {
-  // Resampling overshoots.
+  // Resampling can overshoot white, so each usual range gets some slack.
   for (const double white : { 1, 255, 1023, 4095, 16383, 65535 })
   {
     if (bright <= (white == 1 ? 1.5 : 1.25) * white)
@@ -146,7 +146,7 @@ EstimateLimits(Workspace &        workspace,
                const RayOptions & options,
                RayThresholds &    thresholds)
 {
-  // Padding says nothing of the noise. But if nearly all is flat, the rest is edges.
+  // Flat padding says nothing about the noise. But if nearly all is flat, the rest is edges, and the noise is 0.
   Sample       flux(workspace, 0);
   const double valid = flux.Count();
   flux.DropZeros();

@@ -4,30 +4,31 @@
 #include "ray_tracing/features/reading.h"
 #include "ray_tracing/workspace.h"
 
-// The estimates that the host makes from a few thousand probes of a frame. probes.h takes those.
+/** The scales and thresholds that the host estimates in the first stage, from a few thousand samples of a frame. The
+ * samples are called probes, and probes.h takes them. */
 namespace cudaseg::ray_tracing
 {
 inline constexpr int ProbeCount = 4096;
 
-/** A probe that fell on a hole. */
+/** The value of a probe that fell on a hole. */
 inline constexpr double NoProbe = std::numeric_limits<double>::infinity();
 
 struct Extremes
 {
   double least;
-  double most; ///< Less than the least if there is no value.
+  double most; ///< It is less than `least` if there is no value.
 };
 
-/** What the frame's unit is in counts. */
+/** How the frame's unit relates to counts. */
 struct Units
 {
   double counts = CountsPerLab;
-  double span = CountsPerSpan; ///< Of the usual values.
-  double step = 0;             ///< Between two whole values, or 0.
+  double span = CountsPerSpan; ///< The range of the usual values, in counts.
+  double step = 0;             ///< The counts between two whole values, or 0.
   double depthNoise = 0;       ///< In metres.
 };
 
-/** What the values of a colour image are divided by. */
+/** The value of white in a colour image whose bright values reach `bright`. */
 double
 WhiteOf(double bright);
 
@@ -39,16 +40,16 @@ HighValue(Workspace & workspace, int series);
 double
 CentreBands(Workspace & workspace, int channels, Scaling & scaling);
 
-/** The counts for a unit of the values. `reach` is the farthest that one lies from its origin. */
+/** Chooses the counts for a unit of the values. `reach` is the farthest that any value lies from its origin. */
 Units
 ScaleBands(double span, double reach, bool areWhole);
 
-/** From probes of the inverse depth, in 1 / the frame's unit, and then of its second difference. Returns the noise of
- * the inverse depth. `given` is that, or 0. */
+/** Estimates the noise of the inverse depth, in 1 / the frame's unit. The workspace has probes of the inverse depth,
+ * and then of its second difference. `given` replaces the estimate unless it is 0. */
 double
 EstimateDepthNoise(Workspace & workspace, double given, bool areWhole);
 
-/** From probes of the flux, which are 0 beside flat ground. Sets what is reported in `thresholds`. */
+/** Estimates the limits from probes of the flux, which are 0 beside flat ground, and reports them in `thresholds`. */
 Limits
 EstimateLimits(Workspace &        workspace,
                const Units &      units,

@@ -4,6 +4,8 @@
 #include "ray_tracing/loops.h"
 #include "ray_tracing/features/reading.h"
 
+/** The first stage of ray tracing makes the picture of a frame: its features, and its flux, which is the gradient
+ * magnitude over all channels. Depth gives two more features, which are its slopes along x and y. */
 namespace cudaseg::ray_tracing
 {
 /** The least-squares slope of the inverseDepth along a line of 9 pixels, as a fraction that can be summed over lines.
@@ -118,7 +120,7 @@ struct AddFlux
   }
 };
 
-/** What AddFlux does besides, for a frame whose flux is all given. */
+/** Resets the owners and marks the holes as AddFlux does, for a frame whose flux comes from an edge map alone. */
 struct ResetOwners
 {
   Picture picture;
@@ -231,7 +233,7 @@ FindHoles(TExecutor executor, const RayFrame & frame, const Picture & picture)
   }
 }
 
-/** Makes the picture of a frame. The holes around it are in place. With depth, `lines` has two floats a position. */
+/** Makes the picture of a frame, after FillGuards has run. With depth, `lines` is scratch of two floats a position. */
 template <typename TExecutor>
 void
 MakePictureOn(TExecutor        executor,

@@ -4,6 +4,8 @@
 #include "ray_tracing/constants.h"
 #include "ray_tracing/grid.h"
 
+/** The working images that the first stage makes from a frame and all later stages read, and the limits that go with
+ * them. A hole is a pixel that is masked or has no valid value. */
 namespace cudaseg::ray_tracing
 {
 /** More bands than this are averaged in groups of neighbours. */
@@ -22,14 +24,15 @@ inline constexpr uint32_t Unvisited = 0xfffffffeU;
 struct Picture
 {
   Grid grid;
-  int  valueChannels; ///< Colour or bands.
-  int  channels;      ///< Those, then the two slopes of any depth; or else one that is 0.
+  int  valueChannels; ///< The number of channels of colour or bands.
+  int  channels;      ///< Those and the two slopes of any depth. With neither, there is one that is all 0.
 
-  int16_t *  features; ///< Channel after channel.
+  int16_t *  features; ///< The channels, one after another.
   uint16_t * flux;
-  int32_t *  inverseDepth; ///< Inverse depth in counts, and 0 in holes. Null without depth.
+  int32_t *  inverseDepth; ///< It is in counts, and 0 in holes. It is null without depth.
 
-  /** The seed whose ray came first, below the number of its step. So the least claim wins, in any order. */
+  /** For each pixel the least Claim on it, or Hole or Unvisited. A claim has a ray's step in its high bits and its seed
+   * in the low ones, so the ray that arrives in the fewest steps wins, in whatever order rays are traced. */
   uint32_t * owners;
 
   CUDASEG_HD int16_t *
@@ -70,13 +73,13 @@ struct Limits
   float mostTexture;
   Limit edge;
   Limit deviation;
-  Limit accumulation; ///< For each step that a ray may take.
+  Limit accumulation; ///< The flux that a ray may accumulate for each step that it may take.
   Limit link;
   Limit clash;
   float border;     ///< The height of an edge map that keeps two regions apart.
-  float planeScale; ///< Of the tolerance for planes.
+  float planeScale; ///< The factor on the tolerance for planes.
   float scoreBias;  ///< What the sensitivity adds to the score of a merge.
-  float noiseScore; ///< Much flux is texture rather than noise, and should not hide as much.
+  float noiseScore; ///< What the noise adds to that score, since much flux is texture rather than noise.
 
   /** How far from its plane a point may lie, in counts of inverseDepth. */
   CUDASEG_HD float

@@ -6,7 +6,7 @@
 #include "primitives/order_key.h"
 #include "ray_tracing/features/estimates.h"
 
-// Takes what estimates.h needs to know of a frame.
+/** The first stage samples a frame at a fixed set of points, called probes, from which estimates.h finds its scales. */
 namespace cudaseg::ray_tracing
 {
 /** The n-th point of a low-discrepancy sequence in a box: multiples of the powers of 1 / 1.2207, the root of
@@ -173,7 +173,7 @@ public:
     , m_Probes(workspace.Take<double>(Slot::Probes, int64_t{ Max(picture.valueChannels, 2) } * ProbeCount))
   {}
 
-  /** Before the picture is made. */
+  /** Finds how the frame's values become counts. Call it before the picture is made. */
   Scaling
   FindScaling(const RayOptions & options)
   {
@@ -209,7 +209,7 @@ public:
     return scaling;
   }
 
-  /** After it. */
+  /** Finds the limits from the flux. Call it after the picture is made. */
   Limits
   FindLimits(const RayOptions & options, RayThresholds & thresholds)
   {
@@ -226,7 +226,7 @@ private:
     m_Executor.context.CopyOut(m_Workspace.probes.data(), m_Probes, m_Workspace.probes.size() * sizeof(double));
   }
 
-  /** A series for each channel, which share the first `used` bands. */
+  /** Takes a series of probes for each channel. The channels share out the first `used` bands. */
   template <typename T>
   void
   Probe(const T * values, int bands, int used, int channels)

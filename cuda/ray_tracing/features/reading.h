@@ -6,7 +6,7 @@
 
 #include <limits>
 
-// The rules that turn a frame's values into features.
+/** The rules with which the first stage turns a frame's values into features, one pixel at a time. */
 namespace cudaseg::ray_tracing
 {
 template <typename T>
@@ -77,10 +77,10 @@ struct BandGroup
 struct Scaling
 {
   double origins[MostBands] = {};
-  double valueScale = 1; ///< For colour it makes white 1.
+  double valueScale = 1; ///< For colour it scales white to 1.
   double edgeOrigin = 0;
   double edgeScale = 1;
-  double inverseDepthScale = 1; ///< InverseDepth is this over the depth.
+  double inverseDepthScale = 1; ///< The inverse depth in counts is this divided by the depth.
 };
 
 template <typename T>
@@ -152,7 +152,7 @@ LabOf(float red, float green, float blue)
   return { 116 * y - 16, 500 * (x - y), 200 * (y - z) };
 }
 
-/** TBands is 0 if the number is known only at run time. */
+/** Reads sRGB as CIELAB. TBands is the number of bands, or 0 if that is known only at run time. */
 template <typename T, int TBands>
 struct ReadColour
 {
@@ -194,7 +194,7 @@ struct ReadEdges
   }
 };
 
-/** The sums of a plane's fit hold the squares of 2^26 of these. */
+/** The largest inverse depth in counts. The 64-bit sums of a plane's fit can hold the squares of 2^26 of these. */
 inline constexpr double LargestInverseDepth = 1 << 18;
 
 template <typename T>
@@ -213,7 +213,7 @@ struct ReadDepth
   }
 };
 
-/** The tests for a hole. */
+/** This and the next two are the tests for a hole that MarkHoles takes. */
 struct IsMasked
 {
   const uint8_t * mask;

@@ -5,8 +5,9 @@
 #include "ray_tracing/net/links.h"
 #include "ray_tracing/loops.h"
 
-// Complete labelling. Its rules take a word of 32 pixels at once, and go by bit images of what was settled before their
-// pass began. A settled pixel never changes, so there is no race.
+/** The third stage spreads labels from the net to the pixels that no ray visited. A pixel that has a seed is settled.
+ * Each rule takes a word of 32 pixels, and reads only pixels that were settled before its pass began. Those never
+ * change, so there is no race. */
 namespace cudaseg::ray_tracing
 {
 /** The 32 bits from a position on. */
@@ -19,12 +20,12 @@ BitsAt(const uint32_t * words, int32_t at)
 struct Labelling
 {
   Net              net;
-  uint32_t *       open;    ///< Valid, and without a label. Only a word's own thread reads it.
-  uint32_t *       lowFlux; ///< Not an edge or a hole.
-  const uint32_t * settled; ///< Before this pass.
+  uint32_t *       open;    ///< Marks valid pixels that are not settled. Only a word's own thread reads it.
+  uint32_t *       lowFlux; ///< Marks pixels that are neither an edge nor a hole.
+  const uint32_t * settled; ///< Marks pixels that were settled before this pass.
   uint32_t *       nowSettled;
 
-  /** How unlike a seed a pixel is, as a square in counts. */
+  /** The squared difference between a pixel and a seed, in counts. */
   CUDASEG_HD float
   SquaredDifference(int32_t at, uint32_t seed) const
   {
@@ -40,7 +41,7 @@ struct Labelling
       const Grid::Point point = picture.grid.PointAt(at);
       const auto        inverseDepth = static_cast<float>(picture.inverseDepth[at]);
       const float height = inverseDepth - net.PlaneAt(seed, static_cast<float>(point.x), static_cast<float>(point.y));
-      // So that the last round takes points as far as three tolerances from the plane.
+      // The scale lets the last round take points as far as three tolerances from the plane.
       sum += Squared(height * LastLimit() / (3 * net.limits.PlaneTolerance(inverseDepth)));
     }
     return sum;
@@ -53,7 +54,7 @@ struct Labelling
   }
 };
 
-/** The bits of a word of the net. */
+/** Sets a word of each bit image from the owners that the rays left. */
 struct StartLabelling
 {
   Labelling work;
@@ -79,8 +80,8 @@ struct StartLabelling
   }
 };
 
-/** The first stage. Each lowFlux pixel sends a ray each way along each axis, all in step, and joins the first seed that
- * one meets and that is like it. A ray ends on an edge, or on a seed that is not. */
+/** The first step. Each open pixel of low flux looks both ways along each axis, and joins the first similar seed that
+ * it meets. It stops looking in a direction at an edge, or at a seed that is not similar. */
 struct ReachNet
 {
   Labelling work;
@@ -130,14 +131,14 @@ struct ReachNet
   }
 };
 
-/** A round of the second stage. A pixel joins the seed that is most like it among its neighbours', if within the limit.
- * That rises from round to round, so edges are settled last, and from both sides. */
+/** A round of the second step. A pixel joins the most similar of its neighbours' seeds, if that is within the limit.
+ * The limit rises from round to round, so edges are settled last, and from both sides. */
 struct Spread
 {
   Labelling work;
   float     limit;
   float     mostFlux;
-  float     edgeLimit; ///< For pixels with more flux. It lets a region reach the tips of its corners before others do.
+  float     edgeLimit; ///< The limit above mostFlux. It lets a region reach the tips of its corners before others do.
 
   CUDASEG_HD void
   operator()(int64_t word) const

@@ -4,14 +4,15 @@
 #include "primitives/number_sets.h"
 #include "ray_tracing/features/picture.h"
 
-// The connected pieces of the completed regions, found through their runs within words of 32 pixels.
+/** Between labelling and merging, each region is split into its connected pieces. They are found by uniting runs, which
+ * are stretches of one region within a word of 32 pixels. */
 namespace cudaseg::ray_tracing
 {
 struct Runs
 {
   Picture    picture;
   uint32_t * changes; ///< A bit where the region is not that of the pixel before, and at the start of each word.
-  uint32_t * starts;  ///< Those of them that are not holes.
+  uint32_t * starts;  ///< The bits of `changes` that are not holes.
   uint32_t * before;  ///< For each word, the runs in earlier words.
   uint32_t * sets;    ///< For each run: its parent, and in the end its piece's number from 1.
 
@@ -63,7 +64,7 @@ struct Runs
   }
 };
 
-/** Runs over the words and one more. */
+/** Finds and counts the runs of a word. It must be called for one index past the last word too. */
 struct FindRuns
 {
   Runs runs;
@@ -107,7 +108,7 @@ struct UniteRuns
   }
 };
 
-/** `numbers` has each piece's label. */
+/** Writes each pixel's label. `numbers` has the label of each piece. */
 template <typename TLabel>
 struct PaintPieces
 {

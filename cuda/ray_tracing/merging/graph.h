@@ -4,16 +4,17 @@
 #include "ray_tracing/labelling/pieces.h"
 #include "ray_tracing/merging/plane_fit.h"
 
-// The regions and their borders. All that is summed is whole, so the order does not matter.
+/** The graph of regions and their borders, on which the last stage merges. All sums are integers, so the order of
+ * adding does not matter. A face is the boundary between two neighbouring pixels. */
 namespace cudaseg::ray_tracing
 {
 struct Border
 {
-  uint64_t pair; ///< The lower region above the higher; 0 in an empty slot.
+  uint64_t pair; ///< The lower region in the upper half and the higher in the lower. It is 0 in an empty slot.
   uint32_t faces;
-  uint32_t linkableFaces; ///< Those between seeds that are unlimitedSets.
-  uint64_t flux;          ///< Summed over the faces.
-  uint64_t contrast;      ///< So is the difference between the means on its sides.
+  uint32_t linkableFaces; ///< The faces between seeds that only the link limit kept apart.
+  uint64_t flux;          ///< The flux, summed over the faces.
+  uint64_t contrast;      ///< The difference between the means on its two sides, summed over the faces.
 
   CUDASEG_HD uint32_t
   Lower() const
@@ -59,7 +60,7 @@ struct Tallies
   }
 };
 
-/** A hash table. Which slot a border gets depends on the order, but nothing else does. */
+/** A hash table of borders. Which slot a border gets depends on the order of the threads, but nothing else does. */
 struct Borders
 {
   Border *  slots;
@@ -126,7 +127,7 @@ struct Regions
   uint64_t * sums;      ///< The area is 0 once a region has joined another.
   float *    summaries; ///< Laid out like the sums, without the moments: the area, and means and deviations.
   uint32_t * sets;
-  uint64_t * choices; ///< The best score above the neighbour that has it.
+  uint64_t * choices; ///< For each region, its best score in the upper half and that neighbour in the lower.
 
   CUDASEG_HD int
   SumCount() const
@@ -225,7 +226,7 @@ struct FindBorders
 {
   Runs             runs;
   Borders          borders;
-  const uint32_t * unlimitedSets; ///< Each seed's root, or null.
+  const uint32_t * unlimitedSets; ///< Each seed's root in Net::unlimitedSets, or null.
 
   CUDASEG_HD bool
   AreLinkable(uint32_t a, uint32_t b) const

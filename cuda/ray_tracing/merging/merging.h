@@ -6,8 +6,9 @@
 #include "ray_tracing/workspace.h"
 #include "cudaseg/runtime/error.h"
 
-// Region merging. In a round each region chooses its best neighbour, and joins it if that is the larger. So a small
-// region is never a bridge between two large ones.
+/** The last stage merges regions in rounds. In a round each region chooses its best neighbour, and joins it if that is
+ * the larger, so a small region is never a bridge between two large ones. docs/internals/proofs.md shows why the order
+ * of the threads does not matter. */
 namespace cudaseg::ray_tracing
 {
 inline constexpr uint64_t NoChoice = ~uint64_t{};
@@ -206,7 +207,8 @@ BorderSlotsFor(const Grid & grid, int64_t regions)
 inline uint64_t
 MergerBytes(const Grid & grid, const Regions & regions, int64_t pieces)
 {
-  const uint64_t piece = 8 * regions.SumCount() + 4 * (Regions::Means + regions.channels) + 12;
+  const uint64_t piece = sizeof(uint64_t) * regions.SumCount() + sizeof(float) * (Regions::Means + regions.channels) +
+                         /* set */ 4 + /* choice */ 8;
   return piece * pieces + 2 * sizeof(Border) * BorderSlotsFor(grid, pieces) + sizeof(Tallies);
 }
 
@@ -214,7 +216,7 @@ template <typename TExecutor>
 class Merger
 {
 public:
-  /** `scorer` says what the regions have, and gets its arrays here. */
+  /** Builds the graph of the pieces. `scorer` says which features they have, and its arrays are allocated here. */
   Merger(TExecutor        executor,
          Workspace &      workspace,
          const Runs &     runs,
@@ -254,7 +256,7 @@ public:
     ForEach(executor, "rays: contrast", m_Borders.size, SetContrast{ m_Scorer, m_Borders, 1 });
   }
 
-  /** The limit rises to 0 over the first rounds, so that the best merges come first. */
+  /** Merges similar regions. The limit rises to 0 over the first rounds, so that the best merges come first. */
   void
   MergeAlike()
   {
@@ -269,7 +271,7 @@ public:
     }
   }
 
-  /** Each round at least halves the number of small regions that have a neighbour. */
+  /** Merges small regions. Each round at least halves the number of those that have a neighbour. */
   void
   MergeSmall(uint64_t minimumSize)
   {
@@ -292,7 +294,7 @@ private:
     return m_Workspace.Take<T>(slot, m_Count * perRegion, m_Room * perRegion);
   }
 
-  /** Makes the table that `fill` adds to the current one. */
+  /** Has `fill` add to a new table of borders, which is doubled until they fit, and makes it the current one. */
   template <typename TFill>
   void
   FillTable(int64_t size, const TFill & fill)
@@ -339,8 +341,7 @@ private:
     FillTable(Min<int64_t>(m_BorderCount + m_BorderCount / 3 + 64, from.size), [&](const Borders & to) {
       ForEachCostly(m_Executor, "rays: carry borders", from.size, CarryBorders<TExecutor>{ regions, from, to });
     });
-    ForEach(
-      m_Executor, "rays: contrast", m_Borders.size, SetContrast{ m_Scorer, m_Borders, Min(ContrastUpdate, 1.0F) });
+    ForEach(m_Executor, "rays: contrast", m_Borders.size, SetContrast{ m_Scorer, m_Borders, ContrastUpdate });
     return true;
   }
 

@@ -4,8 +4,9 @@
 #include "ray_tracing/merging/graph.h"
 #include "ray_tracing/features/probes.h"
 
-// A region's palette stands in for a histogram of its pieces' means, with any number of channels. It is the mean of
-// some waves across the space of values, so it tells a mixture of two colours from the colour between them.
+/** A region's palette is one of the features that the merge score compares. It stands in for a histogram of its pieces'
+ * means, with any number of channels. It is the mean of some waves across the space of values, so it tells a mixture of
+ * two colours from the colour between them. */
 namespace cudaseg::ray_tracing
 {
 inline constexpr int32_t PalettePeriod = 1024;
@@ -42,7 +43,7 @@ struct StartPalette
   }
 };
 
-/** Of two summaries. It is about 1 for two pieces that are far apart. */
+/** The difference between the palettes in two summaries. It is about 1 for two pieces of very different values. */
 CUDASEG_HD inline float
 PaletteDifference(const float * a, const float * b)
 {

@@ -3,6 +3,7 @@
 
 #include "cudaseg/runtime/host_device.h"
 
+/** Fits planes to regions of a depth image, for the merge score and for the table of regions. */
 namespace cudaseg::ray_tracing
 {
 /** The centred moments of pixels (x, y) with an inverse depth w. A plane in space is a plane in these too. */
@@ -11,9 +12,9 @@ struct PlaneMoments
   static constexpr int Sums = 9;
 
   double n, x, y, w;             ///< The count and the means.
-  double xx, xy, yy, xw, yw, ww; ///< Sums of products.
+  double xx, xy, yy, xw, yw, ww; ///< The sums of products about the means.
 
-  /** From the plain sums of x, y, w, xx, xy, yy, xw, yw and ww. */
+  /** Makes the moments from the plain sums of x, y, w, xx, xy, yy, xw, yw and ww. */
   template <typename T>
   CUDASEG_HD static PlaneMoments
   Of(double n, const T * sums)
@@ -34,7 +35,7 @@ struct PlaneMoments
              sum(8) - w * sum(2) };
   }
 
-  /** Of two sets together. */
+  /** The moments of this set of pixels and another together. */
   CUDASEG_HD PlaneMoments
   With(const PlaneMoments & other) const
   {
@@ -62,7 +63,7 @@ struct PlaneMoments
     double slopeX, slopeY;
   };
 
-  /** By least squares. Across a line of pixels it is level. */
+  /** Fits a plane by least squares. If the pixels lie on a line, the plane has no slope across that line. */
   CUDASEG_HD Plane
   Fit() const
   {

@@ -3,6 +3,7 @@
 
 #include "ray_tracing/merging/palette.h"
 
+/** The score by which the last stage decides whether two neighbouring regions merge. */
 namespace cudaseg::ray_tracing
 {
 /** Rates a merge. The two regions are alike if the score is below 0. */
@@ -26,8 +27,9 @@ struct Scorer
     return sum;
   }
 
-  /** The odds rise with the border's flux and contrast, the difference of the two, and their size; and fall with their
-   * own unevenness, and the share of the smaller's outline that the border is. */
+  /** The score for colour or bands. It rises with the border's flux and contrast, and with the difference and the size
+   * of the two regions. It falls with their own texture, and with the share of the smaller one's outline that they
+   * share. */
   CUDASEG_HD float
   ByValues(const Border & border, const float * a, const float * b) const
   {
@@ -53,7 +55,7 @@ struct Scorer
            ContactWeight * (Log(faces) - (is3D ? 2.0F / 3 : 0.5F) * Log(smaller));
   }
 
-  /** A given edge stays if it stands out from the ground, and is not that of a speck. */
+  /** The score with an edge map. An edge stays if it stands out from its surroundings, and is not that of a speck. */
   CUDASEG_HD float
   ByEdges(const Border & border, const float * a, const float * b) const
   {
@@ -63,9 +65,9 @@ struct Scorer
     return limits.scoreBias + portable::Log(height * sqrtf(size) / limits.border);
   }
 
-  /** How much farther the points of either lie from a plane through both than from their own, over the tolerance.
-   * That is narrower across a step, and wider for a small region. Sensors warp planes, so it is also wider for a fringe
-   * that no crease parts from a much larger region. */
+  /** The score for depth: how much farther either region's points lie from a plane through both than from their own
+   * plane, relative to a tolerance. The tolerance is narrower across a step, and wider for a small region. Sensors warp
+   * planes, so it is also wider for a fringe that no crease separates from a much larger region. */
   CUDASEG_HD float
   ByPlanes(const Border & border) const
   {

@@ -5,18 +5,19 @@
 #include "primitives/union_find.h"
 #include "ray_tracing/net/packet.h"
 
-// Once every ray has made its claims, these rules walk the paths again and link the seeds.
+/** The end of the second stage. Once every ray has made its claims, these rules walk the paths again and link the seeds
+ * into the net. docs/internals/proofs.md shows why the order of the threads does not matter. */
 namespace cudaseg::ray_tracing
 {
 enum class Verdict
 {
   Link,
-  BeyondLinkLimit, ///< Only the link limit parts them.
-  Unlike,
-  Clash
+  BeyondLinkLimit, ///< The seeds are similar, but lie in different blocks of the link limit.
+  Unlike,          ///< They differ too much to link, but the ray goes on.
+  Clash            ///< They differ so much that the ray ends.
 };
 
-/** What two seeds make of each other where they meet. It is the same both ways round. */
+/** Compares two seeds whose rays meet. The verdict is the same both ways round. */
 CUDASEG_HD inline Verdict
 CompareSeeds(const Net & net, uint32_t a, uint32_t b)
 {
@@ -89,7 +90,7 @@ Walk(const Net & net, uint32_t seed, int ray, const TVisit & visit)
   }
 }
 
-/** With the mean slopes, the mean inverseDepth along a seed's rays settles its plane. */
+/** Fits a seed's plane, from the mean slopes and the mean inverse depth along its rays. */
 struct FitSeedPlane
 {
   Net net;
@@ -159,7 +160,7 @@ struct MeetRays
   }
 };
 
-/** Gives up the pixels that a ray won after it clashed. Only rays of the owning seed write one, and all the same. */
+/** Gives up the pixels that a ray won after it clashed. Only the owner's rays write one, all with the same value. */
 template <typename TExecutor>
 struct EndRays
 {
@@ -223,7 +224,7 @@ struct EnforceConnectivity
   }
 };
 
-/** `numbers` has each seed's label. */
+/** Writes the labels of a sparse net. `numbers` has each seed's label. */
 template <typename TLabel>
 struct PaintNet
 {

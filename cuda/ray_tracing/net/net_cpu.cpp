@@ -46,7 +46,7 @@ TracePacket(const Net & shared, const uint32_t (&seeds)[SeedsAtOnce])
     {
       std::memcpy(paths[k] + (step - 1) * RaysPerSeed, moves + k * RaysPerSeed, RaysPerSeed);
     }
-    // A ray that stayed has made a better claim on its pixel before.
+    // A ray that did not move claims its pixel again. That changes nothing, because its earlier claim was less.
     for (int k = 0; k < SeedsAtOnce; ++k)
     {
       const uint32_t claim = picture.Claim(step, seeds[k]);
@@ -137,8 +137,8 @@ TraceBox(const Net & net, const Grid::Point & begin, const Grid::Point & end)
   }
 }
 
-/** MeetRays for all rays of a seed. It first lists, without a branch, where a ray comes upon another
- * owner, and then judges each of those seeds about once. */
+/** Does what MeetRays does, for all rays of some seeds. It first lists, without a branch, where a ray comes upon
+ * another owner, and then compares each of those seeds about once. */
 HWY_FLATTEN void
 MeetInSeeds(const Net & shared, int64_t begin, int64_t end)
 {
@@ -193,7 +193,7 @@ MeetInSeeds(const Net & shared, int64_t begin, int64_t end)
   }
 }
 
-/** EnforceConnectivity, which looks for rivals a vector at a time. */
+/** Does what EnforceConnectivity does, but looks for neighbours with different seeds a vector at a time. */
 void
 EnforceInRows(const Net & shared, int64_t begin, int64_t end)
 {

@@ -3,6 +3,7 @@
 
 #include "ray_tracing/net/seeds.h"
 
+/** The middle of the second stage: how the rays that leave each seed move through the picture. */
 namespace cudaseg::ray_tracing
 {
 /** A move in a path is 0 for none, or 1 + 2 * axis, plus 1 if it goes back. */
@@ -20,7 +21,7 @@ MaskOf(bool condition)
   return condition ? -1 : 0;
 }
 
-/** What the rays of a seed that found a place start with. */
+/** The values that all rays of a seed start with. The seed must have found a place. */
 template <int TMostChannels>
 struct SeedStart
 {
@@ -70,7 +71,7 @@ struct Packet
   static constexpr int32_t Reflections = 3;
 
   int32_t at[TLanes];
-  int32_t move[TLanes]; ///< The last step's.
+  int32_t move[TLanes]; ///< The move of the last step.
   int32_t sums[TMostChannels][TLanes];
   int32_t count[TLanes];
 
@@ -187,7 +188,7 @@ struct Packet
 
 private:
   int32_t  periodX[TLanes], periodY[TLanes], periodZ[TLanes]; ///< The time from one face to the next.
-  int32_t  timeX[TLanes], timeY[TLanes], timeZ[TLanes];       ///< When it meets the next.
+  int32_t  timeX[TLanes], timeY[TLanes], timeZ[TLanes];       ///< The time at which the ray meets the next face.
   int32_t  backwards[TLanes];                                 ///< A bit for each axis.
   int32_t  lives[TLanes];
   int32_t  lastFlux[TLanes];

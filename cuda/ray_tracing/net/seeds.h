@@ -3,13 +3,15 @@
 
 #include "ray_tracing/features/probes.h"
 
+/** The second stage of ray tracing builds the net, which is the seeds and the links that their rays make. It starts by
+ * placing one seed in each cell of the grid. */
 namespace cudaseg::ray_tracing
 {
 struct Seed
 {
-  int32_t at;           ///< 0 if it found no place.
+  int32_t at;           ///< Its position, or 0 if it found no place.
   float   texture;      ///< The flux around it, with little weight for edges.
-  float   inverseDepth; ///< Of its plane, at x and y.
+  float   inverseDepth; ///< The inverse depth of its plane at x and y.
   int32_t x, y;
 };
 
@@ -21,10 +23,10 @@ struct Net
   int32_t linkLimit;
 
   Seed *     seeds;
-  float *    means;                   ///< For each seed, of each channel along its rays.
+  float *    means;                   ///< For each seed, the mean of each channel along its rays.
   uint8_t *  paths;                   ///< For each seed and each step after the first, the move of each ray.
   uint16_t * lengths;                 ///< For each ray, the steps that it took before it clashed.
-  uint32_t * sets;                    ///< The forest of seeds.
+  uint32_t * sets;                    ///< The union-find forest of linked seeds.
   uint32_t * unlimitedSets = nullptr; ///< If not null, the forest that there would be without the link limit.
 
   CUDASEG_HD float *
@@ -38,7 +40,7 @@ struct Net
     return paths + int64_t{ seed } * picture.grid.steps * RaysPerSeed;
   }
 
-  /** Where a seed's plane is at a pixel. */
+  /** The inverse depth of a seed's plane at a pixel. */
   CUDASEG_HD float
   PlaneAt(uint32_t seed, float x, float y) const
   {
@@ -93,7 +95,7 @@ struct PlaceSeed
     const int32_t     first = grid.At(corner.x, corner.y, corner.z);
     const auto        positionOf = [&](const Grid::Point & p) { return first + grid.At(p.x, p.y, p.z) - grid.origin; };
 
-    // The first point that is lowFlux, or else the calmest.
+    // It takes the first point whose flux is no more than the noise, or else the one with the least flux.
     const auto  lowFlux = static_cast<int32_t>(Min(net.limits.noise, LargestFlux));
     Grid::Point best{};
     int32_t     least = HoleFlux + 1;

@@ -4,19 +4,20 @@
 #include "primitives/atomic.h"
 #include "region_growing/graph/heterogeneity.h"
 
-/** The graph of segments. Its nodes are in raster order of their first pixels, and a merged segment takes the first of
- * its parts' nodes. */
+/** The graph on which region growing works. Each segment is a node, and neighbouring segments have an edge each way.
+ * Nodes are in raster order of their first pixels. A merged segment keeps the first of its parts' nodes, which stays
+ * live, and the others are dead. */
 namespace cudaseg::region_growing
 {
 inline constexpr uint32_t None = 0x7fffffff;
 
-/** One direction of an adjacency. */
+/** An edge from a segment to one of its neighbours. */
 struct alignas(8) Edge
 {
-  static constexpr uint32_t Inside = 1U << 31; ///< In `length`: both ends are in one of the given segments.
+  static constexpr uint32_t Inside = 1U << 31; ///< A flag in `length`: both ends lie in one given segment.
 
   uint32_t to;
-  uint32_t length; ///< In pixel edges. An empty slot is all 0.
+  uint32_t length; ///< The length of the shared border, in pixel edges. An empty slot is all 0.
 
   CUDASEG_HD void
   Add(uint32_t more)
@@ -25,7 +26,7 @@ struct alignas(8) Edge
   }
 };
 
-/** Room for the tables with which long lists are tidied, handed out once in a pass. */
+/** Scratch memory for the hash tables with which Tidy handles nodes of many edges. A pass uses each slot once. */
 struct Arena
 {
   Edge *     slots;
@@ -41,7 +42,7 @@ struct Graph
   double *   records;
   Edge *     slots;
   uint32_t * nextBlocks;
-  uint32_t * parents; ///< Itself for a live node, and otherwise the node that took it.
+  uint32_t * parents; ///< For a live node this is itself, and otherwise the node that absorbed it.
 
   const uint32_t * firstPixels; ///< Null if the nodes are consecutive pixels from `firstPixel`.
   uint32_t         firstPixel;
@@ -59,7 +60,7 @@ struct Graph
     return firstPixels != nullptr ? firstPixels[node] : firstPixel + node;
   }
 
-  /** No two pairs of segments have the same: each step can be undone. */
+  /** The hash that breaks ties between pairs. Every step is invertible, so no two pairs have the same hash. */
   CUDASEG_HD uint64_t
   PairHash(uint32_t a, uint32_t b) const
   {
@@ -91,7 +92,7 @@ struct Graph
     }
   }
 
-  /** With the empty slots, for a caller that would sooner not branch. */
+  /** Like ForEachEdge, but also visits the empty slots, which saves a branch. */
   template <typename TVisit>
   CUDASEG_HD void
   ForEachSlot(uint32_t node, const TVisit & visit) const
@@ -141,9 +142,10 @@ struct Graph
   }
 };
 
-/** Leads a node's edges to the nodes that took their ends, makes one of those that then agree, and takes those that end
- * in the node itself off its perimeter. Returns 0, or changes nothing and returns the slots that it needs of the arena.
- */
+/** Brings a node's edges up to date after merges, which is called tidying. It redirects each edge to the node that
+ * absorbed its end, combines edges with the same end, and takes edges that now end in the node itself off its
+ * perimeter. Returns 0 on success. If the arena is full, it changes nothing and returns the number of slots that it
+ * needs. */
 template <typename TExecutor>
 CUDASEG_HD uint64_t
 Tidy(const Graph & graph, uint32_t node, const Arena & arena)
@@ -154,7 +156,7 @@ Tidy(const Graph & graph, uint32_t node, const Arena & arena)
   uint32_t           count = 0;
   uint32_t           inner = 0;
   uint64_t           total = 0;
-  uint64_t           seen = 0; // A bit for each end so far, by a hash. Few edges find theirs set, and only they search.
+  uint64_t           seen = 0; // Each end sets one hashed bit. An edge searches for a duplicate only if its bit is set.
   graph.ForEachSlot(node, [&](Edge edge) {
     edge.to = graph.parents[edge.to];
     const uint64_t kept = (edge.length != 0) & (edge.to != node) & (count < few);

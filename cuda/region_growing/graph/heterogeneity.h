@@ -7,7 +7,8 @@
 #include <cstdint>
 #include <cstring>
 
-/** What is known of a segment, and what merging two costs. Every formula gives the same bits for (a, b) and (b, a). */
+/** The record that is kept for each segment, and the cost of merging two segments, by which each round chooses. Every
+ * formula gives the same bits for (a, b) as for (b, a). */
 namespace cudaseg::region_growing
 {
 /** The head of a segment's record. After it come each band's mean, each band's sum of squared deviations and, for
@@ -35,7 +36,7 @@ struct Segment
 inline constexpr int64_t HeadDoubles = sizeof(Segment) / sizeof(double);
 inline constexpr int64_t MomentDoubles = 9;
 
-/** For x >= 1, by Newton's method on its reciprocal, because maths libraries differ in the last bit. */
+/** The cube root of x >= 1, by Newton's method on its reciprocal. Maths libraries differ in the last bit. */
 CUDASEG_HD inline double
 CubeRoot(double x)
 {
@@ -51,7 +52,7 @@ CubeRoot(double x)
   return x * reciprocal * reciprocal;
 }
 
-/** Of the symmetric matrix xx, yy, zz, xy, xz, yz. */
+/** The largest eigenvalue of the symmetric matrix with the entries xx, yy, zz, xy, xz and yz. */
 CUDASEG_HD inline double
 LargestEigenvalue(const double * m)
 {
@@ -80,7 +81,7 @@ LargestEigenvalue(const double * m)
 /** The weights of the cost. A 2D image lies in x and z. */
 struct Model
 {
-  const double * bandWeights; ///< Times 1 - shape.
+  const double * bandWeights; ///< Each is already multiplied by 1 - shape.
   double         compactWeight;
   double         smoothWeight;
   int32_t        bands;
@@ -93,7 +94,7 @@ struct Model
     return HeadDoubles + 2 * bands + (moments != 0 ? MomentDoubles : 0);
   }
 
-  /** `sides` are the box's, and `spread` the six second moments. */
+  /** The shape part of the heterogeneity. `sides` are the bounding box's, and `spread` is the six second moments. */
   CUDASEG_HD double
   ShapeTerm(double n, double perimeter, const double * sides, const double * spread) const
   {
@@ -169,7 +170,7 @@ struct Model
     double merged = 0;
     if constexpr (TBands != 0)
     {
-      double terms[TBands]; // Apart from their sum, which keeps its order, so that they fill vectors.
+      double terms[TBands]; // The terms are computed in vectors, and then summed in a fixed order.
 #ifdef CUDASEG_OPENMP_SIMD
 #  pragma omp simd
 #endif
@@ -196,7 +197,7 @@ struct Model
                                 (a.low[axis] < b.low[axis] ? a.low[axis] : b.low[axis]) + 1);
   }
 
-  /** From the heterogeneity of both parts to that of their union. Rounding must not tell equal ones apart. */
+  /** The rise in heterogeneity from two parts to their union. A rise as small as a rounding error counts as 0. */
   CUDASEG_HD static double
   Rise(double parts, double merged)
   {
@@ -204,7 +205,7 @@ struct Model
     return std::fabs(cost) < 1e-12 * merged ? 0 : cost;
   }
 
-  /** f, for two segments with `shared` edges between them. */
+  /** The cost f of merging two segments whose common border has the length `shared`. */
   template <int TBands>
   CUDASEG_HD double
   Cost(const Segment & a, const Segment & b, uint32_t shared) const

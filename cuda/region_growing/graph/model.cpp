@@ -1,25 +1,11 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "region_growing/grower.h"
+#include "runtime/message.h"
 
 #include <ostream>
-#include <sstream>
 
 namespace cudaseg
 {
-namespace
-{
-void
-Require(bool condition, const char * rule, double value)
-{
-  if (!condition)
-  {
-    std::ostringstream message;
-    message << rule << ", not " << value;
-    throw Error(ErrorKind::InvalidInput, message.str());
-  }
-}
-} // namespace
-
 std::ostream &
 operator<<(std::ostream & stream, ShapeFeatures features)
 {
@@ -42,13 +28,15 @@ CheckGrowing(const GrowingOptions & options, const Shape & shape, int64_t bands)
   for (size_t index = 0; index < options.scales.size(); ++index)
   {
     const double scale = options.scales[index];
-    Require(scale >= 0 && std::isfinite(scale), "a scale must be a finite number of 0 or more", scale);
-    Require(index == 0 || scale > options.scales[index - 1], "each scale must be larger than the one before", scale);
+    Require(scale >= 0 && std::isfinite(scale), "a scale must be a finite number of 0 or more, not ", scale);
+    Require(
+      index == 0 || scale > options.scales[index - 1], "each scale must be larger than the one before, not ", scale);
   }
-  Require(options.shape >= 0 && options.shape <= 1, "the shape weight must be from 0 to 1", options.shape);
-  Require(
-    options.compactness >= 0 && options.compactness <= 1, "the compactness must be from 0 to 1", options.compactness);
-  Require(bands >= 1 && bands <= 1 << 20, "the number of bands must be from 1 to 2^20", static_cast<double>(bands));
+  Require(options.shape >= 0 && options.shape <= 1, "the shape weight must be from 0 to 1, not ", options.shape);
+  Require(options.compactness >= 0 && options.compactness <= 1,
+          "the compactness must be from 0 to 1, not ",
+          options.compactness);
+  Require(bands >= 1 && bands <= 1 << 20, "the number of bands must be from 1 to 2^20, not ", bands);
   if (!options.bandWeights.empty() && static_cast<int64_t>(options.bandWeights.size()) != bands)
   {
     throw Error(ErrorKind::InvalidInput,
@@ -57,7 +45,7 @@ CheckGrowing(const GrowingOptions & options, const Shape & shape, int64_t bands)
   }
   for (const double weight : options.bandWeights)
   {
-    Require(weight >= 0 && std::isfinite(weight), "a band weight must be a finite number of 0 or more", weight);
+    Require(weight >= 0 && std::isfinite(weight), "a band weight must be a finite number of 0 or more, not ", weight);
   }
   // Nodes have 31 bits and perimeters 32. A segment of n has at most 2n + 2 edges, or 4n + 2 faces.
   if (const int bits = Squeezed(shape).ny > 1 ? 30 : 31; shape.Count() >= (int64_t{ 1 } << bits) - 1)
@@ -100,16 +88,18 @@ StepsFor(const GrowingOptions & options, bool hasSegments)
   std::vector<Step> steps;
   if (hasSegments)
   {
-    steps.push_back({ GivenPhase, false });
+    steps.push_back({ GivenPhase, /* endsScale */ false });
   }
   for (const double scale : options.scales)
   {
-    // After the first scale, no segment that has a neighbour is too small.
-    const bool sizes = minimumSize > 1 && scale == options.scales.front();
-    steps.push_back({ { scale * scale, 0, 0 }, !sizes });
-    if (sizes)
+    // After the first scale no segment with a neighbour is too small, so only the first needs a step for the size.
+    const bool mergesSmall = minimumSize > 1 && scale == options.scales.front();
+    Phase      phase{ scale * scale };
+    steps.push_back({ phase, /* endsScale */ !mergesSmall });
+    if (mergesSmall)
     {
-      steps.push_back({ { scale * scale, minimumSize, 0 }, true });
+      phase.minimumSize = minimumSize;
+      steps.push_back({ phase, /* endsScale */ true });
     }
   }
   return steps;

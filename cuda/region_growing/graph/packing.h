@@ -3,17 +3,17 @@
 
 #include "region_growing/rounds/passes.h"
 
-/** Renumbers a graph's live nodes from 0 in their order, for either back end. That changes no result, and brings what a
- * round reads together again. */
+/** Packing runs between rounds, once most nodes are dead. It renumbers the live nodes from 0 and keeps their order, so
+ * it changes no result, but what a round reads is close together in memory again. */
 namespace cudaseg::region_growing
 {
-/** The records' memory, of which packing frees most. Its end keeps two tables, and the rest is scratch. */
+/** The memory of the records, most of which packing frees. Two tables are kept at its end, and the rest is scratch. */
 struct RecordSpace
 {
   double * end;
   int64_t  startingNodes;
 
-  /** The node of each node that the graph started with, or None. */
+  /** For each node that the graph started with, the node that it is now part of, or None. */
   uint32_t *
   Origins() const
   {
@@ -55,7 +55,8 @@ PackArray(TExecutor executor, T * array, int64_t count, void * scratch, const TV
   executor.context.Copy(array, staged, count * sizeof(T));
 }
 
-/** `further` has the blocks beyond their own that the nodes before each one need. */
+/** Copies the edges of the live nodes to their new blocks. `further[i]` is the number of extra blocks that the nodes
+ * before node i need. */
 template <typename TExecutor>
 void
 PackEdges(TExecutor        executor,
@@ -93,10 +94,9 @@ PackEdges(TExecutor        executor,
   executor.context.Copy(graph.nextBlocks, packed.nextBlocks, blocks * sizeof(uint32_t));
 }
 
-/** Between rounds, when at most one starting node in PackingRatio is live. `sources` and `further` are spare lists, and
- * `origins` is null the first time. Returns the new number of nodes, or `nodes` if it has changed nothing, as for want
- * of room.
- */
+/** Packs the graph, of whose starting nodes at most one in PackingRatio may be live. `sources` and `further` are
+ * scratch lists, and `origins` is null the first time. Returns the new number of nodes, or `nodes` if there was no room
+ * to pack. */
 template <typename TExecutor>
 int64_t
 PackGraph(TExecutor           executor,

@@ -4,7 +4,7 @@
 #include "cudaseg/primitives/for_each.h"
 #include "region_growing/grower.h"
 
-/** From pixels to the first graph, for either back end. */
+/** The first stage of region growing. It builds the starting graph, in which every pixel is a segment of its own. */
 namespace cudaseg::region_growing
 {
 /** The no-data value as a pixel of type T holds it, or NaN if none can. */

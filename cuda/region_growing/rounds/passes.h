@@ -5,17 +5,18 @@
 #include "region_growing/streaming/halo_dependence.h"
 #include "region_growing/streaming/pieces.h"
 
-/** The passes that apply the rules of a round to lists of nodes, for either back end. */
+/** The passes of a round, each of which applies one rule of rounds.h to a list of nodes. sequence.h runs them in the
+ * order MatchAll, GatherAll, MergeAll, SettleAll and ChooseAll. */
 namespace cudaseg::region_growing
 {
-/** Where a pass leaves the nodes that found no room in the arena, and the most that one of them asked for. */
+/** Collects the nodes that found no room in the arena, and the largest request among them, for another try. */
 struct Overflow
 {
   Arena      arena;
   WorkList   deferred;
   uint64_t * complementOfLargest;
 
-  /** Tidies a node, or puts it off. */
+  /** Tidies a node and returns true, or lists it for another try and returns false. */
   template <typename TExecutor>
   CUDASEG_HD bool
   Tidied(const Graph & graph, uint32_t node) const
@@ -30,7 +31,8 @@ struct Overflow
   }
 };
 
-/** Asks for a node's record and first block, and then for its second block and what its edges lead to. */
+/** Prefetches for a node. The early call fetches its record and first block. The call with `soon` fetches its second
+ * block and what its edges lead to. */
 inline void
 FetchNode(const Round & round, uint32_t node, bool soon)
 {
@@ -85,7 +87,7 @@ WakeAll(TExecutor executor, const Round & round, int64_t nodes, const WorkList &
     });
 }
 
-/** Tidies each node, unless it has changed and so is tidy already, and finds its best neighbour. */
+/** Finds each node's best neighbour. It tidies the node first, unless that has just merged and so is tidy. */
 void
 ChooseAll(Cpu cpu, const Round & round, const uint32_t * nodes, int64_t count, const Overflow & overflow);
 void
@@ -160,7 +162,8 @@ MergeAll(TExecutor executor, const Round & round, uint32_t * groups, int64_t cou
     });
 }
 
-/** Completes the merged nodes, and lists them and their neighbours. Without a list it only stamps them. */
+/** Tidies and measures the merged nodes, and makes them and their neighbours active. If `active` has no items, it only
+ * stamps them. */
 template <typename TExecutor>
 void
 SettleAll(TExecutor        executor,
@@ -233,7 +236,7 @@ RootOf(const Graph & graph, int64_t node)
   return root;
 }
 
-/** The live node of one that the graph started with, or None. `origins` is null until the graph is packed. */
+/** The live node that a starting node is now part of, or None. `origins` is null until the graph is packed. */
 template <typename TExecutor>
 CUDASEG_HD uint32_t
 SegmentOf(const Round & round, const uint32_t * origins, int64_t start)
@@ -242,7 +245,7 @@ SegmentOf(const Round & round, const uint32_t * origins, int64_t start)
   return node == None || round.stamps[node] == LeftOut ? None : RootOf<TExecutor>(round.graph, node);
 }
 
-/** `ranks` has the segments before each node. */
+/** Writes the label of each starting node. `ranks` has the number of segments before each node. */
 template <typename TExecutor, typename TLabel>
 void
 LabelAll(TExecutor        executor,

@@ -5,22 +5,25 @@
 
 #include <limits>
 
-/** The rules of one round, each for one node. A pass applies a rule to a list of nodes at once. */
+/** The rules of one round of merging, each for a single node. In a round every segment chooses its best neighbour, the
+ * choices are matched into groups, and each group merges. Only active nodes are visited: those that merged in the last
+ * round, and their neighbours. */
 namespace cudaseg::region_growing
 {
-/** A segment joins a best neighbour with this many times its area without waiting to be chosen. Otherwise a large
- * segment would take one small neighbour in each round, and weigh them all again for each. */
+/** A segment is dwarfed by a best neighbour with this many times its area, and joins it without being chosen in return.
+ * Otherwise a large segment would take one small neighbour in each round, and weigh all of them again each time. */
 inline constexpr uint64_t DwarfingRatio = 32;
 
+/** The cost that any open pair matches or beats. */
 inline constexpr float Never = std::numeric_limits<float>::infinity();
-inline constexpr float Closed = std::numeric_limits<float>::quiet_NaN();
+inline constexpr float Closed = std::numeric_limits<float>::quiet_NaN(); ///< The cost of a pair that may not merge.
 
-/** Which pairs are open. */
+/** Says which pairs of neighbours are open, which means that they may merge. */
 struct Phase
 {
   double   threshold;
-  uint32_t minimumSize;
-  uint32_t givenOnly; ///< Just the pairs inside a given segment, all at no cost.
+  uint32_t minimumSize = 0;
+  uint32_t givenOnly = 0; ///< If not 0, only the pairs inside a given segment are open, all at no cost.
 
   /** A pair's cost in single precision, or Closed. */
   CUDASEG_HD float
@@ -32,9 +35,10 @@ struct Phase
   }
 };
 
+/** A node's best neighbour, or None, and the cost of merging with it. */
 struct Choice
 {
-  static constexpr uint32_t Dwarfed = 1U << 31; ///< In `best`.
+  static constexpr uint32_t Dwarfed = 1U << 31; ///< A flag in `best`: that neighbour dwarfs the node.
 
   uint32_t best;
   float    cost;
@@ -54,15 +58,17 @@ struct Round
   Phase    phase;
   Choice * choices;
 
-  /** When a node was last put on the list of active nodes: `now` in this round, or `now + 1` if it changed as well. */
+  /** For each node, when it was last made active: `now` if that was for this round, or `now + 1` if it also changed. */
   uint32_t * stamps;
 
-  uint32_t * firstMembers; ///< Of the group that is gathering at a node, or None.
-  uint32_t * links;        ///< The next member. Before that, the proposal that a node accepts.
+  uint32_t * firstMembers; ///< The first member of the group that gathers at each node, or None.
+  /** The next member of a node's group. Before groups gather, it is the proposal that the node accepts. */
+  uint32_t * links;
   uint32_t   now;
   uint32_t   bestFit;
 
-  /** Whether all a node's neighbours must be weighed. If neither it nor its best has changed, only those that have. */
+  /** Whether all of a node's neighbours must be weighed. If neither the node nor its best neighbour has changed, it is
+   * enough to weigh the neighbours that have. */
   CUDASEG_HD bool
   ChoosesAfresh(uint32_t node) const
   {
@@ -132,8 +138,9 @@ struct Round
     return bestFit != 0 ? links[node] : choices[node].Best();
   }
 
-  /** Points the later of a pair at the earlier, or a dwarfed node at its best. Returns the node that moves, or None.
-   * At least one of a new pair is active, and the earlier acts only if the later is not. */
+  /** Points the later node of a matched pair at the earlier one, or a dwarfed node at its best neighbour. Returns the
+   * node that it redirected, or None. At least one node of a new pair is active, and the earlier acts only if the later
+   * is not. */
   CUDASEG_HD uint32_t
   Match(uint32_t node) const
   {
@@ -196,7 +203,7 @@ struct Round
     return first;
   }
 
-  /** Members arrive in any order, and sums must not depend on it. This is a merge sort from the bottom up. */
+  /** Sorts a chain of members by a bottom-up merge sort. They arrive in any order, and sums must not depend on that. */
   CUDASEG_HD uint32_t
   SortMembers(uint32_t member) const
   {
@@ -216,8 +223,7 @@ struct Round
     return runs[0];
   }
 
-  /** Makes one segment of the group at `top`, in the order of its nodes, and returns the first. `visit` sees the
-   * others. */
+  /** Merges the group at `top` in the order of its nodes. Returns the first, and calls `visit` for each other. */
   template <typename TVisit>
   CUDASEG_HD uint32_t
   Merge(uint32_t top, const TVisit & visit) const
@@ -246,7 +252,7 @@ struct Round
     Atomic<TExecutor>::Store(stamps + node, stamp < now ? now : stamp);
   }
 
-  /** Whether the caller is the one to put an unchanged node on the list of active nodes. */
+  /** Makes an unchanged node active. Returns true to exactly one caller, which must put it on the list. */
   template <typename TExecutor>
   CUDASEG_HD bool
   Wake(uint32_t node) const

@@ -4,20 +4,19 @@
 #include "cudaseg/primitives/for_each.h"
 #include "region_growing/rounds/rounds.h"
 
-/** Which segments of a strip might be different in the whole image, for either back end.
+/** Tracks which segments of a strip might be different in the whole image, because they depend on pixels beyond the
+ * strip's halo (its margins).
  *
- * Doubt starts at the strip's cut edges. In a round, a doubtful segment's neighbours may choose differently. That can
- * change the fate of those who chose one of them, or under the best-fit rule of any two steps on that have an open
- * pair; and of those that one of all these could join unasked. A merged segment is doubtful if a part is. All the
- * others are exactly as in the whole image.
- */
+ * The pixels on the strip's cut edges start as dependent. Before each round, the mark spreads to every segment whose
+ * merge in that round a dependent one could change. A merged segment is dependent if any of its parts is. All other
+ * segments are exactly as in the whole image, as docs/internals/proofs.md shows under "Streamed region growing". */
 namespace cudaseg::region_growing
 {
 inline constexpr uint8_t Independent = 0;
-inline constexpr uint8_t Dependent = 1;  ///< In a round, each step on from there adds 1.
-inline constexpr uint8_t Enclosed = 255; ///< Dependent, as are all its neighbours.
+inline constexpr uint8_t Dependent = 1;  ///< While the marks spread, each step away from such a node adds 1.
+inline constexpr uint8_t Enclosed = 255; ///< The node is dependent, and so are all its neighbours already.
 
-/** Whether a node's fate in this round can depend on a neighbour whose mark is `mark`. */
+/** Whether a node's merge in this round can depend on a neighbour that has this mark. */
 CUDASEG_HD inline bool
 DependsOn(const Round & round, uint32_t node, uint32_t neighbour, uint8_t mark)
 {
@@ -30,8 +29,7 @@ DependsOn(const Round & round, uint32_t node, uint32_t neighbour, uint8_t mark)
   return best != None && (dwarfs || (round.bestFit != 0 ? mark < 4 : best == neighbour));
 }
 
-/** Passes mark one step on from the nodes that have the value `from`. Two threads may mark one node, with one value.
- */
+/** Marks the nodes that depend on one with the mark `from`. Two threads may mark one node, but with the same value. */
 template <typename TExecutor>
 void
 SpreadHaloDependence(TExecutor executor, const Round & round, uint8_t * haloDependence, int64_t nodes, uint8_t from)
@@ -51,7 +49,7 @@ SpreadHaloDependence(TExecutor executor, const Round & round, uint8_t * haloDepe
   });
 }
 
-/** Marks all whose fate in the coming round is in mark. */
+/** Marks as dependent every node whose merge in the coming round might be different in the whole image. */
 template <typename TExecutor>
 void
 AdvanceHaloDependence(TExecutor executor, const Round & round, uint8_t * haloDependence, int64_t nodes)
@@ -67,7 +65,7 @@ AdvanceHaloDependence(TExecutor executor, const Round & round, uint8_t * haloDep
   });
 }
 
-/** For a part that has gone into `root`. */
+/** Makes `root` dependent if it or the `part` that it has just absorbed had any mark. */
 CUDASEG_HD inline void
 InheritHaloDependence(uint8_t * haloDependence, uint32_t root, uint32_t part)
 {

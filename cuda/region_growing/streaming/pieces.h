@@ -7,7 +7,7 @@
 #include "region_growing/grower.h"
 #include "cudaseg/runtime/buffer.h"
 
-/** Segments into and out of a graph, for either back end. */
+/** Streaming extracts segments from each strip as Pieces, and then inserts those in the joined graph. */
 namespace cudaseg::region_growing
 {
 CUDASEG_HD inline uint32_t

@@ -9,7 +9,7 @@ namespace cudaseg::region_growing
 {
 namespace
 {
-/** By then little is left to merge, and the margins are wide. */
+/** The most rounds that run on strips. By then little is left to merge, and the margins have to be wide. */
 constexpr int MostRounds = 48;
 
 template <typename TPiece, typename TVisit>
@@ -62,7 +62,7 @@ public:
       {
         return shrunk;
       }
-      // Rounds take ever fewer segments, so they will not make up for a large excess if the last took next to none.
+      // Each round merges fewer segments than the last. If that merged under 1%, more rounds will not help.
       if (rounds == MostRounds || m_LastMerges * 100 < shrunk->nodes)
       {
         const double whole = 1.1 * static_cast<double>(m_Shape.nz) / static_cast<double>(done);
@@ -121,7 +121,7 @@ private:
     return JoinedBytes(m_Job, m_Options, shrunk.nodes, shrunk.blocks) <= m_Budget;
   }
 
-  /** From a few thin strips across the scene. A segment of a shrunken graph has about two blocks, or in 3D three. */
+  /** Estimates the rounds needed from a few thin strips. A segment then has about two blocks, or in 3D three. */
   Estimate
   EstimateRounds()
   {
@@ -144,19 +144,20 @@ private:
         segments -= fewer;
       }
     }
+    const uint64_t usable = m_Budget / 16 * 15; // The last sixteenth allows for error in the estimate.
     for (int rounds = 0; rounds < MostRounds; ++rounds)
     {
       const uint64_t nodes = left[rounds] * m_Shape.nz / (samples * depth);
-      const bool fits = JoinedBytes(m_Job, m_Options, nodes, nodes * (m_Shape.ny > 1 ? 3 : 2)) <= m_Budget / 16 * 15;
+      const bool     fits = JoinedBytes(m_Job, m_Options, nodes, nodes * (m_Shape.ny > 1 ? 3 : 2)) <= usable;
       if (fits || (left[rounds] - left[rounds + 1]) * 200 < left[rounds])
       {
         return { rounds, fits };
       }
     }
-    return { MostRounds, false };
+    return { MostRounds, /* fits */ false };
   }
 
-  /** Returns the slices that it has done, which are all unless their graph has outgrown the budget. */
+  /** Runs the rounds on each strip, until the graph outgrows the budget. Returns the number of slices done. */
   int64_t
   RunStrips(ShrunkGraph & shrunk)
   {
@@ -209,7 +210,7 @@ private:
     const uint32_t slots = BlockSlots(ModelFor(m_Options, m_Shape, m_Job.bands));
     for (const int64_t step = PieceNodes(m_Depth * m_Shape.Slice()); first < end; first += step)
     {
-      const Piece piece = grower.Extract(first, std::min(end, first + step), true);
+      const Piece piece = grower.Extract(first, std::min(end, first + step), /* whole */ true);
       shrunk.pieces->Put(piece);
       for (size_t i = 0; i < piece.firstPixels.size(); ++i)
       {
@@ -226,12 +227,12 @@ private:
   const GrowingOptions & m_Options;
   Shape                  m_Shape;
   uint64_t               m_Budget;
-  int64_t                m_Depth; ///< Of a strip with its margins.
+  int64_t                m_Depth; ///< The slices in a strip, including its margins.
   std::string            m_Directory;
   StoredScene            m_Scene;
   Phase                  m_Phase;
-  bool                   m_JoinsGiven = false; ///< Before the rounds.
-  int64_t                m_LastMerges = 0;     ///< In the last round of all the strips so far.
+  bool                   m_JoinsGiven = false; ///< Whether given segments are joined before the rounds.
+  int64_t                m_LastMerges = 0;     ///< The merges in the last round, summed over the strips so far.
 };
 } // namespace
 
@@ -327,8 +328,10 @@ uint64_t
 JoinedBytes(const GrowingJob & job, const GrowingOptions & options, uint64_t nodes, uint64_t blocks)
 {
   const uint64_t scales = options.scales.size();
-  return GraphBytes(job, options, nodes, blocks) + nodes * (8 + scales * (4 + TableBytes(job, options))) +
-         2 * DivideUp(job.shape.Count(), 32) * sizeof(RankWord);
+  const uint64_t perNode =
+    /* first pixel */ 4 + /* label being written */ 4 + scales * (/* label */ 4 + TableBytes(job, options));
+  return GraphBytes(job, options, nodes, blocks) + nodes * perNode +
+         /* on the host and in the context */ 2 * DivideUp(job.shape.Count(), 32) * sizeof(RankWord);
 }
 
 std::unique_ptr<ShrunkGraph>

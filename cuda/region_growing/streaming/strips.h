@@ -5,10 +5,11 @@
 #include "region_growing/streaming/streamed.h"
 #include "runtime/scratch_stores.h"
 
-/** The first rounds of a scene that is too large for one graph. */
+/** The first stage of streamed growing. It runs the early rounds on overlapping strips of an image that is too large
+ * for one graph, until few enough segments are left to join in one. */
 namespace cudaseg::region_growing
 {
-/** The inputs in scratch, from where strips with any margins can be loaded. */
+/** A copy of the inputs in scratch files, from which strips with any margins can be loaded. */
 class StoredScene
 {
 public:
@@ -42,7 +43,7 @@ public:
   void
   Put(const Piece & piece);
 
-  /** In the order in which they were put. */
+  /** Calls `visit` for each piece, in the order in which they were put. */
   void
   ForEach(const std::function<void(const Piece &)> & visit) const;
 
@@ -62,7 +63,7 @@ struct ShrunkGraph
   {}
 
   std::unique_ptr<PieceStore> pieces;
-  SliceStore                  firstPixels; ///< Of each pixel's segment, or None.
+  SliceStore                  firstPixels; ///< For each pixel, the first pixel of its segment, or None.
   std::vector<RankWord>       ranks;
   int64_t                     nodes = 0;
   int64_t                     blocks = 0;
@@ -79,7 +80,7 @@ Shrink(Context &              context,
        uint64_t               budget,
        const std::string &    directory);
 
-/** The joined graph, with a table of labels for each scale, and the ranks. */
+/** The bytes of the graph that is joined from all strips, with a table of labels for each scale and the RankWords. */
 uint64_t
 JoinedBytes(const GrowingJob & job, const GrowingOptions & options, uint64_t nodes, uint64_t blocks);
 } // namespace cudaseg::region_growing

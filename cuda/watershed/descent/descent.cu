@@ -13,7 +13,7 @@ constexpr int TileVoxels = 2048;
 constexpr int TileThreads = 256;
 constexpr int VoxelsPerThread = TileVoxels / TileThreads;
 
-/** Hops by one thread in one round over the volume, which divides every path's length by at least this. */
+/** The hops that a thread makes in one round over the volume. A round divides every path's length by at least this. */
 constexpr int HopsPerRound = 8;
 
 /** As in the paper, several rounds are queued before the host asks whether any pointer is left. */

@@ -4,8 +4,9 @@
 #include "primitives/atomic.h"
 #include "watershed/descent/flow.h"
 
-/** The rules by which labels travel from the minima. Threads read entries that others are rewriting, which is safe:
- * every value that an entry ever holds leads to the same minimum. */
+/** The third stage of the watershed, after plateaus are split: each voxel takes the label of the minimum that its steps
+ * lead to. Threads read entries that others are rewriting. That is safe, because every value that an entry ever holds
+ * leads to the same minimum. */
 namespace cudaseg::watershed
 {
 /** While pointers jump, an entry above the number of basins is the complement of a voxel's index. */

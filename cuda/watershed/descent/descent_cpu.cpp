@@ -184,7 +184,7 @@ private:
   std::array<TLabel, 256> m_Offsets{};
 };
 
-/** Equal slabs, a whole number for each thread: deep, for few seams, but small enough to stay in the cache. */
+/** Chooses equal slabs, the same number for each thread. They are deep, for few seams, but fit in the cache. */
 int64_t
 ChooseSlabDepth(const Shape & shape, int threads)
 {

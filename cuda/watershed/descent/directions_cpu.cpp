@@ -38,8 +38,8 @@ LoadInside(D d, const uint8_t * mask)
   }
 }
 
-/** Direction, for at least a vector of consecutive voxels that are all given the same neighbours.
- * TCount is the number of neighbours, or 0 if that is known only at run time. */
+/** Applies Direction to a span of consecutive voxels, at least a vector long, that all have the same neighbours. TCount
+ * is the number of neighbours, or 0 if that is known only at run time. */
 template <bool THasMask, int TCount, typename T>
 void
 DirectionsOfSpan(const T * HWY_RESTRICT       relief,
@@ -114,7 +114,7 @@ LoadDoubles(D d, const T * values)
   }
 }
 
-/** SteepestDirection, for a span as above. */
+/** Applies SteepestDirection to a span like that of DirectionsOfSpan. */
 template <typename T>
 void
 SteepestDirectionsOfSpan(const T * HWY_RESTRICT       relief,

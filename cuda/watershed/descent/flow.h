@@ -3,17 +3,19 @@
 
 #include "cudaseg/runtime/shape.h"
 
+/** The first stage of the watershed gives each voxel a code that points to its lowest neighbour. All later stages work
+ * on these codes, which together are called the flow. */
 namespace cudaseg::watershed
 {
-/** One byte says where a voxel's water goes. The low six bits are a step, two bits for each of dz + 1, dy + 1 and
- * dx + 1, so that steps sort in raster order; or one of the three states below. The top two bits are a level tag. */
+/** One byte says where a voxel's water goes. The low six bits are a step, with two bits for each of dz + 1, dy + 1 and
+ * dx + 1 so that steps sort in raster order, or one of the three states below. The top two bits are a DistanceTag. */
 using Code = uint8_t;
 
 inline constexpr Code StepBits = 0x3f;
 inline constexpr Code FirstState = 0x30; ///< Steps are below this.
 inline constexpr Code Masked = 0x3d;
-inline constexpr Code Pit = 0x3e;  ///< Below all its neighbours.
-inline constexpr Code Flat = 0x3f; ///< No neighbour is lower and one is equal. Clearing bits makes any step of it.
+inline constexpr Code Pit = 0x3e;  ///< The voxel is lower than all its neighbours.
+inline constexpr Code Flat = 0x3f; ///< No neighbour is lower and one is equal. Clearing bits turns this into any step.
 
 /** Bytes allocated after the last code, for vector loads and word atomics. */
 inline constexpr int64_t CodePadding = 256;
@@ -39,7 +41,7 @@ HasStep(Code code)
   return (code & StepBits) < FirstState;
 }
 
-/** True only once plateaus are split, when all that is still flat has no exit. */
+/** This is valid only after plateaus are split, because then a voxel that is still flat has no exit. */
 CUDASEG_HD constexpr bool
 IsMinimum(Code code)
 {
@@ -124,7 +126,7 @@ Direction(const Flow & flow, const T * relief, const uint8_t * mask, const Voxel
 /** The reciprocal of each step's physical length. */
 struct Slopes
 {
-  double weights[8]; ///< By the axes that the step moves along, x in the lowest bit.
+  double weights[8]; ///< The index has a bit for each axis that the step moves along, with x lowest.
 
   CUDASEG_HD double
   Weight(Code step) const
@@ -133,7 +135,7 @@ struct Slopes
   }
 };
 
-/** Direction by slope. It changes which lower neighbour is followed, and never whether there is one. */
+/** Like Direction, but follows the steepest slope. It finds a lower neighbour exactly when Direction does. */
 template <typename T>
 CUDASEG_HD Code
 SteepestDirection(const Flow & flow, const T * relief, const uint8_t * mask, const Voxel & at, const Slopes & slopes)

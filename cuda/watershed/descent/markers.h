@@ -5,7 +5,7 @@
 
 #include <algorithm>
 
-/** The steps that read markers, for either back end. */
+/** The steps that read markers, which are pinned after the directions are found and numbered before the descent. */
 namespace cudaseg::watershed
 {
 /** Ends the descent at each marker that is not masked. */
@@ -43,8 +43,8 @@ ForEachMarker(TExecutor executor, const char * name, const TLabel * markers, int
   });
 }
 
-/** See Operations::ListMarkers. A value's first voxel differs from those before it along each axis, and few others do.
- */
+/** Implements Operations::ListMarkers. It lists only voxels that differ from the voxel before them along every axis.
+ * Those are few, and include the first voxel of each value. */
 template <typename TExecutor, typename TLabel>
 void
 CollectMarkers(TExecutor executor, const TLabel * markers, const Shape & shape, std::vector<uint64_t> & values)

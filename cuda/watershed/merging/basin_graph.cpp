@@ -62,7 +62,7 @@ public:
     , m_Count(measures.size() - 1)
   {}
 
-  /** `isShallow(floor, pass)` decides. */
+  /** Joins two regions wherever `isShallow(floor of the shallower, height of their pass)` is true. */
   template <typename TIsShallow>
   void
   MergeShallow(const TIsShallow & isShallow)

@@ -6,18 +6,19 @@
 
 #include <vector>
 
+/** Merging comes after the descent. It works on the graph of basins alone, and decides which label each basin gets. */
 namespace cudaseg::watershed
 {
-/** Passes are ordered by height and then by their basins, so no two are equal. */
+/** The place where water overflows from one basin to another. Passes are ordered by height and then by their basins. */
 struct alignas(16) Pass
 {
-  uint64_t basins; ///< The smaller id in the upper half.
-  uint64_t height;
+  uint64_t basins; ///< The two ids, with the smaller in the upper half.
+  uint64_t height; ///< An OrderKey.
 };
 
 struct BasinMeasures
 {
-  uint64_t floor;
+  uint64_t floor; ///< The OrderKey of the basin's lowest value.
   uint64_t voxels;
 };
 
@@ -35,10 +36,10 @@ struct BasinLabels
 class BasinGraph
 {
 public:
-  /** The most that it and its tables take. */
+  /** The most memory that the graph and its tables take for a basin. */
   static constexpr uint64_t BytesPerBasin = 72;
 
-  /** Uses `bytes` for a longer list if they are more than the least. */
+  /** If `bytes` is more than the graph needs, the rest goes to a longer list of passes, which is pruned less often. */
   BasinGraph(uint64_t minima, const std::vector<uint64_t> & markerValues, ElementType heights, uint64_t bytes);
 
   std::vector<BasinMeasures> &
@@ -47,21 +48,21 @@ public:
     return m_Measures;
   }
 
-  /** After Finish, the forest. */
+  /** After Finish, these are the passes of the minimum spanning forest, lowest first. */
   const std::vector<Pass> &
   Passes() const
   {
     return m_Passes;
   }
 
-  /** In any order, with any repeats. */
+  /** Adds passes. They may come in any order, and may repeat. */
   void
   Add(const Pass * passes, int64_t count);
 
   void
   Finish();
 
-  /** Regions are numbered in the order of their first basins. */
+  /** Merges basins as the labelling says. Regions are numbered in the order of their first basins. */
   BasinLabels
   Merge(const Labelling & labelling) const;
 

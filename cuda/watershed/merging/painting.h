@@ -3,7 +3,7 @@
 
 #include "watershed/phases.h"
 
-/** From ids to labels, for either back end. */
+/** The last stage of the watershed. It replaces each basin's id by its label, and draws any lines between regions. */
 namespace cudaseg::watershed
 {
 template <typename TExecutor, typename TLabel>
@@ -15,7 +15,7 @@ LookUpLabels(TExecutor executor, const uint32_t * ids, int64_t count, const uint
   });
 }
 
-/** Labels of any width. It spares a kernel for each pair of a pixel type and a label type. */
+/** Labels of any width, seen as bytes. This avoids a kernel for every pair of a pixel type and a label type. */
 template <typename TByte>
 struct LabelBytes
 {
@@ -43,7 +43,7 @@ struct LabelBytes
   }
 };
 
-/** See Operations::DrawLines. A minimum is below all its neighbours in other basins, so no region vanishes. */
+/** Implements Operations::DrawLines. A minimum is below all its neighbours in other basins, so no region vanishes. */
 template <typename TExecutor, typename T>
 void
 ClearLines(TExecutor        executor,

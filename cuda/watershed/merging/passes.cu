@@ -76,7 +76,7 @@ struct Forest
 {
   static constexpr uint32_t None = ~0U;
 
-  /** The regions on either side of a pass. They are equal once it has no more to do. */
+  /** The regions on either side of a pass. They become equal when the two are joined, and the pass is then ignored. */
   struct alignas(8) Sides
   {
     uint32_t a;
@@ -118,7 +118,7 @@ struct Forest
     }
   }
 
-  /** Only the pass that an entry names clears it, and to the others it names another either way. */
+  /** Keeps a pass that is the lowest of either region. Only it clears that entry, so no other pass is misled. */
   CUDASEG_HD void
   Take(uint32_t i) const
   {

@@ -3,7 +3,7 @@
 
 #include "watershed/phases.h"
 
-/** The rules by which voxels make the graph of basins. */
+/** The rules that build the graph of basins from the voxels, after the descent and before merging. */
 namespace cudaseg::watershed
 {
 /** The pass between two neighbours of different basins. */
@@ -29,7 +29,7 @@ SlotOf(uint64_t basins, int bits)
   return basins * 0x9e3779b97f4a7c15 >> (64 - bits);
 }
 
-/** The largest table, up to 2^most passes, that takes at most a byte for each voxel. */
+/** Returns log2 of the largest table of passes, up to 2^most, that takes at most a byte for each voxel. */
 inline int
 PassTableBits(int64_t voxels, int most)
 {

@@ -5,7 +5,8 @@
 
 #include <algorithm>
 
-/** The order of distances in the search across plateaus, for either back end. */
+/** Drives the breadth-first search of plateaus.h from one front to the next, on either back end. A seed is a voxel near
+ * a slab's seam whose distance is known from an earlier search. */
 namespace cudaseg::watershed
 {
 template <typename TExecutor>
@@ -174,7 +175,7 @@ private:
   std::array<Seeds, 4> m_Seeds;
 };
 
-/** See Operations::SplitPlateausAgain. Level 1 keeps its tag, and all later distances get that of distance 2. */
+/** Implements Operations::SplitPlateausAgain. Distance 1 keeps its tag, and all greater ones get that of 2. */
 template <typename TExecutor>
 void
 SearchAgain(TExecutor executor, const Flow & flow, FaceDistances & faces)

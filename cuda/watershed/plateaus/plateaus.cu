@@ -27,8 +27,7 @@ AdvanceAndList(const Flow & flow, const Fronts & fronts, int64_t index, uint64_t
   AdvanceVoxel<Gpu>(flow, index, distance, [&](int64_t reached) { fronts.Append<Gpu>(distance + 1, &reached, 1); });
 }
 
-/** One block, so that a distance costs two barriers and not a launch: a thin plateau has as many distances as voxels.
- */
+/** One block runs it, so a front costs two barriers and no launch. A thin plateau has as many fronts as voxels. */
 __global__ void
 AdvanceNarrowKernel(Flow flow, Fronts fronts)
 {

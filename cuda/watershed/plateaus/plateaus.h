@@ -4,10 +4,12 @@
 #include "primitives/atomic.h"
 #include "watershed/descent/flow.h"
 
-/** Plateaus are split by a breadth-first search from their exits, one distance (distance) at a time.
+/** The second stage of the watershed gives a step to the voxels of plateaus, by a breadth-first search from their
+ * exits. A voxel's distance is its number of steps from the nearest exit, and a front is all the voxels at one
+ * distance.
  *
- * Two adjacent voxels that both lack a lower neighbour are equal, so only distance 1 needs the relief. Levels of
- * adjacent voxels differ by at most one, so a distance modulo 3, kept in the code, tells the one before from the one
+ * Two adjacent voxels that both lack a lower neighbour are equal, so only distance 1 needs the relief. Adjacent
+ * distances differ by at most one, so the distance modulo 3, kept in the code, tells the front before from the one
  * after. */
 namespace cudaseg::watershed
 {
@@ -20,7 +22,7 @@ DistanceTag(uint64_t distance)
 struct FrontState
 {
   uint64_t distance;
-  uint64_t sizes[2]; ///< By the distance's parity.
+  uint64_t sizes[2]; ///< The sizes of the current and the next front, by the parity of their distances.
 
   CUDASEG_HD uint64_t
   Size() const
@@ -32,7 +34,7 @@ struct FrontState
 /** Notes the distance of each voxel reached in up to four slices, as distance * slice + its index in the slice. */
 struct FaceLog
 {
-  uint64_t * entries; ///< A slice's worth for each face. Null notes nothing.
+  uint64_t * entries; ///< It has room for a slice for each face. If it is null, nothing is noted.
   uint64_t * counts;
   uint64_t   slice;
   int64_t    starts[4]; ///< Each face's first voxel. An unused one lies outside the volume.
@@ -51,14 +53,14 @@ struct FaceLog
   }
 };
 
-/** The voxels of the current distance and of the next. The lists hold a fixed fraction of the volume. A distance that
+/** The voxels of the current front and of the next. The lists hold a fixed fraction of the volume. A front that
  * overflows its list is found by scanning the codes, which can happen only a fixed number of times. */
 struct Fronts
 {
   FrontState * state;
   int64_t *    lists;
   uint64_t     capacity;
-  uint64_t     stopDistance = ~uint64_t{}; ///< AdvanceNarrow returns before it advances this distance.
+  uint64_t     stopDistance = ~uint64_t{}; ///< AdvanceNarrow returns when it reaches this distance.
   FaceLog      log{};
 
   CUDASEG_HD int64_t *
@@ -82,7 +84,7 @@ struct Fronts
     }
   }
 
-  /** True for a distance so small that one thread, or one block, should go on from it without coming back. */
+  /** Whether a front is so small that one thread, or one block, should go on from it without returning. */
   CUDASEG_HD bool
   IsNarrow(uint64_t size) const
   {
@@ -90,7 +92,7 @@ struct Fronts
   }
 };
 
-/** Narrow distances done at a time, between chances to cancel. */
+/** The most narrow fronts that AdvanceNarrow does in one call, so that the search can be cancelled. */
 inline constexpr int FrontsPerVisit = 1 << 14;
 
 /** Gives a flat voxel next to an exit its step and distance 1, and says whether it did.
@@ -113,15 +115,15 @@ JoinExit(const Flow & flow, const T * relief, int64_t index)
   return true;
 }
 
-/** Whether a code is in the distance that is about to advance. Level 1 has its steps already; later ones do not. */
+/** Whether a code is in the front that is about to advance. At distance 1 voxels have their steps already. */
 CUDASEG_HD constexpr bool
 IsInFront(Code code, uint64_t distance)
 {
   return (distance == 1 ? code | StepBits : code) == (DistanceTag(distance) | Flat);
 }
 
-/** Points a voxel of `distance` at its first neighbour in the distance before, and passes to `reached` the neighbours
- * that it is the first to claim for the next. Who claims a voxel has no bearing on the step that it later takes. */
+/** Points a voxel at its first neighbour in the front before, and passes to `reached` the neighbours that it is the
+ * first to claim for the next front. Which thread claims a voxel has no bearing on the step that it later takes. */
 template <typename TExecutor, typename TReached>
 CUDASEG_HD void
 AdvanceVoxel(const Flow & flow, int64_t index, uint64_t distance, const TReached & reached)

@@ -7,7 +7,7 @@ namespace cudaseg::watershed
 {
 namespace
 {
-/** Level 1 of a halo needs the directions of the next slice, and they need the relief of the one after. */
+/** Distance 1 in a halo needs the directions of the next slice, and they need the relief of the one after. */
 constexpr int64_t Margin = 3;
 
 Shape
@@ -86,8 +86,8 @@ WorkerSlab::WorkerSlab(Context &          context,
 
   context.Fill(flow.codes, Stay, slice);
   context.Fill(flow.codes + m_Shape.Count() - slice, Stay, slice + CodePadding);
-  m_Minima =
-    m_Operations->Descend(flow, division.options, { GetTerrain().markers, division.markerValues, true }, m_Ids.Data());
+  m_Minima = m_Operations->Descend(
+    flow, division.options, { GetTerrain().markers, division.markerValues, /* halos */ true }, m_Ids.Data());
 }
 
 Terrain
@@ -120,7 +120,7 @@ SlabGraph
 WorkerSlab::BuildGraph(std::vector<uint64_t> basins)
 {
   RequireTable(basins);
-  // Ranks keep the order of the basins, and so that of equal passes. Then the volume's forest is among the slabs'.
+  // Ranks keep the order of the basins, and so of passes of equal height. The slabs' forests then contain the volume's.
   SlabGraph part{ basins, {}, {} };
   std::sort(part.basins.begin(), part.basins.end());
   part.basins.erase(std::unique(part.basins.begin(), part.basins.end()), part.basins.end());
@@ -170,7 +170,7 @@ SlabJoiner::AddFaces(uint64_t minima, Seams::Faces faces)
   m_Seams.Add(minima, std::move(faces));
   if (++m_Added == m_Division.GetSlabs().Count())
   {
-    Context context({ Backend::Cpu, 1, -1, {}, nullptr });
+    Context context({ Backend::Cpu, /* threads */ 1 });
     m_Minima = m_Seams.Finish(context);
     if (m_Division.job.NeedsGraph())
     {

@@ -6,16 +6,17 @@
 #include "watershed/streaming/streamed.h"
 #include "watershed/streaming/seams.h"
 
-// The passes of StreamedBasins, for slabs that are on different machines. A WorkerSlab depends only on the inputs and
-// on small tables, so it can be made again anywhere. One SlabJoiner holds what the slabs share.
+/** The stages of StreamedBasins for slabs that are on different machines. A WorkerSlab depends only on the inputs and
+ * on small tables, so it can be made again anywhere. One SlabJoiner holds what the slabs share. */
 namespace cudaseg::watershed
 {
+/** How a volume is divided into slabs, and what every worker must know about it. */
 struct Division
 {
   WatershedJob          job;
   WatershedOptions      options;
   int64_t               depth = 1;
-  std::vector<uint64_t> markerValues; ///< Of the whole volume: sorted, distinct and without 0.
+  std::vector<uint64_t> markerValues; ///< The values in the whole volume: sorted, distinct and without 0.
 
   Slabs
   GetSlabs() const
@@ -24,7 +25,7 @@ struct Division
   }
 };
 
-/** For each of Slabs::SeamSlices, what is known of its plateaus: level * voxels in a slice + voxel, in rising order. */
+/** The known plateau distances in each of Slabs::SeamSlices, sorted, as distance * voxels in a slice + voxel. */
 using SeamDistances = std::array<std::vector<uint64_t>, 4>;
 
 /** A slab's part of the graph, with the volume's numbers for basins. */
@@ -38,8 +39,8 @@ struct SlabGraph
 class WorkerSlab
 {
 public:
-  /** Reads the slab once, with three slices of margin, and follows its paths. It lowers `distances` where it knows a
-   * shorter way. Its results hold once no slab lowers any. It must not outlive the context. */
+  /** Reads the slab once, with three slices of margin, and follows its paths. It lowers `distances` where it finds a
+   * shorter way. Its results are final once no slab lowers any. It must not outlive the context. */
   WorkerSlab(Context &          context,
              const Division &   division,
              int64_t            slab,
@@ -55,11 +56,11 @@ public:
   Seams::Faces
   Faces() const;
 
-  /** Takes SlabJoiner::Basins. The slab is of no use afterwards. */
+  /** Builds the slab's part of the graph, given SlabJoiner::Basins. The slab cannot be used afterwards. */
   SlabGraph
   BuildGraph(std::vector<uint64_t> basins);
 
-  /** Takes SlabJoiner::Labels, and writes to the context's memory. */
+  /** Writes the slab's labels to the context's memory, given SlabJoiner::Labels. */
   void
   Paint(const std::vector<uint64_t> & table, Pixels labels) const;
 
@@ -80,20 +81,20 @@ private:
   uint64_t                    m_Minima = 0;
 };
 
-/** Call its functions in their order here. Without merging or markers there is no graph to add to. */
+/** Joins the results of the slabs. Call its functions in the order below. Only merging and markers need AddGraph. */
 class SlabJoiner
 {
 public:
   SlabJoiner(Division division, const std::string & scratchDirectory);
 
-  /** For each slab in turn. */
+  /** Call this for each slab, in rising order. */
   void
   AddFaces(uint64_t minima, Seams::Faces faces);
 
   std::vector<uint64_t>
   Basins(int64_t slab) const;
 
-  /** For each slab, in any order. */
+  /** Call this for each slab, in any order. */
   void
   AddGraph(const SlabGraph & part);
 

@@ -39,7 +39,7 @@ public:
     , m_Slab(context, slabs.WithHalos(0).Count() + CodePadding)
   {}
 
-  /** Adds the neighbours that it unsettles to `unresolved`. */
+  /** Searches one slab, and adds its neighbours to `unresolved` if it lowers a distance that they use. */
   void
   Visit(int64_t slab, std::set<int64_t> & unresolved)
   {
@@ -80,7 +80,7 @@ public:
   }
 
 private:
-  /** For the first or the last slice of a slab. */
+  /** The number of the stored list for z, which is the first or the last slice of a slab. */
   int64_t
   ListOf(int64_t z) const
   {

@@ -7,13 +7,14 @@
 
 #include <set>
 
+/** The second stage of the streamed watershed splits the plateaus, which may wind through many slabs. */
 namespace cudaseg::watershed
 {
-/** Splits the plateaus of stored codes that have come as far as level 1, and returns how many slabs it visited.
+/** Splits the plateaus of stored codes that are complete up to distance 1, and returns how many slabs it visited.
  *
- * A visit searches a slab and its halos, from the exits in them and from the levels known so far in the slices beside
- * its seams. If it lowers one of those, the neighbour is unresolved again. Sweeps go up and down over the `unresolved`
- * slabs until none is left. Levels only fall, so each slab's last visit has the true ones. */
+ * A visit searches a slab and its halos, from the exits in them and from the distances known so far beside its seams.
+ * If it lowers one of those, the neighbouring slab is unresolved again. Sweeps go up and down over the `unresolved`
+ * slabs until none is left. docs/internals/proofs.md shows why each slab's last visit then had the true distances. */
 int64_t
 SweepPlateaus(Context &           context,
               const Slabs &       slabs,

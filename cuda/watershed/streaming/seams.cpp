@@ -11,9 +11,9 @@ namespace
 {
 /** An End says where a port's paths end. It is a slab in the upper half and the id of a minimum in the lower, so that
  * the least is the first in raster order, or one of these in the upper half. */
-constexpr uint64_t AtMarker = 0xfffffffd; ///< With the rank of its value.
-constexpr uint64_t AsAbove = 0xfffffffe;  ///< With a port of the next slab.
-constexpr uint64_t Unknown = ~uint64_t{}; ///< In the end, only the port of the masked voxels.
+constexpr uint64_t AtMarker = 0xfffffffd; ///< The lower half is the rank of the marker's value.
+constexpr uint64_t AsAbove = 0xfffffffe;  ///< The lower half is a port of the next slab.
+constexpr uint64_t Unknown = ~uint64_t{}; ///< In the end only the port of the masked voxels keeps this.
 
 constexpr uint64_t
 End(uint64_t upper, uint64_t lower)

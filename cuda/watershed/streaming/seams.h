@@ -7,6 +7,8 @@
 
 #include <optional>
 
+/** The third stage of the streamed watershed joins the basins of the slabs across the seams between them.
+ * docs/internals/proofs.md shows why that gives the basins of the whole volume. */
 namespace cudaseg::watershed
 {
 /** Turns the ids that Operations::Descend gives within each slab into the numbers of the volume's basins.
@@ -24,7 +26,7 @@ public:
     std::vector<uint32_t> ids;
     std::vector<Code>     codes;
 
-    /** From a slab with its halos, in a context's memory. */
+    /** Copies the faces out of a slab with its halos, which is in a context's memory. */
     static Faces
     Of(Context & context, const uint32_t * ids, const Code * codes, const Shape & shape);
   };
@@ -36,11 +38,11 @@ public:
         bool                wholeHalos,
         const std::string & scratchDirectory);
 
-  /** For each slab in turn. */
+  /** Call this for each slab, in rising order. */
   void
   Add(uint64_t minima, Faces faces);
 
-  /** Returns the number of minima. */
+  /** Settles all the ports, after the last Add. Returns the number of minima in the volume. */
   uint64_t
   Finish(Context & context);
 
@@ -57,7 +59,7 @@ private:
   {
     std::vector<uint32_t> parents;
     std::vector<uint64_t> ends;
-    Faces                 faces; ///< With ports in place of ids. Of the slab below, only the last slice.
+    Faces                 faces; ///< It has ports in place of ids. For the slab below, it has only the last slice.
   };
 
   Ports
@@ -75,13 +77,14 @@ private:
   bool     m_FullyConnected;
   uint64_t m_Markers;
 
-  std::vector<uint64_t> m_Minima;       ///< For each slab.
-  std::vector<uint64_t> m_BasinsBefore; ///< For each slab, and for the end.
+  std::vector<uint64_t> m_Minima;       ///< The number of minima in each slab.
+  std::vector<uint64_t> m_BasinsBefore; ///< The number of basins before each slab, and then the total.
   Ports                 m_Below;
 
-  ListStore<uint32_t>                m_PortIds;
-  ListStore<uint64_t>                m_PortEnds;  ///< An End, or a link upwards; then the least End; then the basin.
+  ListStore<uint32_t> m_PortIds;
+  /** First an End or a link upwards, then the least End, at last the basin. */
+  ListStore<uint64_t>                m_PortEnds;
   ListStore<uint32_t>                m_Continued; ///< The ids of minima that began earlier, sorted.
-  std::optional<ListStore<uint32_t>> m_FacePorts; ///< Two for each slab.
+  std::optional<ListStore<uint32_t>> m_FacePorts; ///< Two lists for each slab.
 };
 } // namespace cudaseg::watershed

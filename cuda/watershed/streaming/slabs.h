@@ -6,9 +6,9 @@
 #include <algorithm>
 #include <array>
 
+/** The streamed watershed cuts a volume along z into slabs. A seam is the boundary between two slabs. */
 namespace cudaseg::watershed
 {
-/** A volume cut along z. */
 struct Slabs
 {
   Shape   shape;

@@ -9,7 +9,7 @@ namespace cudaseg::watershed
 {
 namespace
 {
-/** Level 1 of a slice needs the directions of the next, and they need the relief of the one after. */
+/** Distance 1 in a slice needs the directions of the next, and they need the relief of the one after. */
 constexpr int64_t Margin = 2;
 
 void *

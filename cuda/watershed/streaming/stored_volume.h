@@ -8,6 +8,7 @@
 
 #include <set>
 
+/** The first stage of the streamed watershed reads the source once, and keeps the directions in scratch files. */
 namespace cudaseg::watershed
 {
 /** Memory for a slab's codes and inputs. A block that is not needed is empty. */
@@ -25,8 +26,8 @@ class StoredVolume
 public:
   StoredVolume(const WatershedJob & job, const Slabs & slabs, const std::string & scratchDirectory);
 
-  /** The first pass. While a slab is stored, the next is read and computed. Its progress runs to `progressEnd`.
-   * Returns the slabs in or beside which a plateau has an exit. */
+  /** Reads the source and stores the codes. While one slab is stored, the next is read and computed. Progress runs to
+   * `progressEnd`. Returns the slabs in or beside which a plateau has an exit. */
   std::set<int64_t>
   Fill(Context &                context,
        const SlabSource &       source,
@@ -49,7 +50,7 @@ public:
   void
   Load(Context & context, int64_t slab, bool withRelief, SlabBlocks & blocks) const;
 
-  /** Has the system start to fetch a slab. */
+  /** Asks the operating system to start reading a slab ahead of time. */
   void
   WillLoad(int64_t slab, bool withRelief) const;
 

@@ -38,7 +38,7 @@ struct Box
     return { x - margin, y - margin, width + 2 * margin, height + 2 * margin };
   }
 
-  /** What lies in both. It may have no pixels. */
+  /** The intersection of the two boxes, which may have no pixels. */
   Box
   Within(const Box & other) const
   {
@@ -50,7 +50,7 @@ struct Box
              std::max<int64_t>(0, std::min(Bottom(), other.Bottom()) - top) };
   }
 
-  /** The least box around both. One without pixels does not count. */
+  /** The smallest box that contains both. A box without pixels is ignored. */
   Box
   With(const Box & other) const
   {

@@ -18,7 +18,7 @@ struct NucleusStorage
   /** Optional. A checkpoint that was made with another text here is refused before any tile is read. */
   std::string imageVersion = {};
 
-  /** Optional. It is told if the tiles of a checkpoint cannot be checked, and so are searched again. */
+  /** Optional. It gets a message if the tiles of a checkpoint cannot be checked, and so are searched again. */
   std::function<void(const std::string &)> note = {};
 };
 
@@ -28,18 +28,19 @@ struct NucleusStorage
  * A sample of the image settles its stain, once. It is then searched a tile at a time, on a working grid that makes a
  * nucleus about 12 pixels across. In each iteration ellipses are born where there is stain, all move to lower their
  * energy, and each dies with a probability that rises with that energy and with the share of it that better ellipses
- * cover. The result depends only on the pixels and the options. */
+ * cover. The result depends only on the source and the options. */
 Nuclei
 FindNuclei(Context &              context,
            const NucleusSource &  source,
            const NucleusOptions & options,
            const NucleusStorage & storage = {});
 
-/** The memory that a search and its result need, beside the labels. `pixelBytes` is over all that `read` gives. */
+/** The bytes that a search and its result need, not counting the labels. `pixelBytes` is the size of one pixel of all
+ * the arrays that `read` returns. */
 uint64_t
 LeastNucleusBudget(const NucleusSource & source, const NucleusOptions & options, uint64_t pixelBytes);
 
-/** The source's `largestRead` for a budget. Throws BudgetError if that is below the least. */
+/** The value of NucleusSource::largestRead that keeps to a budget. Throws BudgetError if the budget is too small. */
 int64_t
 LargestReadWithin(uint64_t budget, const NucleusSource & source, const NucleusOptions & options, uint64_t pixelBytes);
 } // namespace cudaseg

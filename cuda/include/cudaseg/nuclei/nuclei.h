@@ -19,25 +19,25 @@ struct Nucleus
   Point    centre;
   double   majorRadius; ///< The semi-axes of the ellipse.
   double   minorRadius;
-  double   angle;  ///< Of the major axis, in radians from x towards y, from 0 to below pi.
-  uint64_t pixels; ///< That have its label. There is at least one.
-  double   area;   ///< Of those pixels.
+  double   angle;  ///< The major axis's angle in radians from x towards y, from 0 to below pi.
+  uint64_t pixels; ///< The number of pixels that have its label, which is at least 1.
+  double   area;   ///< The area of those pixels.
   double   score;  ///< Minus its data energy: from 0, for one that was only just kept, to 1.
   double   stain;  ///< The mean over the ellipse, of the haematoxylin's optical density or of the brightness.
-  bool     isCut;  ///< By the image's edge, or by absent pixels.
+  bool     isCut;  ///< Whether the image's edge or absent pixels cut it off.
 
   /** A simple polygon, which the ellipse was refined to. It may overlap its neighbours' and leave the image. */
   std::array<Point, 32> outline;
 };
 
-/** How much nuclei differ in size, which is what grading rests on. Those that are cut are left out. */
+/** How much nuclei differ in size, on which tumour grading relies. Nuclei that are cut off are left out. */
 struct SizeSpread
 {
   uint64_t count = 0;
   double   meanArea = 0;
-  double   areaDeviation = 0; ///< Of the population.
+  double   areaDeviation = 0; ///< The population standard deviation.
 
-  /** Of the disc with the same area: the 10th, 25th, 50th, 75th and 90th percentiles, by nearest rank. */
+  /** The 10th, 25th, 50th, 75th and 90th percentiles, by nearest rank, of the diameter of a disc with the same area. */
   std::array<double, 5> diameters{};
 };
 
@@ -57,7 +57,7 @@ public:
   uint64_t
   Count() const;
 
-  /** Throws for a label that there is not. */
+  /** Returns `count` nuclei from `firstLabel` on. Throws if any of those labels does not exist. */
   std::vector<Nucleus>
   Read(uint64_t firstLabel, uint64_t count) const;
 

@@ -22,9 +22,9 @@ enum class Stain
 /** How an ellipse is rated against the image. */
 enum class NucleusEnergy
 {
-  /** By its edge, its interior and its shape. */
+  /** Rates its edge, its interior and its shape together. */
   Combined,
-  /** The paper's: by the Bhattacharyya distance between the two sides of its border. */
+  /** Rates the Bhattacharyya distance between the two sides of its border, as in the paper. */
   Border
 };
 
@@ -39,18 +39,18 @@ struct NucleusOptions
   Stain         stain = Stain::HE;
   NucleusEnergy energy = NucleusEnergy::Combined;
 
-  /** Width and height. 0 is unknown, which only fluorescence without radii allows. */
+  /** A pixel's width and height. 0 means unknown, which is allowed only for fluorescence with no radii given. */
   std::array<double, 2> pixelSize = { 0, 0 };
 
-  /** Bounds on an ellipse's semi-axes. 0 is 0.8 and 10 for H&E, and for fluorescence is estimated from the image. */
+  /** Bounds on an ellipse's semi-axes. 0 takes the default: 0.8 and 10 for H&E, and an estimate for fluorescence. */
   double minimumRadius = 0;
   double maximumRadius = 0;
 
-  double   sensitivity = 0.5; ///< From 0 to 1. More finds fainter nuclei, and more that are none.
+  double   sensitivity = 0.5; ///< From 0 to 1. Higher values find fainter nuclei, and also more false ones.
   uint64_t seed = 0;
 };
 
-/** The pixel sizes that are believed of a file. One outside them is more likely a default, such as 72 dots an inch. */
+/** The range of pixel sizes in a file that are trusted. Any other is more likely a default, such as 72 dots an inch. */
 inline constexpr double FinestPlausiblePixel = 0.02;
 inline constexpr double CoarsestPlausiblePixel = 4;
 
@@ -77,10 +77,10 @@ struct NucleusSource
   int64_t width = 0;
   int64_t height = 0;
   int64_t bands = 1;
-  bool    hasAlpha = false; ///< It is the last of the bands.
+  bool    hasAlpha = false; ///< Whether the last of the bands is alpha.
   bool    hasProbability = false;
 
-  /** What it returns stays valid until the next call. */
+  /** Reads a box. What it returns must stay valid until the next call. */
   std::function<NucleusPixels(const Box &)> read = {};
 
   /** Optional. True if a box is known to hold no tissue, so that it need not be read. */
@@ -96,7 +96,7 @@ struct NucleusSource
   }
 };
 
-/** Throws for whatever FindNuclei would refuse in these. It reads no pixels. */
+/** Throws the error that FindNuclei would throw for these arguments, if any. It reads no pixels. */
 void
 CheckNuclei(const NucleusOptions & options, const NucleusSource & source);
 } // namespace cudaseg

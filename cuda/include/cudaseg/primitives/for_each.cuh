@@ -26,7 +26,7 @@ ForEach(Gpu gpu, const char * name, int64_t count, const TRule & rule)
   }
 }
 
-/** Small blocks spread a short list over more multiprocessors. */
+/** ForEach for items that take long. Its small blocks spread a short list over more multiprocessors. */
 template <int64_t TGrain = 512, typename TRule>
 void
 ForEachCostly(Gpu gpu, const char * name, int64_t count, const TRule & rule)

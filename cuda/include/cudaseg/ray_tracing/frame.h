@@ -28,7 +28,7 @@ struct Camera
 enum class RayInput
 {
   Auto,
-  Bands,  ///< One or more, which count alike.
+  Bands,  ///< One or more bands, which all count alike.
   Colour, ///< sRGB, which is compared in CIELAB.
   Depth,
   Edges
@@ -37,7 +37,7 @@ enum class RayInput
 std::ostream &
 operator<<(std::ostream & stream, RayInput kind);
 
-/** Settles Auto. `lacksDepth` says that there is a camera, and no other image for it. */
+/** Resolves Auto to a definite kind. `lacksDepth` says that a camera is given but no separate depth image. */
 inline RayInput
 ResolveRayInput(RayInput kind, bool isRgb, bool lacksDepth)
 {
@@ -55,7 +55,7 @@ struct RayFrame
    * largest of its type is a hole. */
   std::optional<ConstPixels> depth = std::nullopt;
 
-  /** High on borders. It takes the place of the values' flux. */
+  /** An edge map, which is high on borders. If given, it replaces the flux (the gradient magnitude) of the values. */
   std::optional<ConstPixels> edges = std::nullopt;
 
   const uint8_t * mask = nullptr;

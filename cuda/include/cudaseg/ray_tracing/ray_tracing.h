@@ -14,20 +14,21 @@ enum class RayOutput
   Sparse,
   /** Every valid pixel has a label. Regions are connected, and only those under the minimum size are merged. */
   Complete,
-  /** Like regions are merged as well. */
+  /** As Complete, and similar regions are merged as well. */
   Merged
 };
 
 std::ostream &
 operator<<(std::ostream & stream, RayOutput output);
 
-/** What is estimated from each frame, unless the options give it. The first three are in the frame's own unit: that of
- * CIELAB for colour, of the values for bands, and of the edges if there are any. */
+/** The thresholds that are estimated from each frame, unless the options give them. Flux is the gradient magnitude. The
+ * first three are in the frame's own unit: CIELAB's for colour, the values' for bands, or the edges' if there are
+ * any. */
 struct RayThresholds
 {
   double noise = 0;      ///< The usual flux away from edges. The other thresholds of every stage follow it.
   double edge = 0;       ///< Rays do not enter a pixel with more flux. An estimated one also rises in texture.
-  double link = 0;       ///< Seeds whose means differ by more are not linked. So does this.
+  double link = 0;       ///< Seeds whose means differ by more are not linked. An estimated one also rises in texture.
   double depthNoise = 0; ///< The deviation of a depth of 1 m, in metres. It grows with the square of the depth.
 };
 
@@ -35,26 +36,26 @@ struct RayOptions
 {
   RayOutput output = RayOutput::Merged;
   int       seedSpacing = 8;   ///< In pixels, from 1 to 256.
-  double    sensitivity = 0.5; ///< From 0 to 1. More gives more regions.
+  double    sensitivity = 0.5; ///< From 0 to 1. Higher values give more regions.
 
   /** If not 0, seeds link only within blocks of this many a side, and like regions are not merged. */
   int linkLimit = 0;
 
-  /** In pixels. By default, half of a seed's share of them. A region with no neighbour may be smaller. */
+  /** The least area in pixels, by default half of a seed's cell. A region with no neighbour may be smaller. */
   std::optional<uint64_t> minimumSize = std::nullopt;
 
-  /** Those that are not 0 replace the estimates. */
+  /** Any threshold here that is not 0 replaces its estimate. */
   RayThresholds thresholds = {};
 
   /** The label of a valid pixel that a sparse net did not visit: 0, or more than the number of regions. */
   uint64_t unvisited = 0;
 
-  Camera camera = {}; ///< Needed with depth.
+  Camera camera = {}; ///< It is needed only with depth.
 
   /** If not 0, a frame whose work would take more bytes is refused with a BudgetError. */
   uint64_t memoryLimit = 0;
 
-  bool measure = false; ///< Fills the RegionTable.
+  bool measure = false; ///< Whether to fill the RegionTable.
 
   /** Waits for the device after each stage, so that RayResult::seconds is right there too. */
   bool timesStages = false;
@@ -111,14 +112,14 @@ public:
   RayResult
   Segment(Context & context, const RayFrame & frame, const Shape & shape, const RayOptions & options, Pixels labels);
 
-  /** Of the last frame, if it was measured. */
+  /** The measures of the last frame's regions, if RayOptions::measure was set. */
   const RegionTable &
   Regions() const
   {
     return m_Regions;
   }
 
-  /** What its buffers hold now. */
+  /** The bytes that its buffers hold now. */
   uint64_t
   Bytes() const;
 
@@ -131,11 +132,11 @@ private:
   RegionTable                             m_Regions;
 };
 
-/** Throws for whatever Segment would refuse in these. The frame's pointers may be null. */
+/** Throws the error that Segment would throw for these arguments, if any. The frame's pointers may be null. */
 void
 CheckRayTracing(const RayFrame & frame, const Shape & shape, const RayOptions & options);
 
-/** What a tracer holds after an ordinary frame. The frame's pointers may be null. */
+/** The bytes that a tracer holds after an ordinary frame. The frame's pointers may be null. */
 uint64_t
 RayTracingBytes(const RayFrame & frame, const Shape & shape, const RayOptions & options);
 } // namespace cudaseg

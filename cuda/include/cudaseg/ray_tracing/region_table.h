@@ -13,7 +13,7 @@ namespace cudaseg
 /** The points p with normal . p + distance = 0, in metres from the camera: x is right, y down and z ahead. */
 struct FittedPlane
 {
-  std::array<double, 3> normal; ///< Of length 1, towards the camera.
+  std::array<double, 3> normal; ///< It has length 1, and points towards the camera.
   double                distance;
   double                residual; ///< About the root mean square distance of the region's points from it.
 };
@@ -32,7 +32,7 @@ public:
           ConstPixels      labels,
           uint64_t         count);
 
-  /** What Measure takes for a region. */
+  /** The bytes that Measure takes for each region. */
   static uint64_t
   BytesPerRegion(const RayFrame & frame);
 
@@ -48,7 +48,7 @@ public:
     return m_Records.size();
   }
 
-  /** Those of the values, or of the edges if they are all that there is. */
+  /** The number of bands of the values, or 1 for a frame that has only edges. */
   int
   Bands() const
   {
@@ -64,18 +64,18 @@ public:
   uint64_t
   Area(uint64_t label) const;
 
-  /** The least and the greatest position, from 0. */
+  /** The lowest and the highest corner of the bounding box, counted from 0. */
   std::array<Voxel, 2>
   Box(uint64_t label) const;
 
   double
   Mean(uint64_t label, int band) const;
 
-  /** In metres. */
+  /** The mean depth in metres. */
   double
   MeanDepth(uint64_t label) const;
 
-  /** By least squares in inverse depth. Nothing if the region's pixels lie on a line. */
+  /** Fits a plane by least squares in inverse depth. Returns nothing if the region's pixels lie on a line. */
   std::optional<FittedPlane>
   Plane(uint64_t label) const;
 
@@ -96,7 +96,7 @@ private:
   AddChunk(const Shape & shape, int64_t first, int64_t count);
 
   std::vector<Record> m_Records;
-  std::vector<double> m_Sums; ///< For each region: of each band, and then of any depth and its PlaneMoments.
+  std::vector<double> m_Sums; ///< For each region, the sums of each band, and then of any depth and its PlaneMoments.
   int                 m_Bands = 0;
   bool                m_HasDepth = false;
   Camera              m_Camera;

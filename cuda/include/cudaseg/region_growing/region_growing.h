@@ -15,9 +15,10 @@ namespace cudaseg
 /** The two measures of a segment's shape. Each is weighted by the area n, and is least for a compact segment. */
 enum class ShapeFeatures
 {
-  /** Baatz and Schaepe's: the perimeter over sqrt(n), and over the bounding box's perimeter. */
+  /** The features of Baatz and Schaepe: the perimeter over sqrt(n), and the perimeter over that of the bounding box. */
   Perimeter,
-  /** Happ and others': the fitted ellipse's long axis over the diameter of a disc of n, and the box's area over n. */
+  /** The features of Happ and others: the long axis of the fitted ellipse over the diameter of a disc of area n, and
+   * the area of the bounding box over n. */
   Moments
 };
 
@@ -36,10 +37,10 @@ operator<<(std::ostream & stream, MergeRule rule);
 
 struct GrowingOptions
 {
-  std::vector<double> scales; ///< Rising. Each goes on from the segments of the one before.
+  std::vector<double> scales; ///< In rising order. Each scale continues from the segments of the one before.
   double              shape = 0.1;
   double              compactness = 0.5;
-  std::vector<double> bandWeights = {}; ///< Empty: 1 for each band.
+  std::vector<double> bandWeights = {}; ///< If this is empty, every band has the weight 1.
   ShapeFeatures       shapeFeatures = ShapeFeatures::Perimeter;
   MergeRule           rule = MergeRule::MutualBestFit;
   uint64_t            minimumSize = 0;
@@ -47,7 +48,7 @@ struct GrowingOptions
   /** A pixel that has this value in every band is left out. It is compared in the pixels' type. */
   std::optional<double> noData = std::nullopt;
 
-  /** Fills the SegmentTables, and not only their counts. */
+  /** Whether to measure the segments. Otherwise each SegmentTable holds only their count. */
   bool measure = false;
 };
 
@@ -67,7 +68,7 @@ class SegmentTable
 public:
   SegmentTable() = default;
 
-  /** `records` are the engine's own, or empty. */
+  /** `records` has the engine's record of each segment, or is empty if the segments were not measured. */
   SegmentTable(uint64_t count, const Shape & shape, int64_t bands, std::vector<double> records);
 
   uint64_t
@@ -79,18 +80,18 @@ public:
   uint64_t
   Area(uint64_t label) const;
 
-  /** The pixel edges, or in 3D the faces, to other segments, to what is left out, and to the outside. */
+  /** The number of pixel edges (in 3D, faces) that border other segments, left-out pixels or the outside. */
   uint64_t
   Perimeter(uint64_t label) const;
 
-  /** The least and the greatest position, from 0. */
+  /** The lowest and the highest corner of the bounding box, counted from 0. */
   std::array<Voxel, 2>
   Box(uint64_t label) const;
 
   double
   Mean(uint64_t label, int64_t band) const;
 
-  /** Of the population. */
+  /** The population standard deviation of a band. */
   double
   Deviation(uint64_t label, int64_t band) const;
 
@@ -130,7 +131,7 @@ GrowRegions(Context &                   context,
             const GrowingOptions &      options,
             const std::vector<Pixels> & labels);
 
-/** Throws for whatever GrowRegions would refuse in these. */
+/** Throws the error that GrowRegions would throw for these arguments, if any. */
 void
 CheckGrowing(const GrowingOptions & options, const Shape & shape, int64_t bands);
 } // namespace cudaseg

@@ -27,12 +27,12 @@ struct ContextOptions
   int     device = -1; ///< -1: the calling thread's current device.
 
   /** Called on the caller's thread with a rising fraction. Returning false makes the engine throw Cancelled. */
-  std::function<bool(double)> progress;
+  std::function<bool(double)> progress = {};
 
   /** If set, every launch is waited for, and timed into here under its kernel's name. */
   std::map<std::string, KernelTime> * kernelTimes = nullptr;
 
-  /** What Auto chooses by. Without it, Auto takes any GPU that works. */
+  /** The size of the job, by which Auto chooses. Without it, Auto takes any GPU that works. */
   std::optional<Workload> work = std::nullopt;
 };
 
@@ -43,7 +43,7 @@ struct ContextOptions
 class Context
 {
 public:
-  /** Settles Auto. Throws if Cuda is asked for and cannot be had. */
+  /** Chooses the back end if that is Auto. Throws if Cuda is asked for and is not available. */
   explicit Context(ContextOptions options = {});
   ~Context();
   Context(const Context &) = delete;
@@ -102,13 +102,13 @@ public:
   void
   Tick(double fractionOfPhase = 0);
 
-  /** Within the context's memory. */
+  /** Copy and Fill work within the context's memory. */
   void
   Copy(void * to, const void * from, size_t bytes);
   void
   Fill(void * data, int byte, size_t bytes);
 
-  /** Small tables from and to host memory. The host side is free to use on return. */
+  /** These two move small tables from and to host memory. The host's side may be used as soon as they return. */
   void
   CopyIn(void * to, const void * host, size_t bytes);
   void

@@ -17,7 +17,7 @@ inline constexpr double WindowPixel = 0.05 * Nanosecond;
 inline constexpr double LargestMedianWindow = 1000;
 
 inline constexpr double Watershed = 4 * Nanosecond;
-/** With merging or markers, which need the graph of basins. */
+/** The watershed with merging or markers, which need the graph of basins. */
 inline constexpr double MergedWatershed = 10 * Nanosecond;
 inline constexpr double RegionGrowing = 250 * Nanosecond;
 inline constexpr double Nuclei = 40 * Nanosecond;

@@ -62,7 +62,7 @@ public:
   {
     if (GetResidency() == Residency::Device)
     {
-      ReadHost(host, { 1, false });
+      ReadHost(host, { /* fingerprintThreads */ 1 });
     }
   }
 

@@ -18,7 +18,7 @@ DefaultThreadCount();
 void
 ParallelFor(Context & context, int64_t tasks, const std::function<void(int64_t, int)> & body);
 
-/** For a lambda, which a std::function would copy to the heap. */
+/** This overload takes a lambda by reference, because a std::function would copy it to the heap. */
 template <typename TBody>
 void
 ParallelFor(Context & context, int64_t tasks, const TBody & body)

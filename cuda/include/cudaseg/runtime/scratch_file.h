@@ -24,7 +24,7 @@ public:
   void
   Read(uint64_t offset, void * data, size_t bytes) const;
 
-  /** Has the system start to fetch a range. */
+  /** Asks the operating system to start reading a range ahead of time. */
   void
   WillRead(uint64_t offset, size_t bytes) const;
 

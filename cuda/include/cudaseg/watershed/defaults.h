@@ -6,10 +6,10 @@
 #include <algorithm>
 #include <array>
 
-// What the command and Python take where the user gives nothing.
+/** The watershed's defaults that depend on the spacing of the image. */
 namespace cudaseg
 {
-/** The least spacing along an axis that is longer than 1. It is the sigma of the gradient. */
+/** The smallest spacing along an axis that is longer than 1. It is the default sigma of the gradient. */
 inline double
 FinestSpacing(const Shape & shape, const std::array<double, 3> & spacing)
 {

@@ -71,7 +71,7 @@ struct Labelling
   }
 };
 
-/** Without markers, labels run from 1 and the two are equal. */
+/** The number of labels in use, and the largest of them. Without markers labels run from 1, so the two are equal. */
 struct LabelCount
 {
   uint64_t count = 0;

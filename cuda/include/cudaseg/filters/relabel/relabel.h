@@ -29,7 +29,7 @@ public:
   void
   Write(Pixels output) const;
 
-  /** In voxels, for the new labels from 1. */
+  /** The size in voxels of each object that is kept, starting with the new label 1. */
   const std::vector<uint64_t> &
   Sizes() const
   {
@@ -41,7 +41,7 @@ public:
     return m_Objects.originalCount;
   }
 
-  /** What measuring leaves. */
+  /** The result of measuring: the table from old labels to new ones, and the sizes. */
   struct Objects
   {
     Buffer<uint64_t>      keys;

@@ -11,7 +11,7 @@
  * that they can be a step of another filter. */
 namespace cudaseg
 {
-/** A double holds a value of any pixel type exactly. */
+/** The least and the greatest value. They are doubles, which hold a value of any pixel type exactly. */
 struct ValueRange
 {
   double minimum = std::numeric_limits<double>::infinity();
@@ -31,7 +31,7 @@ struct ValueRange
 ValueRange
 FindRange(Context & context, ConstPixels input, int64_t count);
 
-/** Those of an image's parts add up to those of the image. */
+/** The statistics of an image's parts add up to those of the whole image. */
 struct Statistics
 {
   ValueRange   range;
