@@ -1,4 +1,4 @@
-set(vectorised process/process_cpu.cpp process/climb_cpu.cpp map/resampling_cpu.cpp)
+set(vectorised process/process_cpu.cpp process/local_search_cpu.cpp map/resampling_cpu.cpp)
 cudaseg_sources(
   HOST ${vectorised} budget.cpp find_nuclei.cpp nuclei.cpp options.cpp segmenter.cpp
     survey/models.cpp survey/scale.cpp survey/spots.cpp survey/survey.cpp process/overlaps_cpu.cpp

@@ -7,13 +7,14 @@
 #include <cstdint>
 #include <vector>
 
+/** Every stage of ray tracing takes its memory from a Workspace, so that a further frame needs no new allocation. */
 namespace cudaseg::ray_tracing
 {
 enum class Slot
 {
   Features,
   Flux,
-  Nearness,
+  InverseDepth,
   Lines,
   Owners,
   Probes,
@@ -44,7 +45,7 @@ public:
   void
   Begin(Context & context, uint64_t limit);
 
-  /** An uninitialised array, in place of the slot's last. If the slot must grow, it gets room for at least `room`. */
+  /** Returns an uninitialised array in place of the slot's last. A slot that must grow gets at least `room` items. */
   template <typename T>
   T *
   Take(Slot slot, int64_t count, int64_t room = 0)
@@ -58,9 +59,9 @@ public:
 
   /** Says how much more the rest of the frame may need. A refusal adds it, so that the budget it names is enough. */
   void
-  Foresee(uint64_t bytes)
+  ExpectMore(uint64_t bytes)
   {
-    m_Foreseen = bytes;
+    m_Expected = bytes;
   }
 
   uint64_t
@@ -72,7 +73,7 @@ public:
     return m_Allocations;
   }
 
-  /** On the host, for the estimates. */
+  /** Host memory for the probes, and for a copy that the estimates may reorder. */
   std::vector<double> probes;
   std::vector<double> sorted;
 
@@ -94,7 +95,7 @@ private:
   Place                                              m_Place = HostPlace;
   uint64_t                                           m_Limit = 0;
   uint64_t                                           m_Planned = 0;
-  uint64_t                                           m_Foreseen = 0;
+  uint64_t                                           m_Expected = 0;
   uint64_t                                           m_Allocations = 0;
 };
 } // namespace cudaseg::ray_tracing

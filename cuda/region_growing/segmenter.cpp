@@ -161,8 +161,7 @@ RegionGrowingSegmenter::PlanFilter(const Context & context)
 {
   const uint64_t pixels = Image().shape.Count();
   return m_Streamed || FilterNeeds(false).whole > Budget() ||
-         (context.OnDevice() && pixels > 0 &&
-          WorkBytes() + pixels * Job().InputBytes() > AvailableDeviceMemory() / 8 * 7);
+         (context.OnDevice() && pixels > 0 && WorkBytes() + pixels * Job().InputBytes() > UsableDeviceMemory());
 }
 
 void

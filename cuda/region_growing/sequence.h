@@ -4,7 +4,7 @@
 #include "region_growing/graph/packing.h"
 #include "region_growing/graph/seeding.h"
 
-/** Region growing's sequence of passes, for either back end. */
+/** GrowerOn owns the graph's memory and runs the passes of each round in order, on either back end. */
 namespace cudaseg::region_growing
 {
 /** The memory of a graph and of its rounds. GraphBytes must agree with it. */
@@ -37,9 +37,9 @@ struct Storage
   Buffer<uint32_t> firstMembers;
   Buffer<uint32_t> links;
   Buffer<uint32_t> active;
-  Buffer<uint32_t> spare; ///< The nodes that move, and then the next round's active nodes.
+  Buffer<uint32_t> spare; ///< Holds the nodes that move, and later the next round's active nodes.
   Buffer<uint32_t> groups;
-  Buffer<uint32_t> deferred; ///< Two lists, of nodes with 32 edges or more.
+  Buffer<uint32_t> deferred; ///< Two lists for Overflow. Only nodes with 32 edges or more get there.
   Buffer<Edge>     arena;
 };
 
@@ -66,7 +66,7 @@ public:
   {
     const Shape   window{ m_Shape.nx, m_Shape.ny, end - first };
     const int64_t slice = window.Slice();
-    Allocate(window.Count(), window.Count(), false);
+    Allocate(window.Count(), window.Count(), /* joined */ false);
     m_Round.graph.firstPixel = static_cast<uint32_t>(first * slice);
     input.pixels.Visit(PixelTypes{}, [&](const auto * pixels) {
       SeedRecords(
@@ -75,16 +75,16 @@ public:
     SeedEdges(m_Executor, m_Round, input.segments, input.zones, window);
     if (window.nz < m_Shape.nz)
     {
-      m_Doubts.emplace(m_Context, m_Nodes).Zero();
-      m_Context.Fill(Doubts(), Doubtful, first > 0 ? slice : 0);
-      m_Context.Fill(Doubts() + m_Nodes - slice, Doubtful, end < m_Shape.nz ? slice : 0);
+      m_HaloDependence.emplace(m_Context, m_Nodes).Zero();
+      m_Context.Fill(HaloDependence(), Dependent, first > 0 ? slice : 0);
+      m_Context.Fill(HaloDependence() + m_Nodes - slice, Dependent, end < m_Shape.nz ? slice : 0);
     }
   }
 
   void
   Reserve(int64_t nodes, int64_t blocks, const std::vector<RankWord> & ranks) override
   {
-    Allocate(nodes, blocks, true);
+    Allocate(nodes, blocks, /* joined */ true);
     m_Ranks = std::make_unique<Buffer<RankWord>>(m_Context, ranks);
     m_AddedNodes = 0;
     m_AddedBlocks = static_cast<uint32_t>(nodes);
@@ -111,9 +111,9 @@ public:
   int64_t
   Advance() override
   {
-    if (m_Doubts)
+    if (m_HaloDependence)
     {
-      AdvanceDoubt(m_Executor, m_Round, Doubts(), m_Nodes);
+      AdvanceHaloDependence(m_Executor, m_Round, HaloDependence(), m_Nodes);
     }
     return MergePairs();
   }
@@ -144,12 +144,12 @@ public:
   const uint32_t *
   Locate(int64_t first, int64_t end) override
   {
-    if (m_Doubts)
+    if (m_HaloDependence)
     {
-      SpreadDoubt(m_Executor, m_Round, Doubts(), m_Nodes, Doubtful);
+      SpreadHaloDependence(m_Executor, m_Round, HaloDependence(), m_Nodes, Dependent);
     }
     const WorkList list = NewList(m_Storage->spare);
-    LocateAll(m_Executor, m_Round, Doubts(), first, end - first, list.items, list.count);
+    LocateAll(m_Executor, m_Round, HaloDependence(), first, end - first, list.items, list.count);
     return ReadCounters().listed == 0 ? list.items : nullptr;
   }
 
@@ -191,11 +191,11 @@ private:
     uint32_t deferred = 0;
   };
 
-  /** A graph that is no larger than the last takes its memory. */
+  /** Makes room for a graph. One no larger than the last reuses its memory, unless it is `joined` from Pieces. */
   void
   Allocate(int64_t nodes, int64_t blocks, bool joined)
   {
-    m_Doubts.reset();
+    m_HaloDependence.reset();
     if (!m_Storage || joined || nodes > m_Storage->parents.Count())
     {
       m_Storage.reset();
@@ -221,9 +221,9 @@ private:
   }
 
   uint8_t *
-  Doubts() const
+  HaloDependence() const
   {
-    return m_Doubts ? m_Doubts->Data() : nullptr;
+    return m_HaloDependence ? m_HaloDependence->Data() : nullptr;
   }
 
   Counters
@@ -272,7 +272,7 @@ private:
     }
   }
 
-  /** A round, but for the spread of doubt. */
+  /** Runs a round without tracking dependence on the halo, and returns how many segments were absorbed. */
   int64_t
   MergePairs()
   {
@@ -286,9 +286,9 @@ private:
     GatherAll(m_Executor, m_Round, storage.spare.Data(), movers, NewList(storage.groups));
     const int64_t groups = ReadCounters().listed;
     m_Round.now += 2;
-    MergeAll(m_Executor, m_Round, storage.groups.Data(), groups, Doubts());
+    MergeAll(m_Executor, m_Round, storage.groups.Data(), groups, HaloDependence());
 
-    // Lists that are made from lists lose their order, and with it the cache. A long one is cheaper to make afresh.
+    // A list that is made from a list loses its order, which costs cache misses. So a long one is rebuilt by a scan.
     const bool     scan = groups > m_Nodes / 512;
     const WorkList next = NewList(storage.spare);
     if (m_Round.bestFit != 0)
@@ -326,7 +326,7 @@ private:
   Buffer<Counters>      m_Counters;
 
   std::unique_ptr<Storage>          m_Storage;
-  std::optional<Buffer<uint8_t>>    m_Doubts;
+  std::optional<Buffer<uint8_t>>    m_HaloDependence;
   std::unique_ptr<Buffer<RankWord>> m_Ranks;
   Round                             m_Round{};
   int64_t                           m_Nodes = 0;

@@ -332,7 +332,8 @@ OptionList::Values() const
   Parameters values;
   for (const Option & option : *this)
   {
-    if (const OptionValue value = option.get ? option.get() : OptionValue(); value != OptionValue())
+    if (const OptionValue value = option.get ? option.get() : OptionValue();
+        value != OptionValue() && !(option.zeroIsUnset && value == OptionValue(0.0)))
     {
       values.emplace_back(option.name, value);
     }

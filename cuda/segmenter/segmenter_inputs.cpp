@@ -28,7 +28,7 @@ Segmenter::SetInputs(ImageSource image, Images others)
             " has another size than ",
             image.name,
             "; resample it onto that grid");
-    const InputRules rules(other, *role, settings.labelType);
+    const InputRules rules(other, *role, settings.labelType, settings.spelling);
     m_Inputs[name] = std::make_shared<InputReader>(std::move(other), rules, role, false);
   }
 

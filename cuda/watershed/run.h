@@ -54,16 +54,16 @@ public:
 
   /** For a plan that streams: runs the passes over the whole volume, unless they are kept. */
   LabelCount
-  Survey(Context & context, const SlabSource & source);
+  SegmentInSlabs(Context & context, const SlabSource & source);
 
-  /** After Survey, as StreamedBasins::Write. */
+  /** Writes labels as StreamedBasins::Write does. SegmentInSlabs must have run. */
   void
   Write(Context & context, int64_t first, int64_t end, Pixels labels)
   {
     m_Streamed->Write(context, first, end, labels);
   }
 
-  /** Of the last Survey. */
+  /** The depth of the slabs that SegmentInSlabs last used. */
   int64_t
   SlabDepth() const
   {

@@ -329,7 +329,7 @@ WatershedSegmenter::Flood(Context & context, const WholeLabels & labels)
   std::optional<Pixels> whole;
   if (m_Run->Streams())
   {
-    m_Counts = { m_Run->Survey(context, source) };
+    m_Counts = { m_Run->SegmentInSlabs(context, source) };
   }
   else
   {

@@ -10,7 +10,7 @@
 
 #include <limits>
 
-/** The watershed's sequence of phases, for either back end. */
+/** Runs the watershed's stages on either back end: directions, plateaus, descent, merging and painting. */
 namespace cudaseg::watershed
 {
 template <typename TExecutor, typename TLabel>
@@ -44,7 +44,7 @@ NumberEnds(TExecutor executor, const Flow & flow, const Ends & ends, uint32_t fi
   });
 }
 
-/** With `ends`, the labels are uint32 and progress is the caller's business. */
+/** Numbers the minima and labels every voxel. With `ends`, labels are uint32 and the caller reports progress. */
 template <typename TIndex, typename TExecutor>
 uint64_t
 LabelBasinsWith(TExecutor executor, const Problem & problem, const Flow & flow, const Ends * ends)
@@ -137,11 +137,11 @@ public:
   void
   SplitPlateaus(const Flow & flow) override
   {
-    PlateauSearch<TExecutor>(m_Executor, flow).FromLevelOne();
+    PlateauSearch<TExecutor>(m_Executor, flow).FromDistanceOne();
   }
 
   void
-  SplitPlateausAgain(const Flow & flow, FaceLevels & faces) override
+  SplitPlateausAgain(const Flow & flow, FaceDistances & faces) override
   {
     SearchAgain(m_Executor, flow, faces);
   }
@@ -172,7 +172,7 @@ public:
   }
 
   void
-  Survey(const Terrain & terrain, int64_t first, int64_t end, BasinGraph & graph) override
+  AddToGraph(const Terrain & terrain, int64_t first, int64_t end, BasinGraph & graph) override
   {
     Context & context = m_Executor.context;
     if (context.OnDevice() && !m_Measures)
@@ -188,7 +188,7 @@ public:
   }
 
   void
-  EndSurvey(BasinGraph & graph) override
+  FinishGraph(BasinGraph & graph) override
   {
     if (m_Measures)
     {
@@ -201,6 +201,6 @@ public:
 private:
   TExecutor                            m_Executor;
   std::optional<Buffer<FrontState>>    m_UnlistedFront;
-  std::optional<Buffer<BasinMeasures>> m_Measures; ///< A device's copy.
+  std::optional<Buffer<BasinMeasures>> m_Measures; ///< The device's copy of the graph's measures.
 };
 } // namespace cudaseg::watershed

@@ -8,12 +8,14 @@
 #include "cudaseg/primitives/for_each.h"
 #include "primitives/for_each_pixel.h"
 
+/** The steps on either side of the birth and death process. Before it, they turn a tile's planes into the map. After
+ * it, they give each surviving ellipse an outline and measures. */
 namespace cudaseg::nuclei
 {
-/** Leaves the stain in the planes' `first`, and the level in their `second`. */
+/** Writes the amount of stain to the planes' `first`, and its strength (see map.h) to their `second`. */
 template <typename TExecutor>
 void
-FindLevels(TExecutor executor, const Planes & planes, const Calibration & calibration)
+FindStrengths(TExecutor executor, const Planes & planes, const Calibration & calibration)
 {
   float * const       first = planes.first.Data();
   float * const       second = planes.second.Data();
@@ -23,7 +25,7 @@ FindLevels(TExecutor executor, const Planes & planes, const Calibration & calibr
   {
     ForEach(executor, "nuclei: stain", count, [=] CUDASEG_LAMBDA(int64_t i) {
       first[i] = calibration.Haematoxylin(first[i], second[i]);
-      second[i] = calibration.LevelOfHaematoxylin(first[i]);
+      second[i] = calibration.StrengthOfHaematoxylin(first[i]);
     });
   }
   if (planes.probability.Count() > 0)
@@ -33,19 +35,19 @@ FindLevels(TExecutor executor, const Planes & planes, const Calibration & calibr
   else if (!calibration.isColour)
   {
     ForEach(executor, "nuclei: stain", count, [=] CUDASEG_LAMBDA(int64_t i) {
-      second[i] = calibration.LevelOfBrightness(first[i]);
+      second[i] = calibration.StrengthOfBrightness(first[i]);
     });
   }
 }
 
-/** The map's words, `stride` by `rows`: the levels smoothed by [1 2 1] each way, and repeated beyond the planes. */
+/** The map's words, `stride` by `rows`: the strengths smoothed by [1 2 1] each way, and repeated beyond the planes. */
 template <typename TExecutor>
 void
-PackLevels(TExecutor executor, const Planes & planes, uint32_t * words, int stride, int rows)
+PackStrengths(TExecutor executor, const Planes & planes, uint32_t * words, int stride, int rows)
 {
   const auto             width = static_cast<int>(planes.box.width);
   const auto             height = static_cast<int>(planes.box.height);
-  const float * const    levels = planes.second.Data();
+  const float * const    strengths = planes.second.Data();
   const Presence * const presence = planes.presence.Data();
 
   // Each pass is narrower than the one before, so only the first has borders to mind.
@@ -56,9 +58,9 @@ PackLevels(TExecutor executor, const Planes & planes, uint32_t * words, int stri
   uint8_t * const        smooth = smoothBuffer.Data();
   ForEachPixel(executor, "nuclei: pad", wide, rows + 3, [=] CUDASEG_LAMBDA(int x, int y) {
     const int   from = Clamp(y - MapMargin - 1, 0, height - 1) * width + Clamp(x - MapMargin - 1, 0, width - 1);
-    const float level = presence[from] == Presence::Few ? 0 : levels[from];
+    const float strength = presence[from] == Presence::Few ? 0 : strengths[from];
     padded[y * wide + x] =
-      static_cast<uint16_t>(static_cast<int>(16 * Clamp(level * BytesInLevel + ByteOfZero, 0.0F, 255.0F)));
+      static_cast<uint16_t>(static_cast<int>(16 * Clamp(strength * BytesPerStrength + ByteOfZero, 0.0F, 255.0F)));
   });
   ForEachPixel(executor, "nuclei: smooth", stride + 1, rows + 1, [=] CUDASEG_LAMBDA(int x, int y) {
     const uint16_t * at = padded + y * wide + x;
@@ -76,7 +78,7 @@ template <typename TExecutor>
 class Field
 {
 public:
-  /** It changes the planes, which must outlive it. */
+  /** Builds the map. It overwrites the planes, which must outlive it. */
   Field(TExecutor executor, const Planes & planes, const Setting & setting)
     : m_Executor(executor)
     , m_Planes(planes)
@@ -92,8 +94,8 @@ public:
               Corner,
               end(setting.grid.x, planes.box.x, planes.box.width),
               end(setting.grid.y, planes.box.y, planes.box.height) };
-    FindLevels(executor, planes, setting.calibration);
-    PackLevels(executor, planes, m_Words.Data(), m_Map.stride, static_cast<int>(padded.height));
+    FindStrengths(executor, planes, setting.calibration);
+    PackStrengths(executor, planes, m_Words.Data(), m_Map.stride, static_cast<int>(padded.height));
   }
 
   const Map &
@@ -102,7 +104,7 @@ public:
     return m_Map;
   }
 
-  /** The records of those candidates that are more likely nuclei than not, in order. */
+  /** Outlines and measures the candidates that are more likely nuclei than not, and returns their records in order. */
   std::vector<Record>
   Describe(const Round & round, const Candidate * candidates, int64_t count) const
   {

@@ -3,31 +3,32 @@
 
 #include "nuclei/process/ellipse.h"
 
+/** The map is the image of one tile against which ellipses are rated. Its values are called strengths. */
 namespace cudaseg::nuclei
 {
-/** A level is 0 on a slide's usual background and 1 in its usual nucleus. It is stored in a byte. */
-inline constexpr float BytesInLevel = 80;
+/** A strength is 0 on a slide's usual background and 1 in its usual nucleus. These two constants scale it to a byte. */
+inline constexpr float BytesPerStrength = 80;
 inline constexpr float ByteOfZero = 60;
 
 /** The largest semi-axis, in pixels of the working grid, and how far the map goes on beyond a tile. */
 inline constexpr int LargestRadius = 20;
 inline constexpr int MapMargin = LargestRadius + 8;
 
-struct Slope
+struct MapSample
 {
-  float level;
+  float strength;
   float dx;
   float dy;
 };
 
-/** A tile's levels. Each word has the bytes of four neighbouring pixels, so interpolation takes one load. */
+/** A tile's strengths. Each word has the bytes of four neighbouring pixels, so interpolation takes one load. */
 struct Map
 {
   const uint32_t * words;
   int32_t          stride;
-  int32_t          low;    ///< The image begins here along both axes, in steps,
-  int32_t          right;  ///< and ends here
-  int32_t          bottom; ///< and here.
+  int32_t          low;    ///< Where the image begins along both axes, in steps (see ellipse.h).
+  int32_t          right;  ///< Where it ends along x.
+  int32_t          bottom; ///< Where it ends along y.
 
   CUDASEG_HD bool
   Shows(int32_t x, int32_t y) const
@@ -35,9 +36,9 @@ struct Map
     return Min(Min(x, y) - low, Min(right - x, bottom - y)) > 0;
   }
 
-  /** At an offset from an ellipse's centre. Derivatives are per pixel. */
-  CUDASEG_HD Slope
-  SlopeAt(const Ellipse & e, float dx, float dy) const
+  /** Interpolates the map at an offset from an ellipse's centre. The derivatives are per pixel. */
+  CUDASEG_HD MapSample
+  SampleAt(const Ellipse & e, float dx, float dy) const
   {
     const int32_t   x = e.x + static_cast<int32_t>(dx);
     const int32_t   y = e.y + static_cast<int32_t>(dy);
@@ -49,7 +50,7 @@ struct Map
     const float     lowerRise = corner(3) - corner(2);
     const float     upper = corner(0) + across * upperRise;
     const float     fall = corner(2) + across * lowerRise - upper;
-    constexpr float Scale = 1 / BytesInLevel;
+    constexpr float Scale = 1 / BytesPerStrength;
     return { (upper + down * fall - ByteOfZero) * Scale,
              (upperRise + down * (lowerRise - upperRise)) * Scale,
              fall * Scale };
@@ -58,7 +59,7 @@ struct Map
   CUDASEG_HD float
   At(const Ellipse & e, float dx, float dy) const
   {
-    return SlopeAt(e, dx, dy).level;
+    return SampleAt(e, dx, dy).strength;
   }
 };
 } // namespace cudaseg::nuclei

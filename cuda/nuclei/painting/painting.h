@@ -1,17 +1,17 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
-#include "nuclei/painting/figure.h"
+#include "nuclei/painting/nucleus_polygon.h"
 #include "cudaseg/nuclei/options.h"
 #include "cudaseg/runtime/context.h"
 
 #include <vector>
 
+/** The last stage turns records into pixels. A pixel belongs to the covering nucleus in which its RelativeRadius is
+ * least, and to the first of those that tie. An absent pixel belongs to none. The records must be in order, and include
+ * all that reach into the box. */
 namespace cudaseg::nuclei
 {
-// A pixel belongs to the covering nucleus in which it is least remote, and to the first of those that tie. An absent
-// pixel belongs to none. The records are in order, and include all that reach into the box.
-
 /** Adds the pixels of a box to the records' areas, and marks those that are cut there. */
 void
 Measure(Context &             context,

@@ -4,9 +4,9 @@
 #include "primitives/atomic.h"
 #include "cudaseg/primitives/for_each.h"
 #include "primitives/order_key.h"
-#include "ray_tracing/features/levels.h"
+#include "ray_tracing/features/estimates.h"
 
-// Takes what levels.h needs to know of a frame.
+/** The first stage samples a frame at a fixed set of points, called probes, from which estimates.h finds its scales. */
 namespace cudaseg::ray_tracing
 {
 /** The n-th point of a low-discrepancy sequence in a box: multiples of the powers of 1 / 1.2207, the root of
@@ -93,7 +93,7 @@ struct ProbeFlux
     const Grid::Point at = ProbePoint(grid, probe);
     const uint16_t    flux = picture.flux[grid.At(at.x, at.y, at.z)];
     // The flux of a jump in depth spreads as far as the fit of a slope.
-    const int32_t far = picture.nearness != nullptr ? 3 * Guard : 3;
+    const int32_t far = picture.inverseDepth != nullptr ? 3 * Guard : 3;
     const auto    isFlat = [&](int32_t dx, int32_t dy, int32_t dz) {
       const int32_t x = Clamp(at.x + dx, 0, grid.nx - 1);
       const int32_t y = Clamp(at.y + dy, 0, grid.ny - 1);
@@ -173,7 +173,7 @@ public:
     , m_Probes(workspace.Take<double>(Slot::Probes, int64_t{ Max(picture.valueChannels, 2) } * ProbeCount))
   {}
 
-  /** Before the picture is made. */
+  /** Finds how the frame's values become counts. Call it before the picture is made. */
   Scaling
   FindScaling(const RayOptions & options)
   {
@@ -203,13 +203,13 @@ public:
       const double perMetre = options.camera.unitsPerMetre;
       const double noise =
         EstimateDepthNoise(m_Workspace, options.thresholds.depthNoise / perMetre, !m_Frame.depth->Type().isFloat);
-      scaling.nearnessScale = CountsPerDepthNoise / noise;
+      scaling.inverseDepthScale = CountsPerDepthNoise / noise;
       m_Units.depthNoise = noise * perMetre;
     }
     return scaling;
   }
 
-  /** After it. */
+  /** Finds the limits from the flux. Call it after the picture is made. */
   Limits
   FindLimits(const RayOptions & options, RayThresholds & thresholds)
   {
@@ -226,7 +226,7 @@ private:
     m_Executor.context.CopyOut(m_Workspace.probes.data(), m_Probes, m_Workspace.probes.size() * sizeof(double));
   }
 
-  /** A series for each channel, which share the first `used` bands. */
+  /** Takes a series of probes for each channel. The channels share out the first `used` bands. */
   template <typename T>
   void
   Probe(const T * values, int bands, int used, int channels)

@@ -6,7 +6,7 @@
 
 #include <limits>
 
-// The rules that turn a frame's values into features.
+/** The rules with which the first stage turns a frame's values into features, one pixel at a time. */
 namespace cudaseg::ray_tracing
 {
 template <typename T>
@@ -77,10 +77,10 @@ struct BandGroup
 struct Scaling
 {
   double origins[MostBands] = {};
-  double valueScale = 1; ///< For colour it makes white 1.
+  double valueScale = 1; ///< For colour it scales white to 1.
   double edgeOrigin = 0;
   double edgeScale = 1;
-  double nearnessScale = 1; ///< Nearness is this over the depth.
+  double inverseDepthScale = 1; ///< The inverse depth in counts is this divided by the depth.
 };
 
 template <typename T>
@@ -152,7 +152,7 @@ LabOf(float red, float green, float blue)
   return { 116 * y - 16, 500 * (x - y), 200 * (y - z) };
 }
 
-/** TBands is 0 if the number is known only at run time. */
+/** Reads sRGB as CIELAB. TBands is the number of bands, or 0 if that is known only at run time. */
 template <typename T, int TBands>
 struct ReadColour
 {
@@ -194,8 +194,8 @@ struct ReadEdges
   }
 };
 
-/** The sums of a plane's fit hold the squares of 2^26 of these. */
-inline constexpr double LargestNearness = 1 << 18;
+/** The largest inverse depth in counts. The 64-bit sums of a plane's fit can hold the squares of 2^26 of these. */
+inline constexpr double LargestInverseDepth = 1 << 18;
 
 template <typename T>
 struct ReadDepth
@@ -203,17 +203,17 @@ struct ReadDepth
   const T *       depth;
   const uint8_t * mask;
   double          scale;
-  int32_t *       nearness;
+  int32_t *       inverseDepth;
 
   CUDASEG_HD void
   operator()(int64_t source, int32_t at) const
   {
     const bool isValid = IsDepth(depth[source]) && (mask == nullptr || mask[source] != 0);
-    nearness[at] = isValid ? static_cast<int32_t>(Clamp(scale / depth[source] + 0.5, 1.0, LargestNearness)) : 0;
+    inverseDepth[at] = isValid ? static_cast<int32_t>(Clamp(scale / depth[source] + 0.5, 1.0, LargestInverseDepth)) : 0;
   }
 };
 
-/** The tests for a hole. */
+/** This and the next two are the tests for a hole that MarkHoles takes. */
 struct IsMasked
 {
   const uint8_t * mask;
@@ -227,12 +227,12 @@ struct IsMasked
 
 struct HasNoDepth
 {
-  const int32_t * nearness;
+  const int32_t * inverseDepth;
 
   CUDASEG_HD bool
   operator()(int64_t, int32_t at) const
   {
-    return nearness[at] == 0;
+    return inverseDepth[at] == 0;
   }
 };
 

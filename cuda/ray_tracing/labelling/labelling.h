@@ -5,8 +5,9 @@
 #include "ray_tracing/net/links.h"
 #include "ray_tracing/loops.h"
 
-// Complete labelling. Its rules take a word of 32 pixels at once, and go by bit images of what was settled before their
-// pass began. A settled pixel never changes, so there is no race.
+/** The third stage spreads labels from the net to the pixels that no ray visited. A pixel that has a seed is settled.
+ * Each rule takes a word of 32 pixels, and reads only pixels that were settled before its pass began. Those never
+ * change, so there is no race. */
 namespace cudaseg::ray_tracing
 {
 /** The 32 bits from a position on. */
@@ -19,14 +20,14 @@ BitsAt(const uint32_t * words, int32_t at)
 struct Labelling
 {
   Net              net;
-  uint32_t *       open;    ///< Valid, and without a label. Only a word's own thread reads it.
-  uint32_t *       calm;    ///< Not an edge or a hole.
-  const uint32_t * settled; ///< Before this pass.
+  uint32_t *       open;    ///< Marks valid pixels that are not settled. Only a word's own thread reads it.
+  uint32_t *       lowFlux; ///< Marks pixels that are neither an edge nor a hole.
+  const uint32_t * settled; ///< Marks pixels that were settled before this pass.
   uint32_t *       nowSettled;
 
-  /** How unlike a seed a pixel is, as a square in counts. */
+  /** The squared difference between a pixel and a seed, in counts. */
   CUDASEG_HD float
-  Unlikeness(int32_t at, uint32_t seed) const
+  SquaredDifference(int32_t at, uint32_t seed) const
   {
     const Picture & picture = net.picture;
     const float *   means = net.MeansOf(seed);
@@ -35,13 +36,13 @@ struct Labelling
     {
       sum += Squared(static_cast<float>(picture.Channel(c)[at]) - means[c]);
     }
-    if (picture.nearness != nullptr)
+    if (picture.inverseDepth != nullptr)
     {
       const Grid::Point point = picture.grid.PointAt(at);
-      const auto        nearness = static_cast<float>(picture.nearness[at]);
-      const float       height = nearness - net.PlaneAt(seed, static_cast<float>(point.x), static_cast<float>(point.y));
-      // So that the last round takes points as far as three tolerances from the plane.
-      sum += Squared(height * LastLimit() / (3 * net.limits.PlaneTolerance(nearness)));
+      const auto        inverseDepth = static_cast<float>(picture.inverseDepth[at]);
+      const float height = inverseDepth - net.PlaneAt(seed, static_cast<float>(point.x), static_cast<float>(point.y));
+      // The scale lets the last round take points as far as three tolerances from the plane.
+      sum += Squared(height * LastLimit() / (3 * net.limits.PlaneTolerance(inverseDepth)));
     }
     return sum;
   }
@@ -53,7 +54,7 @@ struct Labelling
   }
 };
 
-/** The bits of a word of the net. */
+/** Sets a word of each bit image from the owners that the rays left. */
 struct StartLabelling
 {
   Labelling work;
@@ -65,22 +66,22 @@ struct StartLabelling
     const uint16_t * flux = work.net.picture.flux + word * 32;
     const auto       edge = static_cast<uint32_t>(Min(work.net.limits.edge.base, LargestFlux));
     uint32_t         open = 0;
-    uint32_t         calm = 0;
+    uint32_t         lowFlux = 0;
     uint32_t         settled = 0;
     for (uint32_t bit = 0; bit < 32; ++bit)
     {
       open |= uint32_t{ owners[bit] == Unvisited } << bit;
       settled |= uint32_t{ owners[bit] < Unvisited } << bit;
-      calm |= uint32_t{ flux[bit] <= edge } << bit;
+      lowFlux |= uint32_t{ flux[bit] <= edge } << bit;
     }
     work.open[word] = open;
-    work.calm[word] = calm;
+    work.lowFlux[word] = lowFlux;
     work.nowSettled[word] = settled;
   }
 };
 
-/** The first stage. Each calm pixel sends a ray each way along each axis, all in step, and joins the first seed that
- * one meets and that is like it. A ray ends on an edge, or on a seed that is not. */
+/** The first step. Each open pixel of low flux looks both ways along each axis, and joins the first similar seed that
+ * it meets. It stops looking in a direction at an edge, or at a seed that is not similar. */
 struct ReachNet
 {
   Labelling work;
@@ -94,7 +95,7 @@ struct ReachNet
     const float     limit = Squared(ReachLimit * work.net.limits.noise);
     uint32_t        open = wasOpen;
     uint32_t        alive[6];
-    uint32_t        any = open & work.calm[word];
+    uint32_t        any = open & work.lowFlux[word];
     for (uint32_t & rays : alive)
     {
       rays = any;
@@ -115,13 +116,13 @@ struct ReachNet
         {
           const int32_t  at = first + LowestBit(hits);
           const uint32_t seed = picture.SeedIn(picture.owners[at + offset]);
-          if (work.Unlikeness(at, seed) <= limit)
+          if (work.SquaredDifference(at, seed) <= limit)
           {
             picture.owners[at] = seed;
             open &= ~(1U << (at & 31));
           }
         }
-        alive[way] &= open & ~settled & BitsAt(work.calm, first + offset);
+        alive[way] &= open & ~settled & BitsAt(work.lowFlux, first + offset);
         any |= alive[way];
       }
     }
@@ -130,14 +131,14 @@ struct ReachNet
   }
 };
 
-/** A round of the second stage. A pixel joins the seed that is most like it among its neighbours', if within the limit.
- * That rises from round to round, so edges are settled last, and from both sides. */
+/** A round of the second step. A pixel joins the most similar of its neighbours' seeds, if that is within the limit.
+ * The limit rises from round to round, so edges are settled last, and from both sides. */
 struct Spread
 {
   Labelling work;
   float     limit;
   float     mostFlux;
-  float     edgeLimit; ///< For pixels with more flux. It lets a region reach the tips of its corners before others do.
+  float     edgeLimit; ///< The limit above mostFlux. It lets a region reach the tips of its corners before others do.
 
   CUDASEG_HD void
   operator()(int64_t word) const
@@ -177,9 +178,9 @@ struct Spread
           const int      way = LowestBit(ways);
           const int32_t  stride = picture.grid.Stride(way / 2);
           const uint32_t seed = picture.SeedIn(picture.owners[way % 2 == 0 ? at - stride : at + stride]);
-          const float    unlikeness = work.Unlikeness(at, seed);
-          best = unlikeness < least ? seed : best;
-          least = Min(least, unlikeness);
+          const float    difference = work.SquaredDifference(at, seed);
+          best = difference < least ? seed : best;
+          least = Min(least, difference);
         }
         picture.owners[at] = best;
         joined |= uint32_t{ best != Unvisited } << bit;

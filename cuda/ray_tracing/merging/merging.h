@@ -6,8 +6,9 @@
 #include "ray_tracing/workspace.h"
 #include "cudaseg/runtime/error.h"
 
-// Region merging. In a round each region chooses its best neighbour, and joins it if that is the larger. So a small
-// region is never a bridge between two large ones.
+/** The last stage merges regions in rounds. In a round each region chooses its best neighbour, and joins it if that is
+ * the larger, so a small region is never a bridge between two large ones. docs/internals/proofs.md shows why the order
+ * of the threads does not matter. */
 namespace cudaseg::ray_tracing
 {
 inline constexpr uint64_t NoChoice = ~uint64_t{};
@@ -69,7 +70,7 @@ struct SetContrast
 };
 
 /** What a round merges: pairs that score below a limit, or, with a minimum size, any region under it. */
-struct Aim
+struct MergeGoal
 {
   float    limit;
   uint64_t minimumSize;
@@ -78,9 +79,9 @@ struct Aim
 template <typename TExecutor>
 struct Choose
 {
-  Scorer  scorer;
-  Borders borders;
-  Aim     aim;
+  Scorer    scorer;
+  Borders   borders;
+  MergeGoal goal;
 
   CUDASEG_HD void
   operator()(int64_t slot) const
@@ -92,7 +93,7 @@ struct Choose
       return;
     }
     const auto chooses = [&](uint32_t region) {
-      return aim.minimumSize == 0 || regions.SumsOf(region)[Regions::Area] < aim.minimumSize;
+      return goal.minimumSize == 0 || regions.SumsOf(region)[Regions::Area] < goal.minimumSize;
     };
     const bool lowerChooses = chooses(border.Lower());
     const bool higherChooses = chooses(border.Higher());
@@ -101,7 +102,7 @@ struct Choose
       return;
     }
     const float score = scorer(border);
-    if (aim.minimumSize == 0 && !(score < aim.limit))
+    if (goal.minimumSize == 0 && !(score < goal.limit))
     {
       return;
     }
@@ -121,7 +122,7 @@ template <typename TExecutor>
 struct Join
 {
   Regions   regions;
-  Aim       aim;
+  MergeGoal goal;
   Tallies * tallies;
 
   CUDASEG_HD void
@@ -135,7 +136,7 @@ struct Join
     const auto     other = static_cast<uint32_t>(regions.choices[region]);
     const uint64_t own = regions.SumsOf(region)[Regions::Area];
     const uint64_t theirs = regions.SumsOf(other)[Regions::Area];
-    if (aim.minimumSize != 0 || own < theirs || (own == theirs && other < region))
+    if (goal.minimumSize != 0 || own < theirs || (own == theirs && other < region))
     {
       UnionFind<TExecutor, uint32_t>{ regions.sets }.Unite(region, other);
       Atomic<TExecutor>::Add(&tallies->For(region).merges, 1U);
@@ -206,7 +207,8 @@ BorderSlotsFor(const Grid & grid, int64_t regions)
 inline uint64_t
 MergerBytes(const Grid & grid, const Regions & regions, int64_t pieces)
 {
-  const uint64_t piece = 8 * regions.SumCount() + 4 * (Regions::Means + regions.channels) + 12;
+  const uint64_t piece = sizeof(uint64_t) * regions.SumCount() + sizeof(float) * (Regions::Means + regions.channels) +
+                         /* set */ 4 + /* choice */ 8;
   return piece * pieces + 2 * sizeof(Border) * BorderSlotsFor(grid, pieces) + sizeof(Tallies);
 }
 
@@ -214,11 +216,11 @@ template <typename TExecutor>
 class Merger
 {
 public:
-  /** `scorer` says what the regions have, and gets its arrays here. */
+  /** Builds the graph of the pieces. `scorer` says which features they have, and its arrays are allocated here. */
   Merger(TExecutor        executor,
          Workspace &      workspace,
          const Runs &     runs,
-         const uint32_t * kin,
+         const uint32_t * unlimitedSets,
          int64_t          pieces,
          const Scorer &   scorer)
     : m_Executor(executor)
@@ -243,7 +245,7 @@ public:
     const auto mostFlux = static_cast<uint32_t>(Min(MostTexture * scorer.limits.noise, LargestFlux));
     ForEachCostly(executor, "rays: sum runs", grid.Words(), SumRuns<TExecutor>{ runs, regions, mostFlux });
     FillTable(BorderSlotsFor(grid, pieces), [&](const Borders & table) {
-      ForEachCostly(executor, "rays: find borders", grid.Words(), FindBorders<TExecutor>{ runs, table, kin });
+      ForEachCostly(executor, "rays: find borders", grid.Words(), FindBorders<TExecutor>{ runs, table, unlimitedSets });
     });
     ForEachCostly(executor, "rays: summarise", pieces, Summarise{ regions });
     ForEachCostly(
@@ -254,7 +256,7 @@ public:
     ForEach(executor, "rays: contrast", m_Borders.size, SetContrast{ m_Scorer, m_Borders, 1 });
   }
 
-  /** The limit rises to 0 over the first rounds, so that the best merges come first. */
+  /** Merges similar regions. The limit rises to 0 over the first rounds, so that the best merges come first. */
   void
   MergeAlike()
   {
@@ -269,7 +271,7 @@ public:
     }
   }
 
-  /** Each round at least halves the number of small regions that have a neighbour. */
+  /** Merges small regions. Each round at least halves the number of those that have a neighbour. */
   void
   MergeSmall(uint64_t minimumSize)
   {
@@ -292,7 +294,7 @@ private:
     return m_Workspace.Take<T>(slot, m_Count * perRegion, m_Room * perRegion);
   }
 
-  /** Makes the table that `fill` adds to the current one. */
+  /** Has `fill` add to a new table of borders, which is doubled until they fit, and makes it the current one. */
   template <typename TFill>
   void
   FillTable(int64_t size, const TFill & fill)
@@ -324,11 +326,11 @@ private:
 
   /** Returns whether anything merged. */
   bool
-  Round(const Aim & aim)
+  Round(const MergeGoal & goal)
   {
     const Regions & regions = m_Scorer.regions;
-    ForEachCostly(m_Executor, "rays: choose", m_Borders.size, Choose<TExecutor>{ m_Scorer, m_Borders, aim });
-    ForEach(m_Executor, "rays: join", m_Count, Join<TExecutor>{ regions, aim, m_Tallies });
+    ForEachCostly(m_Executor, "rays: choose", m_Borders.size, Choose<TExecutor>{ m_Scorer, m_Borders, goal });
+    ForEach(m_Executor, "rays: join", m_Count, Join<TExecutor>{ regions, goal, m_Tallies });
     if (m_Executor.context.Read(m_Tallies).Total().merges == 0)
     {
       return false;
@@ -339,8 +341,7 @@ private:
     FillTable(Min<int64_t>(m_BorderCount + m_BorderCount / 3 + 64, from.size), [&](const Borders & to) {
       ForEachCostly(m_Executor, "rays: carry borders", from.size, CarryBorders<TExecutor>{ regions, from, to });
     });
-    ForEach(
-      m_Executor, "rays: contrast", m_Borders.size, SetContrast{ m_Scorer, m_Borders, Min(ContrastUpdate, 1.0F) });
+    ForEach(m_Executor, "rays: contrast", m_Borders.size, SetContrast{ m_Scorer, m_Borders, ContrastUpdate });
     return true;
   }
 

@@ -3,6 +3,7 @@
 
 #include "ray_tracing/merging/palette.h"
 
+/** The score by which the last stage decides whether two neighbouring regions merge. */
 namespace cudaseg::ray_tracing
 {
 /** Rates a merge. The two regions are alike if the score is below 0. */
@@ -26,8 +27,9 @@ struct Scorer
     return sum;
   }
 
-  /** The odds rise with the border's flux and contrast, the difference of the two, and their size; and fall with their
-   * own unevenness, and the share of the smaller's outline that the border is. */
+  /** The score for colour or bands. It rises with the border's flux and contrast, and with the difference and the size
+   * of the two regions. It falls with their own texture, and with the share of the smaller one's outline that they
+   * share. */
   CUDASEG_HD float
   ByValues(const Border & border, const float * a, const float * b) const
   {
@@ -42,7 +44,7 @@ struct Scorer
                              SpreadDifference * Squared(a[Regions::Spread] - b[Regions::Spread]);
     const float smaller = Min(a[Regions::Area], b[Regions::Area]);
     const float cells = 1 / (cellArea / a[Regions::Area] + cellArea / b[Regions::Area] + 1 / LargestCells);
-    return MergeBias + limits.keenness + limits.noiseScore +
+    return MergeBias + limits.scoreBias + limits.noiseScore +
            BorderWeight * Log(Max(flux - InnerShare * calmer, 0.0F) * perNoise + BorderFloor) +
            ContrastWeight * Log(contrast * perNoise + 0.1F) +
            DifferenceWeight * 0.5F * Log(difference * Squared(perNoise) + 0.01F) +
@@ -53,19 +55,19 @@ struct Scorer
            ContactWeight * (Log(faces) - (is3D ? 2.0F / 3 : 0.5F) * Log(smaller));
   }
 
-  /** A given edge stays if it stands out from the ground, and is not that of a speck. */
+  /** The score with an edge map. An edge stays if it stands out from its surroundings, and is not that of a speck. */
   CUDASEG_HD float
   ByEdges(const Border & border, const float * a, const float * b) const
   {
     const float flux = static_cast<float>(border.flux) / static_cast<float>(border.faces);
     const float height = Max(flux - Min(a[Regions::Texture], b[Regions::Texture]), 1.0F);
     const float size = Min(Min(a[Regions::Area], b[Regions::Area]) / (2 * cellArea), 1.0F);
-    return limits.keenness + portable::Log(height * sqrtf(size) / limits.border);
+    return limits.scoreBias + portable::Log(height * sqrtf(size) / limits.border);
   }
 
-  /** How much farther the points of either lie from a plane through both than from their own, over the tolerance.
-   * That is narrower across a step, and wider for a small region. Sensors warp planes, so it is also wider for a fringe
-   * that no crease parts from a much larger region. */
+  /** The score for depth: how much farther either region's points lie from a plane through both than from their own
+   * plane, relative to a tolerance. The tolerance is narrower across a step, and wider for a small region. Sensors warp
+   * planes, so it is also wider for a fringe that no crease separates from a much larger region. */
   CUDASEG_HD float
   ByPlanes(const Border & border) const
   {
@@ -78,7 +80,7 @@ struct Scorer
       const float width = Clamp(smoothness, StepShare, part.n * 8 < a.n + b.n ? MostWarp : 1);
       return static_cast<float>(part.MeanSquareFrom(joint) - part.MeanSquareFrom(part.Fit())) /
              Squared(width * limits.PlaneTolerance(static_cast<float>(part.w))) /
-             (1 + DoubtfulCells * cellArea / static_cast<float>(part.n));
+             (1 + SmallRegionCells * cellArea / static_cast<float>(part.n));
     };
     return 0.5F * portable::Log(Max(Max(excess(a), excess(b)), 1e-6F));
   }
@@ -88,7 +90,7 @@ struct Scorer
   {
     const float * a = regions.SummaryOf(border.Lower());
     const float * b = regions.SummaryOf(border.Higher());
-    const bool    areAlike = regions.channels == 0 || border.kinFaces > border.faces / 2;
+    const bool    areAlike = regions.channels == 0 || border.linkableFaces > border.faces / 2;
     const float   score = hasEdges ? ByEdges(border, a, b) : (areAlike ? -100 : ByValues(border, a, b));
     return regions.hasDepth ? Max(score, ByPlanes(border)) : score;
   }

@@ -5,20 +5,21 @@
 #include "primitives/union_find.h"
 #include "ray_tracing/net/packet.h"
 
-// Once every ray has made its claims, these rules walk the paths again and link the seeds.
+/** The end of the second stage. Once every ray has made its claims, these rules walk the paths again and link the seeds
+ * into the net. docs/internals/proofs.md shows why the order of the threads does not matter. */
 namespace cudaseg::ray_tracing
 {
 enum class Verdict
 {
   Link,
-  Kin, ///< Only the link limit parts them.
-  Pass,
-  Clash
+  BeyondLinkLimit, ///< The seeds are similar, but lie in different blocks of the link limit.
+  Unlike,          ///< They differ too much to link, but the ray goes on.
+  Clash            ///< They differ so much that the ray ends.
 };
 
-/** What two seeds make of each other where they meet. It is the same both ways round. */
+/** Compares two seeds whose rays meet. The verdict is the same both ways round. */
 CUDASEG_HD inline Verdict
-Judge(const Net & net, uint32_t a, uint32_t b)
+CompareSeeds(const Net & net, uint32_t a, uint32_t b)
 {
   const float * first = net.MeansOf(a);
   const float * second = net.MeansOf(b);
@@ -30,9 +31,9 @@ Judge(const Net & net, uint32_t a, uint32_t b)
   const float texture = Min(net.seeds[a].texture, net.seeds[b].texture);
   if (difference > Squared(net.limits.link.At(texture)))
   {
-    return difference > Squared(net.limits.clash.At(texture)) ? Verdict::Clash : Verdict::Pass;
+    return difference > Squared(net.limits.clash.At(texture)) ? Verdict::Clash : Verdict::Unlike;
   }
-  if (net.picture.nearness != nullptr)
+  if (net.picture.inverseDepth != nullptr)
   {
     const float x = static_cast<float>(net.seeds[a].x + net.seeds[b].x) * 0.5F;
     const float y = static_cast<float>(net.seeds[a].y + net.seeds[b].y) * 0.5F;
@@ -40,7 +41,7 @@ Judge(const Net & net, uint32_t a, uint32_t b)
     const float other = net.PlaneAt(b, x, y);
     if (Squared(one - other) > Squared(0.5F * net.limits.PlaneTolerance(Min(one, other))))
     {
-      return Verdict::Pass;
+      return Verdict::Unlike;
     }
   }
   if (const int32_t side = net.linkLimit; side != 0)
@@ -49,7 +50,7 @@ Judge(const Net & net, uint32_t a, uint32_t b)
     const Grid::Point q = net.picture.grid.CellOf(static_cast<int32_t>(b));
     if (p.x / side != q.x / side || p.y / side != q.y / side || p.z / side != q.z / side)
     {
-      return Verdict::Kin;
+      return Verdict::BeyondLinkLimit;
     }
   }
   return Verdict::Link;
@@ -58,16 +59,16 @@ Judge(const Net & net, uint32_t a, uint32_t b)
 /** Links two seeds if they agree. Returns false if they clash. */
 template <typename TExecutor>
 CUDASEG_HD bool
-Meet(const Net & net, uint32_t a, uint32_t b)
+LinkIfAlike(const Net & net, uint32_t a, uint32_t b)
 {
-  const Verdict verdict = Judge(net, a, b);
+  const Verdict verdict = CompareSeeds(net, a, b);
   if (verdict == Verdict::Link)
   {
     UnionFind<TExecutor, uint32_t>{ net.sets }.Unite(a, b);
   }
-  if (net.kin != nullptr && (verdict == Verdict::Link || verdict == Verdict::Kin))
+  if (net.unlimitedSets != nullptr && (verdict == Verdict::Link || verdict == Verdict::BeyondLinkLimit))
   {
-    UnionFind<TExecutor, uint32_t>{ net.kin }.Unite(a, b);
+    UnionFind<TExecutor, uint32_t>{ net.unlimitedSets }.Unite(a, b);
   }
   return verdict != Verdict::Clash;
 }
@@ -89,7 +90,7 @@ Walk(const Net & net, uint32_t seed, int ray, const TVisit & visit)
   }
 }
 
-/** With the mean slopes, the mean nearness along a seed's rays settles its plane. */
+/** Fits a seed's plane, from the mean slopes and the mean inverse depth along its rays. */
 struct FitSeedPlane
 {
   Net net;
@@ -103,9 +104,9 @@ struct FitSeedPlane
     {
       return;
     }
-    const int32_t * nearness = net.picture.nearness;
+    const int32_t * inverseDepth = net.picture.inverseDepth;
     int32_t         count = 1;
-    int32_t         sum = nearness[own.at];
+    int32_t         sum = inverseDepth[own.at];
     int32_t         sumX = 0;
     int32_t         sumY = 0;
     for (int ray = 0; ray < RaysPerSeed; ++ray)
@@ -117,14 +118,14 @@ struct FitSeedPlane
         (at - last == 1 || last - at == 1 ? x : y) += at > last ? 1 : -1;
         last = at;
         ++count;
-        sum += nearness[at];
+        sum += inverseDepth[at];
         sumX += x;
         sumY += y;
         return true;
       });
     }
     const float * slopes = net.MeansOf(seed) + net.picture.valueChannels;
-    own.nearness =
+    own.inverseDepth =
       MeanOf(sum, count) - (slopes[0] * MeanOf(sumX, count) + slopes[1] * MeanOf(sumY, count)) * (1 / SlopeGain);
   }
 };
@@ -150,7 +151,7 @@ struct MeetRays
           return true;
         }
         last = other;
-        const bool goesOn = Meet<TExecutor>(net, seed, other);
+        const bool goesOn = LinkIfAlike<TExecutor>(net, seed, other);
         length = goesOn ? length : step - 1;
         return goesOn;
       });
@@ -159,7 +160,7 @@ struct MeetRays
   }
 };
 
-/** Gives up the pixels that a ray won after it clashed. Only rays of the owning seed write one, and all the same. */
+/** Gives up the pixels that a ray won after it clashed. Only the owner's rays write one, all with the same value. */
 template <typename TExecutor>
 struct EndRays
 {
@@ -187,7 +188,7 @@ struct EndRays
 
 /** Whether the owners of two neighbours are different seeds. */
 CUDASEG_HD inline bool
-AreRivals(const Picture & picture, uint32_t one, uint32_t other)
+HaveDifferentSeeds(const Picture & picture, uint32_t one, uint32_t other)
 {
   return (Max(one, other) < Unvisited) & (picture.SeedIn(one ^ other) != 0);
 }
@@ -205,7 +206,7 @@ struct EnforceConnectivity
     const uint32_t b = net.picture.SeedIn(other);
     if (Atomic<TExecutor>::Load(net.sets + a) != Atomic<TExecutor>::Load(net.sets + b))
     {
-      Meet<TExecutor>(net, a, b);
+      LinkIfAlike<TExecutor>(net, a, b);
     }
   }
 
@@ -215,7 +216,7 @@ struct EnforceConnectivity
     const uint32_t * owner = net.picture.owners + at;
     for (int axis = 0; axis < net.picture.grid.Axes(); ++axis)
     {
-      if (const uint32_t other = owner[net.picture.grid.Stride(axis)]; AreRivals(net.picture, *owner, other))
+      if (const uint32_t other = owner[net.picture.grid.Stride(axis)]; HaveDifferentSeeds(net.picture, *owner, other))
       {
         Link(*owner, other);
       }
@@ -223,7 +224,7 @@ struct EnforceConnectivity
   }
 };
 
-/** `numbers` has each seed's label. */
+/** Writes the labels of a sparse net. `numbers` has each seed's label. */
 template <typename TLabel>
 struct PaintNet
 {

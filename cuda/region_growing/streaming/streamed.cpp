@@ -23,7 +23,7 @@ StreamedSegments::StreamedSegments(Context &              context,
   {
     throw Error(ErrorKind::InvalidInput, "streamed region growing needs at least one pixel");
   }
-  const uint64_t onDevice = context.OnDevice() ? AvailableDeviceMemory() / 8 * 7 : budget;
+  const uint64_t onDevice = context.OnDevice() ? UsableDeviceMemory() : budget;
   try
   {
     m_Shrunk = Shrink(context, source, job, options, std::min(budget, onDevice), scratchDirectory);

@@ -84,7 +84,7 @@ void *
 PreparedPixels::Allocate(Context & context, int64_t bytes)
 {
   const auto buffer = std::make_shared<Buffer<char>>(context, bytes);
-  owners.push_back(buffer);
+  owners.emplace_back(buffer, buffer->Data());
   return buffer->Data();
 }
 
@@ -110,10 +110,11 @@ InputRules::InputRules(const ImageSource & image, BandChoice bands, const ImageU
                     use.zeroIsMissing || (image.type.isFloat && !m_Use.skipsNonFinite);
 }
 
-InputRules::InputRules(const ImageSource & image, ImageRole role, ElementType labelType)
+InputRules::InputRules(const ImageSource & image, ImageRole role, ElementType labelType, Spelling spelling)
   : InputRules(image, AllBands(image), {})
 {
   m_Role = role;
+  m_Spelling = spelling;
   m_Use.allowsInfinity = true;
   // NaN stays in an image of measurements, where the filters know it. In a mask or in labels it is missing.
   m_Use.skipsNonFinite = role >= ImageRole::Measurements;
@@ -189,7 +190,7 @@ InputRules::ConvertLabels(ConstPixels stored, const uint8_t * present, int64_t c
                 8 * sizeof(Label),
                 " label; use whole numbers from 0",
                 m_Role == ImageRole::Markers && sizeof(Label) < 8 && real > 0 && real == std::floor(real)
-                  ? ", or the label type uint64"
+                  ? ", or " + Spell("label_type", m_Spelling) + " uint64"
                   : "");
         Require(real == std::floor(real), m_Name, " holds ", value, ", which is no zone; use whole numbers");
         uint64_t bits = 0;

@@ -4,84 +4,87 @@
 #include "primitives/atomic.h"
 #include "watershed/descent/flow.h"
 
-/** Plateaus are split by a breadth-first search from their exits, one level (distance) at a time.
+/** The second stage of the watershed gives a step to the voxels of plateaus, by a breadth-first search from their
+ * exits. A voxel's distance is its number of steps from the nearest exit, and a front is all the voxels at one
+ * distance.
  *
- * Two adjacent voxels that both lack a lower neighbour are equal, so only level 1 needs the relief. Levels of adjacent
- * voxels differ by at most one, so a level modulo 3, kept in the code, tells the one before from the one after. */
+ * Two adjacent voxels that both lack a lower neighbour are equal, so only distance 1 needs the relief. Adjacent
+ * distances differ by at most one, so the distance modulo 3, kept in the code, tells the front before from the one
+ * after. */
 namespace cudaseg::watershed
 {
 CUDASEG_HD constexpr Code
-LevelTag(uint64_t level)
+DistanceTag(uint64_t distance)
 {
-  return static_cast<Code>((level % 3 + 1) << 6);
+  return static_cast<Code>((distance % 3 + 1) << 6);
 }
 
 struct FrontState
 {
-  uint64_t level;
-  uint64_t sizes[2]; ///< By the level's parity.
+  uint64_t distance;
+  uint64_t sizes[2]; ///< The sizes of the current and the next front, by the parity of their distances.
 
   CUDASEG_HD uint64_t
   Size() const
   {
-    return sizes[level % 2];
+    return sizes[distance % 2];
   }
 };
 
-/** Notes the level of each voxel reached in up to four slices, as level * slice + its index in the slice. */
+/** Notes the distance of each voxel reached in up to four slices, as distance * slice + its index in the slice. */
 struct FaceLog
 {
-  uint64_t * entries; ///< A slice's worth for each face. Null notes nothing.
+  uint64_t * entries; ///< It has room for a slice for each face. If it is null, nothing is noted.
   uint64_t * counts;
   uint64_t   slice;
   int64_t    starts[4]; ///< Each face's first voxel. An unused one lies outside the volume.
 
   template <typename TExecutor>
   CUDASEG_HD void
-  Note(uint64_t level, int64_t voxel) const
+  Note(uint64_t distance, int64_t voxel) const
   {
     for (int face = 0; face < 4; ++face)
     {
       if (const auto within = static_cast<uint64_t>(voxel - starts[face]); within < slice)
       {
-        entries[face * slice + Atomic<TExecutor>::Add(counts + face, uint64_t{ 1 })] = level * slice + within;
+        entries[face * slice + Atomic<TExecutor>::Add(counts + face, uint64_t{ 1 })] = distance * slice + within;
       }
     }
   }
 };
 
-/** The voxels of the current level and of the next. The lists hold a fixed fraction of the volume. A level that
+/** The voxels of the current front and of the next. The lists hold a fixed fraction of the volume. A front that
  * overflows its list is found by scanning the codes, which can happen only a fixed number of times. */
 struct Fronts
 {
   FrontState * state;
   int64_t *    lists;
   uint64_t     capacity;
-  uint64_t     stopLevel = ~uint64_t{}; ///< AdvanceNarrow returns before it advances this level.
+  uint64_t     stopDistance = ~uint64_t{}; ///< AdvanceNarrow returns when it reaches this distance.
   FaceLog      log{};
 
   CUDASEG_HD int64_t *
-  List(uint64_t level) const
+  List(uint64_t distance) const
   {
-    return lists + level % 2 * capacity;
+    return lists + distance % 2 * capacity;
   }
 
   template <typename TExecutor>
   CUDASEG_HD void
-  Append(uint64_t level, const int64_t * voxels, uint64_t count) const
+  Append(uint64_t distance, const int64_t * voxels, uint64_t count) const
   {
-    const uint64_t first = Atomic<TExecutor>::Add(&state->sizes[level % 2], count);
+    const uint64_t first = Atomic<TExecutor>::Add(&state->sizes[distance % 2], count);
     for (uint64_t i = 0; i < count && first + i < capacity; ++i)
     {
-      List(level)[first + i] = voxels[i];
+      List(distance)[first + i] = voxels[i];
     }
     for (uint64_t i = 0; log.entries != nullptr && i < count; ++i)
     {
-      log.Note<TExecutor>(level, voxels[i]);
+      log.Note<TExecutor>(distance, voxels[i]);
     }
   }
 
-  /** True for a level so small that one thread, or one block, should go on from it without coming back. */
+  /** Whether a front is so small that one thread, or one block, should go on from it without returning. */
   CUDASEG_HD bool
   IsNarrow(uint64_t size) const
   {
@@ -89,10 +92,10 @@ struct Fronts
   }
 };
 
-/** Narrow levels done at a time, between chances to cancel. */
-inline constexpr int LevelsPerVisit = 1 << 14;
+/** The most narrow fronts that AdvanceNarrow does in one call, so that the search can be cancelled. */
+inline constexpr int FrontsPerVisit = 1 << 14;
 
-/** Gives a flat voxel next to an exit its step and level 1, and says whether it did.
+/** Gives a flat voxel next to an exit its step and distance 1, and says whether it did.
  * A neighbour that does the same meanwhile goes from flat to tagged, and is taken for an exit in neither state. */
 template <typename TExecutor, typename T>
 CUDASEG_HD bool
@@ -108,25 +111,25 @@ JoinExit(const Flow & flow, const T * relief, int64_t index)
   {
     return false;
   }
-  Atomic<TExecutor>::Store(flow.codes + index, static_cast<Code>(found | LevelTag(1)));
+  Atomic<TExecutor>::Store(flow.codes + index, static_cast<Code>(found | DistanceTag(1)));
   return true;
 }
 
-/** Whether a code is in the level that is about to advance. Level 1 has its steps already; later ones do not. */
+/** Whether a code is in the front that is about to advance. At distance 1 voxels have their steps already. */
 CUDASEG_HD constexpr bool
-IsInFront(Code code, uint64_t level)
+IsInFront(Code code, uint64_t distance)
 {
-  return (level == 1 ? code | StepBits : code) == (LevelTag(level) | Flat);
+  return (distance == 1 ? code | StepBits : code) == (DistanceTag(distance) | Flat);
 }
 
-/** Points a voxel of `level` at its first neighbour in the level before, and passes to `reached` the neighbours that
- * it is the first to claim for the next. Who claims a voxel has no bearing on the step that it later takes. */
+/** Points a voxel at its first neighbour in the front before, and passes to `reached` the neighbours that it is the
+ * first to claim for the next front. Which thread claims a voxel has no bearing on the step that it later takes. */
 template <typename TExecutor, typename TReached>
 CUDASEG_HD void
-AdvanceVoxel(const Flow & flow, int64_t index, uint64_t level, const TReached & reached)
+AdvanceVoxel(const Flow & flow, int64_t index, uint64_t distance, const TReached & reached)
 {
-  const Code before = LevelTag(level - 1);
-  const Code after = LevelTag(level + 1);
+  const Code before = DistanceTag(distance - 1);
+  const Code after = DistanceTag(distance + 1);
   Code       found = Flat;
   flow.ForEachNeighbour(VoxelAt(flow.shape, index), [&](Code step, int64_t offset) {
     Code *     neighbour = flow.codes + index + offset;
@@ -137,7 +140,7 @@ AdvanceVoxel(const Flow & flow, int64_t index, uint64_t level, const TReached & 
       reached(index + offset);
     }
   });
-  if (level > 1)
+  if (distance > 1)
   {
     Atomic<TExecutor>::ClearBits(flow.codes + index, static_cast<Code>(Flat & ~found));
   }

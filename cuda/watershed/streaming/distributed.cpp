@@ -7,7 +7,7 @@ namespace cudaseg::watershed
 {
 namespace
 {
-/** Level 1 of a halo needs the directions of the next slice, and they need the relief of the one after. */
+/** Distance 1 in a halo needs the directions of the next slice, and they need the relief of the one after. */
 constexpr int64_t Margin = 3;
 
 Shape
@@ -24,11 +24,11 @@ CheckedShape(const Division & division, int64_t slab)
 }
 } // namespace
 
-LoneSlab::LoneSlab(Context &          context,
-                   const Division &   division,
-                   int64_t            slab,
-                   const SlabSource & source,
-                   SeamLevels &       levels)
+WorkerSlab::WorkerSlab(Context &          context,
+                       const Division &   division,
+                       int64_t            slab,
+                       const SlabSource & source,
+                       SeamDistances &    distances)
   : m_Context(context)
   , m_Division(division)
   , m_Shape(CheckedShape(division, slab))
@@ -71,27 +71,27 @@ LoneSlab::LoneSlab(Context &          context,
     source.release();
   }
 
-  const Flow flow{ m_Codes.Data(), m_Shape, division.options.fullyConnected };
-  FaceLevels faces{ slabs.SeamSlices(slab), std::move(levels) };
+  const Flow    flow{ m_Codes.Data(), m_Shape, division.options.fullyConnected };
+  FaceDistances faces{ slabs.SeamSlices(slab), std::move(distances) };
   for (int64_t & z : faces.slices)
   {
     z = z < 0 ? z : z - halo;
   }
   m_Operations->SplitPlateausAgain(flow, faces);
-  levels = std::move(faces.entries);
-  for (std::vector<uint64_t> & entries : levels)
+  distances = std::move(faces.entries);
+  for (std::vector<uint64_t> & entries : distances)
   {
     std::sort(entries.begin(), entries.end());
   }
 
   context.Fill(flow.codes, Stay, slice);
   context.Fill(flow.codes + m_Shape.Count() - slice, Stay, slice + CodePadding);
-  m_Minima =
-    m_Operations->Descend(flow, division.options, { GetTerrain().markers, division.markerValues, true }, m_Ids.Data());
+  m_Minima = m_Operations->Descend(
+    flow, division.options, { GetTerrain().markers, division.markerValues, /* halos */ true }, m_Ids.Data());
 }
 
 Terrain
-LoneSlab::GetTerrain() const
+WorkerSlab::GetTerrain() const
 {
   return { { m_Relief.Data(), m_Division.job.relief },
            { m_Markers.Data(), m_Division.job.labels },
@@ -101,7 +101,7 @@ LoneSlab::GetTerrain() const
 }
 
 void
-LoneSlab::RequireTable(const std::vector<uint64_t> & table) const
+WorkerSlab::RequireTable(const std::vector<uint64_t> & table) const
 {
   if (table.size() != 1 + m_Minima + m_Division.markerValues.size() + 2 * m_Shape.Slice())
   {
@@ -111,16 +111,16 @@ LoneSlab::RequireTable(const std::vector<uint64_t> & table) const
 }
 
 Seams::Faces
-LoneSlab::Faces() const
+WorkerSlab::Faces() const
 {
   return Seams::Faces::Of(m_Context, m_Ids.Data(), m_Codes.Data(), m_Shape);
 }
 
 SlabGraph
-LoneSlab::Survey(std::vector<uint64_t> basins)
+WorkerSlab::BuildGraph(std::vector<uint64_t> basins)
 {
   RequireTable(basins);
-  // Ranks keep the order of the basins, and so that of equal passes. Then the volume's forest is among the slabs'.
+  // Ranks keep the order of the basins, and so of passes of equal height. The slabs' forests then contain the volume's.
   SlabGraph part{ basins, {}, {} };
   std::sort(part.basins.begin(), part.basins.end());
   part.basins.erase(std::unique(part.basins.begin(), part.basins.end()), part.basins.end());
@@ -131,8 +131,8 @@ LoneSlab::Survey(std::vector<uint64_t> basins)
   m_Operations->LookUp(m_Ids.Data(), m_Ids.Count(), Buffer<uint64_t>(m_Context, basins).Data(), m_Ids.Data());
 
   BasinGraph graph(part.basins.size() - 1, {}, m_Division.job.relief, 4 * m_Shape.Count());
-  m_Operations->Survey(GetTerrain(), 1, m_Shape.nz - 1, graph);
-  m_Operations->EndSurvey(graph);
+  m_Operations->AddToGraph(GetTerrain(), 1, m_Shape.nz - 1, graph);
+  m_Operations->FinishGraph(graph);
   part.measures = std::move(graph.Measures());
   part.forest = graph.Passes();
   for (Pass & pass : part.forest)
@@ -143,7 +143,7 @@ LoneSlab::Survey(std::vector<uint64_t> basins)
 }
 
 void
-LoneSlab::Paint(const std::vector<uint64_t> & table, Pixels labels) const
+WorkerSlab::Paint(const std::vector<uint64_t> & table, Pixels labels) const
 {
   RequireTable(table);
   const Buffer<uint64_t> lookup(m_Context, table);
@@ -170,7 +170,7 @@ SlabJoiner::AddFaces(uint64_t minima, Seams::Faces faces)
   m_Seams.Add(minima, std::move(faces));
   if (++m_Added == m_Division.GetSlabs().Count())
   {
-    Context context({ Backend::Cpu, 1, -1, {}, nullptr });
+    Context context({ Backend::Cpu, /* threads */ 1 });
     m_Minima = m_Seams.Finish(context);
     if (m_Division.job.NeedsGraph())
     {

@@ -17,6 +17,13 @@ AvailableHostMemory(const std::string & root = "");
 uint64_t
 AvailableDeviceMemory();
 
+/** The part of that which one job may plan for. An eighth is left for the driver and for small buffers. */
+inline uint64_t
+UsableDeviceMemory()
+{
+  return AvailableDeviceMemory() / 8 * 7;
+}
+
 /** A size for messages, rounded up, such as "513 MiB". */
 std::string
 DescribeBytes(uint64_t bytes);

@@ -65,7 +65,7 @@ struct PreparedPixels
   const uint8_t * present = nullptr; ///< It is 0 for a missing pixel, and null if none is missing.
   std::vector<std::shared_ptr<const void>> owners = {};
 
-  /** Room that lives as long as these pixels. */
+  /** Room that lives as long as these pixels. Its owner points to it. */
   void *
   Allocate(Context & context, int64_t bytes);
 };
@@ -77,7 +77,7 @@ public:
   /** For the image that is segmented. */
   InputRules(const ImageSource & image, BandChoice bands, const ImageUse & use);
   /** For a further image. Its missing pixels become 0, and it may have several bands only if they are equal. */
-  InputRules(const ImageSource & image, ImageRole role, ElementType labelType);
+  InputRules(const ImageSource & image, ImageRole role, ElementType labelType, Spelling spelling = Spelling::Python);
 
   /** The type and the bands of the values. Scaled or combined bands are real, int8 becomes int16, and 64-bit integers
    * become double or are refused. */
@@ -127,6 +127,7 @@ private:
   ConvertLabels(ConstPixels stored, const uint8_t * present, int64_t count, Pixels labels) const;
 
   std::string              m_Name;
+  Spelling                 m_Spelling = Spelling::Python;
   ElementType              m_StoredType;
   unsigned                 m_StoredBands;
   BandChoice               m_Choice;

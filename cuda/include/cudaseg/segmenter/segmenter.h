@@ -138,6 +138,12 @@ public:
   {
     return m_Streams;
   }
+  /** Whether Run has kept all the labels, so that a slab of them stays valid when the next is asked for. */
+  bool
+  HoldsLabels() const
+  {
+    return m_HoldsWhole;
+  }
   Backend
   LastBackend() const
   {

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: Apache-2.0
-#include "ray_tracing/features/levels.h"
+#include "ray_tracing/features/estimates.h"
 
 #include <algorithm>
 #include <numeric>
@@ -51,7 +51,7 @@ public:
     return Count() >= 10 && Quantile(0.7) < 1.3 * Quantile(0.1) ? Quantile(0.5) : 0;
   }
 
-  /** 0 if there are none. */
+  /** Returns 0 if the sample is empty. */
   double
   Quantile(double share)
   {
@@ -75,7 +75,7 @@ constexpr double MostSpans = 32;
 double
 WhiteOf(double bright)
 {
-  // Resampling overshoots.
+  // Resampling can overshoot white, so each usual range gets some slack.
   for (const double white : { 1, 255, 1023, 4095, 16383, 65535 })
   {
     if (bright <= (white == 1 ? 1.5 : 1.25) * white)
@@ -134,7 +134,7 @@ EstimateDepthNoise(Workspace & workspace, double given, bool areWhole)
   // noise too, but most probes lie flat between them.
   const double step = Max(Min(inverses.EvenStep(), usual / 16), areWhole ? usual * usual : 0);
   const double measured = Max(Sample(workspace, 1).Quantile(0.5) / 1.65, 0.3 * step);
-  const double least = Max(usual / 2000, nearest * (2 * CountsPerDepthNoise / LargestNearness));
+  const double least = Max(usual / 2000, nearest * (2 * CountsPerDepthNoise / LargestInverseDepth));
   const double noise = Max(given > 0 ? given : measured, least);
   return noise > 0 ? noise : 1e-6;
 }
@@ -146,15 +146,15 @@ EstimateLimits(Workspace &        workspace,
                const RayOptions & options,
                RayThresholds &    thresholds)
 {
-  // Padding says nothing of the noise. But if nearly all is flat, the rest is edges.
+  // Flat padding says nothing about the noise. But if nearly all is flat, the rest is edges, and the noise is 0.
   Sample       flux(workspace, 0);
   const double valid = flux.Count();
   flux.DropZeros();
   const double median = flux.Count() * 20 > valid ? flux.Quantile(0.5) : 0;
 
   const RayThresholds & given = options.thresholds;
-  const auto            dullness = static_cast<float>(0.5 - options.sensitivity);
-  const float           scale = portable::Exp(1.4F * dullness);
+  const auto            insensitivity = static_cast<float>(0.5 - options.sensitivity);
+  const float           scale = portable::Exp(1.4F * insensitivity);
   const double          estimate = Max(NoiseFloor * units.span, units.step) + NoiseShare * median;
   const auto noise = static_cast<float>(Clamp(given.noise > 0 ? given.noise * units.counts : estimate, 1., 1e5));
   const auto limit = [&](float factor, double fixed = 0) {
@@ -173,7 +173,7 @@ EstimateLimits(Workspace &        workspace,
   limits.clash = limit(ClashLimit, given.link * (ClashLimit / LinkLimit));
   limits.border = given.edge > 0 ? limits.edge.base : noise + (given.noise > 0 ? noise : 0.1F * limits.span);
   limits.planeScale = scale * scale;
-  limits.keenness = -4 * dullness;
+  limits.scoreBias = -4 * insensitivity;
   limits.noiseScore = NoiseWeight * portable::Log(noise / (0.03F * limits.span));
   thresholds = {
     noise / units.counts, limits.edge.base / units.counts, limits.link.base / units.counts, units.depthNoise
