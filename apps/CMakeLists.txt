@@ -18,14 +18,12 @@ list(FILTER sources EXCLUDE REGEX "^slicer/(launcher\\.cpp|extension/.*)$")
 if(NOT TARGET GDAL::GDAL)
   list(FILTER sources EXCLUDE REGEX "^io/(gdal/.*|tiff/(tiff_(appender|decoder|directories|geometry|ome|programs|reader|stack)|.*tiff_writer))\\.cpp$")
 endif()
-if(NOT CUDASEG_RAY_TRACING)
-  list(FILTER sources EXCLUDE REGEX "^(commands/raytrace.*|outputs/regions)\\.cpp$")
-endif()
 add_library(cudaseg_app OBJECT ${sources})
-target_include_directories(cudaseg_app PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+target_compile_features(cudaseg_app PRIVATE cxx_std_17)
+target_include_directories(cudaseg_app PRIVATE ${CMAKE_CURRENT_SOURCE_DIR} ../cuda/include)
 target_include_directories(cudaseg_app SYSTEM PRIVATE ${ITK_INCLUDE_DIRS})
 target_link_libraries(cudaseg_app
-  PUBLIC cudaseg::itk_headers ${ITK_LIBRARIES} TIFF::TIFF Threads::Threads ${CMAKE_DL_LIBS}
+  PUBLIC ${ITK_LIBRARIES} TIFF::TIFF Threads::Threads ${CMAKE_DL_LIBS}
   PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json)
 
 target_compile_definitions(cudaseg_app PRIVATE CUDASEG_WITH_GDAL=$<TARGET_EXISTS:GDAL::GDAL>)
@@ -41,16 +39,15 @@ target_compile_definitions(cudaseg_app PRIVATE CUDASEG_WITH_RAY_TRACING=$<BOOL:$
 
 # These are slow to optimise, and none of their own code is hot.
 set_source_files_properties(
-  cli/arguments.cpp commands/descriptions.cpp commands/grow_pipeline.cpp commands/nuclei_pipeline.cpp
-  cli/option_types.cpp commands/raytrace_pipeline.cpp commands/watershed_pipeline.cpp outputs/report.cpp
-  slicer/module.cpp slicer/panel.cpp
+  cli/arguments.cpp cli/command.cpp cli/option_text.cpp job/job_options.cpp outputs/report.cpp slicer/module.cpp
+  slicer/panel.cpp
   PROPERTIES COMPILE_OPTIONS $<$<CXX_COMPILER_ID:GNU,Clang,AppleClang>:-O0>)
 if(CUDASEG_PRECOMPILE_HEADERS)
   cudaseg_precompile_standard_headers(cudaseg_app filesystem fstream map set sstream string_view variant)
 endif()
 
 add_executable(cudaseg)
-target_link_libraries(cudaseg PRIVATE cudaseg_app CudaSegmentation)
+target_link_libraries(cudaseg PRIVATE cudaseg_app cudaseg_core)
 set_target_properties(cudaseg PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/bin)
 
 include(GNUInstallDirs)

@@ -7,7 +7,6 @@
 
 #include "cudaseg/runtime/error.h"
 
-#include "itkCudaSegmentationError.h"
 #include "itkObject.h"
 
 #include <cstdio>
@@ -39,7 +38,7 @@ main(int argc, char ** argv)
   try
   {
     CleanUpOnSignals();
-    itk::Object::GlobalWarningDisplayOff(); // What the filters warn of becomes a note.
+    itk::Object::GlobalWarningDisplayOff(); // What its readers warn of becomes a note.
     const std::vector<std::string> arguments(argv + std::min(argc, 1), argv + argc);
     if (!arguments.empty() && arguments.front() == "slicer")
     {
@@ -58,10 +57,6 @@ main(int argc, char ** argv)
   catch (const cudaseg::Error & error)
   {
     return Fail(StatusOf(error.Kind()), error.what());
-  }
-  catch (const itk::CudaSegmentationError & error)
-  {
-    return Fail(StatusOf(error.GetKind()), error.GetDescription());
   }
   catch (const itk::MemoryAllocationError &)
   {

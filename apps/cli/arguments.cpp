@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "cli/arguments.h"
 
-#include "commands/descriptions.h"
+#include "cli/option_text.h"
+#include "commands/commands.h"
 #include "common/error.h"
 
 #include "cudaseg/runtime/version.h"
@@ -19,20 +20,21 @@ AddOption(CLI::App & parser, Option & option)
   const auto parse = [&option](const std::string & text) {
     try
     {
-      option.parse(text);
-      option.isGiven = true;
+      ReadOption(option, text);
     }
     catch (const BadValue & error)
     {
-      throw CLI::ValidationError(option.name, error.what());
+      throw CLI::ValidationError(FlagOf(option), error.what());
     }
   };
-  const std::string   names = option.shortName + (option.shortName.empty() ? "" : ",") + option.name;
-  const std::string   help = option.help + (option.defaultHelp.empty() ? "" : ". Default: " + option.defaultHelp);
-  CLI::Option * const added = option.kind == Option::Kind::Flag
-                                ? parser.add_flag_callback(
-                                    names, [parse] { parse(""); }, help)
-                                : parser.add_option_function<std::string>(names, parse, help)->type_name(option.form);
+  const std::string names = (option.name == "quiet" ? "-q," : "") + FlagOf(option);
+  const std::string help =
+    WithFlags(option.help) + (DefaultHelp(option).empty() ? "" : ". Default: " + DefaultHelp(option));
+  CLI::Option * const added =
+    option.kind == Option::Kind::Flag
+      ? parser.add_flag_callback(
+          names, [parse] { parse(""); }, help)
+      : parser.add_option_function<std::string>(names, parse, help)->type_name(FormOf(option));
   added->required(option.isRequired);
   if (help.empty())
   {
@@ -45,6 +47,7 @@ AddCommand(CLI::App & program, Command & command)
 {
   CLI::App & parser = *program.add_subcommand(command.name, command.summary);
   parser.footer(command.footer);
+  parser.allow_extras(command.options.empty()); // A filter that the build lacks says so, whatever it is given.
   for (Option & option : command.options)
   {
     AddOption(parser, option);
@@ -53,11 +56,11 @@ AddCommand(CLI::App & program, Command & command)
   {
     for (const std::string & other : option.excludes)
     {
-      parser.get_option(option.name)->excludes(parser.get_option(other));
+      parser.get_option(FlagOf(option))->excludes(parser.get_option(Spell(other, Spelling::Command)));
     }
     for (const std::string & other : option.needs)
     {
-      parser.get_option(option.name)->needs(parser.get_option(other));
+      parser.get_option(FlagOf(option))->needs(parser.get_option(Spell(other, Spelling::Command)));
     }
   }
 }
@@ -90,7 +93,7 @@ ParseAndRun(const std::vector<std::string> & arguments)
     throw InputError(std::string(error.what()) + "; see 'cudaseg " +
                      (given.empty() ? "" : given.front()->get_name() + ' ') + "--help'");
   }
-  for (const Command & command : commands)
+  for (Command & command : commands)
   {
     if (program.got_subcommand(command.name))
     {

@@ -1,84 +1,27 @@
 // SPDX-License-Identifier: Apache-2.0
-#include "commands/grow.h"
 
-#include "commands/grow_pipeline.h"
-#include "commands/output_names.h"
+#include "commands/commands.h"
 #include "common/text.h"
+#include "job/output_names.h"
+#include "job/result_writer.h"
 #include "outputs/polygons.h"
+
+#include "cudaseg/region_growing/segmenter.h"
 
 namespace cudaseg::app
 {
 namespace
 {
-
-/** Writes every output of one scale. `coarser` is the next scale, if there is one. */
-void
-WriteScale(Job &                         job,
-           const ResultFiles &           files,
-           const GrownScale &            scale,
-           const GrownScale *            coarser,
-           Preview *                     picture,
-           const std::filesystem::path & pictureName,
-           const PolygonOutput *         polygons)
+struct GrowOptions : JobOptions
 {
-  const Image &  header = job.Inputs().Header();
-  const Shares & shares = job.GetShares();
-  double &       writeSeconds = job.GetReport().writeSeconds;
-  const bool     hasParents = coarser != nullptr && (polygons != nullptr || !files.table.empty());
-  SegmentColumns columns(*scale.table, header, hasParents);
-  job.WriteLabels(files, scale.result, [&](std::size_t first, const Image & slab) {
-    if (hasParents)
-    {
-      columns.AddParents(slab, coarser->result.labels(first, slab.Depth()));
-    }
-    if (picture != nullptr)
-    {
-      picture->AddInput(first, columns.PaintMeans(slab, SampleType::Float32));
-      picture->AddLabels(first, slab);
-    }
-  });
-  if (picture != nullptr)
-  {
-    picture->Write(job.Files().Stage(WithSuffix(pictureName, files.suffix)), shares.encoder, writeSeconds);
-  }
-  job.WriteMeans(
-    files, scale.result, [&](const Image & slab, SampleType type) { return columns.PaintMeans(slab, type); });
-
-  const ScopedTimer timer(writeSeconds);
-  if (!files.table.empty())
-  {
-    columns.WriteCsv(job.Files().Stage(files.table), shares.encoder);
-  }
-  if (polygons != nullptr)
-  {
-    // The graph is gone by now, and was larger than all that is kept of it.
-    const auto writer = polygons->Create(header.geometry, columns, shares.filter / 2);
-    job.Sweep(scale.result, "polygons", [&](std::size_t, const Image & slab) { writer->Append(slab); });
-    writer->Close();
-  }
-}
-
-} // namespace
-
-Parameters
-DescribeGrowing(const GrowOptions & options)
-{
-  const GrowingOptions & growing = options.growing;
-  return { { "scale", growing.scales },
-           { "shape", growing.shape },
-           { "compactness", growing.compactness },
-           { "band_weights", growing.bandWeights },
-           { "shape_features", Printed(growing.shapeFeatures) },
-           { "rule", Printed(growing.rule) },
-           { "min_size", growing.minimumSize },
-           { "segments", !options.segments.empty() },
-           { "zones", !options.zones.empty() } };
-}
+  std::filesystem::path picture;
+  std::filesystem::path polygons;
+};
 
 void
-RunGrow(const CommonOptions & common, GrowOptions options, const GrowOutputs & outputs)
+Run(RegionGrowingSegmenter & segmenter, const GrowOptions & options)
 {
-  std::vector<double> & scales = options.growing.scales;
+  std::vector<double> & scales = segmenter.options.scales;
   std::sort(scales.begin(), scales.end());
   scales.erase(std::unique(scales.begin(), scales.end()), scales.end());
   std::vector<std::string> suffixes(scales.size());
@@ -87,55 +30,94 @@ RunGrow(const CommonOptions & common, GrowOptions options, const GrowOutputs & o
     suffixes[i] = '_' + FormatNumber(scales[i]);
   }
 
-  Job                       job("grow", common, suffixes);
+  Job                       job("grow", segmenter, options, suffixes);
   std::deque<PolygonOutput> polygons;
-  job.CallLabels("Segment", "raise --scale or --min-size");
   for (const std::string & suffix : suffixes)
   {
-    job.Files().DeclareWithSuffix(suffix, [&] {
-      DeclarePicture(WithSuffix(outputs.picture, suffix), "--picture", job.Files());
-      if (!outputs.polygons.empty())
+    job.files.DeclareWithSuffix(suffix, [&] {
+      DeclarePicture(WithSuffix(options.picture, suffix), "--picture", job.files);
+      if (!options.polygons.empty())
       {
-        polygons.emplace_back(WithSuffix(outputs.polygons, suffix), job.Files());
+        polygons.emplace_back(WithSuffix(options.polygons, suffix), job.files);
       }
     });
   }
-  JobInputs & inputs = job.Open(ReadingForGrowing, { options.segments, options.zones });
+  segmenter.settings.measures = !options.picture.empty() || !polygons.empty();
+  job.Open();
+  const Image & header = job.inputs->Header();
   if (!polygons.empty())
   {
-    polygons.front().CheckGeometry(inputs.Header().geometry, job.GetReport().notes);
+    polygons.front().CheckGeometry(header.geometry, job.report.notes);
   }
 
-  Demand                 demand;
+  MemoryRequest          request;
   std::optional<Preview> picture;
-  Image                  means = inputs.Header();
-  means.type = SampleType::Float32;
-  if (!outputs.picture.empty())
+  Image                  colours = header;
+  colours.type = SampleType::Float32;
+  if (!options.picture.empty())
   {
-    demand.fixedBytes = picture.emplace(means, inputs.ShownBands()).MemoryBytes();
+    request.fixedBytes = picture.emplace(colours, job.inputs->ShownBands()).MemoryBytes();
   }
-  const bool paints = picture || !common.mean.empty();
-  demand.resultVoxelBytes =
-    4.0 * static_cast<double>(scales.size() - 1) +
-    (paints ? 2 * static_cast<double>(std::max(means.VoxelBytes(), inputs.Header().VoxelBytes())) : 0);
-  options.growing.measure = paints || !common.table.empty() || !polygons.empty();
-
-  const auto pipeline = GrowPipeline::For(job, options);
-  pipeline->Start(demand);
-  const std::vector<GrownScale> grown = pipeline->Run(options.growing, ComputeStart, ComputeEnd);
-  pipeline->ReleaseInputs();
+  // Each scale keeps its last slab of labels, and one slab of means is encoded while the next is painted.
+  request.resultVoxelBytes = static_cast<double>(
+    sizeof(std::uint32_t) * (scales.size() - 1) +
+    (picture || !options.mean.empty() ? 2 * std::max(colours.VoxelBytes(), header.VoxelBytes()) : 0));
+  job.Start(request);
+  job.Run("growing");
   job.EndFiltering();
-  for (std::size_t i = 0; i < grown.size(); ++i)
-  {
-    WriteScale(job,
-               job.Results()[i],
-               grown[i],
-               i + 1 < grown.size() ? &grown[i + 1] : nullptr,
-               picture ? &*picture : nullptr,
-               outputs.picture,
-               polygons.empty() ? nullptr : &polygons[i]);
-  }
-  job.Finish(pipeline->GetOutcome(), DescribeGrowing(options));
-}
 
+  ResultWriter writer(job, "Segment", "raise --scale or --min-size");
+  for (std::size_t scale = 0; scale < scales.size(); ++scale)
+  {
+    const auto meansOf = [&header, &segments = segmenter.Segments(scale)](std::uint64_t label, double * means) {
+      for (unsigned band = 0; band < header.bands; ++band)
+      {
+        means[band] = segments.Mean(label, band);
+      }
+    };
+    writer.Write(scale, [&](std::size_t first, const Image & slab) {
+      if (picture)
+      {
+        picture->AddInput(first, PaintMeans(slab, colours, meansOf, /* isThreadSafe */ true));
+        picture->AddLabels(first, slab);
+      }
+    });
+    if (picture)
+    {
+      picture->Write(
+        job.files.Stage(WithSuffix(options.picture, suffixes[scale])), job.shares.encoder, job.report.writeSeconds);
+    }
+    writer.WriteMeans(scale, meansOf, /* isThreadSafe */ true);
+    if (!polygons.empty())
+    {
+      // The graph is gone by now, and was larger than all that is kept of it.
+      const ScopedTimer timer(job.report.writeSeconds);
+      const auto file = polygons[scale].Create(header.geometry, segmenter.GetTable(scale), job.shares.filter / 2);
+      writer.Sweep(scale, "polygons", [&](std::size_t, const Image & slab) { file->Append(slab); });
+      file->Close();
+    }
+  }
+  job.Finish();
+}
+} // namespace
+
+Command
+DescribeGrow()
+{
+  const auto segmenter = std::make_shared<RegionGrowingSegmenter>();
+  const auto options = std::make_shared<GrowOptions>();
+  Command    command{ "grow", "Multiresolution region growing, for any number of bands", "Region Growing" };
+  command.footer = "Several scales give nested results, named OUT_A, OUT_B.";
+  command.run = [=](Command &) { Run(*segmenter, *options); };
+  OptionList & list = command.options;
+  AddInputOptions(list, *segmenter, *options);
+  AddOutputOptions(list, *options);
+  AddMeanOption(list, *options);
+  AddFile(list, "picture", ".png", options->picture, "Write a PNG of the segments in their mean colours, with borders");
+  AddShownBandsOption(list, *options, "`picture` and `preview`");
+  AddFile(
+    list, "polygons", ".gpkg,.geojson", options->polygons, "Write the outlines and the table as .gpkg or .geojson")
+    .NotInPanel();
+  return command;
+}
 } // namespace cudaseg::app

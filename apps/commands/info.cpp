@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
-#include "commands/info.h"
-
+#include "commands/commands.h"
+#include "commands/file_info.h"
+#include "job/job_options.h"
 #include "common/parallel.h"
 #include "io/formats.h"
 #include "io/slides/openslide_library.h"
@@ -86,8 +87,8 @@ DescribeFormats(std::ostream & out)
       << '\n';
 }
 
-} // namespace
 
+/** Prints the version, back ends, devices and formats. */
 void
 RunInfo()
 {
@@ -97,6 +98,21 @@ RunInfo()
   DescribeBackends(text);
   DescribeFormats(text);
   std::cout << text.str();
+}
+
+} // namespace
+
+Command
+DescribeInfo()
+{
+  const auto file = std::make_shared<std::filesystem::path>();
+  const auto reading = std::make_shared<ReadOptions>();
+  Command    command{ "info", "Show how a file is understood, or list the back ends, devices and formats" };
+  command.run = [=](Command &) { file->empty() ? RunInfo() : RunFileInfo(*file, *reading); };
+  AddReadOptions(command.options, *reading, /* choosesChannels */ true);
+  std::for_each(command.options.begin(), command.options.end(), [](Option & option) { option.Needs("FILE"); });
+  AddPath(command.options, "FILE", Option::Kind::AnyImage, *file, "The image to describe").Form("FILE|FOLDER|-");
+  return command;
 }
 
 } // namespace cudaseg::app

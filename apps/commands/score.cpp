@@ -1,16 +1,15 @@
 // SPDX-License-Identifier: Apache-2.0
 
-#include "commands/score.h"
-
+#include "commands/commands.h"
 #include "common/console.h"
 #include "common/error.h"
 #include "common/text.h"
-#include "image/conversion.h"
 #include "io/bytes/file_writer.h"
 #include "io/formats.h"
 #include "io/grids/grid_fitting.h"
 #include "io/grids/misfit.h"
 #include "io/read_image.h"
+#include "job/job_options.h"
 #include "outputs/slicer_segments.h"
 #include "scoring/matching.h"
 #include "streaming/input.h"
@@ -27,6 +26,14 @@ namespace cudaseg::app
 namespace
 {
 namespace fs = std::filesystem;
+
+struct ScoreOptions
+{
+  fs::path    truth;
+  fs::path    result;
+  fs::path    report;
+  ReadOptions reading; /**< The channel, time point and spacing that were chosen. */
+};
 
 struct Pairing
 {
@@ -129,11 +136,13 @@ CountOverlaps(const Pairing & pair, ReadOptions reading, const OutputFiles & out
   std::deque<Input> inputs;
   for (const fs::path & path : { pair.truth, pair.result })
   {
-    const auto convert = [path](std::size_t first, const Image & stored) {
-      return std::vector<Piece>{ { first, stored.Depth(), ToLabels(stored, SampleType::UInt64, path), std::nullopt } };
+    ImageReader &    reader = readers.at(inputs.size());
+    const InputRules rules(SourceFor(reader.header, Quote(path)), ImageRole::Markers, ElementType::Of<std::uint64_t>());
+    const auto       convert = [rules, path](std::size_t first, const Image & stored) {
+      RequireOneLayer(rules, stored, path);
+      return std::vector{ ApplyRules(rules, first, stored) };
     };
-    inputs.emplace_back(std::move(readers.at(inputs.size())), SampleType::UInt64, 1, convert, waited)
-      .Configure(16.0 * SlabVoxels, 0);
+    inputs.emplace_back(std::move(reader), Quote(path), rules, convert, waited).Configure(16.0 * SlabVoxels, 0);
   }
   const Geometry & geometry = inputs[0].Header().geometry;
   Overlaps         overlaps;
@@ -168,8 +177,6 @@ PrintRow(std::ostream & out, const std::string & name, const Agreement & agreeme
   out << std::left << std::setw(36) << OneLine(name) << std::fixed << std::setprecision(3) << "  f_munkres "
       << agreement.munkres << "  f1_iou50 " << agreement.f1 << "  pq " << agreement.quality << '\n';
 }
-
-} // namespace
 
 void
 RunScore(const ScoreOptions & options)
@@ -223,6 +230,29 @@ RunScore(const ScoreOptions & options)
     PrintMessage("note", note);
   }
   (outputs.UsesStandardOutput() ? std::cerr : std::cout) << text.str();
+}
+
+} // namespace
+
+Command
+DescribeScore()
+{
+  const auto options = std::make_shared<ScoreOptions>();
+  Command    command{ "score", "Compare found objects with true ones: Munkres F, F1 at IoU 0.5, and PQ" };
+  command.run = [options](Command &) { RunScore(*options); };
+  OptionList & list = command.options;
+  AddPath(list,
+          "TRUTH",
+          Option::Kind::LabelImage,
+          options->truth,
+          "An image of labels, or a folder of them named NAME_labels.*")
+    .Required();
+  AddPath(
+    list, "RESULT", Option::Kind::LabelImage, options->result, "An image of labels, or a folder of them named NAME.*")
+    .Required();
+  AddReadOptions(list, options->reading, /* choosesChannels */ true);
+  AddFile(list, "report", ".json", options->report, "Write JSON with the scores");
+  return command;
 }
 
 } // namespace cudaseg::app

@@ -1,11 +1,13 @@
 // SPDX-License-Identifier: Apache-2.0
-#include "commands/tune.h"
-
-#include "commands/grow_pipeline.h"
+#include "commands/commands.h"
 #include "common/error.h"
 #include "common/text.h"
-#include "outputs/csv.h"
+#include "io/bytes/file_writer.h"
+#include "job/result_writer.h"
 #include "streaming/slabs.h"
+#include "tuning/search.h"
+
+#include "cudaseg/region_growing/segmenter.h"
 
 #include <cmath>
 #include <iostream>
@@ -17,27 +19,39 @@ namespace cudaseg::app
 namespace
 {
 
+struct TuneOptions : JobOptions
+{
+  std::filesystem::path trials;             /**< Where to list them. */
+  std::uint64_t         leastReference = 0; /**< In pixels. */
+  SearchOptions         search;
+};
+
 /** A power of two whose square is near the colour heterogeneity of 100 pixels that differ as neighbours do. */
 double
 GuessScale(Job & job, const std::vector<double> & weights)
 {
-  JobInputs &         inputs = job.Inputs();
-  const Image &       header = inputs.Header();
+  const Image &       header = job.inputs->Header();
+  Context             context({ Backend::Cpu, 1 });
   const std::size_t   width = header.geometry.size[0];
   std::vector<double> row(width * header.bands);
   double              sum = 0;
   double              pairs = 0;
   for (std::size_t layer = 0; layer < header.geometry.LayerCount(); ++layer)
   {
-    const Image mask = inputs.Mask(layer, 1);
-    const Image values = inputs.Values(layer, 1);
-    for (std::size_t first = 0; first < mask.SampleCount(); first += width)
+    const Window    box = BoxOfLayers(header.geometry, layer, 1);
+    const ImagePart values = job.sources.at("").read(context, box);
+    const auto *    mask =
+      job.sources.count("mask") > 0 ? job.sources.at("mask").read(context, box).pixels.As<std::uint8_t>() : nullptr;
+    const auto isInside = [&](std::size_t i) {
+      return (mask == nullptr || mask[i] != 0) && (values.present == nullptr || values.present[i] != 0);
+    };
+    for (std::size_t first = 0; first < header.geometry.LayerVoxels(); first += width)
     {
-      LoadSamples(values, first * header.bands, row.size(), row.data());
-      const std::uint8_t * const inside = mask.Data<std::uint8_t>() + first;
+      values.pixels.Visit(PixelTypes{},
+                          [&](auto * typed) { std::copy_n(typed + first * header.bands, row.size(), row.begin()); });
       for (std::size_t i = header.bands; i < row.size(); ++i)
       {
-        if (const std::size_t x = i / header.bands; inside[x] != 0 && inside[x - 1] != 0)
+        if (const std::size_t x = first + i / header.bands; isInside(x) && isInside(x - 1))
         {
           sum += weights[i % header.bands] * std::abs(row[i] - row[i - header.bands]);
           pairs += 1.0 / header.bands;
@@ -50,30 +64,30 @@ GuessScale(Job & job, const std::vector<double> & weights)
 }
 
 void
-ListTrials(const std::vector<Trial> & trials, const OutputFile & file, std::uint64_t memoryBytes)
+ListTrials(const std::vector<Trial> & trials, const OutputFile & file)
 {
-  CsvTable table{ "trial,rbsb,missed,excess,scale,shape,compactness",
-                  trials.size(),
-                  [&](std::string & text, std::uint64_t row) {
-                    const auto & [options, disparity] = trials[row];
-                    std::vector values{ disparity.Rbsb(),  disparity.missed, disparity.excess,
-                                        options.scales[0], options.shape,    options.compactness };
-                    values.insert(values.end(), options.bandWeights.begin(), options.bandWeights.end());
-                    text += FormatNumber(row + 1) + ',' + JoinNumbers(values, values.size(), ",") + '\n';
-                  } };
+  std::string text = "trial,rbsb,missed,excess,scale,shape,compactness";
   for (std::size_t band = 1; band <= trials.front().options.bandWeights.size(); ++band)
   {
-    table.header += ",weight_" + FormatNumber(band);
+    text += ",weight_" + FormatNumber(band);
   }
-  WriteCsv(table, file, memoryBytes);
+  for (std::size_t row = 0; row < trials.size(); ++row)
+  {
+    const auto & [options, disparity] = trials[row];
+    std::vector values{ disparity.Rbsb(),  disparity.missed, disparity.excess,
+                        options.scales[0], options.shape,    options.compactness };
+    values.insert(values.end(), options.bandWeights.begin(), options.bandWeights.end());
+    text += '\n' + FormatNumber(row + 1) + ',' + JoinNumbers(values, values.size(), ",");
+  }
+  WriteFile(file, { text, "\n" });
 }
 
 DisparityMeter
-Compare(Job & job, const Segmentation & result, const SlabSource & references)
+Compare(Job & job, Input & references)
 {
-  DisparityMeter meter(result.count);
-  ForEachSlab(job.Inputs().Header().geometry, job.GetShares().outputLayers, [&](std::size_t first, std::size_t count) {
-    meter.Add(result.labels(first, count), references(first, count));
+  DisparityMeter meter(job.segmenter.Count().count);
+  ForEachSlab(job.inputs->Header().geometry, job.shares.outputLayers, [&](std::size_t first, std::size_t count) {
+    meter.Add(FetchLabels(job, 0, first, count), references.Get(first, count));
   });
   return meter;
 }
@@ -83,7 +97,7 @@ RequireReferences(const std::vector<std::uint64_t> & areas, const TuneOptions & 
 {
   if (areas.empty())
   {
-    throw InputError("the reference " + Quote(tune.reference) +
+    throw InputError("the reference " + Quote(tune.images.at("REFERENCE")) +
                      (tune.leastReference > 1
                         ? " has no segment of " + FormatNumber(tune.leastReference) + " pixels; lower --min-reference"
                         : " is 0 wherever the image is segmented; give each of its segments a number"));
@@ -134,41 +148,41 @@ AsArguments(const GrowingOptions & options)
   return text.str();
 }
 
-} // namespace
-
+/** Without a scale to start from, it takes one from the image. */
 void
-RunTune(const CommonOptions & common, GrowOptions options, const TuneOptions & tune)
+Run(RegionGrowingSegmenter & segmenter, const TuneOptions & tune)
 {
-  GrowingOptions & start = options.growing;
-  if (start.scales.size() > 1 || (!start.scales.empty() && start.scales[0] == 0))
+  GrowingOptions & options = segmenter.options;
+  if (options.scales.size() > 1 || (!options.scales.empty() && options.scales[0] == 0))
   {
     throw InputError("the search starts from one scale above 0; give --scale one, or leave it out");
   }
-  const std::vector paths{ common.input, common.mask, options.segments, options.zones, tune.reference };
-  if (std::count(paths.begin(), paths.end(), StandardStream) > 0)
+  if (tune.input == StandardStream || std::any_of(tune.images.begin(), tune.images.end(), [](const auto & image) {
+        return image.second == StandardStream;
+      }))
   {
     throw InputError("the search reads its images more than once, so none can come from standard input; name a file");
   }
-  Job job("tune", common, {});
+  Job job("tune", segmenter, tune, {});
   if (!tune.trials.empty())
   {
-    job.Files().DeclareText(tune.trials, "--table", CsvText);
+    job.files.DeclareText(tune.trials, "--table", CsvText);
   }
-  JobInputs &      inputs = job.Open(ReadingForGrowing, { options.segments, options.zones, tune.reference });
-  const SlabSource references = inputs.OpenLabels(tune.reference, "the reference", SampleType::UInt32);
-  const bool       guessesScale = start.scales.empty();
-  start.scales.resize(1, 1);
-  if (start.bandWeights.empty())
+  job.Open();
+  const std::filesystem::path & reference = tune.images.at("REFERENCE");
+  Input &                       references = job.inputs->OpenOther(reference, "the reference", ImageRole::Segments, {});
+  const bool                    guessesScale = options.scales.empty();
+  options.scales.resize(1, 1);
+  if (options.bandWeights.empty())
   {
-    start.bandWeights.assign(inputs.Header().bands, 1);
+    options.bandWeights.assign(job.inputs->Header().bands, 1);
   }
-  const auto pipeline = GrowPipeline::For(job, options);
-  Demand     demand;
-  demand.resultVoxelBytes = sizeof(std::uint32_t);
-  pipeline->Start(demand);
+  MemoryRequest request;
+  request.resultVoxelBytes = sizeof(std::uint32_t);
+  job.Start(request);
   if (guessesScale)
   {
-    start.scales = { GuessScale(job, start.bandWeights) };
+    options.scales = { GuessScale(job, options.bandWeights) };
   }
 
   std::vector<std::uint64_t> areas;
@@ -179,8 +193,10 @@ RunTune(const CommonOptions & common, GrowOptions options, const TuneOptions & t
     ++started;
     try
     {
-      const Segmentation result = pipeline->Run(candidate, (started - 1) / total, started / total).front().result;
-      DisparityMeter     meter = Compare(job, result, references);
+      options = candidate;
+      segmenter.Forget();
+      job.Run("growing", (started - 1) / total, started / total);
+      DisparityMeter meter = Compare(job, references);
       areas = meter.KeepReferences(tune.leastReference);
       RequireReferences(areas, tune);
       return meter.Result();
@@ -195,30 +211,62 @@ RunTune(const CommonOptions & common, GrowOptions options, const TuneOptions & t
       return Disparity{ std::numeric_limits<double>::infinity(), 0 };
     }
   };
-  const auto trials = SearchParameters(start, tune.search, evaluate);
+  const auto trials = SearchParameters(GrowingOptions(options), tune.search, evaluate);
 
   if (refused > 0)
   {
-    job.GetReport().notes.push_back("trials that did not fit --memory have no score: " + FormatNumber(refused));
+    job.report.notes.push_back("trials that did not fit --memory have no score: " + FormatNumber(refused));
   }
-  NoteOddReferences(areas, tune.reference, job.GetReport().notes);
+  NoteOddReferences(areas, reference, job.report.notes);
   if (!tune.trials.empty())
   {
-    ListTrials(trials, job.Files().Stage(tune.trials), job.GetShares().encoder);
+    ListTrials(trials, job.files.Stage(tune.trials));
   }
   const Trial & best = BestOf(trials);
-  options.growing = best.options;
-  job.GetReport().findings = { { "rbsb", best.disparity.Rbsb() },
-                               { "missed", best.disparity.missed },
-                               { "excess", best.disparity.excess },
-                               { "references", std::uint64_t{ areas.size() } },
-                               { "trials", std::uint64_t{ trials.size() } } };
-  job.GetReport().notes.push_back("the best of " + FormatNumber(trials.size()) + " trials has an RBSB of " +
-                                  FormatRounded(best.disparity.Rbsb()) + " against " + FormatNumber(areas.size()) +
-                                  " references");
-  pipeline->ReleaseInputs();
-  job.Finish(pipeline->GetOutcome(), DescribeGrowing(options));
-  (job.Files().UsesStandardOutput() ? std::cerr : std::cout) << AsArguments(best.options) << '\n';
+  options = best.options;
+  job.report.findings = { { "rbsb", best.disparity.Rbsb() },
+                          { "missed", best.disparity.missed },
+                          { "excess", best.disparity.excess },
+                          { "references", std::uint64_t{ areas.size() } },
+                          { "trials", std::uint64_t{ trials.size() } } };
+  job.report.notes.push_back("the best of " + FormatNumber(trials.size()) + " trials has an RBSB of " +
+                             FormatRounded(best.disparity.Rbsb()) + " against " + FormatNumber(areas.size()) +
+                             " references");
+  job.Finish();
+  (job.files.UsesStandardOutput() ? std::cerr : std::cout) << AsArguments(best.options) << '\n';
+}
+
+} // namespace
+
+Command
+DescribeTune()
+{
+  const auto segmenter = std::make_shared<RegionGrowingSegmenter>();
+  const auto tune = std::make_shared<TuneOptions>();
+  Command    command{ "tune", "Search for the options of grow that best match reference segments" };
+  command.footer = "A --shape or --compactness that is given is held, and one that is not is searched.";
+  command.run = [=](Command & parsed) {
+    tune->search.holdsShape = parsed.options.Find("shape")->isGiven;
+    tune->search.holdsCompactness = parsed.options.Find("compactness")->isGiven;
+    Run(*segmenter, *tune);
+  };
+  OptionList & list = command.options;
+  AddInputOptions(list, *segmenter, *tune);
+  Option & scale = list.Find("scale")->Default("from the image").Form("NUMBER");
+  scale.help = "Where the search starts";
+  scale.isRequired = false;
+  AddPath(list,
+          "REFERENCE",
+          Option::Kind::LabelImage,
+          tune->images["REFERENCE"],
+          "An image with a number for each reference segment, and 0 elsewhere")
+    .Required();
+  list.Add("vary_weights", tune->search.variesWeights, "Search the band weights too, from 0 to twice their values");
+  list.Add("min_reference", tune->leastReference, "Leave out reference segments of fewer pixels");
+  list.Add("trials", tune->search.trials, "How many segmentations to try").Range(1);
+  list.Add("seed", tune->search.seed, "The seed of the search");
+  AddPath(list, "table", Option::Kind::Table, tune->trials, "Write CSV with a row for each trial").Output();
+  return command;
 }
 
 } // namespace cudaseg::app

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "image/geometry.h"
 
-#include "cudaseg/watershed/defaults.h"
+#include "cudaseg/watershed/segmenter.h"
 
 #include "common/text.h"
 
@@ -38,28 +38,6 @@ Vector3
 Scaled(const Vector3 & vector, double factor)
 {
   return { vector[0] * factor, vector[1] * factor, vector[2] * factor };
-}
-
-Vector3
-Geometry::Position(const Vector3 & index) const
-{
-  Vector3 position = origin;
-  for (unsigned axis = 0; axis < 3; ++axis)
-  {
-    for (unsigned c = 0; c < 3; ++c)
-    {
-      position[c] += axes[axis][c] * spacing[axis] * index[axis];
-    }
-  }
-  return position;
-}
-
-double
-Geometry::VoxelVolume() const
-{
-  const auto & [a, b, c] = axes;
-  const Vector3 normal = Cross(a, b);
-  return spacing[0] * spacing[1] * (dimension == 2 ? Length(normal) : spacing[2] * std::abs(Dot(normal, c)));
 }
 
 double

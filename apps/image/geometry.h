@@ -3,7 +3,7 @@
 
 #include "image/length_unit.h"
 
-#include "cudaseg/runtime/shape.h"
+#include "cudaseg/segmenter/image_source.h"
 
 #include <array>
 #include <cstddef>
@@ -14,7 +14,6 @@
 namespace cudaseg::app
 {
 
-using Vector3 = std::array<double, 3>;
 
 double
 Dot(const Vector3 & a, const Vector3 & b);
@@ -47,14 +46,10 @@ struct GeoReference
   double                               epoch = 0; /**< The year of coordinates in a dynamic CRS, or 0. */
 };
 
-/** A voxel grid in ITK's convention: LPS axes, positions of voxel centres. A 2D image is one slice. */
-struct Geometry
+/** A voxel grid with LPS axes, as in ITK. A 2D image is one slice, and its dimension is the one that its file had. */
+struct Geometry : Placement
 {
-  unsigned                   dimension = 2; /**< 2 or 3, as the file had it. */
   std::array<std::size_t, 3> size{ 1, 1, 1 };
-  Vector3                    spacing{ 1, 1, 1 };
-  Vector3                    origin{ 0, 0, 0 };
-  std::array<Vector3, 3>     axes{ { { 1, 0, 0 }, { 0, 1, 0 }, { 0, 0, 1 } } }; /**< Direction of each index. */
 
   bool isPlaced = false; /**< The file gives a position; PNG, for one, cannot. */
   /** If false, the file gives no distance between slices, and OpenImage takes the pixel's. */
@@ -91,13 +86,6 @@ struct Geometry
   {
     return VoxelCount() / LayerCount();
   }
-
-  Vector3
-  Position(const Vector3 & index) const;
-
-  /** The volume of a voxel, or the area of a pixel in 2D. */
-  double
-  VoxelVolume() const;
 
   Shape
   GetShape() const

@@ -81,60 +81,15 @@ SizeOf(SampleType type);
 std::string
 NameOf(SampleType type);
 
-/** How the stored numbers of a band become measurements. */
-struct ValueScale
-{
-  double factor = 1;
-  double offset = 0;
-
-  bool
-  operator==(const ValueScale & other) const
-  {
-    return factor == other.factor && offset == other.offset;
-  }
-};
-
 /** An image whose sample type is known only at run time. Bands are interleaved. Copies share their samples.
  *
  * A header is an Image without samples. A slab is some of a header's layers: it has no place in space, and its layers
  * always lie along its last axis, even if they are rows. */
-struct Image
+struct Image : BandLayout
 {
   Geometry              geometry;
   SampleType            type = SampleType::UInt8;
-  unsigned              bands = 1;
-  bool                  isRgb = false;    /**< The first three bands are red, green and blue. */
-  bool                  hasAlpha = false; /**< The last band is opacity. */
-  std::optional<double> noData;
   std::shared_ptr<void> samples;
-
-  /** Takes the place of `noData` if the bands differ in it. */
-  std::vector<std::optional<double>> bandNoData;
-
-  /** Whether no-data in one band makes a voxel missing, or only no-data in all. If unset, a value from 0 to 255
-   * needs all, because a valid colour may hold it in one band, and any other value needs one. */
-  std::optional<bool> isNoDataInAnyBand;
-
-  /** Empty, one for all bands, or one for each. They are not yet applied, so no-data values are stored numbers. */
-  std::vector<ValueScale> scales;
-
-  std::optional<double>
-  NoDataOf(unsigned band) const
-  {
-    return band < bandNoData.size() ? bandNoData[band] : noData;
-  }
-
-  bool
-  HasNoData() const
-  {
-    return noData || !bandNoData.empty();
-  }
-
-  ValueScale
-  ScaleOf(unsigned band) const
-  {
-    return scales.empty() ? ValueScale{} : scales[band < scales.size() ? band : 0];
-  }
 
   /** Makes uninitialised room for the samples. Throws std::bad_alloc, also if their size overflows. */
   void
@@ -166,12 +121,6 @@ struct Image
   Data() const
   {
     return static_cast<T *>(samples.get());
-  }
-
-  unsigned
-  ValueBands() const
-  {
-    return hasAlpha ? bands - 1 : bands;
   }
 
   std::size_t

@@ -6,6 +6,7 @@
 #include "cudaseg/runtime/scratch_file.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace cudaseg::app
 {
@@ -30,14 +31,18 @@ ImageReader::Spool(const std::filesystem::path & scratch)
   const std::size_t layerBytes = header.geometry.LayerVoxels() * header.VoxelBytes();
   read = [file, layerBytes, header = header, source = std::move(read), kept = std::size_t{}](
            std::size_t first, std::size_t count) mutable {
-    Image slab = first < kept ? header.MakeSlab(count) : source(first, count);
-    if (first < kept)
+    if (const std::size_t end = first + count; end > kept)
     {
-      file->Read(first * layerBytes, slab.samples.get(), slab.ByteCount());
-      return slab;
+      const std::size_t from = std::exchange(kept, end);
+      Image             fresh = source(from, end - from);
+      file->Write(from * layerBytes, fresh.samples.get(), fresh.ByteCount());
+      if (from == first)
+      {
+        return fresh;
+      }
     }
-    file->Write(first * layerBytes, slab.samples.get(), slab.ByteCount());
-    kept = first + count;
+    Image slab = header.MakeSlab(count);
+    file->Read(first * layerBytes, slab.samples.get(), slab.ByteCount());
     return slab;
   };
   isPipe = false;

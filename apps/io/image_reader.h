@@ -59,7 +59,7 @@ struct ImageReader
   void
   Transform(const std::function<Image(Image)> & change);
 
-  /** Lets a pipe start again, by keeping its slabs in a scratch file. Slabs must be cut alike each time. */
+  /** Lets a pipe start again, by keeping its slabs in a scratch file. */
   void
   Spool(const std::filesystem::path & scratch);
 };

@@ -3,88 +3,12 @@
 
 #include "common/error.h"
 #include "common/text.h"
+#include "image/rules.h"
+#include "streaming/slabs.h"
 
 namespace cudaseg::app
 {
-namespace
-{
 namespace fs = std::filesystem;
-
-/** "2 channels (1 DAPI, 2 GFP)" */
-std::string
-ListChannels(const std::vector<std::string> & names)
-{
-  constexpr std::size_t MostListed = 16;
-  std::string           list;
-  for (std::size_t band = 0; band < std::min(names.size(), MostListed); ++band)
-  {
-    if (!names[band].empty())
-    {
-      list.append(list.empty() ? " (" : ", ").append(FormatNumber(band + 1)).append(" ").append(names[band]);
-    }
-  }
-  if (!list.empty())
-  {
-    list += names.size() > MostListed ? ", ...)" : ")";
-  }
-  return FormatNumber(names.size()) + (names.size() == 1 ? " channel" : " channels") + list;
-}
-
-/** From 0. A number that is too large to count a band may still be a name, such as a wavelength. */
-unsigned
-FindChannel(const std::string & wanted, const ImageReader & reader, const fs::path & path)
-{
-  const std::vector<std::string> names = ChannelNames(reader);
-  const unsigned                 number = ParseNumber<unsigned>(wanted).value_or(0);
-  if (number >= 1 && number <= names.size())
-  {
-    return number - 1;
-  }
-  const auto matches = [lower = ToLower(wanted)](const std::string & name) { return ToLower(name) == lower; };
-  const auto count = std::count_if(names.begin(), names.end(), matches);
-  if (count == 1)
-  {
-    return static_cast<unsigned>(std::find_if(names.begin(), names.end(), matches) - names.begin());
-  }
-  const bool isAlpha = reader.header.hasAlpha && reader.storesAlpha && number == reader.header.bands;
-  throw InputError("--channel names '" + wanted + "', but " + Quote(path) + " has " + ListChannels(names) +
-                   (count > 1 ? "; several have that name, so give the number"
-                    : isAlpha ? " and alpha; if that band holds measurements, add --no-alpha"
-                              : "; give a number from 1, or a name that 'cudaseg info' lists for the file"));
-}
-
-Image
-KeepBands(const Image & slab, const std::vector<unsigned> & bands)
-{
-  Image kept = slab;
-  kept.bands = static_cast<unsigned>(bands.size());
-  kept.isRgb = slab.isRgb && kept.ValueBands() >= 3 && bands[0] == 0 && bands[1] == 1 && bands[2] == 2;
-  kept.bandNoData.clear();
-  kept.scales.clear();
-  for (unsigned band = 0; band < kept.ValueBands(); ++band)
-  {
-    if (!slab.bandNoData.empty())
-    {
-      kept.bandNoData.push_back(slab.NoDataOf(bands[band]));
-    }
-    if (!slab.scales.empty())
-    {
-      kept.scales.push_back(slab.ScaleOf(bands[band]));
-    }
-  }
-  kept.Allocate();
-  VisitType(slab.type, [&](auto zero) {
-    const auto * in = slab.Data<decltype(zero)>();
-    auto *       out = kept.Data<decltype(zero)>();
-    for (std::size_t i = 0, count = slab.geometry.VoxelCount(); i < count; ++i, in += slab.bands)
-    {
-      out = std::transform(bands.begin(), bands.end(), out, [in](unsigned band) { return in[band]; });
-    }
-  });
-  return kept;
-}
-
-} // namespace
 
 void
 RequireOneTimePoint(const ImageReader & reader, const ReadOptions & options, const fs::path & path)
@@ -143,42 +67,63 @@ ChooseChannels(ImageReader & reader, const ReadOptions & options, const fs::path
   {
     return;
   }
-  const std::vector<std::string> names = ChannelNames(reader);
-  std::vector<unsigned>          bands;
-  std::vector<std::string>       keptNames;
-  for (const std::string & wanted : options.channels)
-  {
-    const unsigned band = FindChannel(wanted, reader, path);
-    if (std::count(bands.begin(), bands.end(), band) > 0)
+  ImageSource source = SourceFor(reader.header, Quote(path));
+  source.bandNames = ChannelNames(reader);
+  InputOptions wanted;
+  wanted.channels = options.channels;
+  const BandChoice choice = ChooseBands(source, wanted, {}, Spelling::Command, {});
+  reader.bandNames.clear();
+  std::transform(choice.stored.begin(),
+                 choice.stored.begin() + choice.ValueBands(),
+                 std::back_inserter(reader.bandNames),
+                 [&](unsigned band) { return source.bandNames[band]; });
+  reader.Transform([choice](const Image & slab) {
+    Image kept = slab;
+    static_cast<BandLayout &>(kept) = choice;
+    kept.Allocate();
+    const std::size_t bytes = SizeOf(slab.type);
+    for (std::size_t i = 0; i < kept.SampleCount(); ++i)
     {
-      throw InputError("--channel names channel " + FormatNumber(band + 1) + " twice; name each once");
+      std::copy_n(slab.Data<char>() + (i / kept.bands * slab.bands + choice.stored[i % kept.bands]) * bytes,
+                  bytes,
+                  kept.Data<char>() + i * bytes);
     }
-    bands.push_back(band);
-    keptNames.push_back(names[band]);
-  }
-  if (reader.header.hasAlpha)
-  {
-    bands.push_back(reader.header.bands - 1);
-  }
-  reader.bandNames = keptNames;
-  reader.Transform([bands](const Image & slab) { return KeepBands(slab, bands); });
+    return kept;
+  });
 }
 
 std::vector<std::string>
 ChannelNames(const ImageReader & reader)
 {
-  constexpr std::array     Colours{ "red", "green", "blue" };
   std::vector<std::string> names = reader.bandNames;
-  names.resize(reader.header.ValueBands());
-  for (std::size_t band = 0; band < names.size(); ++band)
-  {
-    names[band] = OneLine(names[band]);
-    if (names[band].empty() && reader.header.isRgb && band < Colours.size())
+  std::transform(names.begin(), names.end(), names.begin(), OneLine);
+  return cudaseg::ChannelNames(reader.header, names);
+}
+
+ImageSource
+SourceOfStart(ImageReader & reader, const fs::path & path, const fs::path & scratch)
+{
+  ImageSource source = SourceFor(reader.header, Quote(path));
+  source.bandNames = reader.bandNames;
+  std::transform(source.bandNames.begin(), source.bandNames.end(), source.bandNames.begin(), OneLine);
+  source.canReadAtWill = true;
+  source.read = [&reader, scratch](Context &, const Window & box) {
+    if (reader.isPipe)
     {
-      names[band] = Colours[band];
+      reader.Spool(scratch);
     }
-  }
-  return names;
+    const Geometry & geometry = reader.header.geometry;
+    const auto [first, wanted] = LayersOfBox(box);
+    const std::size_t count =
+      std::min((wanted + reader.granule - 1) / reader.granule * reader.granule, geometry.LayerCount() - first);
+    const Image slab = reader.read(first, count);
+    return ImagePart{ { slab.samples.get(), ElementTypeOf(slab.type) },
+                      BoxOfLayers(geometry, first, count),
+                      HostPlace,
+                      nullptr,
+                      slab.samples };
+  };
+  return source;
 }
 
 } // namespace cudaseg::app

@@ -25,4 +25,9 @@ ChooseChannels(ImageReader & reader, const ReadOptions & options, const std::fil
 std::vector<std::string>
 ChannelNames(const ImageReader & reader);
 
+/** The image as a source that reads on from its start, which is enough to choose its bands. A pipe is kept in
+ * `scratch` if it is read. */
+ImageSource
+SourceOfStart(ImageReader & reader, const std::filesystem::path & path, const std::filesystem::path & scratch);
+
 } // namespace cudaseg::app

@@ -2,13 +2,16 @@
 
 #include "outputs/csv.h"
 
+#include "common/text.h"
 #include "outputs/rows.h"
 
-#include <algorithm>
+#include <cmath>
 
 namespace cudaseg::app
 {
-
+namespace
+{
+/** The text as one field, in quotes. */
 std::string
 CsvField(std::string_view text)
 {
@@ -19,16 +22,60 @@ CsvField(std::string_view text)
   }
   return field + '"';
 }
+} // namespace
 
 void
-WriteCsv(const CsvTable & table, const OutputFile & file, std::uint64_t memoryBytes)
+AppendCell(std::string & text, const Table & table, std::size_t column, Table::Cell cell)
 {
-  constexpr std::uint64_t FieldBytes = 25;
-  const std::uint64_t     columns = 1 + std::count(table.header.begin(), table.header.end(), ',');
-  FileWriter              writer(file);
-  writer.Write(table.header + '\n');
-  WriteRows({ table.rows, columns * FieldBytes, table.print, table.prepare }, writer, memoryBytes);
-  writer.Close();
+  if (table.columns[column].type != Table::Column::Type::Real)
+  {
+    AppendNumber(text, cell.whole);
+  }
+  else if (table.isSinglePrecision)
+  {
+    constexpr double     Large = 1e5; // From here on, six digits would bring an exponent.
+    const bool           isLarge = std::abs(cell.real) >= Large;
+    std::array<char, 32> digits;
+    const double         value = (isLarge ? std::round(cell.real * 100) / 100 : cell.real) + 0.0;
+    text.append(
+      digits.data(),
+      std::to_chars(digits.data(), digits.data() + digits.size(), value, std::chars_format::general, isLarge ? 12 : 6)
+        .ptr);
+  }
+  else if (!std::isnan(cell.real))
+  {
+    AppendNumber(text, cell.real);
+  }
 }
 
+void
+WriteCsv(const Table & table, const OutputFile & file, std::uint64_t memoryBytes, const GivenLabels & given)
+{
+  std::vector<std::size_t> columns;
+  std::string              header;
+  for (std::size_t column = 0; column < table.columns.size(); ++column)
+  {
+    if (table.columns[column].width == 1)
+    {
+      columns.push_back(column);
+      header += (header.empty() ? "" : ",") + table.columns[column].name;
+    }
+  }
+  FileWriter writer(file);
+  writer.Write(header + (given.empty() ? "\n" : ",name\n"));
+  WriteRows(table, writer, memoryBytes, [&](std::string & text, const Table::Batch & batch, std::size_t row) {
+    for (const std::size_t column : columns)
+    {
+      AppendCell(text, table, column, batch[column][row]);
+      text += ',';
+    }
+    if (!given.empty())
+    {
+      const auto own = given.find(batch.front()[row].whole);
+      text += (own != given.end() ? CsvField(own->second.name) : "") + ',';
+    }
+    text.back() = '\n';
+  });
+  writer.Close();
+}
 } // namespace cudaseg::app

@@ -2,25 +2,17 @@
 #pragma once
 
 #include "common/output_files.h"
+#include "outputs/legend.h"
+
+#include "cudaseg/segmenter/table.h"
 
 namespace cudaseg::app
 {
-
-/** A header, and Rows. */
-struct CsvTable
-{
-  std::string   header; /**< Without the end of its line. */
-  std::uint64_t rows = 0;
-
-  std::function<void(std::string & text, std::uint64_t row)>    print; /**< With the end of its line. */
-  std::function<void(std::uint64_t first, std::uint64_t count)> prepare = {};
-};
-
-/** The text as one field, in quotes. */
-std::string
-CsvField(std::string_view text);
-
+/** Appends a cell of a column that has one in each row. A real number that is NaN leaves nothing. */
 void
-WriteCsv(const CsvTable & table, const OutputFile & file, std::uint64_t memoryBytes);
+AppendCell(std::string & text, const Table & table, std::size_t column, Table::Cell cell);
 
+/** Writes all columns but outlines. If any labels were `given`, a last column has their names. */
+void
+WriteCsv(const Table & table, const OutputFile & file, std::uint64_t memoryBytes, const GivenLabels & given = {});
 } // namespace cudaseg::app

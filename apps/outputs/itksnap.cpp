@@ -72,7 +72,7 @@ WriteSnapLabels(const Legend & legend, const OutputFile & file)
                "0 0 0 0 0 0 0 \"Clear Label\"\n");
   for (std::uint64_t rank = 0; rank < legend.labels.count; ++rank)
   {
-    const std::uint64_t label = legend.labels[rank];
+    const std::uint64_t label = legend.labels.LabelIn(rank);
     // The file has no escapes, and a name ends at the next double quote.
     std::string name = OneLine(legend.NameOf(label));
     std::replace(name.begin(), name.end(), '"', '\'');
@@ -111,7 +111,7 @@ SnapWorkspace::Write(const Legend & legend, const OutputFile & file) const
                Entry("NumberOfElements", FormatNumber(legend.labels.count)));
   for (std::uint64_t rank = 0; rank < legend.labels.count; ++rank)
   {
-    const std::uint64_t label = legend.labels[rank];
+    const std::uint64_t label = legend.labels.LabelIn(rank);
     if (!IsXmlText(legend.NameOf(label)))
     {
       throw InputError("an ITK-SNAP workspace cannot hold the name of marker " + FormatNumber(label) +

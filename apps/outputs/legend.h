@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
-#include "outputs/label_set.h"
+#include "cudaseg/runtime/label_count.h"
 
 #include <array>
 #include <map>
@@ -30,7 +30,7 @@ using GivenLabels = std::map<std::uint64_t, GivenLabel>;
 struct Legend
 {
   std::string         noun; /**< What a label is, such as "Basin". */
-  LabelSet            labels;
+  LabelCount          labels;
   const GivenLabels & given;
 
   std::string

@@ -68,14 +68,14 @@ PolygonOutput::CheckGeometry(const Geometry & geometry, Notes & notes) const
 }
 
 std::unique_ptr<ImageWriter>
-PolygonOutput::Create([[maybe_unused]] const Geometry &       geometry,
-                      [[maybe_unused]] const SegmentColumns & columns,
-                      [[maybe_unused]] std::uint64_t          memoryBytes) const
+PolygonOutput::Create([[maybe_unused]] const Geometry & geometry,
+                      [[maybe_unused]] const Table &    table,
+                      [[maybe_unused]] std::uint64_t    memoryBytes) const
 {
 #if CUDASEG_WITH_GDAL
   OutputFile file = m_Files.Stage(m_Path, true);
   file.isGzipped = HasExtension(m_Path, ".gz");
-  return CreateVectorFile(file, m_IsGeoJson, geometry, columns, memoryBytes);
+  return CreateVectorFile(file, m_IsGeoJson, geometry, table, memoryBytes);
 #else
   throw std::logic_error("polygons need GDAL");
 #endif

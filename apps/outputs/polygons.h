@@ -3,7 +3,9 @@
 
 #include "common/notes.h"
 #include "io/image_writer.h"
-#include "outputs/segments.h"
+#include "common/output_files.h"
+
+#include "cudaseg/segmenter/table.h"
 
 namespace cudaseg::app
 {
@@ -21,7 +23,7 @@ public:
 
   /** It takes slabs of uint32 labels. It refuses outlines that need more than `memoryBytes`. */
   std::unique_ptr<ImageWriter>
-  Create(const Geometry & geometry, const SegmentColumns & columns, std::uint64_t memoryBytes) const;
+  Create(const Geometry & geometry, const Table & table, std::uint64_t memoryBytes) const;
 
 private:
   std::filesystem::path m_Path;

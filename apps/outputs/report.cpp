@@ -14,10 +14,30 @@
 namespace cudaseg::app
 {
 
+namespace
+{
+using Json = nlohmann::ordered_json;
+
+void
+Put(const Parameters & values, Json & object)
+{
+  for (const auto & [name, value] : values)
+  {
+    std::visit(
+      [&entry = object[name]](const auto & held) {
+        if constexpr (!std::is_same_v<decltype(held), const std::monostate &>)
+        {
+          entry = held;
+        }
+      },
+      value);
+  }
+}
+} // namespace
+
 void
 WriteReport(const Report & report, const OutputFile & file)
 {
-  using Json = nlohmann::ordered_json;
   const Geometry & geometry = report.geometry;
   Json             json;
   json["command"] = report.command;
@@ -29,10 +49,7 @@ WriteReport(const Report & report, const OutputFile & file)
     json["spacing"].push_back(geometry.spacing[axis]);
   }
   json["pixel_type"] = report.pixelType;
-  for (const auto & parameter : report.parameters)
-  {
-    std::visit([&](const auto & value) { json["parameters"][parameter.first] = value; }, parameter.second);
-  }
+  Put(report.parameters, json["parameters"]);
   json["backend"] = report.backend;
   json["backend_note"] = report.backendNote;
   json["threads"] = ThreadCount();
@@ -49,10 +66,7 @@ WriteReport(const Report & report, const OutputFile & file)
   {
     json["results"].push_back({ { "output", output.string() }, { "labels", labels } });
   }
-  for (const auto & finding : report.findings)
-  {
-    std::visit([&](const auto & value) { json[finding.first] = value; }, finding.second);
-  }
+  Put(report.findings, json);
   json["seconds"]["read"] = report.readSeconds;
   json["seconds"]["compute"] = report.computeSeconds;
   json["seconds"]["write"] = report.writeSeconds;

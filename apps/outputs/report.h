@@ -5,15 +5,10 @@
 #include "common/output_files.h"
 #include "image/geometry.h"
 
-#include <cstdint>
-#include <variant>
+#include "cudaseg/segmenter/option_list.h"
 
 namespace cudaseg::app
 {
-
-/** A command's settings as they were applied, defaults included. */
-using Parameters =
-  std::vector<std::pair<std::string, std::variant<bool, double, std::uint64_t, std::string, std::vector<double>>>>;
 
 /** What --report records about a run. */
 struct Report

@@ -11,26 +11,29 @@ namespace cudaseg::app
 {
 
 void
-WriteRows(const Rows & rows, FileWriter & writer, std::uint64_t memoryBytes)
+WriteRows(const Table & table, FileWriter & writer, std::uint64_t memoryBytes, const RowPrinter & print)
 {
-  constexpr std::uint64_t  BlockBytes = 200 << 10;
-  const std::uint64_t      blockRows = 1 + BlockBytes / rows.bytes;
-  std::vector<std::string> blocks(
-    std::clamp<std::uint64_t>(memoryBytes / (blockRows * rows.bytes), 1, std::uint64_t{ 16 } * ThreadCount()));
-  for (std::uint64_t first = 0; first < rows.count; first += blocks.size() * blockRows)
+  constexpr std::uint64_t BlockBytes = 200 << 10;
+  constexpr std::uint64_t CellBytes = 32; // The filter's record of it, the cell, and its text.
+  std::uint64_t           rowBytes = 0;
+  for (const Table::Column & column : table.columns)
   {
-    const std::uint64_t count = std::min<std::uint64_t>(blocks.size() * blockRows, rows.count - first);
-    if (rows.prepare)
-    {
-      rows.prepare(first, count);
-    }
+    rowBytes += column.width * CellBytes;
+  }
+  const std::uint64_t      blockRows = 1 + BlockBytes / rowBytes;
+  std::vector<std::string> blocks(
+    std::clamp<std::uint64_t>(memoryBytes / (blockRows * rowBytes), 1, std::uint64_t{ 16 } * ThreadCount()));
+  for (std::uint64_t first = 0; first < table.rows; first += blocks.size() * blockRows)
+  {
+    const std::uint64_t count = std::min<std::uint64_t>(blocks.size() * blockRows, table.rows - first);
+    const Table::Batch  batch = table.read(first, count);
     ParallelFor(blocks.size(), [&](std::size_t block) {
       // Appending to a local keeps threads off each other's cache lines.
       std::string text = std::move(blocks[block]);
       text.clear();
       for (std::uint64_t i = block * blockRows; i < std::min((block + 1) * blockRows, count); ++i)
       {
-        rows.print(text, first + i);
+        print(text, batch, i);
       }
       blocks[block] = std::move(text);
     });

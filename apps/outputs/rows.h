@@ -3,23 +3,14 @@
 
 #include "io/bytes/file_writer.h"
 
+#include "cudaseg/segmenter/table.h"
+
 namespace cudaseg::app
 {
+/** Appends the text for a row of a batch. It is called from several threads at once. */
+using RowPrinter = std::function<void(std::string & text, const Table::Batch & batch, std::size_t row)>;
 
-/** Text that is printed in batches, each in parallel, because printing numbers takes longer than measuring them. */
-struct Rows
-{
-  std::uint64_t count = 0;
-  std::uint64_t bytes = 0; /**< What one takes, with whatever `prepare` holds for it. */
-
-  /** Appends a row, or nothing. It is called from several threads at once. */
-  std::function<void(std::string & text, std::uint64_t row)> print;
-
-  /** If given, it is called before each batch, on the caller's thread. */
-  std::function<void(std::uint64_t first, std::uint64_t count)> prepare = {};
-};
-
+/** Prints a table in batches, each in parallel, because printing numbers takes longer than measuring them. */
 void
-WriteRows(const Rows & rows, FileWriter & writer, std::uint64_t memoryBytes);
-
+WriteRows(const Table & table, FileWriter & writer, std::uint64_t memoryBytes, const RowPrinter & print);
 } // namespace cudaseg::app

@@ -56,6 +56,18 @@ IsSlicerSegmentation(const std::filesystem::path & name)
   return HasExtension(name, ".seg.nrrd") || HasExtension(name, ".seg.nhdr");
 }
 
+void
+RequireOneLayer(const InputRules & rules, const Image & stored, const std::filesystem::path & path)
+{
+  if (IsSlicerSegmentation(path) &&
+      rules.BandsDiffer({ stored.samples.get(), ElementTypeOf(stored.type) }, stored.geometry.GetShape().Count()))
+  {
+    throw InputError(Quote(path) + " has its segments in " + FormatNumber(stored.bands) +
+                     " layers, as Slicer saves those that may overlap; collapse them into one layer in its "
+                     "Segmentations module, or export them as a label map");
+  }
+}
+
 std::string
 SlicerSegmentFields(const Legend & legend, const Geometry & geometry)
 {
@@ -71,7 +83,7 @@ SlicerSegmentFields(const Legend & legend, const Geometry & geometry)
   std::set<std::string> ids; // Slicer needs each to be different.
   for (std::uint64_t rank = 0; rank < legend.labels.count; ++rank)
   {
-    const std::uint64_t label = legend.labels[rank];
+    const std::uint64_t label = legend.labels.LabelIn(rank);
     const auto put = [&, prefix = "Segment" + FormatNumber(rank)](const char * key, const std::string & value) {
       fields.append(prefix).append("_").append(key).append(":=").append(value).append("\n");
     };

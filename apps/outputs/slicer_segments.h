@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
+#include "image/rules.h"
 #include "outputs/legend.h"
 
 #include <filesystem>
@@ -16,6 +17,10 @@ constexpr std::uint64_t LargestSlicerLabel = 0x7FFFFFFF;
 /** Whether the name ends in .seg.nrrd or .seg.nhdr. */
 bool
 IsSlicerSegmentation(const std::filesystem::path & name);
+
+/** Refuses a slab of a Slicer segmentation whose segments are in several layers. */
+void
+RequireOneLayer(const InputRules & rules, const Image & stored, const std::filesystem::path & path);
 
 /** The lines of a NRRD header that make it a Slicer segmentation. */
 std::string

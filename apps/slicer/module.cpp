@@ -2,7 +2,7 @@
 #include "slicer/module.h"
 
 #include "cli/arguments.h"
-#include "commands/descriptions.h"
+#include "commands/commands.h"
 #include "common/console.h"
 #include "common/error.h"
 #include "common/text.h"
@@ -25,11 +25,11 @@ IsUntouched(const Option & option, const std::string & value)
   {
     return false;
   }
-  const auto neutral = ParseNumber<double>(option.neutral);
+  const auto neutral = ParseNumber<double>(NeutralText(option));
   const auto number = ParseNumber<double>(value);
   // A spin box steps through the numbers between -1 and 0.
   return neutral && number ? *number == *neutral || (*neutral < 0 && *number < 0)
-                           : value.empty() || value == option.neutral;
+                           : value.empty() || value == NeutralText(option);
 }
 
 void
@@ -37,11 +37,11 @@ RequireUsable(const Option & option, const std::string & value)
 {
   if (option.isOutput && value == StandardStream)
   {
-    throw InputError("a Slicer module reports its progress on standard output; name a file for " + option.name);
+    throw InputError("a Slicer module reports its progress on standard output; name a file for " + FlagOf(option));
   }
-  if (option.kind == Option::Kind::Number && value.find(',') != std::string::npos)
+  if (PanelKind(option) == Option::Kind::Number && value.find(',') != std::string::npos)
   {
-    throw InputError(option.name + ": '" + value + "' is not one number, such as 1.5");
+    throw InputError(FlagOf(option) + ": '" + value + "' is not one number, such as 1.5");
   }
 }
 
@@ -51,7 +51,7 @@ FindOption(const Command & command, const std::string & flag)
 {
   for (const Option & option : command.options)
   {
-    if (!option.IsPositional() && (flag == option.name || flag == "--" + SlicerName(option)))
+    if (!IsPositional(option) && (flag == FlagOf(option) || flag == "--" + SlicerName(option)))
     {
       return &option;
     }
@@ -85,13 +85,13 @@ Translate(const Command & command, const Arguments & given)
     }
     else if (option->kind == Option::Kind::Flag || (!isAttached && i + 1 == given.size()))
     {
-      translated.push_back(option->name + given[i].substr(flag.size()));
+      translated.push_back(FlagOf(*option) + given[i].substr(flag.size()));
     }
     else if (const std::string value = isAttached ? given[i].substr(equals + 1) : given[++i];
              !IsUntouched(*option, value))
     {
       RequireUsable(*option, value);
-      translated.insert(translated.end(), { option->name, value });
+      translated.insert(translated.end(), { FlagOf(*option), value });
     }
   }
   return translated;

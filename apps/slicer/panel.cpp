@@ -1,11 +1,14 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "slicer/panel.h"
 
+#include "cli/option_text.h"
 #include "common/text.h"
 #include "common/xml.h"
 #include "slicer/results.h"
 
 #include "cudaseg/runtime/version.h"
+
+#include <cmath>
 
 namespace cudaseg::app
 {
@@ -25,7 +28,7 @@ enum class Group
 Group
 GroupOf(const Option & option)
 {
-  if (option.IsPositional())
+  if (IsPositional(option))
   {
     return Group::Images;
   }
@@ -64,7 +67,7 @@ TagOf(const Option & option)
                       Attribute("type", type) + Attribute("fileExtensions", ".mha,.nrrd,.nii.gz") +
                         Attribute("reference", option.isOutput ? "input" : "") };
   };
-  switch (option.kind)
+  switch (PanelKind(option))
   {
     case Kind::Flag:
       return { "boolean", "" };
@@ -78,6 +81,7 @@ TagOf(const Option & option)
       return { "double-vector", "" };
     case Kind::Integers:
       return { "integer-vector", "" };
+    case Kind::Names:
     case Kind::Text:
       return { "string", "" };
     case Kind::AnyImage:
@@ -112,14 +116,20 @@ LabelOf(const Option & option)
 std::string
 TooltipOf(const Option & option)
 {
-  std::string text = option.help + '.';
-  if (option.defaultHelp != option.neutral && !option.isRequired)
+  std::string text = WithFlags(option.help) + '.';
+  if (DefaultHelp(option) != NeutralText(option) && !option.isRequired)
   {
-    const std::string meaning = option.defaultHelp.empty() ? "none" : option.defaultHelp;
-    text += ' ' + (option.neutral.empty() ? "Empty" : option.neutral) + " means " + meaning + '.';
+    const std::string meaning = DefaultHelp(option).empty() ? "none" : DefaultHelp(option);
+    text += ' ' + (NeutralText(option).empty() ? "Empty" : NeutralText(option)) + " means " + meaning + '.';
   }
   // Messages call it by this name.
-  return option.IsPositional() ? text : text + " (" + option.name + ')';
+  return IsPositional(option) ? text : text + " (" + FlagOf(option) + ')';
+}
+
+bool
+HasSlider(const Option & option)
+{
+  return !InitialText(option).empty() && std::isfinite(option.most);
 }
 
 std::string
@@ -130,8 +140,8 @@ DefaultOf(const Option & option)
     return "false";
   }
   // A spin box offers as many decimals as its default has.
-  const bool isSpinBox = option.kind == Kind::Number && !option.slider;
-  return option.neutral + (isSpinBox && option.neutral.find('.') == std::string::npos ? ".0000" : "");
+  const bool isSpinBox = PanelKind(option) == Kind::Number && !HasSlider(option);
+  return NeutralText(option) + (isSpinBox && NeutralText(option).find('.') == std::string::npos ? ".0000" : "");
 }
 
 std::string
@@ -139,8 +149,8 @@ DescribeOption(const Option & option, unsigned & positionals)
 {
   const auto [tag, attributes] = TagOf(option);
   std::string xml = Element(3, "name", SlicerName(option));
-  xml += option.IsPositional() ? Element(3, "index", FormatNumber(positionals++))
-                               : Element(3, "longflag", SlicerName(option));
+  xml += IsPositional(option) ? Element(3, "index", FormatNumber(positionals++))
+                              : Element(3, "longflag", SlicerName(option));
   xml += Element(3, "label", LabelOf(option)) + Element(3, "description", TooltipOf(option));
   if (tag == "image" || tag == "table" || tag == "file")
   {
@@ -151,18 +161,18 @@ DescribeOption(const Option & option, unsigned & positionals)
     xml += Element(3, "default", initial);
   }
   const auto & choices = option.choices;
-  if (option.kind == Kind::Choice && std::count(choices.begin(), choices.end(), option.neutral) == 0)
+  if (option.kind == Kind::Choice && std::count(choices.begin(), choices.end(), NeutralText(option)) == 0)
   {
-    xml += Element(3, "element", option.neutral);
+    xml += Element(3, "element", NeutralText(option));
   }
   for (const std::string & choice : choices)
   {
     xml += Element(3, "element", choice);
   }
-  if (option.slider)
+  if (HasSlider(option))
   {
-    xml += "      <constraints>\n" + Element(4, "minimum", FormatNumber(option.slider->least)) +
-           Element(4, "maximum", FormatNumber(option.slider->most)) +
+    xml += "      <constraints>\n" + Element(4, "minimum", FormatNumber(option.least)) +
+           Element(4, "maximum", FormatNumber(option.most)) +
            Element(4, "step", option.kind == Kind::Integer ? "1" : "0.01") + "      </constraints>\n";
   }
   return Parameter(tag, attributes, xml);
@@ -194,13 +204,35 @@ DescribeResults()
 std::string
 SlicerName(const Option & option)
 {
-  if (option.IsPositional())
+  if (IsPositional(option))
   {
     return option.isOutput ? "output" : "input";
   }
-  std::string name = option.name.substr(2);
-  std::replace(name.begin(), name.end(), '-', '_');
-  return name;
+  return option.name;
+}
+
+Kind
+PanelKind(const Option & option)
+{
+  // Slicer loads only the one file that it names, so a required list is one number there. And if an option takes any
+  // number, none is left to stand for its absence, but a text can be empty.
+  return !option.suggestion.empty()                                ? Kind::Number
+         : option.kind == Kind::Number && std::isinf(option.least) ? Kind::Text
+                                                                   : option.kind;
+}
+
+std::string
+NeutralText(const Option & option)
+{
+  const Kind kind = PanelKind(option);
+  if (option.isRequired || !InitialText(option).empty())
+  {
+    return option.isRequired ? option.suggestion : InitialText(option);
+  }
+  return kind == Kind::Choice                            ? "auto"
+         : kind != Kind::Number && kind != Kind::Integer ? ""
+         : option.least > 0                              ? "0"
+                                                         : "-1";
 }
 
 std::string

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
-#include "cli/option.h"
+#include "cli/command.h"
 
 namespace cudaseg::app
 {
@@ -13,5 +13,14 @@ SlicerName(const Option & option);
 /** The XML from which Slicer builds a module's panel. */
 std::string
 DescribePanel(const Command & command);
+
+/** The kind of control that the option has. */
+Option::Kind
+PanelKind(const Option & option);
+
+/** The value that is as good as leaving the option out, because Slicer passes every option. It is the default or, where
+ * that is no value, something that the option refuses. For a required option it is only a suggestion. */
+std::string
+NeutralText(const Option & option);
 
 } // namespace cudaseg::app

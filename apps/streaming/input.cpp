@@ -2,9 +2,8 @@
 #include "streaming/input.h"
 
 #include "common/stopwatch.h"
-#include "image/conversion.h"
+#include "streaming/slabs.h"
 
-#include "cudaseg/runtime/device.h"
 
 #include <algorithm>
 #include <cmath>
@@ -13,13 +12,17 @@
 namespace cudaseg::app
 {
 
-Input::Input(ImageReader reader, SampleType type, unsigned bands, Converter convert, double & waitedSeconds)
+Input::Input(ImageReader reader, std::string name, const InputRules & rules, Converter convert, double & waitedSeconds)
   : m_Reader(std::move(reader))
-  , m_Header(MakeHeader(m_Reader.header.geometry, type))
+  , m_Name(std::move(name))
+  , m_MayLackVoxels(rules.MayLackPixels())
+  , m_WorkBytes(rules.WorkBytes())
+  , m_Header(MakeHeader(m_Reader.header.geometry, SampleTypeOf(rules.Type())))
   , m_Convert(std::move(convert))
   , m_WaitedSeconds(waitedSeconds)
+  , m_IsRgb(rules.Choice().isRgb && rules.Bands() >= 3)
 {
-  m_Header.bands = bands;
+  m_Header.bands = rules.Bands();
 }
 
 Input::~Input()
@@ -35,10 +38,9 @@ Input::CutFor(double allowance) const
   constexpr double LongestQueue = 128 << 20;
   const Image &    stored = m_Reader.header;
   const auto       layerVoxels = static_cast<double>(m_Header.geometry.LayerVoxels());
-  const bool       isConverted = stored.bands != m_Header.bands || stored.type != m_Header.type;
-  const double     queuedBytes =
-    layerVoxels * static_cast<double>(m_Header.VoxelBytes() + (MayHaveMissingVoxels(stored) ? 1 : 0));
-  const double workingBytes =
+  const bool       isConverted = m_WorkBytes >= m_Header.VoxelBytes();
+  const double     queuedBytes = layerVoxels * static_cast<double>(m_Header.VoxelBytes() + (m_MayLackVoxels ? 1 : 0));
+  const double     workingBytes =
     layerVoxels * static_cast<double>(m_Reader.spareVoxelBytes + (isConverted ? stored.VoxelBytes() : 0));
 
   const auto   total = static_cast<double>(m_Header.geometry.LayerCount());
@@ -142,9 +144,9 @@ Input::Get(std::size_t first, std::size_t count)
 
   const std::size_t total = m_Header.geometry.LayerCount();
   const std::size_t layerBytes = m_Header.geometry.LayerVoxels() * m_Header.VoxelBytes();
-  if (m_Reader.isPipe && m_SpoolFolder && !m_Thread.joinable() && count < total && device::HasStarted())
+  if (m_Reader.isPipe && !m_Thread.joinable() && count < total && m_IsReadAgain && m_IsReadAgain())
   {
-    m_Reader.Spool(*m_SpoolFolder);
+    m_Reader.Spool(m_SpoolFolder);
   }
   {
     const Image earlier = m_Window;
@@ -178,27 +180,53 @@ Input::Get(std::size_t first, std::size_t count)
   return m_Window.Part(0, count);
 }
 
-void
-Input::ClearMissingVoxels(const Image & mask, std::size_t first) const
+Image
+Input::Presence(std::size_t first, std::size_t count) const
 {
+  Image present;
   for (const Piece & piece : m_Absences)
   {
     const std::size_t from = std::max(first, piece.first);
-    const std::size_t to = std::min(first + mask.Depth(), piece.first + piece.count);
+    const std::size_t to = std::min(first + count, piece.first + piece.count);
     if (from >= to)
     {
       continue;
     }
-    Image part = mask.Part(from - first, to - from);
-    if (piece.present)
+    if (!present.samples)
     {
-      Intersect(part, piece.present->Part(from - piece.first, to - from));
+      present = MakeHeader(m_Header.geometry, SampleType::UInt8).MakeSlab(count);
+      std::memset(present.samples.get(), 1, present.ByteCount());
     }
-    else
-    {
-      std::memset(part.samples.get(), 0, part.ByteCount());
-    }
+    const Image part = present.Part(from - first, to - from);
+    piece.present ? std::memcpy(part.samples.get(),
+                                piece.present->Part(from - piece.first, to - from).samples.get(),
+                                part.ByteCount())
+                  : std::memset(part.samples.get(), 0, part.ByteCount());
   }
+  return present;
+}
+
+ImageSource
+Input::Source()
+{
+  ImageSource source = SourceFor(m_Header, m_Name);
+  source.isRgb = m_IsRgb;
+  source.isPrepared = true;
+  source.hasPresence = m_MayLackVoxels;
+  source.heldBytes = m_Header.VoxelBytes() + (m_MayLackVoxels ? 2 : 0); // The pieces' flags, and their copy.
+  source.canReadAtWill = !m_Reader.isPipe;
+  source.release = [this] { Release(); };
+  source.read = [this](Context &, const Window & box) {
+    const auto [first, count] = LayersOfBox(box);
+    const Image values = Get(first, count);
+    const auto  images = std::make_shared<std::array<Image, 2>>(std::array{ values, Presence(first, count) });
+    return ImagePart{ { values.samples.get(), ElementTypeOf(values.type) },
+                      BoxOfLayers(m_Header.geometry, first, count),
+                      HostPlace,
+                      images->back().Data<std::uint8_t>(),
+                      images };
+  };
+  return source;
 }
 
 void

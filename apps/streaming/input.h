@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
-#include "image/missing_values.h"
+#include "image/rules.h"
 #include "io/image_reader.h"
 
 #include <condition_variable>
@@ -20,8 +20,8 @@ public:
   /** Turns the stored slab that starts at a layer into pieces, in order. It runs on the decoding thread. */
   using Converter = std::function<std::vector<Piece>(std::size_t first, const Image & stored)>;
 
-  /** `type` and `bands` are those of the pieces. Time spent waiting for the decoder is added to `waitedSeconds`. */
-  Input(ImageReader reader, SampleType type, unsigned bands, Converter convert, double & waitedSeconds);
+  /** `rules` are those that `convert` applies. Time spent waiting for the decoder is added to `waitedSeconds`. */
+  Input(ImageReader reader, std::string name, const InputRules & rules, Converter convert, double & waitedSeconds);
   ~Input();
   Input(const Input &) = delete;
   Input &
@@ -34,11 +34,13 @@ public:
     return m_Header;
   }
 
-  ImageReader &
-  Reader()
+  /** What messages call it. */
+  const std::string &
+  Name() const
   {
-    return m_Reader;
+    return m_Name;
   }
+
   const ImageReader &
   Reader() const
   {
@@ -53,28 +55,21 @@ public:
   void
   Configure(double allowance, std::size_t growth);
 
-  /** If the GPU fails part of the way, the CPU reads the input again from its start. So if CUDA has started when a pipe
-   * is first read in parts, the pipe is kept in this folder. */
+  /** A pipe cannot start again. So if `isReadAgain` says yes when one is first read in parts, it is kept in scratch. */
   void
-  SpoolPipeIfOnGpu(const std::filesystem::path & scratch)
+  SpoolPipeIf(const std::filesystem::path & scratch, std::function<bool()> isReadAgain)
   {
     m_SpoolFolder = scratch;
+    m_IsReadAgain = std::move(isReadAgain);
   }
+
+  /** What a segmenter reads it through. It gives whole layers, and must not outlive this input. */
+  ImageSource
+  Source();
 
   /** Moves the window. The slab is valid until the next call. Going back before the window decodes the file again. */
   Image
   Get(std::size_t first, std::size_t count);
-
-  /** Whether any voxel in the window is missing. */
-  bool
-  HasMissingVoxels() const
-  {
-    return !m_Absences.empty();
-  }
-
-  /** Clears the missing voxels in a uint8 slab that starts at layer `first` and lies within the window. */
-  void
-  ClearMissingVoxels(const Image & mask, std::size_t first) const;
 
   /** Stops decoding, and frees the window. */
   void
@@ -98,15 +93,24 @@ private:
   const Piece &
   Await(std::size_t layer);
 
-  ImageReader m_Reader;
-  Image       m_Header;
-  Converter   m_Convert;
-  double &    m_WaitedSeconds;
-  Cut         m_Cut{};
-  std::size_t m_Growth = 0;
+  /** A uint8 slab within the window that is 0 for missing voxels, or an image without samples if there is none. */
+  Image
+  Presence(std::size_t first, std::size_t count) const;
 
-  std::optional<std::filesystem::path> m_SpoolFolder;
+  ImageReader   m_Reader;
+  std::string   m_Name;
+  bool          m_MayLackVoxels;
+  std::uint64_t m_WorkBytes; /**< What converting allocates for a voxel. */
+  Image         m_Header;
+  Converter     m_Convert;
+  double &      m_WaitedSeconds;
+  Cut           m_Cut{};
+  std::size_t   m_Growth = 0;
 
+  std::filesystem::path m_SpoolFolder;
+  std::function<bool()> m_IsReadAgain;
+
+  bool              m_IsRgb;
   Image             m_Window;
   std::size_t       m_First = 0; /**< The window holds the layers from here to m_End. */
   std::size_t       m_End = 0;

@@ -49,7 +49,7 @@ Basins::Basins(Context & context, const WatershedInput & input, const Shape & sh
   context.BeginPhase(0.15);
   operations->SplitPlateaus(flow);
   context.BeginPhase(0.35);
-  state.minima = operations->Descend(flow, options, { input.markers, state.markerValues, false }, ids);
+  state.minima = operations->Descend(flow, options, { input.markers, state.markerValues, /* halos */ false }, ids);
   context.Synchronize();
 }
 

@@ -61,17 +61,17 @@ CrsOf(const Geometry & geometry)
 class VectorWriter : public ImageWriter
 {
 public:
-  VectorWriter(OutputFile             file,
-               bool                   isGeoJson,
-               const Geometry &       geometry,
-               const SegmentColumns & columns,
-               std::uint64_t          memoryBytes)
+  VectorWriter(OutputFile       file,
+               bool             isGeoJson,
+               const Geometry & geometry,
+               const Table &    table,
+               std::uint64_t    memoryBytes)
     : m_File(std::move(file))
     , m_PlainPath(m_File.staged.string() + (m_File.isGzipped ? ".plain" : ""))
     , m_IsGeoJson(isGeoJson)
     , m_Width(geometry.size[0])
     , m_Transform(TransformOf(geometry))
-    , m_Columns(columns)
+    , m_Table(table)
     , m_MemoryBytes(memoryBytes)
     , m_Tracer(m_Width, [this](std::uint32_t label, const auto & rings) { AddFeature(label, rings); })
   {}
@@ -204,9 +204,10 @@ private:
     }
     m_Layer = GDALDatasetCreateLayer(m_Dataset.get(), "segments", crs.get(), wkbPolygon, options.List());
     Require(m_Layer != nullptr);
-    for (const auto & [name, isWhole] : m_Columns.Columns())
+    for (const auto & [name, type, width] : m_Table.columns)
     {
-      const Owned<OGRFieldDefnH> field(OGR_Fld_Create(name.c_str(), isWhole ? OFTInteger64 : OFTReal), OGR_Fld_Destroy);
+      const Owned<OGRFieldDefnH> field(
+        OGR_Fld_Create(name.c_str(), type == Table::Column::Type::Real ? OFTReal : OFTInteger64), OGR_Fld_Destroy);
       Require(OGR_L_CreateField(m_Layer, field.get(), FALSE) == OGRERR_NONE);
     }
     Require(m_IsGeoJson || GDALDatasetStartTransaction(m_Dataset.get(), FALSE) == OGRERR_NONE);
@@ -244,10 +245,13 @@ private:
       OGR_G_Segmentize(polygon, m_LongestSide);
     }
     int field = 0;
-    m_Columns.ForEachValue(label, [&](const Column & column, double value) {
-      column.isWhole ? OGR_F_SetFieldInteger64(feature.get(), field++, static_cast<GIntBig>(value))
-                     : OGR_F_SetFieldDouble(feature.get(), field++, value);
-    });
+    for (const auto & cells : m_Table.read(label - 1, 1))
+    {
+      m_Table.columns[field].type == Table::Column::Type::Real
+        ? OGR_F_SetFieldDouble(feature.get(), field, cells[0].real)
+        : OGR_F_SetFieldInteger64(feature.get(), field, static_cast<GIntBig>(cells[0].whole));
+      ++field;
+    }
     const bool isWritten = OGR_L_CreateFeature(m_Layer, feature.get()) == OGRERR_NONE;
     if (!isWritten && m_ReprojectedCrs)
     {
@@ -261,30 +265,30 @@ private:
     Require(isWritten);
   }
 
-  OutputFile             m_File;
-  std::filesystem::path  m_PlainPath; /**< Where GDAL writes. A gzipped file is made from it afterwards. */
-  bool                   m_IsGeoJson;
-  Crs                    m_ReprojectedCrs = ParseCrs(""); /**< Null unless positions are converted from it to WGS 84. */
-  double                 m_LongestSide = 0; /**< In map units. Longer sides are divided, unless it is 0. */
-  std::size_t            m_Width;
-  Transform              m_Transform;
-  const SegmentColumns & m_Columns;
-  std::uint64_t          m_MemoryBytes;
-  OutlineTracer          m_Tracer;
-  Dataset                m_Dataset;
-  OGRLayerH              m_Layer = nullptr;
+  OutputFile            m_File;
+  std::filesystem::path m_PlainPath; /**< Where GDAL writes. A gzipped file is made from it afterwards. */
+  bool                  m_IsGeoJson;
+  Crs                   m_ReprojectedCrs = ParseCrs(""); /**< Null unless positions are converted from it to WGS 84. */
+  double                m_LongestSide = 0;               /**< In map units. Longer sides are divided, unless it is 0. */
+  std::size_t           m_Width;
+  Transform             m_Transform;
+  Table                 m_Table;
+  std::uint64_t         m_MemoryBytes;
+  OutlineTracer         m_Tracer;
+  Dataset               m_Dataset;
+  OGRLayerH             m_Layer = nullptr;
 };
 
 } // namespace
 
 std::unique_ptr<ImageWriter>
-CreateVectorFile(const OutputFile &     file,
-                 bool                   isGeoJson,
-                 const Geometry &       geometry,
-                 const SegmentColumns & columns,
-                 std::uint64_t          memoryBytes)
+CreateVectorFile(const OutputFile & file,
+                 bool               isGeoJson,
+                 const Geometry &   geometry,
+                 const Table &      table,
+                 std::uint64_t      memoryBytes)
 {
-  auto writer = std::make_unique<VectorWriter>(file, isGeoJson, geometry, columns, memoryBytes);
+  auto writer = std::make_unique<VectorWriter>(file, isGeoJson, geometry, table, memoryBytes);
   writer->Open(geometry);
   return writer;
 }

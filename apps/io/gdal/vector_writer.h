@@ -2,17 +2,19 @@
 #pragma once
 
 #include "io/image_writer.h"
-#include "outputs/segments.h"
+#include "common/output_files.h"
+
+#include "cudaseg/segmenter/table.h"
 
 namespace cudaseg::app
 {
 
 /** Traces slabs of uint32 labels into GeoJSON or a GeoPackage. It exists only if CUDASEG_WITH_GDAL is true. */
 std::unique_ptr<ImageWriter>
-CreateVectorFile(const OutputFile &     file,
-                 bool                   isGeoJson,
-                 const Geometry &       geometry,
-                 const SegmentColumns & columns,
-                 std::uint64_t          memoryBytes);
+CreateVectorFile(const OutputFile & file,
+                 bool               isGeoJson,
+                 const Geometry &   geometry,
+                 const Table &      table,
+                 std::uint64_t      memoryBytes);
 
 } // namespace cudaseg::app

@@ -66,6 +66,7 @@ OpenPlanes(const ImageReader & page, GDALDatasetH dataset, const TiffStack & sta
   for (std::size_t channel = 1; channel < stack.channels.size(); ++channel)
   {
     header.isRgb = false;
+    header.areChannels = true;
     header.bands += page.header.bands;
     header.scales.insert(header.scales.end(), page.header.scales.begin(), page.header.scales.end());
     header.bandNoData.insert(header.bandNoData.end(), page.header.bandNoData.begin(), page.header.bandNoData.end());

@@ -207,7 +207,8 @@ private:
       {
         const Terrain terrain = TerrainOf(slab);
         const Flow flow{ static_cast<Code *>(m_Blocks[m_Side].codes.Data()), terrain.shape, m_Options.fullyConnected };
-        m_SlabMinima = operations.Descend(flow, m_Options, { terrain.markers, m_Volume.MarkerValues(), true }, Ids());
+        m_SlabMinima =
+          operations.Descend(flow, m_Options, { terrain.markers, m_Volume.MarkerValues(), /* halos */ true }, Ids());
         Trim(context);
       }
       body(slab);
