@@ -122,7 +122,8 @@ Sample(const Picture * picture, float * rows, int room, int seed)
   {
     constexpr double Errors[] = { 1, 0.75, 1.3 };
     grid = { Axis::For(grid.x.size, grid.x.Ratio() * Errors[seed % 3]),
-             Axis::For(grid.y.size, grid.y.Ratio() * Errors[seed % 3]) };
+             Axis::For(grid.y.size, grid.y.Ratio() * Errors[seed % 3]),
+             grid.values };
   }
   std::vector<int> areas(1 << 16);
   std::for_each_n(picture->truth, picture->width * picture->height, [&](uint16_t label) { ++areas[label]; });

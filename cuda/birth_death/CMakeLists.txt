@@ -1,7 +1,7 @@
 set(vectorised birth_death_cpu.cpp climb_cpu.cpp resampling_cpu.cpp)
 cudaseg_sources(
   HOST ${vectorised} birth_death.cpp budget.cpp checkpoint.cpp models.cpp nuclei.cpp options.cpp overlaps_cpu.cpp
-    painting.cpp scale.cpp seams.cpp spots.cpp store.cpp survey.cpp tiles.cpp
+    painting.cpp scale.cpp seams.cpp spots.cpp store.cpp survey.cpp tiles.cpp value_range.cpp
   DISPATCH dispatch.cpp
   DEVICE birth_death.cu phases.cu)
 

@@ -18,7 +18,7 @@ Planes::Planes(Context & context, const NucleusSource & source, Stain stain, con
   {
     const Box        rows = Box{ box.x, y, box.width, rowsAtOnce }.Within(box);
     const int64_t    start = (y - box.y) * box.width;
-    const Reading    reading = Reading::Of(source, grid.SourceOf(rows));
+    const Reading    reading = Reading::Of(source, grid.values, grid.SourceOf(rows));
     const Resampling resampling{ grid,
                                  rows,
                                  stain == Stain::HE,

@@ -68,10 +68,40 @@ struct Axis
   }
 };
 
+/** Turns the image's values into working values, which are floats. It changes only those of fluorescence, and only if
+ * floats would round away their contrast, overflow or underflow. 8 and 16 bits never need it. */
+struct ValueAxis
+{
+  double offset = 0;   ///< Is subtracted first.
+  double scale = 1;    ///< A power of two, so that it rounds nothing.
+  float  rounding = 0; ///< The step between the image's real numbers near the offset, as a working value.
+
+  template <typename T>
+  CUDASEG_HD float
+  ToWorking(T value) const
+  {
+    if constexpr (sizeof(T) <= 2)
+    {
+      return static_cast<float>(value);
+    }
+    else
+    {
+      return static_cast<float>((static_cast<double>(value) - offset) * scale);
+    }
+  }
+
+  double
+  ToImage(float working) const
+  {
+    return working / scale + offset;
+  }
+};
+
 struct Grid
 {
-  Axis x;
-  Axis y;
+  Axis      x;
+  Axis      y;
+  ValueAxis values = {};
 
   Box
   Whole() const

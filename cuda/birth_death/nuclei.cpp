@@ -31,7 +31,7 @@ Describe(const nuclei::Record &        record,
                         record.area,
                         record.area * pixelSize[0] * pixelSize[1],
                         record.score,
-                        record.stain,
+                        grid.values.ToImage(record.stain),
                         record.isCut != 0,
                         {} };
   for (int k = 0; k < nuclei::Directions; ++k)

@@ -93,7 +93,7 @@ ForEachPiece(Context &                   context,
       draw(
         Drawing{
           source.Whole(), piece, placed.Data(), rivals.Data(), placed.Count(), doubtful, box, nullptr, 0, nullptr },
-        doubtful.Count() > 0 ? std::optional(Reading::Of(source, doubtful)) : std::nullopt,
+        doubtful.Count() > 0 ? std::optional(Reading::Of(source, grid.values, doubtful)) : std::nullopt,
         figures);
     }
   }

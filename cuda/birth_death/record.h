@@ -21,8 +21,8 @@ struct Record
   uint8_t  isNearAbsence; ///< It may cover a pixel that is absent.
   uint8_t  isCut;
   float    score;
-  float    stain;
-  uint32_t area; ///< The image's pixels that have its label.
+  float    stain; ///< For fluorescence, a working value.
+  uint32_t area;  ///< The image's pixels that have its label.
 
   /** The polygon's corner k is the ellipse's point in direction k, times this over OnEllipse. So it never crosses
    * itself. */

@@ -6,6 +6,10 @@
 
 namespace cudaseg::nuclei
 {
+/** A pixel with a working value beyond this is absent, as the 1e36 that fills gaps in some files should be. The sums
+ * of the others are then finite. */
+inline constexpr float LargestWorkingValue = 1e24F;
+
 /** Tells which pixels of a box of the source are present. */
 template <typename T>
 struct SourcePixels
@@ -16,6 +20,7 @@ struct SourcePixels
   Box             box;
   int             bands;
   bool            hasAlpha;
+  ValueAxis       axis;
 
   CUDASEG_HD int64_t
   IndexOf(int64_t x, int64_t y) const
@@ -31,7 +36,7 @@ struct SourcePixels
     {
       for (int band = 0; band < bands; ++band)
       {
-        isPresent = isPresent && fabsf(static_cast<float>(values[index * bands + band])) < 1e24F; // So sums are finite.
+        isPresent = isPresent && fabsf(axis.ToWorking(values[index * bands + band])) < LargestWorkingValue;
       }
     }
     return isPresent;
@@ -45,11 +50,12 @@ struct Reading
   Box           box;
   int           bands;
   bool          hasAlpha;
+  ValueAxis     axis;
 
   static Reading
-  Of(const NucleusSource & source, const Box & box)
+  Of(const NucleusSource & source, const ValueAxis & axis, const Box & box)
   {
-    return { source.read(box), box, static_cast<int>(source.bands), source.hasAlpha };
+    return { source.read(box), box, static_cast<int>(source.bands), source.hasAlpha, axis };
   }
 
   /** Calls `function` with the SourcePixels. */
@@ -59,7 +65,7 @@ struct Reading
   {
     pixels.pixels.Visit(PixelTypes{}, [&](const auto * values) {
       function(
-        SourcePixels<Pointee<decltype(values)>>{ values, pixels.mask, pixels.probability, box, bands, hasAlpha });
+        SourcePixels<Pointee<decltype(values)>>{ values, pixels.mask, pixels.probability, box, bands, hasAlpha, axis });
     });
   }
 };
@@ -121,7 +127,7 @@ struct Resampling
     CombineBands(
       source.bands - (source.hasAlpha ? 1 : 0),
       [&](int band) {
-        return sum([&](int64_t index) { return static_cast<float>(source.values[index * source.bands + band]); });
+        return sum([&](int64_t index) { return source.axis.ToWorking(source.values[index * source.bands + band]); });
       },
       column);
     if (probability != nullptr)

@@ -67,7 +67,8 @@ ResampleRows(const Resampling & shared, const SourcePixels<T> & source, int begi
       continue;
     }
     const int64_t start = source.IndexOf(left, down.First());
-    SumRows(source.values + start * bands, down, samples, [](T value) { return static_cast<float>(value); });
+    SumRows(
+      source.values + start * bands, down, samples, [axis = source.axis](T value) { return axis.ToWorking(value); });
     if (rule.probability != nullptr)
     {
       SumRows(source.probability + start, down, probabilities, [](float value) { return Clamp(value, 0.0F, 1.0F); });

@@ -4,6 +4,7 @@
 
 #include "cudaseg/birth_death/detection.h"
 #include "cudaseg/birth_death/survey.h"
+#include "cudaseg/birth_death/value_range.h"
 
 namespace cudaseg::nuclei
 {
@@ -68,17 +69,17 @@ PixelSizeOf(const NucleusOptions & options)
 }
 
 Grid
-GridFor(const NucleusSource & source, const NucleusOptions & options, double pixel)
+GridFor(const NucleusSource & source, const NucleusOptions & options, const ValueAxis & values, double pixel)
 {
   const auto axis = [&](int64_t size, int index) {
     return Axis::For(size, std::clamp(pixel / PixelSizeOf(options)[index], LeastRatio, GreatestRatio));
   };
-  return { axis(source.width, 0), axis(source.height, 1) };
+  return { axis(source.width, 0), axis(source.height, 1), values };
 }
 
 /** The working pixel that gives fluorescent nuclei their usual radius, from searches on grids an octave apart. */
 double
-EstimatePixel(Context & context, const NucleusSource & source, const NucleusOptions & options)
+EstimatePixel(Context & context, const NucleusSource & source, const NucleusOptions & options, const ValueAxis & values)
 {
   const double unit = std::max(PixelSizeOf(options)[0], PixelSizeOf(options)[1]);
   Setting      setting{ Stain::Fluorescence, {}, {}, ModelFor({ Stain::Fluorescence }, source.hasProbability), 0 };
@@ -87,7 +88,7 @@ EstimatePixel(Context & context, const NucleusSource & source, const NucleusOpti
   for (int octave = 0; (1 << octave) * LeastEstimatedRatio <= GreatestEstimatedRatio; ++octave)
   {
     const double pixel = unit * LeastEstimatedRatio * (1 << octave);
-    setting.grid = GridFor(source, options, pixel);
+    setting.grid = GridFor(source, options, values, pixel);
     if (octave > 1 && static_cast<double>(std::max(setting.grid.x.Count(), setting.grid.y.Count())) < 4 * UsualRadius)
     {
       break;
@@ -122,11 +123,12 @@ WorkingPixel(const NucleusOptions & options, double preferred)
 Setting
 Settle(Context & context, const NucleusSource & source, const NucleusOptions & options)
 {
+  const bool      isColour = options.stain == Stain::HE;
+  const ValueAxis values = isColour ? ValueAxis{} : ChooseValueAxis(context, source);
   // Nuclei of cultured cells are several times as wide as those of tissue, so fluorescence is always measured.
-  const double pixel =
-    WorkingPixel(options, options.stain == Stain::HE ? TissuePixel : EstimatePixel(context, source, options));
-  Setting setting{
-    options.stain, GridFor(source, options, pixel), {}, ModelFor(options, source.hasProbability), options.seed
+  const double pixel = WorkingPixel(options, isColour ? TissuePixel : EstimatePixel(context, source, options, values));
+  Setting      setting{
+    options.stain, GridFor(source, options, values, pixel), {}, ModelFor(options, source.hasProbability), options.seed
   };
   setting.calibration = TakeSurvey(context, source, options.stain, setting.grid, PatchesForSlide).calibration;
   if (options.minimumRadius > 0)

@@ -20,6 +20,7 @@ struct Samples
   std::vector<Box>     patches;
   std::vector<size_t>  ends; ///< Of each patch's samples.
   bool                 areCounts = false;
+  float                rounding = 0; ///< As in ValueAxis.
 
   void
   Add(Context & context, const Planes & planes, bool isColour)
@@ -222,8 +223,8 @@ CalibrateBrightness(const Samples & samples)
 {
   const auto [dark, bright] = ClassMeans(samples.first);
   // A quarter of the differences between two normal deviates are below 0.45 of their deviation.
-  const float noise =
-    std::max(Quantile(samples.second, 0.25) / 0.45F, samples.areCounts ? 0.7F : 1e-5F * std::abs(dark) + 1e-30F);
+  const float        noise = std::max(Quantile(samples.second, 0.25) / 0.45F,
+                                      samples.areCounts ? 0.7F : 1e-5F * std::abs(dark) + samples.rounding + 1e-30F);
   std::vector<float> values;
   std::copy_if(samples.first.begin(),
                samples.first.end(),
@@ -281,18 +282,6 @@ CalibrateWithoutSpecks(const Samples & samples)
   return count >= 5 * specks.all.size() && area >= 2 * speckArea ? dimmer : all;
 }
 
-/** Visits 0 .. count - 1 so that those visited so far are always evenly spread. */
-int64_t
-GoldenStride(int64_t count)
-{
-  auto stride = static_cast<int64_t>(0.6180339887 * static_cast<double>(count));
-  while (std::gcd(stride, count) != 1)
-  {
-    ++stride;
-  }
-  return stride;
-}
-
 /** How much of the last patch is tissue. For fluorescence it is all or none, by whether anything stands out. */
 int64_t
 TissueInLast(const Samples & samples, bool isColour)
@@ -301,7 +290,7 @@ TissueInLast(const Samples & samples, bool isColour)
   if (!isColour)
   {
     const auto    from = [&](const std::vector<float> & all) { return std::vector(all.begin() + start, all.end()); };
-    const Samples last{ from(samples.first), from(samples.second), {}, {}, {}, samples.areCounts };
+    const Samples last{ from(samples.first), from(samples.second), {}, {}, {}, samples.areCounts, samples.rounding };
     return CalibrateBrightness(last) ? static_cast<int64_t>(last.first.size()) : 0;
   }
   const float white = WhiteOf(samples, start);
@@ -314,6 +303,17 @@ TissueInLast(const Samples & samples, bool isColour)
 }
 } // namespace
 
+int64_t
+GoldenStride(int64_t count)
+{
+  auto stride = static_cast<int64_t>(0.6180339887 * static_cast<double>(count));
+  while (std::gcd(stride, count) != 1)
+  {
+    ++stride;
+  }
+  return stride;
+}
+
 Survey
 TakeSurvey(Context & context, const NucleusSource & source, Stain stain, const Grid & grid, int enough)
 {
@@ -325,6 +325,7 @@ TakeSurvey(Context & context, const NucleusSource & source, Stain stain, const G
   Samples       samples;
   int64_t       tissue = 0;
   int64_t       barren = 0;
+  samples.rounding = grid.values.rounding;
   // A slide with little tissue is not read twice for it.
   for (int64_t i = 0, index = 0;
        i < count && tissue < enough * SamplesInPatch && static_cast<int64_t>(samples.patches.size()) < 4 * enough &&

@@ -15,6 +15,10 @@ struct Survey
   std::vector<Box> patches; ///< Of the working grid: those that were read, with the most stained first.
 };
 
+/** Steps of this length visit 0 .. count - 1 so that those visited so far are always evenly spread. */
+int64_t
+GoldenStride(int64_t count);
+
 /** Reads patches that are spread evenly over the image, until it has seen `enough` patches' worth of tissue. */
 Survey
 TakeSurvey(Context & context, const NucleusSource & source, Stain stain, const Grid & grid, int enough);

@@ -163,6 +163,19 @@ def test_fluorescence_needs_no_pixel_size():
     assert "--mpp" in refusal("grey.png", "o.png", "--stain", "fluorescence", "--min-radius", 2, command="nuclei")
 
 
+@pytest.mark.parametrize(
+    ("dtype", "scale", "offset"),
+    [("int32", 1, 2**30), ("float32", 2.0**110, 0), ("float64", 2.0**-900, 0), ("float64", 2.0**900, -(2.0**930))],
+)
+def test_fluorescence_may_have_any_magnitude_and_offset(dtype, scale, offset):
+    grey, truth = draw(130, 170, grid(130, 170), ground=12, colour=150)
+    write_mha("plain.mha", grey)
+    write_mha("changed.mha", (grey.astype("float64") * scale + offset).astype(dtype))
+    nuclei("plain.mha", "--stain", "fluorescence", "--table", "plain.csv")
+    assert agree(truth, nuclei("changed.mha", "--stain", "fluorescence", "--table", "t.csv"))
+    assert_allclose((table()["stain"] - offset) / scale, table("plain.csv")["stain"], atol=3)
+
+
 def test_a_mask_and_transparency_leave_the_same_pixels_out():
     mask = np.zeros(TRUTH.shape, "uint8")
     mask[:, :103] = 255

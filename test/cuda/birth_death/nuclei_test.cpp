@@ -253,6 +253,64 @@ TEST(CpuBirthDeath, FluorescenceFindsItsOwnScaleAndRange)
   }
 }
 
+/** Checks that an image of `T` with the values `plain * scale + offset` has the nuclei of `plain`. */
+template <typename T>
+void
+ExpectSameFluorescence(Backend backend, double scale, double offset)
+{
+  SCOPED_TRACE(testing::Message() << "scale " << scale << ", offset " << offset);
+  const std::vector<Blob> blobs = Scattered(48, 32, 16, 5, 1, 5);
+  Tissue<T>               plain(48, 32, blobs, 10, { 20 }, { 150 });
+  plain.mask.assign(plain.pixels.size(), 1);
+  std::fill_n(plain.mask.begin(), 48 * 6, 0); // Nuclei beside absent pixels have their pixels read again when painted.
+  Tissue<T> changed = plain;
+  std::for_each(changed.pixels.begin(), changed.pixels.end(), [&](T & v) { v = static_cast<T>(v * scale + offset); });
+  Search       expected(On(Backend::Cpu), plain);
+  Search       search(On(backend), changed);
+  const Labels labels = expected.Run({ Stain::Fluorescence });
+  ASSERT_EQ(expected.nuclei.Count(), blobs.size());
+  // A power of two changes no digit. With an offset, sums are rounded differently.
+  EXPECT_EQ(F1(labels, search.Run({ Stain::Fluorescence }), offset == 0 ? 0.999 : 0.9), 1);
+  ASSERT_EQ(search.nuclei.Count(), blobs.size());
+  for (size_t i = 0; i < blobs.size(); ++i)
+  {
+    EXPECT_NEAR(search.All()[i].stain, expected.All()[i].stain * scale + offset, offset == 0 ? 0 : 3 * scale);
+  }
+}
+
+TYPED_TEST(BirthDeath, FluorescenceHasTheSameNucleiAtAnyMagnitudeAndOffset)
+{
+  ExpectSameFluorescence<int32_t>(TypeParam::value, 1, -0x1p30);
+  ExpectSameFluorescence<float>(TypeParam::value, 0x1p110, 0);
+  ExpectSameFluorescence<double>(TypeParam::value, 0x1p-900, 0x1p-860);
+}
+
+TEST(CpuBirthDeath, FluorescenceReachesTheEndsOfEveryType)
+{
+  ExpectSameFluorescence<uint32_t>(Backend::Cpu, 1, 0x1p32 - 256);
+  ExpectSameFluorescence<float>(Backend::Cpu, 1, 0x1p22);
+  ExpectSameFluorescence<float>(Backend::Cpu, 0x1p-140, 0);
+  ExpectSameFluorescence<double>(Backend::Cpu, 0x1p1015, 0);
+  ExpectSameFluorescence<double>(Backend::Cpu, 0x1p-1060, 0);
+}
+
+TEST(CpuBirthDeath, AHugeFillValueIsAbsentEvenIfMostPixelsHaveIt)
+{
+  Tissue<float> filled(150, 40, Scattered(60, 40, 20, 6, 1, 5), 10, { 20 }, { 150 });
+  for (size_t i = 0; i < filled.pixels.size(); ++i)
+  {
+    filled.pixels[i] = i % 150 < 60 ? filled.pixels[i] : 1e36F;
+  }
+  EXPECT_EQ(F1(filled.truth, Search(On(Backend::Cpu), filled).Run({ Stain::Fluorescence }), 0.7), 1);
+}
+
+TEST(CpuBirthDeath, TheRoundingOfAFlatImageIsNoNucleus)
+{
+  Tissue<float> flat(60, 40, Scattered(60, 40, 20, 6, 1, 5), 0, { 0 }, { 1 });
+  std::for_each(flat.pixels.begin(), flat.pixels.end(), [](float & value) { value = 1000 + value * 0x1p-14F; });
+  EXPECT_EQ(Search(On(Backend::Cpu), flat).Run({ Stain::Fluorescence }), Labels(flat.pixels.size()));
+}
+
 /** Paints columns from `left` on, in the first `rows` rows, and returns the labels that are found elsewhere. */
 Labels
 FoundBeside(Tissue<float>              tissue,
