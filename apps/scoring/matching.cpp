@@ -8,6 +8,8 @@
 #include <queue>
 #include <random>
 #include <tuple>
+#include <unordered_map>
+#include <utility>
 #include <vector>
 
 namespace cudaseg::app
@@ -120,65 +122,71 @@ Assign(const std::vector<std::vector<Link>> & rows, std::size_t columns)
   return chosen;
 }
 
-struct Object
-{
-  std::size_t   index = 0;
-  std::uint64_t area = 0;
-};
-
 } // namespace
 
 Agreement
 Compare(const Overlaps & overlaps)
 {
-  std::map<std::uint64_t, Object> truths;
-  std::map<std::uint64_t, Object> finds;
+  // A pair more is worth less than a pixel more, along any path that a tie could take.
+  constexpr std::int64_t PixelWorth = 1 << 16;
+
+  // Each true object is a row, and each found one a column. The overlaps come in the order of their true labels.
+  std::vector<std::vector<Link>>                 rows;
+  std::vector<std::uint64_t>                     trueAreas;
+  std::vector<std::uint64_t>                     foundAreas;
+  std::unordered_map<std::uint64_t, std::size_t> columnOf;
+  std::uint64_t                                  lastTruth = 0;
   for (const auto & [labels, pixels] : overlaps)
   {
-    for (const auto & [objects, label] : { std::pair(&truths, labels.first), std::pair(&finds, labels.second) })
+    const auto [truth, found] = labels;
+    if (truth != std::exchange(lastTruth, truth))
     {
-      if (label != 0)
+      rows.emplace_back();
+      trueAreas.push_back(0);
+    }
+    if (truth != 0)
+    {
+      trueAreas.back() += pixels;
+    }
+    if (found != 0)
+    {
+      const std::size_t column = columnOf.try_emplace(found, columnOf.size()).first->second;
+      foundAreas.resize(columnOf.size());
+      foundAreas[column] += pixels;
+      if (truth != 0)
       {
-        objects->try_emplace(label, Object{ objects->size() }).first->second.area += pixels;
+        rows.back().push_back({ column, -static_cast<std::int64_t>(pixels) * PixelWorth - 1 });
       }
     }
   }
-  Agreement agreement{ truths.size(), finds.size() };
-  if (truths.empty() && finds.empty())
+  const std::size_t columns = foundAreas.size();
+  Agreement         agreement{ rows.size(), columns };
+  if (rows.empty() && columns == 0)
   {
     return agreement;
   }
 
-  // A pair more is worth less than a pixel more, along any path that a tie could take.
-  constexpr std::int64_t         PixelWorth = 1 << 16;
-  std::vector<std::vector<Link>> rows(truths.size());
-  double                         hits = 0;
-  double                         shares = 0;
-  for (const auto & [labels, pixels] : overlaps)
-  {
-    if (labels.first == 0 || labels.second == 0)
-    {
-      continue;
-    }
-    const Object & truth = truths[labels.first];
-    const Object & find = finds[labels.second];
-    rows[truth.index].push_back({ find.index, -static_cast<std::int64_t>(pixels) * PixelWorth - 1 });
-    if (const std::uint64_t united = truth.area + find.area - pixels; 2 * pixels > united)
-    {
-      ++hits;
-      shares += static_cast<double>(pixels) / static_cast<double>(united);
-    }
-  }
+  double hits = 0;
+  double shares = 0;
   for (std::size_t row = 0; row < rows.size(); ++row)
   {
-    rows[row].push_back({ finds.size() + row, 0 }); // Staying single.
+    for (const Link & link : rows[row])
+    {
+      const auto pixels = static_cast<std::uint64_t>(-link.cost / PixelWorth);
+      if (const std::uint64_t united = trueAreas[row] + foundAreas[link.column] - pixels; 2 * pixels > united)
+      {
+        ++hits;
+        shares += static_cast<double>(pixels) / static_cast<double>(united);
+      }
+    }
+    rows[row].push_back({ columns + row, 0 }); // Staying single.
   }
   double pairs = 0;
-  for (const std::size_t column : Assign(rows, finds.size() + rows.size()))
+  for (const std::size_t column : Assign(rows, columns + rows.size()))
   {
-    pairs += column < finds.size() ? 1 : 0;
+    pairs += column < columns ? 1 : 0;
   }
-  const auto objects = static_cast<double>(truths.size() + finds.size());
+  const auto objects = static_cast<double>(rows.size() + columns);
   agreement.munkres = 2 * pairs / objects;
   agreement.f1 = 2 * hits / objects;
   agreement.quality = 2 * shares / objects;
