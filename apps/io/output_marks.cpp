@@ -4,7 +4,7 @@
 #include "common/error.h"
 #include "common/text.h"
 #include "io/file_bytes.h"
-#include "io/header_fields.h"
+#include "io/header_layout.h"
 #include "io/png_writer.h"
 #include "io/tiff_file.h"
 
@@ -59,7 +59,7 @@ IsMarkedDataFile(const fs::path & data, const fs::path & header)
   {
     return !error && fs::is_regular_file(header, error) &&
            ReadBytes(header, 0, FirstLinesBytes).find(DataComment(length)) != std::string::npos &&
-           fs::equivalent(TextHeader(header).DataFiles().at(0), data, error);
+           fs::equivalent(DataFilesOf(TextHeader(header)).at(0), data, error);
   }
   catch (const InputError &)
   {
