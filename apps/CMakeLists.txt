@@ -2,7 +2,7 @@
 
 # Only the IO modules that io/formats.cpp lists: each shared library adds to the start-up time of every run.
 find_package(ITK REQUIRED COMPONENTS
-  ITKCommon ITKGDCM ITKNIFTI ITKPNG ITKZLIB
+  ITKCommon ITKGDCM ITKJPEG ITKNIFTI ITKPNG ITKZLIB
   ITKIOGDCM ITKIOGIPL ITKIOHDF5 ITKIOJPEG ITKIOMeta ITKIONRRD ITKIOVTK)
 find_package(CLI11 2 CONFIG REQUIRED)
 find_package(nlohmann_json 3 CONFIG REQUIRED)

@@ -6,13 +6,12 @@
 #include "io/file_bytes.h"
 #include "io/gdal_reader.h"
 #include "io/itk_reader.h"
+#include "io/jpeg_decoder.h"
 #include "io/orientation.h"
 #include "io/png_reader.h"
 #include "io/tiff_file.h"
 
 #include <cmath>
-#include <fstream>
-#include <limits>
 
 namespace cudaseg::app
 {
@@ -39,29 +38,6 @@ RequireRgbOrGrey(const std::string & head, const fs::path & path)
     throw InputError(Quote(path) + " is JPEG 2000 in " + (space == 14 ? "Lab" : "CMYK") +
                      "; convert it to RGB or grey");
   }
-}
-
-/** ITK 5.2 fills in the rest of a truncated JPEG without a word. */
-void
-RequireEndOfImage(const fs::path & path)
-{
-  constexpr int EndOfImage = 0xD9;
-  std::ifstream stream(path, std::ios::binary);
-  while (stream.ignore(std::numeric_limits<std::streamsize>::max(), 0xFF).good())
-  {
-    const int marker = stream.peek();
-    if (marker == EndOfImage)
-    {
-      return;
-    }
-    // A segment has a length, and may hold a thumbnail with an end of its own.
-    if (marker >= 0xC0 && marker != 0xFF && (marker < 0xD0 || marker > EndOfImage))
-    {
-      const int high = stream.ignore().get();
-      stream.seekg(std::max(high * 256 + stream.get() - 2, 0), std::ios::cur);
-    }
-  }
-  throw TruncatedFile(path);
 }
 
 /** The EXIF block among the segments that precede a JPEG's pixels. Empty if there is none. */
@@ -118,26 +94,13 @@ ImageReader
 OpenJpeg(const fs::path & path, const ReadOptions & options, Notes & notes)
 {
   ImageReader reader = OpenWithItk(path, Format::Jpeg, options.scratch, notes);
-  RequireEndOfImage(path);
   if (Geometry & geometry = reader.header.geometry; IsScreenResolution(geometry.spacing))
   {
     geometry.spacing = Geometry{}.spacing;
   }
-  if (reader.header.bands == 4) // ITK 5.2 leaves CMYK as it is stored, with 255 for no ink.
-  {
-    reader.Transform([](const Image & inks) {
-      Image header = MakeHeader(inks.geometry, SampleType::UInt8);
-      header.bands = 3;
-      header.isRgb = true;
-      Image              colour = header.MakeSlab(inks.Depth());
-      const auto * const in = inks.Data<std::uint8_t>();
-      for (std::size_t i = 0, count = colour.SampleCount(); i < count; ++i)
-      {
-        colour.Data<std::uint8_t>()[i] = static_cast<std::uint8_t>(in[i / 3 * 4 + i % 3] * in[i / 3 * 4 + 3] / 255);
-      }
-      return colour;
-    });
-  }
+  reader.header.bands = std::min(reader.header.bands, 3U); // ITK 5.2 counts the four inks of CMYK.
+  reader.header.hasAlpha = false;
+  reader.read = [path, header = reader.header](std::size_t, std::size_t) { return DecodeJpeg(path, header); };
   return reader;
 }
 

@@ -11,7 +11,16 @@ import numpy as np
 import pytest
 from image_files import noise, read, write_dicom, write_mha, write_nifti, write_pages
 from PIL import Image
-from program import BIN, folder_contents, limit_file_size, refusal, run, skip_tiff_without_gdal, watershed
+from program import (
+    BIN,
+    assert_reads_as,
+    folder_contents,
+    limit_file_size,
+    refusal,
+    run,
+    skip_tiff_without_gdal,
+    watershed,
+)
 
 WRITTEN = ["x.nii", "x.nii.gz", "x.mha", "x.mhd", "x.nrrd", "x.nhdr", "x.tif", "x.png", "x.h5", "x.vtk", "x.mrc"]
 READ_ONLY = ["x.jpg", "x.bmp", "x.dcm", "x.gipl", "packed.mha", "pages.tif"]
@@ -60,6 +69,27 @@ def test_a_jpeg_ends_at_its_own_end_marker(options: dict[str, int]) -> None:
     watershed("x.jpg", "out.mha")
     Path("x.jpg").write_bytes(whole[:-200])
     assert "truncated" in refusal("x.jpg", "out.mha")
+
+
+def test_a_jpeg_whose_pixels_are_damaged_is_refused() -> None:
+    Image.fromarray(noise(60, 70)).save("x.jpg")
+    whole = Path("x.jpg").read_bytes()
+    middle = len(whole) // 2
+    for damaged, cause in (
+        (whole[:middle] + whole[middle + 300 :], "premature end"),
+        (whole[:middle] + whole[middle - 300 :], "extraneous bytes"),
+    ):
+        Path("x.jpg").write_bytes(damaged)
+        assert cause in refusal("x.jpg", "out.mha")
+
+
+def test_padding_in_a_jpeg_is_no_damage() -> None:
+    Image.fromarray(noise(60, 70)).save("x.jpg")
+    whole, pixels = Path("x.jpg").read_bytes(), np.array(Image.open("x.jpg"))
+    scan = whole.index(b"\xff\xda")
+    for padded in (whole[:-2] + bytes(100) + whole[-2:], whole[:scan] + b"filler" + whole[scan:]):
+        Path("x.jpg").write_bytes(padded)
+        assert_reads_as("x.jpg", pixels)
 
 
 @pytest.mark.parametrize("name", ["x.nii.gz", "packed.mha", "x.png"])
