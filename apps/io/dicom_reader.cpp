@@ -123,7 +123,7 @@ ArrangeFrames(DicomFile file, const ReadOptions & options, Notes & notes)
     return PickFrames(file.reader, one);
   }
   geometry.hasSliceSpacing = file.tags.hasSliceSpacing || geometry.spacing[2] != 1;
-  notes.push_back("the frames of " + Quote(file.path) + " have no positions; stacking them in their stored order");
+  notes.push_back(Quote(file.path) + " gives its frames an order and no positions; they are stacked in that order");
   return std::move(file.reader);
 }
 

@@ -3,6 +3,7 @@
 
 #include "common/error.h"
 #include "common/text.h"
+#include "image/geometry.h"
 #include "io/file_bytes.h"
 
 #include "gdcmImageHelper.h"
@@ -29,6 +30,7 @@ enum Tag : std::uint32_t
   AcquisitionTime = 0x0008'0032,
   SpacingBetweenSlices = 0x0018'0088,
   TriggerTime = 0x0018'1060,
+  SliceLocationVector = 0x0018'2005,
   SeriesUid = 0x0020'000E,
   InstanceNumber = 0x0020'0013,
   ImagePosition = 0x0020'0032,
@@ -55,6 +57,7 @@ enum Tag : std::uint32_t
   RescaleSlope = 0x0028'1053,
   PixelMeasuresSequence = 0x0028'9110,
   PixelValueTransformationSequence = 0x0028'9145,
+  GridFrameOffsetVector = 0x3004'000C,
   TotalPixelMatrixColumns = 0x0048'0006,
   TotalPixelMatrixRows = 0x0048'0007,
   SharedFunctionalGroups = 0x5200'9229,
@@ -291,6 +294,31 @@ DescribeFrames(const gdcm::DataSet & data, const DicomFrame & whole)
   return frames;
 }
 
+/** A dose grid or a secondary capture places its frames by one list of distances along their normal. */
+std::vector<DicomFrame>
+PlaceFramesByList(const gdcm::DataSet & data, const DicomFrame & whole)
+{
+  const bool              isDose = Has(data, GridFrameOffsetVector);
+  const auto              count = static_cast<std::size_t>(std::clamp(NumberOf(data, NumberOfFrames, 1), 1.0, 1e9));
+  const auto              distances = NumbersOf(data, isDose ? GridFrameOffsetVector : SliceLocationVector, count);
+  const auto &            o = whole.orientation;
+  const Vector3           normal = o.empty() ? Vector3{ 0, 0, 1 } : Cross({ o[0], o[1], o[2] }, { o[3], o[4], o[5] });
+  std::vector<DicomFrame> frames;
+  for (const double distance : distances)
+  {
+    // Slice locations may be counted from either end, so they are taken to run the way that the frames are stored.
+    const double sign = isDose || distances.back() > distances.front() ? 1 : -1;
+    DicomFrame & frame = frames.emplace_back(whole);
+    frame.position.resize(3);
+    for (std::size_t axis = 0; axis < 3; ++axis)
+    {
+      frame.position[axis] += sign * (distance - distances.front()) * normal[axis];
+    }
+    frame.moment = { static_cast<double>(frames.size()) };
+  }
+  return frames;
+}
+
 } // namespace
 
 DicomTags
@@ -313,11 +341,12 @@ ReadDicomTags(const fs::path & path)
   DicomTags             tags;
   tags.series = OneLine(BytesOf(data, SeriesUid));
   tags.whole = DescribeWhole(reader.GetFile());
-  tags.frames = DescribeFrames(data, tags.whole);
-  // The pointer names the element that tells frames apart: Frame Time, Frame Time Vector, or a dose grid's offsets.
+  tags.frames =
+    Has(data, PerFrameFunctionalGroups) ? DescribeFrames(data, tags.whole) : PlaceFramesByList(data, tags.whole);
+  // The pointer names the element that tells frames apart, here Frame Time or Frame Time Vector.
   const std::string increment = BytesOf(data, FrameIncrementPointer);
   tags.framesAreTimePoints = increment == "\x18\0\x63\x10"sv || increment == "\x18\0\x65\x10"sv;
-  tags.hasSliceSpacing = increment == "\x04\x30\x0C\0"sv || NumberOf(data, SpacingBetweenSlices, 0) != 0;
+  tags.hasSliceSpacing = NumberOf(data, SpacingBetweenSlices, 0) != 0;
   tags.bitsAllocated = static_cast<unsigned>(UnsignedOf(data, BitsAllocated));
   tags.padding = PaddingOf(data);
   return tags;

@@ -9,6 +9,8 @@ from program import assert_reads_as, refusal, segment, segment_array, watershed
 
 VOLUME = noise(4, 6, 7).astype("int16")
 ULTRASOUND = "1.2.840.10008.5.1.4.1.1.3.1"
+DOSE, DOSE_OFFSETS = "1.2.840.10008.5.1.4.1.1.481.2", (0x3004, 0xC)
+CAPTURE, SLICE_LOCATIONS = "1.2.840.10008.5.1.4.1.1.7.3", (0x18, 0x2005)
 
 
 @pytest.mark.parametrize("source", ["one/in.dcm", "one"])
@@ -54,9 +56,49 @@ def test_frames_of_a_cine_loop_are_time_points() -> None:
 
 def test_frames_without_positions_are_a_pixel_apart() -> None:
     write_dicom_file("in.dcm", VOLUME, ULTRASOUND, dicom_element(0x28, 0x30, b"DS", "0.2\\0.2"))
-    assert "have no positions" in watershed("in.dcm", "out.mha").stderr
+    assert "an order and no positions" in watershed("in.dcm", "out.mha").stderr
     assert numbers("out.mha", "ElementSpacing") == [0.2, 0.2, 0.2]
     assert_reads_as("in.dcm", VOLUME)
+
+
+def write_listed_frames(kind: str, tag: tuple[int, int], distances: list[float]) -> None:
+    write_dicom_file(
+        "in.dcm",
+        VOLUME,
+        kind,
+        dicom_element(0x20, 0x32, b"DS", "1\\2\\10"),
+        dicom_element(0x20, 0x37, b"DS", "1\\0\\0\\0\\1\\0"),
+        dicom_element(0x28, 9, b"AT", np.array(tag, "<u2").tobytes()),
+        dicom_element(0x28, 0x30, b"DS", "0.5\\0.5"),
+        dicom_element(*tag, b"DS", "\\".join(map(str, distances))),
+    )
+
+
+@pytest.mark.parametrize(
+    ("kind", "tag", "distances", "heights"),
+    [
+        (DOSE, DOSE_OFFSETS, [0, 3, 6, 9], [10, 13, 16, 19]),
+        (DOSE, DOSE_OFFSETS, [10, 13, 16, 19], [10, 13, 16, 19]),
+        (DOSE, DOSE_OFFSETS, [0, -3, -6, -9], [10, 7, 4, 1]),
+        (DOSE, DOSE_OFFSETS, [0, 6, 3, 9], [10, 16, 13, 19]),
+        (CAPTURE, SLICE_LOCATIONS, [-20, -17, -14, -11], [10, 13, 16, 19]),
+        (CAPTURE, SLICE_LOCATIONS, [9, 6, 3, 0], [10, 13, 16, 19]),
+    ],
+)
+def test_frames_are_placed_by_a_list(
+    kind: str, tag: tuple[int, int], distances: list[float], heights: list[float]
+) -> None:
+    write_listed_frames(kind, tag, distances)
+    assert watershed("in.dcm", "out.nrrd").stderr == ""
+    found = numbers("out.nrrd", "space origin")[2] + np.arange(4) * numbers("out.nrrd", "space directions")[-1]
+    assert sorted(found) == sorted(heights)
+    assert_reads_as("in.dcm", VOLUME[[heights.index(z) for z in found]])
+
+
+@pytest.mark.parametrize(("kind", "tag"), [(DOSE, DOSE_OFFSETS), (CAPTURE, SLICE_LOCATIONS)])
+def test_an_uneven_list_of_frames_is_refused(kind: str, tag: tuple[int, int]) -> None:
+    write_listed_frames(kind, tag, [0, 1, 2, 7])
+    assert "1 to 5 mm apart" in refusal("in.dcm", "out.mha")
 
 
 def test_series_without_positions_is_refused() -> None:
