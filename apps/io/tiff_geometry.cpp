@@ -99,8 +99,9 @@ ApplyCalibration(const TiffCalibration & calibration, Geometry & geometry)
   geometry.spacing = { x, y > 0 ? y : x, z > 0 ? z : 1 };
 }
 
-/** ImageJ leaves out a slice spacing of exactly 1, in any unit, and gives a stack without one the pixel's. So what it
- * leaves out is 1, unless no instrument has that proportion to the pixel: then only the pixel was ever calibrated. */
+/** ImageJ writes every slice spacing but exactly 1. A stack of 1 um slices therefore states 1000 if it is saved in nm
+ * and nothing in um, and the two must agree. A depth that was never set is 1 as well. That shows when no instrument has
+ * such a proportion to the pixel, and the spacing is then unknown. */
 bool
 ImpliesSliceSpacingOfOne(const std::map<std::string, std::string> & fields, double pixelWidth, double one)
 {
@@ -131,14 +132,22 @@ void
 ReadResolution(GDALDatasetH dataset, Geometry & geometry)
 {
   // Inches and centimetres become millimetres, as in ITK. ImageJ names its own unit, which is kept.
+  constexpr double  Inch = 25.4;
   const std::string unit = Item(dataset, "TIFFTAG_RESOLUTIONUNIT");
-  const double      unitLength = StartsWith(unit, "2") ? 25.4 : StartsWith(unit, "3") ? 10 : 1;
+  const double      unitLength = StartsWith(unit, "2") ? Inch : StartsWith(unit, "3") ? 10 : 1;
   const double      x = ParseNumber<double>(Item(dataset, "TIFFTAG_XRESOLUTION")).value_or(0);
   const double      y = ParseNumber<double>(Item(dataset, "TIFFTAG_YRESOLUTION")).value_or(0);
   const Vector3     pixel = x > 0 && y > 0 ? Vector3{ unitLength / x, unitLength / y, 1 } : Geometry{}.spacing;
   if (const auto fields = ParseImageJDescription(Item(dataset, "TIFFTAG_IMAGEDESCRIPTION")); !fields.empty())
   {
-    ApplyCalibration(ReadImageJCalibration(fields, pixel, unitLength), geometry);
+    // ImageJ takes the 96 dpi of a screenshot for a calibration in inches, and saves it as one.
+    const TiffCalibration calibration = ReadImageJCalibration(fields, pixel, unitLength);
+    const bool            isInches = unitLength == Inch || (calibration.unit && calibration.unit->symbol == "inch");
+    if (!isInches || fields.count("spacing") > 0 || !IsScreenResolution(Scaled(pixel, Inch / unitLength)))
+    {
+      ApplyCalibration(calibration, geometry);
+      geometry.spacingIsResolution = unitLength == Inch;
+    }
   }
   else if (unitLength != 1 && x > 0 && y > 0 && !IsScreenResolution(pixel))
   {

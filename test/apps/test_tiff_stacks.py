@@ -303,6 +303,27 @@ def test_imagej_itself_leaves_out_a_spacing_of_one(unit: str, pixel: float, slic
     assert report("in.tif", "o.mha")["spacing"] == pytest.approx([pixel, pixel, slices])
 
 
+def test_an_imagej_stack_is_the_same_in_any_unit() -> None:
+    """ImageJ states the 1 um between these slices in every unit but microns."""
+    results = []
+    for unit, micron in ("micron", 1), ("nm", 1000), ("mm", 0.001):
+        spacing = f"spacing={micron}\n" if micron != 1 else ""
+        description = f"ImageJ=1.54f\nimages=4\nslices=4\nunit={unit}\n{spacing}loop=false\n"
+        write_pages("in.tif", VOLUME, description=description, resolution_unit=1, resolution=4 / micron)
+        assert report("in.tif", "o.mha")["spacing"] == pytest.approx(np.array([0.25, 0.25, 1]) * micron)
+        results.append(segment("in.tif"))
+    assert_array_equal(results[1:], [results[0]] * 2)
+
+
+@pytest.mark.parametrize("resolution_unit", [1, 2])
+def test_imagej_does_not_make_a_calibration_of_a_screens_resolution(resolution_unit: int) -> None:
+    description = "ImageJ=1.54f\nimages=4\nslices=4\nunit=inch\nloop=false\n"
+    write_pages("in.tif", VOLUME, description=description, resolution_unit=resolution_unit, resolution=96)
+    assert report("in.tif", "o.mha")["spacing"] == [1, 1, 1]
+    write_pages("in.tif", VOLUME, description=description, resolution_unit=resolution_unit, resolution=1000)
+    assert report("in.tif", "o.mha")["spacing"] == pytest.approx([0.0254 if resolution_unit == 2 else 0.001] * 3)
+
+
 @pytest.mark.parametrize("options", [{}, {"imagej": True}, {"imagej": True, "truncate": True}, {"ome": True}], ids=str)
 def test_time_points_are_slices_if_they_are_given_a_spacing(options: dict[str, Any]) -> None:
     write("in.tif", np.moveaxis(CHANNELS, -1, 1), metadata={"axes": "TCYX"}, **options)
