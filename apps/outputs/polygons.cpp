@@ -7,6 +7,7 @@
 #include "io/vector_writer.h"
 
 #include <algorithm>
+#include <cmath>
 
 namespace cudaseg::app
 {
@@ -48,15 +49,23 @@ PolygonOutput::CheckGeometry(const Geometry & geometry, Notes & notes) const
   if (geometry.geoReference && !geometry.geoReference->transform)
   {
     notes.push_back("the input has control points or RPCs and no transform, so " + Quote(m_Path) +
-                    " is in pixels; warp it first");
+                    " is in its pixels; for map coordinates, rectify the input with gdalwarp first");
   }
 #if CUDASEG_WITH_GDAL
   else if (m_IsGeoJson && geometry.geoReference)
   {
     if (const Crs crs = ParseHorizontalCrs(geometry.geoReference->crs); !crs)
     {
-      notes.push_back("the input has map coordinates and no coordinate reference system, so " + Quote(m_Path) +
-                      " cannot be turned into WGS 84; assign one with gdal_edit -a_srs, or write a .gpkg");
+      const Vector3 first = geometry.origin;
+      const Vector3 last =
+        geometry.Position({ static_cast<double>(geometry.size[0] - 1), static_cast<double>(geometry.size[1] - 1), 0 });
+      if (std::max(std::abs(first[0]), std::abs(last[0])) > 180 || std::max(std::abs(first[1]), std::abs(last[1])) > 90)
+      {
+        throw InputError("GeoJSON is in degrees, and the input has other map coordinates but no coordinate reference "
+                         "system; assign one with gdal_edit -a_srs, or give --polygons a .gpkg");
+      }
+      notes.push_back("the input has no coordinate reference system, so " + Quote(m_Path) +
+                      " has its map coordinates unchanged, as longitude and latitude");
     }
     else if (!ReachesWgs84(crs))
     {

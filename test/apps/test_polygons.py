@@ -92,6 +92,18 @@ def test_geojson_refuses_what_has_no_longitude_and_latitude():
     assert ".gpkg" in refusal("in.tif", "o.tif", "--scale", 50, "--polygons", "p.geojson", command="grow")
 
 
+def test_geojson_takes_map_coordinates_without_a_crs_only_if_they_can_be_degrees():
+    Image.fromarray(np.ones((2, 3), "uint8")).save("in.png")
+    Path("in.pgw").write_text("30\n0\n0\n-30\n500015\n3999985\n")
+    assert "-a_srs" in refusal("in.png", "o.tif", "--scale", 50, "--polygons", "p.geojson", command="grow")
+    grow("in.png", "--scale", 50, "--polygons", "p.gpkg")
+    assert "(500000.000000, 3999940.000000)" in gdal("ogrinfo", "-so", "-al", "p.gpkg")
+    Path("in.pgw").write_text("0.5\n0\n0\n-0.5\n15.25\n35.75\n")
+    grow("in.png", "--scale", 50, "--polygons", "p.geojson")
+    corners = features("p.geojson")[0]["geometry"]["coordinates"][0]
+    assert set(map(tuple, corners)) == {(15, 35), (15, 36), (16.5, 35), (16.5, 36)}
+
+
 def test_medical_image_gives_physical_positions():
     write_mha("in.mha", np.ones((2, 3), "uint8"), ElementSpacing="2 4", Offset="11 22")
     grow("in.mha", "--scale", 50, "--polygons", "p.geojson")
