@@ -93,7 +93,7 @@ ForEachPiece(Context &                   context,
       draw(
         Drawing{
           source.Whole(), piece, placed.Data(), rivals.Data(), placed.Count(), maybeAbsent, box, nullptr, 0, nullptr },
-        maybeAbsent.Count() > 0 ? std::optional(Reading::Of(source, maybeAbsent)) : std::nullopt,
+        maybeAbsent.Count() > 0 ? std::optional(Reading::Of(source, grid.values, maybeAbsent)) : std::nullopt,
         polygons);
     }
   }

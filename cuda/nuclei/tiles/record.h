@@ -22,7 +22,7 @@ struct Record
   uint8_t  isNearAbsence; ///< Not 0 if it may cover a pixel that is absent.
   uint8_t  isCut;
   float    score;
-  float    stain;
+  float    stain; ///< For fluorescence, a working value.
   uint32_t area; ///< The number of the image's pixels that have its label.
 
   /** The polygon's corner k is the ellipse's point in direction k, times this over OnEllipse. So it never crosses
