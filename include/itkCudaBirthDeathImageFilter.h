@@ -4,9 +4,7 @@
 
 #include "itkCudaNucleusSet.h"
 #include "itkCudaSlabImageFilter.h"
-#include "itkRGBAPixel.h"
-#include "itkVectorImage.h"
-#include "cudaseg/nuclei/find_nuclei.h"
+#include "cudaseg/nuclei/segmenter.h"
 
 namespace itk
 {
@@ -59,12 +57,10 @@ public:
   itkGetInputMacro(ProbabilityImage, ProbabilityImageType);
 
   /** The default is HE. */
-  itkSetMacro(Stain, cudaseg::Stain);
-  itkGetConstMacro(Stain, cudaseg::Stain);
+  itkCudaOptionMacro(Stain, cudaseg::Stain, options.detection.stain);
 
   /** The default is Combined. Border is the paper's. */
-  itkSetMacro(Energy, cudaseg::NucleusEnergy);
-  itkGetConstMacro(Energy, cudaseg::NucleusEnergy);
+  itkCudaOptionMacro(Energy, cudaseg::NucleusEnergy, options.detection.energy);
 
   /** In micrometres. The default, 0, takes the input's spacing to be in millimetres. If that gives an implausible size,
    * H&E is refused, and fluorescence is measured in pixels. */
@@ -80,17 +76,13 @@ public:
 
   /** Bounds on an ellipse's semi-axes, in micrometres. The default, 0, is 0.8 and 10 for H&E, and for fluorescence is
    * estimated from the image. */
-  itkSetMacro(MinimumRadius, double);
-  itkGetConstMacro(MinimumRadius, double);
-  itkSetMacro(MaximumRadius, double);
-  itkGetConstMacro(MaximumRadius, double);
+  itkCudaOptionMacro(MinimumRadius, double, options.detection.minimumRadius);
+  itkCudaOptionMacro(MaximumRadius, double, options.detection.maximumRadius);
 
-  /** From 0 to 1. More finds fainter nuclei, and more that are none. The default is 0.5. */
-  itkSetMacro(Sensitivity, double);
-  itkGetConstMacro(Sensitivity, double);
+  /** From 0 to 1. Higher values find fainter nuclei, and also more false ones. The default is 0.5. */
+  itkCudaOptionMacro(Sensitivity, double, options.detection.sensitivity);
 
-  itkSetMacro(Seed, uint64_t);
-  itkGetConstMacro(Seed, uint64_t);
+  itkCudaOptionMacro(Seed, uint64_t, options.detection.seed);
 
   /** Whether the last component is opacity, so that a pixel is left out where it is 0. On by default for RGBAPixel. */
   itkSetMacro(HasAlpha, bool);
@@ -125,28 +117,12 @@ public:
     return static_cast<CudaNucleusSet *>(this->ProcessObject::GetOutput(NucleiName));
   }
 
-  /** Of the whole image in the last update. */
-  SizeValueType
-  GetNumberOfLabels() const
-  {
-    return m_NumberOfLabels;
-  }
-
-  bool
-  GetStreamed() const override
-  {
-    return m_Streams;
-  }
-
   /** What the parameters and the input's information come to. A pixel size that is unknown is 0. */
   cudaseg::NucleusOptions
-  GetOptions() const;
-
-  /** The least memory budget that an update takes. The input's information must be up to date. */
-  uint64_t
-  GetLeastMemoryBudget() const
+  GetOptions() const
   {
-    return cudaseg::LeastNucleusBudget(this->DescribeSource(), this->GetOptions(), this->GetPixelBytes());
+    this->Connect();
+    return m_Segmenter.Detection();
   }
 
   using Superclass::MakeOutput;
@@ -157,22 +133,48 @@ public:
   }
 
 protected:
-  CudaBirthDeathImageFilter();
+  CudaBirthDeathImageFilter()
+  {
+    this->AddOptionalInputName("MaskImage", 1);
+    this->AddOptionalInputName("ProbabilityImage", 2);
+    this->SetOutput(NucleiName, CudaNucleusSet::New());
+    m_Segmenter.settings.measures = true;
+    m_Segmenter.settings.warn = [this](const std::string & text) {
+      m_CheckpointNote = text;
+      itkWarningMacro(<< text);
+    };
+  }
+
   ~CudaBirthDeathImageFilter() override = default;
 
-  double
-  GetSecondsPerPixel() const override
+  cudaseg::Segmenter &
+  GetSegmenter() const override
   {
-    return cudaseg::cost::Nuclei;
+    return m_Segmenter;
   }
 
   void
-  Plan(const cudaseg::Context & context) override;
-  void
-  Forget() override
+  DescribeInputs(cudaseg::ImageSource & image, cudaseg::Segmenter::Images & others) const override
   {
-    m_Nuclei.reset();
+    this->AddSource(others, "mask", this->GetMaskImage());
+    this->AddSource(others, "probability", this->GetProbabilityImage());
+    m_Segmenter.inputOptions.noAlpha = image.hasAlpha && !m_HasAlpha;
+    image.hasAlpha = m_HasAlpha;
+    if (m_EmptyRegionTest)
+    {
+      image.isEmpty = [this](const cudaseg::Window & box) { return m_EmptyRegionTest(this->RegionOf(box)); };
+    }
+    m_Segmenter.options.detection.pixelSize = { m_PixelSize[0], m_PixelSize[1] };
+    m_Segmenter.options.checkpoint = m_CheckpointFileName;
+    m_Segmenter.options.imageVersion = m_InputVersion;
   }
+
+  bool
+  KeepsResults() const override
+  {
+    return true;
+  }
+
   bool
   NeedsWholeImage() const override
   {
@@ -180,48 +182,35 @@ protected:
   }
 
   void
-  GenerateOutputInformation() override;
-  void
-  GenerateInputRequestedRegion() override;
-  void
-  GenerateRegion(CudaExecution & execution, const RegionType & region) override;
+  GenerateRegion(CudaExecution & execution, const RegionType & region) override
+  {
+    m_CheckpointNote = m_Segmenter.HasNuclei() ? m_CheckpointNote : "";
+    Superclass::GenerateRegion(execution, region);
+    this->GetNuclei()->SetNuclei(m_Segmenter.GetNuclei(), *this->GetInput());
+  }
 
   void
-  PrintSelf(std::ostream & os, Indent indent) const override;
+  PrintSelf(std::ostream & os, Indent indent) const override
+  {
+    Superclass::PrintSelf(os, indent);
+    os << indent << "PixelSize: " << m_PixelSize << '\n';
+    os << indent << "HasAlpha: " << (this->GetHasAlpha() ? "On" : "Off") << '\n';
+    os << indent << "CheckpointFileName: " << m_CheckpointFileName << '\n';
+    os << indent << "InputVersion: " << m_InputVersion << '\n';
+  }
 
 private:
   static constexpr const char * NucleiName = "Nuclei";
 
-  /** All but the reading. */
-  cudaseg::NucleusSource
-  DescribeSource() const;
-  uint64_t
-  GetPixelBytes() const;
-  RegionType
-  RegionOf(const cudaseg::Box & box) const;
-
-  cudaseg::Stain         m_Stain{ cudaseg::NucleusOptions{}.stain };
-  cudaseg::NucleusEnergy m_Energy{ cudaseg::NucleusOptions{}.energy };
-  PixelSizeType          m_PixelSize{};
-  double                 m_MinimumRadius{ 0 };
-  double                 m_MaximumRadius{ 0 };
-  double                 m_Sensitivity{ cudaseg::NucleusOptions{}.sensitivity };
-  uint64_t               m_Seed{ 0 };
-  bool                   m_HasAlpha{ std::is_same_v<typename TInputImage::PixelType, RGBAPixel<ComponentType>> };
-  std::string            m_CheckpointFileName;
-  std::string            m_InputVersion;
-  std::string            m_CheckpointNote;
+  PixelSizeType m_PixelSize{};
+  bool          m_HasAlpha{ std::is_same_v<typename TInputImage::PixelType, RGBAPixel<ComponentType>> };
+  std::string   m_CheckpointFileName;
+  std::string   m_InputVersion;
+  std::string   m_CheckpointNote;
   std::function<bool(const RegionType &)> m_EmptyRegionTest;
 
-  bool                           m_Streams{ false };
-  int64_t                        m_LargestRead{ 0 };
-  std::optional<cudaseg::Nuclei> m_Nuclei;
-  SizeValueType                  m_NumberOfLabels{ 0 };
+  mutable cudaseg::NucleiSegmenter m_Segmenter;
 };
 } // namespace itk
-
-#ifndef ITK_MANUAL_INSTANTIATION
-#  include "itkCudaBirthDeathImageFilter.hxx"
-#endif
 
 #endif

@@ -4,19 +4,19 @@
 
 #include "itkMacro.h"
 
-/** The setter and getter of a field of a filter's m_Options. */
+/** The setter and getter of a field of a filter's m_Segmenter. */
 #define itkCudaOptionMacro(name, type, field)                                                                          \
   void Set##name(type value)                                                                                           \
   {                                                                                                                    \
-    if (m_Options.field != value)                                                                                      \
+    if (m_Segmenter.field != value)                                                                                    \
     {                                                                                                                  \
-      m_Options.field = value;                                                                                         \
+      m_Segmenter.field = value;                                                                                       \
       this->Modified();                                                                                                \
     }                                                                                                                  \
   }                                                                                                                    \
   type Get##name() const                                                                                               \
   {                                                                                                                    \
-    return m_Options.field;                                                                                            \
+    return m_Segmenter.field;                                                                                          \
   }                                                                                                                    \
   ITK_MACROEND_NOOP_STATEMENT
 

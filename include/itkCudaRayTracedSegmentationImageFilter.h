@@ -2,12 +2,8 @@
 #ifndef itkCudaRayTracedSegmentationImageFilter_h
 #define itkCudaRayTracedSegmentationImageFilter_h
 
-#include "itkCudaOptionMacro.h"
-#include "itkCudaResidentImageFilter.h"
-#include "itkRGBAPixel.h"
-#include "itkRGBPixel.h"
-#include "itkVectorImage.h"
-#include "cudaseg/ray_tracing/ray_tracing.h"
+#include "itkCudaSlabImageFilter.h"
+#include "cudaseg/ray_tracing/segmenter.h"
 
 namespace itk
 {
@@ -17,8 +13,8 @@ namespace itk
  * Seeds send rays through the image and link into a net, which is then completed and merged. With depth, the regions
  * are planes. cudaseg::RayTracer has the contract. Lengths are in pixels, whatever the spacing.
  *
- * The input is a VectorImage, or an Image of scalars, RGBPixel, RGBAPixel or Vector. Alpha is ignored, so pass it as
- * the mask. The filter needs the whole image, and keeps its working memory for the next frame.
+ * The input is a VectorImage, or an Image of scalars, RGBPixel, RGBAPixel or Vector. The alpha of an RGBAPixel serves
+ * as a mask. The filter needs the whole image, and keeps its working memory for the next frame.
  *
  * After L. Petrescu and others, "GPU Sparse Ray-Traced Segmentation", which declares a patent application; see NOTICE.
  *
@@ -27,14 +23,13 @@ namespace itk
 template <typename TInputImage,
           typename TOutputImage = Image<uint32_t, TInputImage::ImageDimension>,
           typename TDepthImage = Image<uint16_t, TInputImage::ImageDimension>>
-class ITK_TEMPLATE_EXPORT CudaRayTracedSegmentationImageFilter
-  : public CudaResidentImageFilter<TInputImage, TOutputImage>
+class ITK_TEMPLATE_EXPORT CudaRayTracedSegmentationImageFilter : public CudaSlabImageFilter<TInputImage, TOutputImage>
 {
 public:
   ITK_DISALLOW_COPY_AND_MOVE(CudaRayTracedSegmentationImageFilter);
 
   using Self = CudaRayTracedSegmentationImageFilter;
-  using Superclass = CudaResidentImageFilter<TInputImage, TOutputImage>;
+  using Superclass = CudaSlabImageFilter<TInputImage, TOutputImage>;
   using Pointer = SmartPointer<Self>;
   using ConstPointer = SmartPointer<const Self>;
 
@@ -65,29 +60,28 @@ public:
   itkSetInputMacro(EdgeImage, EdgeImageType);
   itkGetInputMacro(EdgeImage, EdgeImageType);
 
-  /** What the input holds. Auto is Depth if there is a camera and no depth image, and else Colour for RGBPixel and
-   * RGBAPixel, and else Bands. */
-  itkSetMacro(InputKind, cudaseg::RayInput);
-  itkGetConstMacro(InputKind, cudaseg::RayInput);
+  /** What the input holds. Auto is Depth if there is a camera and no depth image, and else Colour for RGBPixel,
+   * RGBAPixel and three components of bytes, and else Bands. */
+  itkCudaOptionMacro(InputKind, cudaseg::RayInput, options.kind);
 
   /** cudaseg::RayOptions describes these. */
-  itkCudaOptionMacro(OutputKind, cudaseg::RayOutput, output);
-  itkCudaOptionMacro(SeedSpacing, int, seedSpacing);
-  itkCudaOptionMacro(Sensitivity, double, sensitivity);
-  itkCudaOptionMacro(LinkLimit, int, linkLimit);
-  itkCudaOptionMacro(MinimumSize, std::optional<uint64_t>, minimumSize);
-  itkCudaOptionMacro(UnvisitedLabel, uint64_t, unvisited);
-  itkCudaOptionMacro(Camera, cudaseg::Camera, camera);
-  itkCudaOptionMacro(MemoryBudget, uint64_t, memoryLimit);
+  itkCudaOptionMacro(OutputKind, cudaseg::RayOutput, options.tracing.output);
+  itkCudaOptionMacro(SeedSpacing, int, options.tracing.seedSpacing);
+  itkCudaOptionMacro(Sensitivity, double, options.tracing.sensitivity);
+  itkCudaOptionMacro(LinkLimit, int, options.tracing.linkLimit);
+  itkCudaOptionMacro(MinimumSize, std::optional<uint64_t>, options.tracing.minimumSize);
+  itkCudaOptionMacro(UnvisitedLabel, uint64_t, options.tracing.unvisited);
+  itkCudaOptionMacro(Camera, cudaseg::Camera, options.tracing.camera);
 
   /** 0, the default, has each estimated from the frame. */
-  itkCudaOptionMacro(Noise, double, thresholds.noise);
-  itkCudaOptionMacro(EdgeThreshold, double, thresholds.edge);
-  itkCudaOptionMacro(LinkThreshold, double, thresholds.link);
-  itkCudaOptionMacro(DepthNoise, double, thresholds.depthNoise);
+  itkCudaOptionMacro(Noise, double, options.tracing.thresholds.noise);
+  itkCudaOptionMacro(EdgeThreshold, double, options.tracing.thresholds.edge);
+  itkCudaOptionMacro(LinkThreshold, double, options.tracing.thresholds.link);
+  itkCudaOptionMacro(DepthNoise, double, options.tracing.thresholds.depthNoise);
 
-  /** Whether GetRegions has each region's measures. Off by default, since it brings the frame to the host. */
-  itkCudaOptionMacro(MeasureRegions, bool, measure);
+  /** Whether GetTable and GetRegions have each region's measures. Off by default, since it brings the frame to the
+   * host. */
+  itkCudaOptionMacro(MeasureRegions, bool, settings.measures);
   itkBooleanMacro(MeasureRegions);
 
   /** Of the last update, and valid until the next. Positions are relative to the start of the largest possible region.
@@ -95,87 +89,61 @@ public:
   const cudaseg::RegionTable &
   GetRegions() const
   {
-    return m_Tracer.Regions();
-  }
-
-  SizeValueType
-  GetNumberOfLabels() const
-  {
-    return m_Result.regions;
+    return m_Segmenter.Regions();
   }
 
   /** Those of the last update. Setting them keeps a video's frames from each having their own. */
   const cudaseg::RayThresholds &
   GetThresholdsInUse() const
   {
-    return m_Result.thresholds;
+    return m_Segmenter.Result().thresholds;
   }
-
-  /** The budget that an ordinary frame takes, after UpdateOutputInformation. */
-  uint64_t
-  GetLeastMemoryBudget() const
-  {
-    return cudaseg::RayTracingBytes(
-      this->DescribeFrame(), CudaExecution::ShapeOf(this->GetInput()->GetLargestPossibleRegion()), m_Options);
-  }
-
-  /** After the budget has been refused, the one that the error named. Otherwise 0. */
-  itkGetConstMacro(NeededMemoryBudget, uint64_t);
 
   /** Frees what is kept for the next frame, and the table of regions. */
   void
   ReleaseWorkingMemory()
   {
-    m_Tracer = {};
+    m_Segmenter.ReleaseWorkingMemory();
   }
 
 protected:
-  CudaRayTracedSegmentationImageFilter();
+  CudaRayTracedSegmentationImageFilter()
+  {
+    this->AddOptionalInputName("MaskImage", 1);
+    this->AddOptionalInputName("DepthImage", 2);
+    this->AddOptionalInputName("EdgeImage", 3);
+  }
+
   ~CudaRayTracedSegmentationImageFilter() override = default;
 
-  double
-  GetSecondsPerPixel() const override
+  cudaseg::Segmenter &
+  GetSegmenter() const override
   {
-    return m_Options.output == cudaseg::RayOutput::Sparse ? cudaseg::cost::SparseRays : cudaseg::cost::CompleteRays;
-  }
-
-  bool
-  NeedsWholeImage() const override
-  {
-    return true;
+    return m_Segmenter;
   }
 
   void
-  GenerateOutputInformation() override;
-  void
-  GenerateRegion(CudaExecution & execution, const RegionType & region) override;
+  DescribeInputs(cudaseg::ImageSource &, cudaseg::Segmenter::Images & others) const override
+  {
+    this->AddSource(others, "mask", this->GetMaskImage());
+    this->AddSource(others, "depth", this->GetDepthImage());
+    this->AddSource(others, "edges", this->GetEdgeImage());
+  }
 
   void
-  PrintSelf(std::ostream & os, Indent indent) const override;
+  PrintSelf(std::ostream & os, Indent indent) const override
+  {
+    Superclass::PrintSelf(os, indent);
+    const cudaseg::Camera camera = this->GetCamera();
+    os << indent << "OutputKind: " << this->GetOutputKind() << '\n';
+    os << indent << "Camera: " << camera.fx << ' ' << camera.fy << ' ' << camera.cx << ' ' << camera.cy << ' '
+       << camera.unitsPerMetre << '\n';
+    os << indent << "MeasureRegions: " << (this->GetMeasureRegions() ? "On" : "Off") << '\n';
+  }
 
 private:
-  /** `read(image)` gives a pointer to an image's pixels. */
-  template <typename TRead>
-  cudaseg::RayFrame
-  MakeFrame(const TRead & read) const;
-
-  /** A frame without its pixels. */
-  cudaseg::RayFrame
-  DescribeFrame() const
-  {
-    return this->MakeFrame([](const auto * image) { return decltype(image->GetBufferPointer()){}; });
-  }
-
-  cudaseg::RayInput   m_InputKind{ cudaseg::RayInput::Auto };
-  cudaseg::RayOptions m_Options;
-  cudaseg::RayTracer  m_Tracer;
-  cudaseg::RayResult  m_Result;
-  uint64_t            m_NeededMemoryBudget{ 0 };
+  mutable cudaseg::RayTracingSegmenter m_Segmenter;
 };
 } // namespace itk
-
-#ifndef ITK_MANUAL_INSTANTIATION
-#  include "itkCudaRayTracedSegmentationImageFilter.hxx"
-#endif
 
 #endif

@@ -2,10 +2,8 @@
 #ifndef itkCudaRegionGrowingImageFilter_h
 #define itkCudaRegionGrowingImageFilter_h
 
-#include "itkCudaOptionMacro.h"
 #include "itkCudaSlabImageFilter.h"
-#include "itkVectorImage.h"
-#include "region_growing/streaming/streamed.h"
+#include "cudaseg/region_growing/segmenter.h"
 
 namespace itk
 {
@@ -16,8 +14,8 @@ namespace itk
  * heterogeneity of colour and shape. cudaseg::GrowRegions has the exact rules. Values are taken as they are, and
  * lengths are in pixels. Segments are numbered from 1 in raster order, and pixels that are left out are 0.
  *
- * The input is a VectorImage, or an Image of scalars, RGBPixel or Vector. Every component is a band, so give the alpha
- * of an RGBAPixel the weight 0, and pass it as the mask. There is one output for each scale.
+ * The input is a VectorImage, or an Image of scalars, RGBPixel or Vector. Every component is a band, but the alpha of
+ * an RGBAPixel serves as a mask, unless it is given a band weight too. There is one output for each scale.
  *
  * A scene that does not fit the memory budget is pulled once in strips, and gets the same labels.
  *
@@ -70,123 +68,98 @@ public:
   double
   GetScale() const
   {
-    return m_Options.scales.empty() ? 0 : m_Options.scales.front();
+    return m_Segmenter.options.scales.empty() ? 0 : m_Segmenter.options.scales.front();
   }
 
   /** Rising. Output i has the segments of scale i, each of which is made of whole segments of the one before. */
   void
-  SetScales(const std::vector<double> & scales);
+  SetScales(const std::vector<double> & scales)
+  {
+    if (scales != this->GetScales())
+    {
+      m_Segmenter.options.scales = scales;
+      const size_t before = this->GetNumberOfIndexedOutputs();
+      this->SetNumberOfIndexedOutputs(std::max<size_t>(scales.size(), 1));
+      for (size_t scale = before; scale < scales.size(); ++scale)
+      {
+        this->SetNthOutput(scale, this->MakeOutput(scale));
+      }
+      this->Modified();
+    }
+  }
+
   const std::vector<double> &
   GetScales() const
   {
-    return m_Options.scales;
+    return m_Segmenter.options.scales;
   }
 
   /** The weight of shape against colour, from 0 to 1. The default is 0.1. */
-  itkCudaOptionMacro(Shape, double, shape);
+  itkCudaOptionMacro(Shape, double, options.shape);
 
   /** The weight of compactness against smoothness, from 0 to 1. The default is 0.5. */
-  itkCudaOptionMacro(Compactness, double, compactness);
+  itkCudaOptionMacro(Compactness, double, options.compactness);
 
   /** One for each band, not normalised. The default, none, is 1 for each. */
-  itkCudaOptionMacro(BandWeights, const std::vector<double> &, bandWeights);
+  itkCudaOptionMacro(BandWeights, const std::vector<double> &, options.bandWeights);
 
-  itkCudaOptionMacro(ShapeFeatures, cudaseg::ShapeFeatures, shapeFeatures);
-  itkCudaOptionMacro(MergeRule, cudaseg::MergeRule, rule);
+  itkCudaOptionMacro(ShapeFeatures, cudaseg::ShapeFeatures, options.shapeFeatures);
+  itkCudaOptionMacro(MergeRule, cudaseg::MergeRule, options.rule);
 
   /** Smaller segments join their best neighbour at any cost. The default is 0. */
-  itkCudaOptionMacro(MinimumSize, SizeValueType, minimumSize);
+  itkCudaOptionMacro(MinimumSize, SizeValueType, options.minimumSize);
 
   /** A pixel with this value in every band is left out, as is any with a NaN or an infinity. */
-  itkCudaOptionMacro(NoDataValue, std::optional<double>, noData);
+  itkCudaOptionMacro(NoDataValue, std::optional<double>, options.noData);
 
-  /** Whether GetSegments has each segment's measures. Off by default. */
-  itkCudaOptionMacro(MeasureSegments, bool, measure);
+  /** Whether GetTable and GetSegments have each segment's measures. Off by default. */
+  itkCudaOptionMacro(MeasureSegments, bool, settings.measures);
   itkBooleanMacro(MeasureSegments);
 
   /** Of the whole image in the last update, and valid until the next. Positions are relative to the start of the
    * largest possible region. */
   const cudaseg::SegmentTable &
-  GetSegments(unsigned int scale = 0) const;
-
-  SizeValueType
-  GetNumberOfLabels(unsigned int scale = 0) const
+  GetSegments(unsigned int scale = 0) const
   {
-    return scale < m_Tables.size() ? m_Tables[scale].Count() : 0;
+    return CudaTranslateErrors(this->GetNameOfClass(), [&]() -> const auto & { return m_Segmenter.Segments(scale); });
   }
-
-  bool
-  GetStreamed() const override
-  {
-    return m_Streams;
-  }
-
-  /** The least budget with which the CPU holds the image whole, after UpdateOutputInformation. */
-  uint64_t
-  GetWholeMemoryBudget() const;
-
-  /** An estimate of the least budget, after UpdateOutputInformation. Strips may show that the image needs more. */
-  uint64_t
-  GetLeastMemoryBudget() const;
-
-  /** After the budget has been refused, the one that the error named. Otherwise 0. */
-  itkGetConstMacro(NeededMemoryBudget, uint64_t);
 
 protected:
-  CudaRegionGrowingImageFilter();
+  CudaRegionGrowingImageFilter()
+  {
+    this->AddOptionalInputName("MaskImage", 1);
+    this->AddOptionalInputName("InitialSegmentImage", 2);
+    this->AddOptionalInputName("ZoneImage", 3);
+  }
+
   ~CudaRegionGrowingImageFilter() override = default;
 
-  double
-  GetSecondsPerPixel() const override
+  cudaseg::Segmenter &
+  GetSegmenter() const override
   {
-    return cudaseg::cost::RegionGrowing;
-  }
-
-  bool
-  KeepsResults() const override
-  {
-    return m_Streams;
+    return m_Segmenter;
   }
 
   void
-  Plan(const cudaseg::Context & context) override;
-  void
-  Forget() override
+  DescribeInputs(cudaseg::ImageSource & image, cudaseg::Segmenter::Images & others) const override
   {
-    m_Streamed.reset();
+    this->AddSource(others, "mask", this->GetMaskImage());
+    this->AddSource(others, "segments", this->GetInitialSegmentImage());
+    this->AddSource(others, "zones", this->GetZoneImage());
+    image.hasAlpha = image.hasAlpha && this->GetBandWeights().size() != image.bands;
   }
 
   void
-  GenerateOutputInformation() override;
-  void
-  GenerateRegion(CudaExecution & execution, const RegionType & region) override;
-
-  void
-  PrintSelf(std::ostream & os, Indent indent) const override;
+  PrintSelf(std::ostream & os, Indent indent) const override
+  {
+    Superclass::PrintSelf(os, indent);
+    os << indent << "NoDataValue: " << this->GetNoDataValue().value_or(NAN) << '\n';
+    os << indent << "MeasureSegments: " << (this->GetMeasureSegments() ? "On" : "Off") << '\n';
+  }
 
 private:
-  cudaseg::GrowingJob
-  MakeJob() const;
-  /** What a whole image takes beside its inputs. */
-  uint64_t
-  GetWorkBytes() const;
-  cudaseg::GrowingInput
-  ReadInputs(CudaExecution & execution, const RegionType & region) const;
-  void
-  GrowInStrips(cudaseg::Context & context);
-
-  cudaseg::GrowingOptions m_Options;
-
-  bool                                     m_Streams{ false };
-  uint64_t                                 m_Budget{ 0 };
-  uint64_t                                 m_NeededMemoryBudget{ 0 };
-  std::optional<cudaseg::StreamedSegments> m_Streamed;
-  std::vector<cudaseg::SegmentTable>       m_Tables;
+  mutable cudaseg::RegionGrowingSegmenter m_Segmenter;
 };
 } // namespace itk
-
-#ifndef ITK_MANUAL_INSTANTIATION
-#  include "itkCudaRegionGrowingImageFilter.hxx"
-#endif
 
 #endif

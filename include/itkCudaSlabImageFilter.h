@@ -2,15 +2,22 @@
 #ifndef itkCudaSlabImageFilter_h
 #define itkCudaSlabImageFilter_h
 
+#include "itkCudaOptionMacro.h"
 #include "itkCudaResidentImageFilter.h"
+#include "itkRGBAPixel.h"
+#include "itkRGBPixel.h"
+#include "itkVectorImage.h"
+
+#include "cudaseg/segmenter/segmenter.h"
 
 namespace itk
 {
 /** \class CudaSlabImageFilter
- * \brief Base class of filters that need the whole image, and take it in slabs if it does not fit a memory budget.
+ * \brief Base class of the segmentation filters, which hands their images to a cudaseg::Segmenter.
  *
- * Such a filter pulls its inputs in slabs along their last axis that is longer than 1, or in boxes, and keeps its
- * results, from which it serves any requested region. All inputs must be on one grid.
+ * Such a filter needs the whole image. If that does not fit the memory budget, it pulls its inputs in slabs along their
+ * last axis that is longer than 1, or in boxes, and keeps its results, from which it serves any requested region. All
+ * inputs must be on one grid.
  *
  * Auto chooses once for the whole image, and keeps to its choice for as long as the results are kept.
  *
@@ -43,8 +50,46 @@ public:
   itkGetStringMacro(ScratchDirectory);
 
   /** Whether the last update streamed. */
-  virtual bool
-  GetStreamed() const = 0;
+  bool
+  GetStreamed() const
+  {
+    return this->GetSegmenter().Streams();
+  }
+
+  /** The least budget for the present input and parameters, after UpdateOutputInformation. Under Auto it is the CPU's
+   * figure, and a budget that is too small for the GPU sends the job to the CPU. An update may find that it needs more.
+   */
+  virtual uint64_t
+  GetLeastMemoryBudget() const
+  {
+    return this->GetMemoryNeeds().least;
+  }
+
+  /** The least budget with which the CPU does not stream, after UpdateOutputInformation. */
+  uint64_t
+  GetWholeMemoryBudget() const
+  {
+    return this->GetMemoryNeeds().whole;
+  }
+
+  /** If an update found that it needed more than the budget, the one that its error named. Otherwise 0. */
+  uint64_t
+  GetNeededMemoryBudget() const
+  {
+    return this->GetSegmenter().NeededBudget();
+  }
+
+  /** The number of labels in the whole of an output, in the last update. */
+  SizeValueType
+  GetNumberOfLabels(unsigned int output = 0) const
+  {
+    return output < m_Counts.size() ? m_Counts[output].count : 0;
+  }
+
+  /** A row for each label of an output, with the columns of the command's --table, if the last update measured. Indices
+   * count from the start of the largest possible region. */
+  const cudaseg::Table &
+  GetTable(unsigned int output = 0) const;
 
   void
   Modified() const override
@@ -57,28 +102,49 @@ protected:
   CudaSlabImageFilter() = default;
   ~CudaSlabImageFilter() override = default;
 
-  /** Before each update, decides what GetStreamed says. The context is on the device that the update will use. */
-  virtual void
-  Plan(const cudaseg::Context & context) = 0;
+  virtual cudaseg::Segmenter &
+  GetSegmenter() const = 0;
 
-  /** Drops the results that are kept between updates, because they are out of date or an update has failed. It is not
-   * called before Auto starts again on the CPU, so whatever is kept on the host is used again. */
+  /** Adds the further inputs to `others` with AddSource, and may change what `image` says of its bands. */
   virtual void
-  Forget() = 0;
+  DescribeInputs(cudaseg::ImageSource & image, cudaseg::Segmenter::Images & others) const = 0;
 
-  /** Whether the run that has just ended has left anything for Forget to drop. */
+  /** Does nothing for a null input. `name` is that of the segmenter's option. */
+  template <typename TImage>
+  void
+  AddSource(cudaseg::Segmenter::Images & others, const std::string & name, const TImage * input) const
+  {
+    if (input != nullptr)
+    {
+      others[name] = this->SourceOf(input, "the " + name);
+      others[name].isPrepared = true;
+    }
+  }
+
+  /** Gives the segmenter the present inputs and settings, which checks them. */
+  cudaseg::Segmenter &
+  Connect() const;
+
+  cudaseg::MemoryNeeds
+  GetMemoryNeeds() const
+  {
+    return this->Connect().Needs(this->GetBackend() == cudaseg::Backend::Cuda);
+  }
+
+  /** Whether the run that has just ended has left results that the next update may use again. */
   virtual bool
   KeepsResults() const
   {
-    return true;
+    return this->GetStreamed();
   }
 
-  /** Calls Forget, and lets Auto choose again. */
+  /** Drops those results, and lets Auto choose again. It is not called before Auto starts again on the CPU, so whatever
+   * is kept on the host is used again. */
   void
   DropResults()
   {
     m_HasResults = false;
-    this->Forget();
+    this->GetSegmenter().Forget();
   }
 
   /** For a parameter that changes the output, and not what is kept. */
@@ -88,55 +154,17 @@ protected:
     Superclass::Modified();
   }
 
-  /** `bytes` for an input that a source has yet to make, and otherwise 0. */
-  static uint64_t
-  IfPulled(const DataObject * input, uint64_t bytes)
-  {
-    return input != nullptr && input->GetSource() ? bytes : 0;
-  }
-
-  /** PullRegion for some of the engine's slices. */
-  template <typename TRead>
-  auto
-  PullSlab(const cudaseg::Context & context, int64_t first, int64_t end, const TRead & read)
-  {
-    return this->PullRegion(context, this->GetSlab(first, end), read);
-  }
-
-  /** Updates the inputs over a region if the filter streams, and returns `read(execution, region)`. What that has read
-   * stays valid until the next call. It has a stream of its own, so that uploads run beside the context's kernels. */
-  template <typename TRead>
-  auto
-  PullRegion(const cudaseg::Context & context, const RegionType & region, const TRead & read)
-  {
-    m_Reading.reset();
-    if (this->GetStreamed())
-    {
-      this->RequestOfInputs(region);
-      this->ProcessObject::GetPrimaryInput()->PropagateRequestedRegion();
-      this->PullInputs();
-      if (!context.OnDevice())
-      {
-        this->FetchInputs();
-      }
-    }
-    CudaExecution & reading = m_Reading.emplace(
-      cudaseg::ContextOptions{ context.GetBackend(), context.Threads(), context.GetPlace(), {}, nullptr });
-    const auto result = read(reading, region);
-    reading.Finish();
-    return result;
-  }
-
   void
   RequestOfInputs(const RegionType & region);
 
-  /** Frees the last slab of each input, which is of no use to anyone. */
-  void
-  ReleaseSlabs();
+  RegionType
+  RegionOf(const cudaseg::Window & box) const;
 
-  /** Fills an output's requested region through `write(first, end, pixels)`, which gives whole slices. */
-  void
-  Serve(TOutputImage * output, const std::function<void(int64_t, int64_t, OutputPixelType *)> & write);
+  double
+  GetSecondsPerPixel() const override
+  {
+    return this->GetSegmenter().SecondsPerPixel();
+  }
 
   bool
   NeedsWholeImage() const override
@@ -165,16 +193,24 @@ protected:
   void
   VerifyInputInformation() const override;
   void
+  GenerateOutputInformation() override;
+
+  void
   EnlargeOutputRequestedRegion(DataObject * output) override;
   void
   GenerateInputRequestedRegion() override;
   void
   Execute(CudaExecution & execution) override;
   void
+  GenerateRegion(CudaExecution & execution, const RegionType & region) override;
+
+  void
   DiscardOutputs() override;
 
   void
   PrintSelf(std::ostream & os, Indent indent) const override;
+
+  std::vector<cudaseg::LabelCount> m_Counts; ///< For each output, in the last update.
 
 private:
   /** Settles the back end, and calls Plan for it. */
@@ -185,15 +221,26 @@ private:
   void
   CheckResults();
 
-  unsigned int
-  GetSlabAxis() const;
-  RegionType
-  GetSlab(int64_t first, int64_t end) const;
+  template <typename TImage>
+  cudaseg::ImageSource
+  SourceOf(const TImage * input, const std::string & name) const;
+
+  /** The execution to read a region through, once the inputs have been updated over it if the filter streams. What it
+   * has read stays valid until another region is asked for. */
+  CudaExecution &
+  ReadingFor(const cudaseg::Context & context, const RegionType & region);
+
+  /** Frees the last slab of each input, which is of no use to anyone. */
+  void
+  ReleaseSlabs();
 
   uint64_t    m_MemoryBudget{ 0 };
   std::string m_ScratchDirectory;
 
+  std::vector<cudaseg::Table>  m_Tables;
+  CudaExecution *              m_Execution{ nullptr }; ///< The one that is under way.
   std::optional<CudaExecution> m_Reading;
+  RegionType                   m_ReadRegion;
   mutable TimeStamp            m_ResultsOutdated;
   TimeStamp                    m_ResultsMade;
   ModifiedTimeType             m_UpstreamTime{ 0 }; ///< When they were made.

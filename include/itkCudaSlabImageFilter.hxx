@@ -2,7 +2,6 @@
 #ifndef itkCudaSlabImageFilter_hxx
 #define itkCudaSlabImageFilter_hxx
 
-#include "cudaseg/runtime/memory.h"
 
 namespace itk
 {
@@ -39,12 +38,13 @@ template <typename TInputImage, typename TOutputImage>
 void
 CudaSlabImageFilter<TInputImage, TOutputImage>::ChooseAndPlan()
 {
-  const auto optionsFor = [this](cudaseg::Backend backend) {
+  cudaseg::Segmenter & segmenter = this->Connect();
+  const auto           optionsFor = [this](cudaseg::Backend backend) {
     return cudaseg::ContextOptions{ backend, 1, this->GetDevice(), {}, nullptr };
   };
   if (const cudaseg::Backend backend = this->GetBackend(); backend != cudaseg::Backend::Auto)
   {
-    this->Plan(cudaseg::Context(optionsFor(backend)));
+    segmenter.Plan(cudaseg::Context(optionsFor(backend)));
     return;
   }
   if (!m_HasResults)
@@ -58,7 +58,7 @@ CudaSlabImageFilter<TInputImage, TOutputImage>::ChooseAndPlan()
       const cudaseg::Context context(optionsFor(cudaseg::Backend::Auto));
       if (context.OnDevice())
       {
-        this->Plan(context);
+        segmenter.Plan(context);
         return;
       }
       m_CpuReason = context.Note();
@@ -77,7 +77,7 @@ CudaSlabImageFilter<TInputImage, TOutputImage>::ChooseAndPlan()
       m_CpuReason = error.what();
     }
   }
-  this->Plan(cudaseg::Context(optionsFor(cudaseg::Backend::Cpu)));
+  segmenter.Plan(cudaseg::Context(optionsFor(cudaseg::Backend::Cpu)));
 }
 
 template <typename TInputImage, typename TOutputImage>
@@ -112,28 +112,117 @@ CudaSlabImageFilter<TInputImage, TOutputImage>::CheckResults()
 }
 
 template <typename TInputImage, typename TOutputImage>
-unsigned int
-CudaSlabImageFilter<TInputImage, TOutputImage>::GetSlabAxis() const
+template <typename TImage>
+cudaseg::ImageSource
+CudaSlabImageFilter<TInputImage, TOutputImage>::SourceOf(const TImage * input, const std::string & name) const
 {
-  const RegionType & whole = this->GetInput()->GetLargestPossibleRegion();
-  const auto         slices = static_cast<SizeValueType>(cudaseg::Squeezed(CudaExecution::ShapeOf(whole)).nz);
-  unsigned int       axis = ImageDimension - 1;
-  while (whole.GetSize(axis) != slices)
+  using Pixel = typename TImage::PixelType;
+  using Component = typename NumericTraits<Pixel>::ValueType;
+  cudaseg::ImageSource source;
+  source.name = name;
+  source.shape = CudaExecution::ShapeOf(input->GetLargestPossibleRegion());
+  source.type = cudaseg::ElementType::Of<Component>();
+  source.bands = input->GetNumberOfComponentsPerPixel();
+  source.hasAlpha = std::is_same_v<Pixel, RGBAPixel<Component>>;
+  source.isRgb = source.hasAlpha || std::is_same_v<Pixel, RGBPixel<Component>>;
+  source.heldBytes = input->GetSource() ? source.bands * sizeof(Component) : 0;
+  source.canReadAtWill = false; // The pipeline is told before the run which regions it needs.
+  source.placement.dimension = ImageDimension;
+  const auto origin =
+    input->template TransformIndexToPhysicalPoint<double>(input->GetLargestPossibleRegion().GetIndex());
+  for (unsigned int axis = 0; axis < ImageDimension; ++axis)
   {
-    --axis;
+    source.placement.spacing[axis] = std::abs(input->GetSpacing()[axis]);
+    source.placement.origin[axis] = origin[axis];
+    for (unsigned int c = 0; c < ImageDimension; ++c)
+    {
+      source.placement.axes[axis][c] = input->GetDirection()(c, axis);
+    }
   }
-  return axis;
+  auto * self = const_cast<Self *>(this); // The source is read only during an update.
+  source.release = [self] { self->ReleaseSlabs(); };
+  source.read = [self, input](cudaseg::Context & context, const cudaseg::Window & box) {
+    CudaExecution & reading = self->ReadingFor(context, self->RegionOf(box));
+    const auto *    pixels = reinterpret_cast<const Component *>(reading.Read(input, self->RegionOf(box)));
+    if (&reading != self->m_Execution)
+    {
+      reading.Finish();
+    }
+    return cudaseg::ImagePart{ pixels, box, context.GetPlace() };
+  };
+  return source;
+}
+
+template <typename TInputImage, typename TOutputImage>
+CudaExecution &
+CudaSlabImageFilter<TInputImage, TOutputImage>::ReadingFor(const cudaseg::Context & context, const RegionType & region)
+{
+  if (!this->GetStreamed() && &context == &m_Execution->GetContext() &&
+      region == this->GetInput()->GetLargestPossibleRegion())
+  {
+    return *m_Execution;
+  }
+  if (m_Reading && m_ReadRegion == region && m_Reading->GetContext().GetPlace() == context.GetPlace())
+  {
+    return *m_Reading;
+  }
+  m_Reading.reset();
+  m_ReadRegion = region;
+  if (this->GetStreamed())
+  {
+    this->RequestOfInputs(region);
+    this->ProcessObject::GetPrimaryInput()->PropagateRequestedRegion();
+    this->PullInputs();
+    if (!context.OnDevice())
+    {
+      this->FetchInputs();
+    }
+  }
+  // It has a stream of its own, so that uploads run beside the context's kernels.
+  return m_Reading.emplace(cudaseg::ContextOptions{ context.GetBackend(), context.Threads(), context.GetPlace() });
+}
+
+template <typename TInputImage, typename TOutputImage>
+cudaseg::Segmenter &
+CudaSlabImageFilter<TInputImage, TOutputImage>::Connect() const
+{
+  if (this->GetInput() == nullptr)
+  {
+    itkCudaInvalidInputMacro("the input is not set");
+  }
+  cudaseg::Segmenter & segmenter = this->GetSegmenter();
+  segmenter.settings.memoryBudget = m_MemoryBudget;
+  segmenter.settings.scratchDirectory = m_ScratchDirectory;
+  segmenter.settings.labelType = cudaseg::ElementType::Of<OutputPixelType>();
+  segmenter.settings.spelling = cudaseg::Spelling::Itk;
+  cudaseg::ImageSource       image = this->SourceOf(this->GetInput(), "the image");
+  cudaseg::Segmenter::Images others;
+  this->DescribeInputs(image, others);
+  CudaTranslateErrors(this->GetNameOfClass(), [&] { segmenter.SetInputs(image, others); });
+  return segmenter;
+}
+
+template <typename TInputImage, typename TOutputImage>
+void
+CudaSlabImageFilter<TInputImage, TOutputImage>::GenerateOutputInformation()
+{
+  Superclass::GenerateOutputInformation();
+  this->Connect();
 }
 
 template <typename TInputImage, typename TOutputImage>
 auto
-CudaSlabImageFilter<TInputImage, TOutputImage>::GetSlab(int64_t first, int64_t end) const -> RegionType
+CudaSlabImageFilter<TInputImage, TOutputImage>::RegionOf(const cudaseg::Window & box) const -> RegionType
 {
-  const unsigned int axis = this->GetSlabAxis();
-  RegionType         slab = this->GetInput()->GetLargestPossibleRegion();
-  slab.SetIndex(axis, slab.GetIndex(axis) + first);
-  slab.SetSize(axis, end - first);
-  return slab;
+  const std::array corner{ box.corner.x, box.corner.y, box.corner.z };
+  const std::array size{ box.size.nx, box.size.ny, box.size.nz };
+  RegionType       region = this->GetInput()->GetLargestPossibleRegion();
+  for (unsigned int axis = 0; axis < ImageDimension; ++axis)
+  {
+    region.SetIndex(axis, region.GetIndex(axis) + corner[axis]);
+    region.SetSize(axis, size[axis]);
+  }
+  return region;
 }
 
 template <typename TInputImage, typename TOutputImage>
@@ -153,7 +242,8 @@ template <typename TInputImage, typename TOutputImage>
 void
 CudaSlabImageFilter<TInputImage, TOutputImage>::GenerateInputRequestedRegion()
 {
-  this->RequestOfInputs(this->GetStreamed() ? this->GetSlab(0, 1) : this->GetWorkRegion());
+  // A filter that streams pulls its inputs itself, so until then it asks for as little as it can.
+  this->RequestOfInputs(this->GetStreamed() ? this->RegionOf({}) : this->GetInput()->GetLargestPossibleRegion());
 }
 
 template <typename TInputImage, typename TOutputImage>
@@ -200,32 +290,48 @@ CudaSlabImageFilter<TInputImage, TOutputImage>::Execute(CudaExecution & executio
 
 template <typename TInputImage, typename TOutputImage>
 void
-CudaSlabImageFilter<TInputImage, TOutputImage>::Serve(
-  TOutputImage *                                                   output,
-  const std::function<void(int64_t, int64_t, OutputPixelType *)> & write)
+CudaSlabImageFilter<TInputImage, TOutputImage>::GenerateRegion(CudaExecution & execution, const RegionType &)
 {
-  const RegionType   region = output->GetRequestedRegion();
-  CudaExecution      host({ cudaseg::Backend::Cpu, 1, -1, {}, nullptr });
-  OutputPixelType *  pixels = host.Write(output, region);
-  const unsigned int axis = this->GetSlabAxis();
-  const int64_t      first = region.GetIndex(axis) - this->GetInput()->GetLargestPossibleRegion().GetIndex(axis);
-  const int64_t      end = region.GetNumberOfPixels() > 0 ? first + region.GetSize(axis) : first;
-  if (region == this->GetSlab(first, end))
+  cudaseg::Segmenter &     segmenter = this->GetSegmenter();
+  cudaseg::Context &       context = execution.GetContext();
+  CudaExecution            host({ cudaseg::Backend::Cpu, 1 });
+  const cudaseg::LabelSink sink = [&](size_t output, const cudaseg::Window & box, cudaseg::Place place) {
+    return cudaseg::LabelRoom{
+      (place == context.GetPlace() ? execution : host).Write(this->GetOutput(output), this->RegionOf(box)), place
+    };
+  };
+  m_Execution = &execution;
+  m_Counts.clear();
+  m_Tables.clear();
+  const bool isWritten = segmenter.Run(context, sink);
+  for (size_t output = 0; output < segmenter.Results(); ++output)
   {
-    write(first, end, pixels);
-    return;
+    m_Counts.push_back({ segmenter.Count(output).count, segmenter.Count(output).largest });
+    if (const RegionType region = this->GetOutput(output)->GetRequestedRegion();
+        !isWritten && region.GetNumberOfPixels() > 0)
+    {
+      segmenter.WriteLabels(
+        context, CudaExecution::WindowOf(region, this->GetInput()->GetLargestPossibleRegion()), output, sink);
+    }
+    if (segmenter.settings.measures)
+    {
+      m_Tables.push_back(segmenter.GetTable(context, output));
+    }
   }
-  std::vector<OutputPixelType> labels(this->GetSlab(0, 1).GetNumberOfPixels());
-  for (int64_t slice = first; slice < end; ++slice)
+  context.Synchronize();
+  this->ReleaseSlabs();
+}
+
+template <typename TInputImage, typename TOutputImage>
+const cudaseg::Table &
+CudaSlabImageFilter<TInputImage, TOutputImage>::GetTable(unsigned int output) const
+{
+  if (output >= m_Tables.size())
   {
-    const RegionType whole = this->GetSlab(slice, slice + 1);
-    RegionType       part = whole;
-    part.Crop(region);
-    write(slice, slice + 1, labels.data());
-    cudaseg::Crop(
-      host.GetContext(), labels.data(), pixels, sizeof(OutputPixelType), CudaExecution::WindowOf(part, whole));
-    pixels += part.GetNumberOfPixels();
+    itkCudaInvalidInputMacro("there is no table for output " + std::to_string(output) +
+                             "; have the filter measure, and update it");
   }
+  return m_Tables[output];
 }
 
 template <typename TInputImage, typename TOutputImage>
@@ -244,6 +350,14 @@ CudaSlabImageFilter<TInputImage, TOutputImage>::PrintSelf(std::ostream & os, Ind
   os << indent << "MemoryBudget: " << m_MemoryBudget << '\n';
   os << indent << "ScratchDirectory: " << m_ScratchDirectory << '\n';
   os << indent << "Streamed: " << (this->GetStreamed() ? "Yes" : "No") << '\n';
+  os << indent << "NumberOfLabels: " << this->GetNumberOfLabels() << '\n';
+  for (const cudaseg::Option & option : this->GetSegmenter().ListOptions())
+  {
+    if (!option.itkName.empty())
+    {
+      os << indent << option.itkName << ": " << option.DescribeValue() << '\n';
+    }
+  }
 }
 } // namespace itk
 

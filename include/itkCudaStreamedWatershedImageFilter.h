@@ -3,7 +3,7 @@
 #define itkCudaStreamedWatershedImageFilter_h
 
 #include "itkCudaSlabImageFilter.h"
-#include "watershed/run.h"
+#include "cudaseg/watershed/segmenter.h"
 
 namespace itk
 {
@@ -59,68 +59,86 @@ public:
   itkGetInputMacro(MarkerImage, MarkerImageType);
 
   /** Whether voxels that share only an edge or a corner are neighbours. Off by default. */
-  itkSetMacro(FullyConnected, bool);
-  itkGetConstMacro(FullyConnected, bool);
+  itkCudaOptionMacro(FullyConnected, bool, options.descent.fullyConnected);
   itkBooleanMacro(FullyConnected);
 
   /** Follows the steepest slope in physical units, and not the lowest neighbour. Off by default. */
-  itkSetMacro(UseImageSpacing, bool);
-  itkGetConstMacro(UseImageSpacing, bool);
+  itkCudaOptionMacro(UseImageSpacing, bool, options.descendsBySlope);
   itkBooleanMacro(UseImageSpacing);
 
   /** Merges basins of this depth or less, as MorphologicalWatershedImageFilter does. */
   void
   SetLevel(double level)
   {
-    this->SetLabelling(m_Level, level);
+    this->SetLabelling(m_Segmenter.options.level, std::optional(level));
   }
-  itkGetConstMacro(Level, double);
+  double
+  GetLevel() const
+  {
+    return m_Segmenter.options.level.value_or(0);
+  }
 
   /** Then merges regions of fewer voxels over their lowest passes. */
   void
   SetMinimumSize(SizeValueType voxels)
   {
-    this->SetLabelling(m_MinimumSize, voxels);
+    this->SetLabelling<uint64_t>(m_Segmenter.options.labelling.minimumSize, voxels);
   }
-  itkGetConstMacro(MinimumSize, SizeValueType);
+  SizeValueType
+  GetMinimumSize() const
+  {
+    return m_Segmenter.options.labelling.minimumSize;
+  }
 
   /** Then merges the shallowest regions until this many are left. The default, 0, sets no limit. */
   void
   SetNumberOfRegions(SizeValueType regions)
   {
-    this->SetLabelling(m_NumberOfRegions, regions);
+    this->SetLabelling<uint64_t>(m_Segmenter.options.labelling.regions, regions);
   }
-  itkGetConstMacro(NumberOfRegions, SizeValueType);
+  SizeValueType
+  GetNumberOfRegions() const
+  {
+    return m_Segmenter.options.labelling.regions;
+  }
 
   /** Sets the higher voxel on each boundary to 0, and changes no other. Unlike ITK's, it is off by default. */
   void
   SetMarkWatershedLine(bool lines)
   {
-    this->SetLabelling(m_MarkWatershedLine, lines);
+    this->SetLabelling(m_Segmenter.options.labelling.lines, lines);
   }
-  itkGetConstMacro(MarkWatershedLine, bool);
+  bool
+  GetMarkWatershedLine() const
+  {
+    return m_Segmenter.options.labelling.lines;
+  }
   itkBooleanMacro(MarkWatershedLine);
 
   /** Which of the paper's two variants to use. It affects only speed. */
-  itkSetMacro(Descent, cudaseg::Descent);
-  itkGetConstMacro(Descent, cudaseg::Descent);
+  itkCudaOptionMacro(Descent, cudaseg::Descent, options.descent.descent);
 
   /** Streams in slabs of this many slices, whatever the budget. The default, 0, leaves that to the budget. */
-  itkSetMacro(SlabDepth, SizeValueType);
-  itkGetConstMacro(SlabDepth, SizeValueType);
+  itkCudaOptionMacro(SlabDepth, SizeValueType, options.slabDepth);
 
-  /** The least budget for the present input and parameters, after UpdateOutputInformation. The graph that merging needs
-   * is known only once an update has refused it, and is then included. Under Auto it is the CPU's figure, and a budget
-   * that is too small for the GPU sends the job to the CPU. */
+  /** Whether GetTable has each region's measures, with the mean of the input. Off by default. A filter that streams
+   * then pulls its input a second time. */
+  itkCudaOptionMacro(MeasureBasins, bool, settings.measures);
+  itkBooleanMacro(MeasureBasins);
+
+  /** The graph that merging needs is known only once an update has refused it, and is then included. */
   uint64_t
-  GetLeastMemoryBudget() const;
+  GetLeastMemoryBudget() const override
+  {
+    return std::max(Superclass::GetLeastMemoryBudget(), this->GetNeededMemoryBudget());
+  }
 
   /** The least budget that also holds the graph of a usual image. If it is refused, GetLeastMemoryBudget is then exact.
    */
   uint64_t
   GetUsualMemoryBudget() const
   {
-    return cudaseg::UsualBudget(this->MakeRequest(), this->GetBackend() == cudaseg::Backend::Cuda);
+    return this->GetMemoryNeeds().usual;
   }
 
   /** After a graph was refused: a budget that has room for it by streaming, or 0 if there is none. It can be less than
@@ -128,23 +146,21 @@ public:
   uint64_t
   GetStreamingMemoryBudget() const
   {
-    return m_Run.StreamingBudget();
+    return m_Segmenter.StreamingBudget();
   }
 
-  /** Of the last update, and of the whole image. Without markers the two are equal. */
-  itkGetConstMacro(NumberOfLabels, SizeValueType);
-  itkGetConstMacro(LargestLabel, OutputPixelType);
-
-  /** Whether the last update streamed, and if so in slabs of how many slices. */
-  bool
-  GetStreamed() const override
+  /** In the whole image in the last update. Without markers it is the number of labels. */
+  OutputPixelType
+  GetLargestLabel() const
   {
-    return m_Run.Streams();
+    return static_cast<OutputPixelType>(this->m_Counts.empty() ? 0 : this->m_Counts[0].largest);
   }
+
+  /** The slices in each slab if the last update streamed, and otherwise 0. */
   SizeValueType
   GetLastSlabDepth() const
   {
-    return m_Run.Streams() ? m_Run.SlabDepth() : 0;
+    return m_Segmenter.LastSlabDepth();
   }
 
   /** Frees the basins, their graph and the scratch files, which are otherwise kept for the next update. */
@@ -155,37 +171,47 @@ public:
   }
 
 protected:
-  CudaStreamedWatershedImageFilter();
+  CudaStreamedWatershedImageFilter()
+  {
+    this->AddOptionalInputName("MaskImage", 1);
+    this->AddOptionalInputName("MarkerImage", 2);
+    m_Segmenter.options.isRelief = true;
+    m_Segmenter.options.level = 0;
+  }
+
   ~CudaStreamedWatershedImageFilter() override = default;
 
-  double
-  GetSecondsPerPixel() const override
+  cudaseg::Segmenter &
+  GetSegmenter() const override
   {
-    return this->NeedsGraph() ? cudaseg::cost::MergedWatershed : cudaseg::cost::Watershed;
+    return m_Segmenter;
+  }
+
+  void
+  DescribeInputs(cudaseg::ImageSource &, cudaseg::Segmenter::Images & others) const override
+  {
+    this->AddSource(others, "mask", this->GetMaskImage());
+    this->AddSource(others, "markers", this->GetMarkerImage());
   }
 
   bool
   KeepsResults() const override
   {
-    return m_Run.Streams() || this->NeedsGraph() || m_MarkWatershedLine;
+    const cudaseg::Labelling & labelling = m_Segmenter.options.labelling;
+    return this->GetStreamed() || this->GetMarkerImage() != nullptr || this->GetLevel() > 0 || labelling.Merges() ||
+           labelling.lines;
   }
 
   void
-  Plan(const cudaseg::Context & context) override
+  PrintSelf(std::ostream & os, Indent indent) const override
   {
-    m_Run.Plan(context, this->MakeRequest());
+    Superclass::PrintSelf(os, indent);
+    os << indent << "Descent: " << this->GetDescent() << '\n';
+    os << indent << "SlabDepth: " << this->GetSlabDepth() << '\n';
+    os << indent << "MeasureBasins: " << (this->GetMeasureBasins() ? "On" : "Off") << '\n';
+    os << indent << "LargestLabel: " << this->GetLargestLabel() << '\n';
+    os << indent << "LastSlabDepth: " << this->GetLastSlabDepth() << '\n';
   }
-  void
-  Forget() override
-  {
-    m_Run.Forget();
-  }
-
-  void
-  GenerateRegion(CudaExecution & execution, const RegionType & region) override;
-
-  void
-  PrintSelf(std::ostream & os, Indent indent) const override;
 
 private:
   template <typename T>
@@ -199,35 +225,8 @@ private:
     }
   }
 
-  bool
-  NeedsGraph() const
-  {
-    return this->GetMarkerImage() != nullptr || this->MakeRequest().labelling.Merges();
-  }
-
-  cudaseg::WatershedRequest
-  MakeRequest() const;
-  cudaseg::WatershedInput
-  ReadInputs(CudaExecution & execution, const RegionType & region) const;
-
-  bool             m_FullyConnected{ false };
-  bool             m_UseImageSpacing{ false };
-  double           m_Level{ 0 };
-  SizeValueType    m_MinimumSize{ 0 };
-  SizeValueType    m_NumberOfRegions{ 0 };
-  bool             m_MarkWatershedLine{ false };
-  cudaseg::Descent m_Descent{ cudaseg::Descent::PointerJumping };
-  SizeValueType    m_SlabDepth{ 0 };
-
-  SizeValueType   m_NumberOfLabels{ 0 };
-  OutputPixelType m_LargestLabel{ 0 };
-
-  cudaseg::WatershedRun m_Run;
+  mutable cudaseg::WatershedSegmenter m_Segmenter;
 };
 } // namespace itk
-
-#ifndef ITK_MANUAL_INSTANTIATION
-#  include "itkCudaStreamedWatershedImageFilter.hxx"
-#endif
 
 #endif

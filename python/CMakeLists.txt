@@ -3,11 +3,8 @@ execute_process(COMMAND "${Python_EXECUTABLE}" -m nanobind --cmake_dir
   OUTPUT_VARIABLE nanobind_ROOT OUTPUT_STRIP_TRAILING_WHITESPACE)
 find_package(nanobind CONFIG REQUIRED)
 
-set(sources src/array.cpp src/module.cpp src/nuclei.cpp src/region_growing.cpp src/watershed.cpp src/watershed_slabs.cpp)
-if(CUDASEG_RAY_TRACING)
-  list(APPEND sources src/ray_tracing.cpp)
-endif()
-file(GLOB_RECURSE package CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" cudaseg/*.py cudaseg/*.pyi cudaseg/py.typed)
+set(sources src/array.cpp src/module.cpp src/nuclei_tiles.cpp src/segmenter.cpp src/watershed_slabs.cpp)
+file(GLOB_RECURSE package CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" cudaseg/*.py cudaseg/py.typed)
 
 # Leaves a package that can be imported from `folder`.
 function(cudaseg_add_python target engine folder)
@@ -26,6 +23,10 @@ function(cudaseg_add_python target engine folder)
 endfunction()
 
 cudaseg_add_python(cudaseg_python cudaseg_core "${CMAKE_CURRENT_BINARY_DIR}")
+set(stub "${CMAKE_CURRENT_BINARY_DIR}/cudaseg/_engine.pyi")
+add_custom_command(TARGET cudaseg_python POST_BUILD BYPRODUCTS "${stub}" VERBATIM
+  COMMAND "${Python_EXECUTABLE}" -B "${CMAKE_CURRENT_SOURCE_DIR}/write_stub.py" "${CMAKE_CURRENT_BINARY_DIR}/cudaseg")
+install(FILES "${stub}" DESTINATION cudaseg COMPONENT python EXCLUDE_FROM_ALL)
 install(TARGETS cudaseg_python LIBRARY DESTINATION cudaseg COMPONENT python EXCLUDE_FROM_ALL)
 if(TARGET cudaseg_engine_emulated)
   cudaseg_add_python(cudaseg_python_emulated cudaseg_engine_emulated "${CMAKE_CURRENT_BINARY_DIR}/emulated" NOSTRIP)

@@ -5,6 +5,7 @@
 #include "runtime/message.h"
 
 #include <cmath>
+#include <numeric>
 #include <utility>
 
 namespace cudaseg
@@ -133,6 +134,35 @@ Option::DescribeRange() const
          : !std::isinf(most)      ? Message(noun, " from ", least, " to ", most)
          : least > 0 && least < 1 ? "a number above 0"
                                   : Message(noun, " of ", least, " or more");
+}
+
+std::string
+Option::DescribeValue() const
+{
+  return std::visit(
+    [](const auto & value) -> std::string {
+      using T = std::decay_t<decltype(value)>;
+      if constexpr (std::is_same_v<T, std::monostate>)
+      {
+        return "default";
+      }
+      else if constexpr (std::is_same_v<T, bool>)
+      {
+        return value ? "On" : "Off";
+      }
+      else if constexpr (std::is_arithmetic_v<T> || std::is_same_v<T, std::string>)
+      {
+        return Message(value);
+      }
+      else
+      {
+        return std::accumulate(
+          value.begin(), value.end(), std::string(), [](const std::string & text, const auto & item) {
+            return Message(text, text.empty() ? "" : " ", item);
+          });
+      }
+    },
+    get());
 }
 
 Option &

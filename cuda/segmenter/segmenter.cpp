@@ -129,7 +129,7 @@ Segmenter::WholeBudgetFor(uint64_t filterBytes) const
 }
 
 void
-Segmenter::NamingWholeBudget(const std::function<void()> & step)
+Segmenter::NamingWholeBudget(bool isRunning, const std::function<void()> & step)
 {
   try
   {
@@ -137,22 +137,23 @@ Segmenter::NamingWholeBudget(const std::function<void()> & step)
   }
   catch (const BudgetError & error)
   {
-    m_NeededBudget = WholeBudgetFor(error.NeededBytes());
+    const uint64_t needed = WholeBudgetFor(error.NeededBytes());
+    m_NeededBudget = isRunning ? needed : 0;
     if (FilterEighths() == 8 && settings.spelling == Spelling::Itk)
     {
       throw;
     }
     const MemoryNeeds needs = Needs();
-    const bool        isSure = !needs.isEstimate || needs.whole <= m_NeededBudget;
+    const bool        isSure = !needs.isEstimate || needs.whole <= needed;
     throw BudgetError(Message("a budget of ",
                               DescribeBytes(WholeBudgetFor(m_Budget)),
                               " is too small for this image; give it a memory of ",
-                              DescribeBytes(m_NeededBudget),
+                              DescribeBytes(needed),
                               isSure ? ""
                                      : "; that is an estimate for streaming, and a memory of " +
                                          DescribeBytes(needs.whole) + " is surely enough",
                               needs.remedy),
-                      m_NeededBudget);
+                      needed);
   }
 }
 
@@ -166,7 +167,7 @@ Segmenter::Plan(const Context & context)
                                                                       : DefaultMemoryBudget();
   m_Budget = std::max<uint64_t>(FilterEighths() == 8 ? budget : budget / 8 * FilterEighths(), 1);
   m_NeededBudget = 0;
-  NamingWholeBudget([&] { m_Streams = PlanFilter(context); });
+  NamingWholeBudget(/* isRunning */ false, [&] { m_Streams = PlanFilter(context); });
 }
 
 bool
@@ -180,7 +181,7 @@ Segmenter::Run(Context & context, const LabelSink & sink)
   };
   try
   {
-    NamingWholeBudget([&] { Execute(context, wholeLabels); });
+    NamingWholeBudget(/* isRunning */ true, [&] { Execute(context, wholeLabels); });
   }
   catch (...)
   {
@@ -298,7 +299,7 @@ void
 Segmenter::Run()
 {
   m_BackendNote.clear();
-  m_HoldsWhole = false;
+  Forget();
   OnChosenBackend([&](Context & context) {
     m_Labels.clear();
     m_Labels.resize(Results());
@@ -319,7 +320,7 @@ void
 Segmenter::Segment(const LabelSink & sink)
 {
   m_BackendNote.clear();
-  m_HoldsWhole = false;
+  Forget();
   OnChosenBackend([&](Context & context) {
     if (PlanAndRun(context, sink))
     {

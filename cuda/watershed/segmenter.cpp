@@ -178,6 +178,7 @@ WatershedSegmenter::Prepare()
             ", which is outside the range from 1e-18 to 1e18; give the true one with ",
             Name("spacing"));
   }
+  const Labelling before = m_Used.labelling;
   m_Used = options;
   if (Use().fillsMissing)
   {
@@ -188,6 +189,7 @@ WatershedSegmenter::Prepare()
     options.level.value_or(mergesDents ? SplittingLevel(Image().shape, spacing) : 0);
   m_Used.descent.slopeSpacing = options.descendsBySlope ? std::optional(spacing) : std::nullopt;
   watershed::CheckLabelling(m_Used.labelling, Input("markers") != nullptr);
+  m_Sums = before == m_Used.labelling ? m_Sums : nullptr;
 }
 
 int64_t
@@ -216,7 +218,7 @@ WatershedSegmenter::Request() const
                              m_Used.descent,
                              m_Used.labelling,
                              Budget(),
-                             m_Used.slabDepth,
+                             static_cast<int64_t>(std::min<uint64_t>(m_Used.slabDepth, INT64_MAX)),
                              settings.scratchDirectory };
   WatershedJob &    job = request.job;
   // The distance filter keeps two bits a voxel, for which a byte is set aside.
@@ -336,8 +338,7 @@ WatershedSegmenter::Flood(Context & context, const WholeLabels & labels)
     const WatershedInput input = source.read(0, slices);
     m_Counts = { m_Run->Segment(context, input, whole.emplace(labels(0))) };
   }
-  m_Sums.reset();
-  if (settings.measures)
+  if (settings.measures && (whole || !m_Sums)) // Slabs that are kept have been measured already.
   {
     m_Sums = std::make_shared<LabelSums>(Image().shape, m_Counts[0], ShareOfBudget() / 2, settings.scratchDirectory);
   }
@@ -445,6 +446,7 @@ WatershedSegmenter::StreamingBudget() const
 void
 WatershedSegmenter::ForgetFilter()
 {
+  m_Sums.reset();
   m_Run->Forget();
 }
 } // namespace cudaseg

@@ -9,9 +9,6 @@ All filters take these:
 
 mask
     Label only where it is not zero.
-no_data, no_data_in, no_alpha
-    Pixels get label 0 if they are NaN, transparent, masked in a ``numpy.ma`` array, or ``no_data`` in "any" or "all"
-    bands (by default all for 0 to 255). ``no_alpha`` makes the last of four uint8 bands a measurement.
 channel_axis
     The axis of an array's bands, or None. "auto" takes the last of four axes, or the last of three if it has up to 4.
 spacing
@@ -30,14 +27,17 @@ progress
     A function of the fraction done, a tqdm bar, or True for a new one. An exception from it stops the filter.
 """
 
+from typing import Any
+
+from numpy.typing import NDArray
+
 from . import _engine
 from ._device import DeviceArray
 from ._engine import empty_pool, info
-from ._grow import grow
-from ._nuclei import nuclei
-from ._raytrace import raytrace
-from ._tables import Table
-from ._watershed import watershed
+from ._filters import grow, nuclei, raytrace, watershed
+
+Table = dict[str, NDArray[Any]]
+"""Columns by name, with a row for each label."""
 
 __version__ = _engine.version
 __all__ = ["DeviceArray", "Table", "empty_pool", "grow", "info", "nuclei", "raytrace", "watershed"]

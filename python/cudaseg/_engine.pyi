@@ -1,216 +1,314 @@
-# SPDX-License-Identifier: Apache-2.0
-import enum
-from collections.abc import Callable, Sequence
-from typing import Any
+import typing
+from collections.abc import Callable, Mapping, Sequence
+from typing import Annotated, Any
 
-import numpy as np
+import numpy
 from numpy.typing import NDArray
 
-_Words = NDArray[np.uint64]
-_Bytes = NDArray[np.uint8]
-_Rows = NDArray[np.float64]
-_Read = Callable[[int, int], list[Array | None]]
-_Take = Callable[[int, int], Array]
 
-version: str
+version: str = '0.1.0'
 
-def info() -> dict[str, Any]:
-    """The version, the instruction set, the devices or why there are none, and the counts of launches and transfers."""
+def info() -> dict[str, Any]: ...
 
-def empty_pool() -> None:
-    """Gives back the host and device memory that is kept for later calls."""
-
-def default_backend() -> Backend: ...
-def available_memory() -> int: ...
-
-class GpuError(RuntimeError): ...
-class GpuMemoryError(MemoryError): ...
-
-class Backend(enum.Enum):
-    auto = 0
-
-class ShapeFeatures(enum.Enum):
-    perimeter = 0
-
-class MergeRule(enum.Enum):
-    mutual = 0
-
-class Stain(enum.Enum):
-    he = 0
-
-class NucleusEnergy(enum.Enum):
-    combined = 0
-
-class RayOutput(enum.Enum):
-    sparse = 0
-
-class RayInput(enum.Enum):
-    auto = 0
-
-class Shape:
-    def __init__(self, nx: int, ny: int, nz: int, /) -> None: ...
-
-class Where:
-    def __init__(
-        self,
-        backend: Backend,
-        threads: int,
-        device: int,
-        tasks_at_once: int,
-        progress: Callable[[float], object] | None,
-        warn: Callable[[str], None],
-        /,
-    ) -> None: ...
+def empty_pool() -> None: ...
 
 class Array:
-    shape: list[int]
-    device: int
-    dtype: str
-    address: int
-    is_read_only: bool
-    def __init__(self, array: object, /) -> None: ...
+    def __init__(self, arg: object, /) -> None: ...
+
     @staticmethod
-    def on_device(shape: Sequence[int], dtype: str, device: int, /) -> Array: ...
-    def layers(self, first: int, end: int, /) -> Array: ...
-    def reshape(self, shape: Sequence[int], /) -> Array: ...
-    def copy_from(self, source: Array, /) -> None: ...
+    def on_device(arg0: Sequence[int], arg1: str, arg2: int, /) -> Array: ...
+
+    @property
+    def shape(self) -> list[int]: ...
+
+    @property
+    def device(self) -> int: ...
+
+    @property
+    def is_read_only(self) -> bool: ...
+
+    @property
+    def dtype(self) -> str: ...
+
+    @property
+    def address(self) -> int: ...
+
+    def layers(self, arg0: int, arg1: int, /) -> Array: ...
+
+    def reshape(self, arg: Sequence[int], /) -> Array: ...
+
+    def copy_from(self, arg: Array, /) -> None: ...
+
     def export(self) -> Any: ...
 
-def finite_mask(values: Array, mask: Array | None, /) -> Array: ...
-def source_rows(values: Array, /) -> Array | None: ...
-def filled(values: Array, source_rows: Array, /) -> Array: ...
+class Keyword:
+    @property
+    def name(self) -> str: ...
 
-class Labelling:
-    level: float
-    min_size: int
-    regions: int
-    lines: bool
+    @property
+    def type(self) -> str: ...
 
-class Flooding:
-    shape: Shape
-    spacing: Sequence[float]
-    value_type: str
-    label_type: str
-    sigma: float | None
-    split_objects: bool
-    has_mask: bool
-    has_markers: bool
-    fully_connected: bool
-    slope: bool
-    labelling: Labelling
-    needs_graph: bool
-    def check(self) -> None: ...
+    @property
+    def is_list(self) -> bool: ...
 
-def finest_spacing(shape: Shape, spacing: Sequence[float], /) -> float: ...
-def splitting_level(shape: Shape, spacing: Sequence[float], /) -> float: ...
-def watershed(
-    where: Where, flooding: Flooding, read: _Read, take: _Take, budget: int, read_bytes: int, scratch: str, /
-) -> None: ...
+    @property
+    def initial(self) -> None | bool | int | float | str | list[float] | list[str]: ...
+
+    @property
+    def help(self) -> str: ...
+
+class Source:
+    def __init__(self, arg0: str, arg1: Sequence[int], arg2: str, arg3: int, /) -> None: ...
+
+    def place(self, arg0: int, arg1: Sequence[float], arg2: Sequence[float], arg3: Sequence[Sequence[float]], /) -> None: ...
+
+    def lend(self, arg: Array, /) -> None: ...
+
+    def read_through(self, arg: Callable[[Sequence[int], Sequence[int]], tuple[Array, Array | None]], /) -> None: ...
+
+    @property
+    def is_rgb(self) -> bool: ...
+
+    @is_rgb.setter
+    def is_rgb(self, arg: bool, /) -> None: ...
+
+    @property
+    def has_alpha(self) -> bool: ...
+
+    @has_alpha.setter
+    def has_alpha(self, arg: bool, /) -> None: ...
+
+    @property
+    def are_channels(self) -> bool: ...
+
+    @are_channels.setter
+    def are_channels(self, arg: bool, /) -> None: ...
+
+    @property
+    def band_names(self) -> list[str]: ...
+
+    @band_names.setter
+    def band_names(self, arg: Sequence[str], /) -> None: ...
+
+    @property
+    def no_data(self) -> float | None: ...
+
+    @no_data.setter
+    def no_data(self, arg: float | None) -> None: ...
+
+    @property
+    def micrometres_per_unit(self) -> float: ...
+
+    @micrometres_per_unit.setter
+    def micrometres_per_unit(self, arg: float, /) -> None: ...
+
+    @property
+    def held_bytes(self) -> int: ...
+
+    @held_bytes.setter
+    def held_bytes(self, arg: int, /) -> None: ...
+
+    @property
+    def has_presence(self) -> bool: ...
+
+    @has_presence.setter
+    def has_presence(self, arg: bool, /) -> None: ...
+
+class Settings:
+    def choose(self, arg0: str | None, arg1: str) -> None: ...
+
+    def use_device(self, arg: int, /) -> None: ...
+
+    def report_to(self, arg: Callable[[float], None], /) -> None: ...
+
+    def warn_to(self, arg: Callable[[str], None], /) -> None: ...
+
+    @property
+    def threads(self) -> int: ...
+
+    @threads.setter
+    def threads(self, arg: int, /) -> None: ...
+
+    @property
+    def tasks_at_once(self) -> int: ...
+
+    @tasks_at_once.setter
+    def tasks_at_once(self, arg: int, /) -> None: ...
+
+    @property
+    def memory(self) -> int: ...
+
+    @memory.setter
+    def memory(self, arg: int, /) -> None: ...
+
+    @property
+    def scratch(self) -> str: ...
+
+    @scratch.setter
+    def scratch(self, arg: str, /) -> None: ...
+
+    @property
+    def measures(self) -> bool: ...
+
+    @measures.setter
+    def measures(self, arg: bool, /) -> None: ...
+
+    @property
+    def sink_allocates(self) -> bool: ...
+
+    @sink_allocates.setter
+    def sink_allocates(self, arg: bool, /) -> None: ...
+
+class Segmenter:
+    @property
+    def settings(self) -> Settings: ...
+
+    @property
+    def results(self) -> int: ...
+
+    @property
+    def has_alpha(self) -> bool: ...
+
+    def keywords(self) -> list[Keyword]: ...
+
+    def set_options(self, arg0: Mapping[str, None | bool | int | float | str | Sequence[float] | Sequence[str]], arg1: Sequence[str], /) -> None: ...
+
+    def set_inputs(self, arg0: Source, arg1: Mapping[str, Source], /) -> None: ...
+
+    def segment(self, arg: Callable[[int, int, int], Array], /) -> None: ...
+
+    def table(self, result: int, /) -> dict[str, Any]: ...
 
 class Division:
-    count: int
-    def __init__(self, flooding: Flooding, depth: int, marker_values: _Words, /) -> None: ...
-    def seam_slices(self, slab: int, /) -> list[int]: ...
+    @property
+    def count(self) -> int: ...
+
+    @property
+    def needs_graph(self) -> bool: ...
+
+    def seam_slices(self, arg: int, /) -> list[int]: ...
+
+class Watershed(Segmenter):
+    def __init__(self) -> None: ...
+
+    def divide(self, arg0: int, arg1: Annotated[NDArray[numpy.uint64], dict(shape=(None,), order='C', device='cpu', writable=False)], /) -> Division: ...
 
 class Slab:
-    def __init__(
-        self, where: Where, division: Division, slab: int, read: _Read, levels: Sequence[_Words], /
-    ) -> None: ...
-    def visit(self) -> tuple[list[_Words], int, NDArray[np.uint32], _Bytes]: ...
-    def survey(self, basins: _Words, /) -> tuple[_Words, _Words, _Words]: ...
-    def paint(self, table: _Words, labels: Array, /) -> None: ...
+    def __init__(self, arg0: Watershed, arg1: Division, arg2: int, arg3: Sequence[Annotated[NDArray[numpy.uint64], dict(shape=(None,), order='C', device='cpu', writable=False)]], /) -> None: ...
+
+    def visit(self) -> tuple[list[NDArray[numpy.uint64]], int, NDArray[numpy.uint32], NDArray[numpy.uint8]]: ...
+
+    def build_graph(self, arg: Annotated[NDArray[numpy.uint64], dict(shape=(None,), order='C', device='cpu', writable=False)], /) -> tuple[NDArray[numpy.uint64], NDArray[numpy.uint64], NDArray[numpy.uint64]]: ...
+
+    def paint(self, arg0: Annotated[NDArray[numpy.uint64], dict(shape=(None,), order='C', device='cpu', writable=False)], arg1: Array, /) -> None: ...
 
 class SlabJoiner:
-    def __init__(self, division: Division, scratch: str, /) -> None: ...
-    def add_faces(self, minima: int, ids: NDArray[np.uint32], codes: _Bytes, /) -> None: ...
-    def basins(self, slab: int, /) -> _Words: ...
-    def add_graph(self, basins: _Words, measures: _Words, forest: _Words, /) -> None: ...
-    def choose(self, labelling: Labelling, /) -> None: ...
-    def labels(self, slab: int, /) -> _Words: ...
+    def __init__(self, arg0: Division, arg1: str, /) -> None: ...
 
-class GrowingOptions:
-    scales: list[float]
-    shape: float
-    compactness: float
-    band_weights: list[float]
-    shape_features: ShapeFeatures
-    rule: MergeRule
-    min_size: int
-    measure: bool
+    def add_faces(self, arg0: int, arg1: Annotated[NDArray[numpy.uint32], dict(shape=(None,), order='C', device='cpu', writable=False)], arg2: Annotated[NDArray[numpy.uint8], dict(shape=(None,), order='C', device='cpu', writable=False)], /) -> None: ...
 
-class GrowingJob:
-    def __init__(self, shape: Shape, dtype: str, bands: int, mask: bool, segments: bool, zones: bool, /) -> None: ...
+    def basins(self, arg: int, /) -> NDArray[numpy.uint64]: ...
 
-def grow(
-    where: Where,
-    job: GrowingJob,
-    options: GrowingOptions,
-    read: _Read,
-    takers: Sequence[_Take],
-    budget: int,
-    scratch: str,
-    /,
-) -> list[_Rows]: ...
+    def add_graph(self, arg0: Annotated[NDArray[numpy.uint64], dict(shape=(None,), order='C', device='cpu', writable=False)], arg1: Annotated[NDArray[numpy.uint64], dict(shape=(None,), order='C', device='cpu', writable=False)], arg2: Annotated[NDArray[numpy.uint64], dict(shape=(None,), order='C', device='cpu', writable=False)], /) -> None: ...
 
-class NucleusOptions:
-    stain: Stain
-    energy: NucleusEnergy
-    mpp: Sequence[float]
-    min_radius: float
-    max_radius: float
-    sensitivity: float
-    seed: int
+    def choose(self, arg: Watershed, /) -> None: ...
 
-class Nuclei:
-    count: int
-    note: str
-    def rows(self) -> _Rows: ...
-    def records_around(self, top: int, bottom: int, /) -> tuple[_Bytes, int]: ...
+    def labels(self, arg: int, /) -> NDArray[numpy.uint64]: ...
 
-class NucleusSearch:
-    def __init__(
-        self,
-        where: Where,
-        options: NucleusOptions,
-        width: int,
-        height: int,
-        bands: int,
-        has_probability: bool,
-        input_bytes: int,
-        read: Callable[[int, int, int, int], list[Array | None]],
-        /,
-    ) -> None: ...
-    def find(self, budget: int, pixel_bytes: int, scratch: str, checkpoint: str, /) -> Nuclei: ...
-    def paint(self, found: Nuclei, first: int, end: int, labels: Array, /) -> None: ...
-    def survey(self) -> tuple[_Bytes, int]: ...
-    def tile(self, setting: _Bytes, index: int, /) -> _Bytes: ...
-    def join(self, setting: _Bytes, next_tile: Callable[[], _Bytes], scratch: str, /) -> Nuclei: ...
-    def paint_records(
-        self, setting: _Bytes, records: _Bytes, first_label: int, box: Sequence[int], labels: Array, /
-    ) -> None: ...
+class JoinedNuclei:
+    @property
+    def count(self) -> int: ...
 
-def is_plausible_pixel(size: Sequence[float], /) -> bool: ...
+    def table(self) -> dict[str, Any]: ...
 
-class RayOptions:
-    output: RayOutput
-    seed_spacing: int
-    sensitivity: float
-    link_limit: int
+    def records_around(self, arg0: int, arg1: int, /) -> tuple[NDArray[numpy.uint8], int]: ...
+
+class Nuclei(Segmenter):
+    def __init__(self) -> None: ...
+
+    def keep_checkpoint(self, arg: str, /) -> None: ...
+
+    def survey(self) -> tuple[NDArray[numpy.uint8], int]: ...
+
+    def tile(self, arg0: Annotated[NDArray[numpy.uint8], dict(shape=(None,), order='C', device='cpu', writable=False)], arg1: int, /) -> NDArray[numpy.uint8]: ...
+
+    def join(self, arg0: Annotated[NDArray[numpy.uint8], dict(shape=(None,), order='C', device='cpu', writable=False)], arg1: Callable[[], Annotated[NDArray[numpy.uint8], dict(shape=(None,), order='C', device='cpu', writable=False)]], /) -> JoinedNuclei: ...
+
+    def paint_records(self, arg0: Annotated[NDArray[numpy.uint8], dict(shape=(None,), order='C', device='cpu', writable=False)], arg1: Annotated[NDArray[numpy.uint8], dict(shape=(None,), order='C', device='cpu', writable=False)], arg2: int, arg3: Sequence[int], arg4: Array, /) -> None: ...
+
+class RegionGrowing(Segmenter):
+    def __init__(self) -> None: ...
+
+class RayTracing(Segmenter):
+    def __init__(self) -> None: ...
+
+class WatershedKeywords(typing.TypedDict, total=False):
+    sigma: float | None
+    relief: bool | None
+    split_objects: bool | None
+    level: float | None
     min_size: int | None
-    unvisited: int
-    memory: int
-    measure: bool
-    def set_thresholds(self, noise: float, edge: float, link: float, depth_noise: float, /) -> None: ...
-    def set_camera(self, intrinsics: Sequence[float], units_per_metre: float, /) -> None: ...
-
-def raytrace(
-    where: Where,
-    shape: Shape,
-    bands: int,
-    kind: RayInput,
-    is_rgb: bool,
-    options: RayOptions,
-    arrays: Sequence[Array | None],
-    labels: Array,
-    /,
-) -> tuple[int, _Rows]: ...
+    regions: int | None
+    markers: typing.Any | None
+    lines: bool | None
+    slope: bool | None
+    fully_connected: bool | None
+    channel: int | str | Sequence[int | str] | None
+    no_data: float | None
+    no_data_in: str | None
+    no_alpha: bool | None
+    rgb: bool | None
+    rgba: bool | None
+class NucleiKeywords(typing.TypedDict, total=False):
+    mpp: float | None
+    stain: str | None
+    sensitivity: float | None
+    min_radius: float | None
+    max_radius: float | None
+    energy: str | None
+    probability: typing.Any | None
+    seed: int | None
+    channel: int | str | Sequence[int | str] | None
+    no_data: float | None
+    no_data_in: str | None
+    no_alpha: bool | None
+    rgb: bool | None
+    rgba: bool | None
+class RegionGrowingKeywords(typing.TypedDict, total=False):
+    shape: float | None
+    compactness: float | None
+    band_weights: float | Sequence[float] | None
+    shape_features: str | None
+    rule: str | None
+    min_size: int | None
+    segments: typing.Any | None
+    zones: typing.Any | None
+    channel: int | str | Sequence[int | str] | None
+    no_data: float | None
+    no_data_in: str | None
+    no_alpha: bool | None
+    rgb: bool | None
+    rgba: bool | None
+class RayTracingKeywords(typing.TypedDict, total=False):
+    seed_spacing: int | None
+    sensitivity: float | None
+    sparse: bool | None
+    unvisited: int | None
+    no_merge: bool | None
+    link_limit: int | None
+    min_size: int | None
+    kind: str | None
+    edges: typing.Any | None
+    intrinsics: float | Sequence[float] | None
+    depth_scale: float | None
+    depth: typing.Any | None
+    depth_noise: float | None
+    noise: float | None
+    edge_threshold: float | None
+    link_threshold: float | None
+    channel: int | str | Sequence[int | str] | None
+    no_data: float | None
+    no_data_in: str | None
+    no_alpha: bool | None
+    rgb: bool | None
+    rgba: bool | None

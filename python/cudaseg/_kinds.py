@@ -33,7 +33,8 @@ class Unwrapped:
     array: Any
     """A DeviceArray, or anything with a shape, a dtype and slices."""
     geometry: Geometry | None = None
-    has_alpha: bool | None = None
+    is_rgb: bool = False
+    has_alpha: bool = False
 
 
 def _library(image: object, name: str, *classes: str) -> Any:
@@ -51,7 +52,7 @@ def unwrap(image: Any, role: str) -> Unwrapped:
             raise ValueError(f"{role} is only partly in memory; update its largest possible region")
         origin = image.TransformIndexToPhysicalPoint(image.GetBufferedRegion().GetIndex())
         geometry = Geometry(np.array(image.GetSpacing()), np.array(origin), itk.array_from_matrix(image.GetDirection()))
-        return Unwrapped(array, geometry, "RGBA" in type(image).__name__ or None)
+        return Unwrapped(array, geometry, "RGB" in type(image).__name__, "RGBA" in type(image).__name__)
     if sitk := _library(image, "SimpleITK"):
         direction = np.reshape(image.GetDirection(), (image.GetDimension(), -1))
         geometry = Geometry(np.array(image.GetSpacing()), np.array(image.GetOrigin()), direction)
@@ -62,7 +63,8 @@ def unwrap(image: Any, role: str) -> Unwrapped:
         return Unwrapped(DeviceArray.from_dlpack(image))
     if isinstance(getattr(image, "dtype", None), np.dtype) and hasattr(image, "__getitem__"):
         return Unwrapped(image)
-    array = np.asarray(image)
+    only_dlpack = hasattr(image, "__dlpack__") and not hasattr(image, "__array__")
+    array = np.from_dlpack(image) if only_dlpack else np.asarray(image)
     if array.ndim == 0:
         raise TypeError(f"{role} must be an array or an image, not {type(image).__name__}; read a file first")
     return Unwrapped(array)
@@ -79,7 +81,10 @@ def allocate_like(image: Any, shape: tuple[int, ...], dtype: np.dtype[Any]) -> t
         made.Allocate()
         return np.asarray(itk.array_view_from_image(made)), lambda: made
     if is_on_device(image):
-        on_device = DeviceArray(_engine.Array.on_device(shape, dtype.name, image.__dlpack_device__()[1]))
+        try:
+            on_device = DeviceArray(_engine.Array.on_device(shape, dtype.name, image.__dlpack_device__()[1]))
+        except MemoryError as error:
+            raise MemoryError(f"the labels cannot be put on the GPU; give a NumPy array as out: {error}") from error
         library = _library(image, "torch") or _library(image, "cupy")
         if library is None and hasattr(image, "__array_namespace__"):
             library = image.__array_namespace__()

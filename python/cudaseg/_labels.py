@@ -75,12 +75,19 @@ class Labels:
         """The GPU that holds the labels, if one does."""
         return self._array.array.device if isinstance(self._array, DeviceArray) else None
 
+    @property
+    def is_direct(self) -> bool:
+        array = self._array
+        return self.device is not None or (
+            isinstance(array, np.ndarray) and array.flags.carray and array.dtype.isnative
+        )
+
     def take(self, first: int, end: int) -> _engine.Array:
         self._store()
         array, picture = self._array, self._picture
         if isinstance(array, DeviceArray):
             return array.array.reshape([picture.layers, *picture.layer_shape]).layers(first, end)
-        if isinstance(array, np.ndarray) and array.flags.carray and array.dtype.isnative:
+        if self.is_direct:
             return _engine.Array(np.asarray(array)[picture.index(first, end)])
         self._pending = first, end, np.empty(picture.size_of(first, end), self.dtype)
         return _engine.Array(self._pending[2])
@@ -89,10 +96,6 @@ class Labels:
         if self._pending is not None:
             (first, end, slab), self._pending = self._pending, None
             self._array[self._picture.index(first, end)] = slab
-
-    def written(self) -> Picture:
-        self._store()
-        return Picture(self._array, "the labels")
 
     def finish(self) -> Any:
         self._store()

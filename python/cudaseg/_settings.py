@@ -5,45 +5,43 @@ from __future__ import annotations
 
 import atexit
 import contextlib
-import enum
 import importlib
+import inspect
 import operator
 import os
 import re
 import threading
 import time
+import warnings
 from collections.abc import Callable, Iterator
-from typing import Any, Literal, TypeVar
-
-from . import _engine
-from ._fallback import warn
-from ._picture import Picture
+from typing import Any, Literal
 
 Backend = Literal["auto", "cpu", "cuda"] | None
 Folder = str | os.PathLike[str] | None
 Memory = int | str | None
 Progress = Any
-_Choice = TypeVar("_Choice", bound=enum.Enum)
+_PACKAGE_FOLDER = os.path.dirname(__file__) + os.sep
 
 
-def choice(kind: type[_Choice], name: str, option: str) -> _Choice:
-    if name not in kind.__members__:
-        raise ValueError(f"{option} must be one of {', '.join(map(repr, kind.__members__))}, not {name!r}")
-    return kind[name]
+def warn(reason: str) -> None:
+    """Names the line that called the package, so that the caller's warning filters apply."""
+    level, frame = 1, inspect.currentframe()
+    while frame is not None and frame.f_code.co_filename.startswith(_PACKAGE_FOLDER):
+        level, frame = level + 1, frame.f_back
+    warnings.warn(reason, RuntimeWarning, stacklevel=level)
 
 
-def whole(value: int, option: str, least: int = 0, most: int = 2**64 - 1) -> int:
-    if not hasattr(value, "__index__"):
-        raise TypeError(f"{option} must be a whole number, not {value!r}")
-    if not least <= operator.index(value) <= most:
-        raise ValueError(f"{option} must be from {least} to {most}, not {value}")
-    return operator.index(value)
+def thread_count(threads: int | None) -> int:
+    """0 stands for all."""
+    if threads is not None and not 1 <= operator.index(threads) <= 4096:
+        raise ValueError(f"threads must be from 1 to 4096, not {threads}")
+    return operator.index(threads or 0)
 
 
 def budget(memory: Memory) -> int:
-    """Every unit is a power of 1024."""
+    """Every unit is a power of 1024, and 0 stands for the engine's default."""
     if memory is None:
-        return _engine.available_memory() // 2
+        return 0
     parts = re.fullmatch(r"(\d+\.?\d*) ?([kmgt]?)(i?b)?", str(memory).lower())
     size = float(parts[1]) * 1024 ** " kmgt".index(parts[2] or " ") if parts else 0
     if not 1 <= size < 1e18:
@@ -53,27 +51,6 @@ def budget(memory: Memory) -> int:
 
 def path(name: Folder) -> str:
     return "" if name is None else os.fspath(name)
-
-
-def where(
-    picture: Picture,
-    backend: Backend,
-    threads: int | None,
-    report: Callable[[float], object] | None = None,
-    *,
-    label_device: int | None = None,
-    tasks_at_once: int = 1,
-) -> _engine.Where:
-    """A call whose image or labels are on a device runs there, whatever its size."""
-    chosen = _engine.default_backend() if backend is None else choice(_engine.Backend, backend, "backend")
-    device = picture.array.array.device if picture.is_on_device else label_device
-    if device is not None:
-        if backend == "cpu":
-            role = "the image" if picture.is_on_device else "out"
-            raise ValueError(f"{role} is on a device, but the backend is 'cpu'; move it to the host")
-        chosen = _engine.Backend["cuda"]
-    team = 0 if threads is None else whole(threads, "threads", 1, 4096)
-    return _engine.Where(chosen, team, -1 if device is None else device, tasks_at_once, report, warn)
 
 
 _running: set[object] = set()
@@ -90,7 +67,7 @@ def _stop_daemons() -> None:
 
 
 @contextlib.contextmanager
-def reporting(progress: Progress, name: str) -> Iterator[Callable[[float], object]]:
+def reporting(progress: Progress, name: str) -> Iterator[Callable[[float], None]]:
     """Around a call of the engine. Gives a function for the fraction done, which it calls with 0 and in the end 1."""
     with contextlib.ExitStack() as stack:
         if progress is True:

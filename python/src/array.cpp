@@ -2,7 +2,6 @@
 #include "array.h"
 
 #include "bindings.h"
-#include "filters/missing/missing.h"
 #include "cudaseg/runtime/transfer.h"
 
 #include <numeric>
@@ -149,50 +148,6 @@ Export(const nb::object & self)
   return nb::cast<const Array &>(self).isReadOnly ? ExportAs<nb::ro>(self) : ExportAs<>(self);
 }
 
-// These three take floats on a device, with the axes (layer, y, x, band), and do there what NumPy does for the host.
-
-/** `mask`, or the whole image if there is none, without the pixels that are not finite. */
-Array
-FiniteMask(const Array & values, std::optional<Array> mask)
-{
-  Context     context({ Backend::Cuda, 0, values.place, {}, nullptr });
-  Array       present = OnDevice({ values.shape.at(0), values.shape.at(1), values.shape.at(2) }, "uint8", values.place);
-  const Input given(context, std::move(mask));
-  MarkPresent(context,
-              { values.data, values.type },
-              present.Count(),
-              static_cast<int>(values.shape.at(3)),
-              given.As<uint8_t>(),
-              static_cast<uint8_t *>(present.data));
-  context.Synchronize();
-  return present;
-}
-
-/** For one band: the row that each row is filled from, with the axes (layer, y), or nothing if all are finite. */
-std::optional<Array>
-SourceRows(const Array & values)
-{
-  Context     context({ Backend::Cuda, 0, values.place, {}, nullptr });
-  const Shape shape{ values.shape.at(2), values.shape.at(1), values.shape.at(0) };
-  const Array rows = OnDevice({ shape.nz, shape.ny }, "int64", values.place);
-  const bool  lacksPixels =
-    FindSourceRows(context, { values.data, values.type }, shape, static_cast<int64_t *>(rows.data));
-  context.Synchronize();
-  return lacksPixels ? std::optional(rows) : std::nullopt;
-}
-
-/** The filled layers for some layers of SourceRows. `values` is the whole image. */
-Array
-Filled(const Array & values, const Array & rows)
-{
-  Context       context({ Backend::Cuda, 0, values.place, {}, nullptr });
-  const int64_t width = values.shape.at(2);
-  Array         filled = OnDevice({ rows.shape.at(0), rows.shape.at(1), width }, NameOf(values.type), values.place);
-  FillMissing(
-    context, { values.data, values.type }, width, static_cast<const int64_t *>(rows.data), rows.Count(), filled.data);
-  context.Synchronize();
-  return filled;
-}
 } // namespace
 
 int64_t
@@ -217,57 +172,6 @@ TypeNamed(const std::string & name)
   throw Error(ErrorKind::InvalidInput, "there is no type " + name);
 }
 
-Input::Input(Context & context, std::optional<Array> array)
-  : m_Array(std::move(array))
-{
-  if (!m_Array)
-  {
-    return;
-  }
-  m_Pixels = { m_Array->data, m_Array->type };
-  if (m_Array->place != context.GetPlace())
-  {
-    if (m_Array->place != HostPlace)
-    {
-      throw Error(ErrorKind::InvalidInput, "an array is on another device than the image; move it there");
-    }
-    m_Pixels = { m_Copy.emplace(context, m_Array->Bytes()).Data(), m_Array->type };
-    Upload(context, m_Copy->Data(), m_Array->data, m_Array->Bytes());
-  }
-}
-
-Output::Output(Context & context, Array array, int64_t count, Place place)
-  : m_Context(context)
-  , m_Array(std::move(array))
-{
-  if (m_Array.Count() != count || (m_Array.place != HostPlace && m_Array.place != context.GetPlace()))
-  {
-    throw Error(ErrorKind::InvalidInput, "the array for the labels has another size or device than the image");
-  }
-  if (m_Array.place != place)
-  {
-    m_Room = Block(place, m_Array.Bytes());
-  }
-}
-
-Output::~Output()
-{
-  if (m_Context.OnDevice())
-  {
-    device::Drain(m_Context.Stream());
-  }
-}
-
-void
-Output::Finish()
-{
-  m_Context.Synchronize();
-  if (m_Room.Data() != nullptr)
-  {
-    (m_Array.place == HostPlace ? Download : Upload)(m_Context, m_Array.data, m_Room.Data(), m_Array.Bytes());
-  }
-}
-
 void
 BindArray(nb::module_ & module)
 {
@@ -282,8 +186,6 @@ BindArray(nb::module_ & module)
     .def("layers", Layers)
     .def("reshape", Reshaped)
     .def("copy_from", CopyFrom, WithoutGil())
-    .def("export", Export);
-  module.def("finite_mask", FiniteMask, nb::arg(), nb::arg().none(), WithoutGil());
-  module.def("source_rows", SourceRows, WithoutGil()).def("filled", Filled, WithoutGil());
+    .def("export", Export, nb::sig("def export(self) -> typing.Any"));
 }
 } // namespace cudaseg::python

@@ -40,79 +40,22 @@ struct Array
 ElementType
 TypeNamed(const std::string & name);
 
-/** An array in a context's memory, which takes a copy only if it lies elsewhere. Without an array its pointer is null.
- */
-class Input
-{
-public:
-  Input(Context & context, std::optional<Array> array);
-
-  ConstPixels
-  Get() const
-  {
-    return m_Pixels;
-  }
-
-  template <typename T>
-  const T *
-  As() const
-  {
-    return m_Array ? m_Pixels.As<T>() : nullptr;
-  }
-
-  std::optional<ConstPixels>
-  IfGiven() const
-  {
-    return m_Array ? std::optional(m_Pixels) : std::nullopt;
-  }
-
-private:
-  std::optional<Array>        m_Array;
-  std::optional<Buffer<char>> m_Copy;
-  ConstPixels                 m_Pixels{ static_cast<const uint32_t *>(nullptr) };
-};
-
-/** Room in a place for what belongs in an array. Finish waits for the work, and copies if the array lies elsewhere. */
-class Output
-{
-public:
-  Output(Context & context, Array array, int64_t count, Place place);
-  Output(Context & context, Array array, int64_t count)
-    : Output(context, std::move(array), count, context.GetPlace())
-  {}
-  ~Output();
-  Output(const Output &) = delete;
-  Output &
-  operator=(const Output &) = delete;
-
-  Pixels
-  Get() const
-  {
-    return { m_Room.Data() != nullptr ? m_Room.Data() : m_Array.data, m_Array.type };
-  }
-
-  void
-  Finish();
-
-private:
-  Context & m_Context;
-  Array     m_Array;
-  Block     m_Room;
-};
-
 template <typename T>
 using Vector = nb::ndarray<const T, nb::ndim<1>, nb::c_contig, nb::device::cpu>;
 
+template <typename T>
+using Numpy = nb::ndarray<nb::numpy, T>;
+
 /** The items as a flat NumPy array of TElement. It needs the GIL. */
 template <typename TElement, typename T>
-nb::object
+Numpy<TElement>
 ToNumpy(std::vector<T> items)
 {
   items.reserve(1); // NumPy takes no null pointer.
   auto              held = std::make_unique<std::vector<T>>(std::move(items));
   const nb::capsule owner(held.get(), [](void * vector) noexcept { delete static_cast<std::vector<T> *>(vector); });
   std::vector<T> &  kept = *held.release();
-  return nb::ndarray<nb::numpy, TElement>(kept.data(), { kept.size() * sizeof(T) / sizeof(TElement) }, owner).cast();
+  return Numpy<TElement>(kept.data(), { kept.size() * sizeof(T) / sizeof(TElement) }, owner);
 }
 
 template <typename T, typename TElement>

@@ -1,6 +1,11 @@
 // SPDX-License-Identifier: Apache-2.0
+// The passes of the watershed that Dask shares out.
+
+#include "bindings.h"
+
+#include "cudaseg/watershed/segmenter.h"
+#include "watershed/run.h"
 #include "watershed/streaming/distributed.h"
-#include "relief.h"
 
 namespace cudaseg::python
 {
@@ -9,24 +14,12 @@ namespace
 using namespace watershed;
 using Words = Vector<uint64_t>;
 
-struct Divided
-{
-  Divided(const Flooding & asked, int64_t depth, const Words & markerValues)
-    : flooding(asked)
-    , division{ asked.Job(), asked.Options(), depth, FromNumpy<uint64_t>(markerValues) }
-  {}
-
-  Flooding flooding;
-  Division division;
-};
-
 /** A slab as a task has it. */
 struct Task
 {
-  Where                where;
-  Divided              divided;
+  WatershedSegmenter & segmenter;
+  Division             division;
   int64_t              slab;
-  ReadLayers           read;
   std::array<Words, 4> known;
 
   /** Calls `use(context, slab, distances)` without the GIL. */
@@ -34,49 +27,48 @@ struct Task
   auto
   Run(const TUse & use) const
   {
-    return where.Run(divided.flooding.Work(), [&](Context & context) {
+    return RunStep(segmenter, [&](Context & context) {
       SeamDistances distances;
       std::transform(known.begin(), known.end(), distances.begin(), FromNumpy<uint64_t, uint64_t>);
-      Relief     relief(context, divided.flooding, read);
-      WorkerSlab workerSlab(context, divided.division, slab, relief.Source(), distances);
+      WorkerSlab workerSlab(context, division, slab, segmenter.Slabs(context), distances);
       return use(context, workerSlab, distances);
     });
   }
 
-  nb::tuple
+  auto
   Visit() const
   {
     auto [distances, minima, faces] = Run([](Context &, const WorkerSlab & workerSlab, SeamDistances & found) {
       return std::tuple(std::move(found), workerSlab.Minima(), workerSlab.Faces());
     });
-    nb::list lists;
+    std::vector<Numpy<uint64_t>> lists;
     for (std::vector<uint64_t> & entries : distances)
     {
-      lists.append(ToNumpy<uint64_t>(std::move(entries)));
+      lists.push_back(ToNumpy<uint64_t>(std::move(entries)));
     }
-    return nb::make_tuple(
-      lists, minima, ToNumpy<uint32_t>(std::move(faces.ids)), ToNumpy<uint8_t>(std::move(faces.codes)));
+    return std::tuple(lists, minima, ToNumpy<uint32_t>(std::move(faces.ids)), ToNumpy<uint8_t>(std::move(faces.codes)));
   }
 
-  nb::tuple
+  auto
   BuildGraph(const Words & basins) const
   {
     SlabGraph part = Run([&](Context &, WorkerSlab & workerSlab, SeamDistances &) {
       return workerSlab.BuildGraph(FromNumpy<uint64_t>(basins));
     });
-    return nb::make_tuple(ToNumpy<uint64_t>(std::move(part.basins)),
-                          ToNumpy<uint64_t>(std::move(part.measures)),
-                          ToNumpy<uint64_t>(std::move(part.forest)));
+    return std::tuple(ToNumpy<uint64_t>(std::move(part.basins)),
+                      ToNumpy<uint64_t>(std::move(part.measures)),
+                      ToNumpy<uint64_t>(std::move(part.forest)));
   }
 
   void
   Paint(const Words & table, const Array & labels) const
   {
-    const Slabs slabs = divided.division.GetSlabs();
+    const Slabs slabs = division.GetSlabs();
     Run([&](Context & context, const WorkerSlab & workerSlab, SeamDistances &) {
-      Output output(context, labels, (slabs.End(slab) - slabs.First(slab)) * slabs.shape.Slice());
-      workerSlab.Paint(FromNumpy<uint64_t>(table), output.Get());
-      output.Finish();
+      return PaintInto(context,
+                       labels,
+                       (slabs.End(slab) - slabs.First(slab)) * slabs.shape.Slice(),
+                       [&](Pixels pixels) { workerSlab.Paint(FromNumpy<uint64_t>(table), pixels); });
     });
   }
 };
@@ -85,21 +77,23 @@ struct Task
 void
 BindWatershedSlabs(nb::module_ & module)
 {
-  nb::class_<Divided>(module, "Division")
-    .def(nb::init<const Flooding &, int64_t, const Words &>())
-    .def_prop_ro("count", [](const Divided & divided) { return divided.division.GetSlabs().Count(); })
-    .def("seam_slices",
-         [](const Divided & divided, int64_t slab) { return divided.division.GetSlabs().SeamSlices(slab); });
+  nb::class_<Division>(module, "Division")
+    .def_prop_ro("count", [](const Division & division) { return division.GetSlabs().Count(); })
+    .def_prop_ro("needs_graph", [](const Division & division) { return division.job.NeedsGraph(); })
+    .def("seam_slices", [](const Division & division, int64_t slab) { return division.GetSlabs().SeamSlices(slab); });
+  nb::class_<WatershedSegmenter, Segmenter>(module, "Watershed")
+    .def(nb::init<>())
+    .def("divide", [](const WatershedSegmenter & segmenter, int64_t depth, const Words & markerValues) {
+      const WatershedRequest request = segmenter.Request();
+      return Division{ request.job, request.options, depth, FromNumpy<uint64_t>(markerValues) };
+    });
   nb::class_<Task>(module, "Slab")
-    .def(nb::init<Where, Divided, int64_t, ReadLayers, std::array<Words, 4>>())
+    .def(nb::init<WatershedSegmenter &, Division, int64_t, std::array<Words, 4>>(), nb::keep_alive<1, 2>())
     .def("visit", &Task::Visit)
-    .def("survey", &Task::BuildGraph)
+    .def("build_graph", &Task::BuildGraph)
     .def("paint", &Task::Paint);
   nb::class_<SlabJoiner>(module, "SlabJoiner")
-    .def("__init__",
-         [](SlabJoiner * self, const Divided & divided, const std::string & scratch) {
-           new (self) SlabJoiner(divided.division, scratch);
-         })
+    .def(nb::init<Division, std::string>())
     .def(
       "add_faces",
       [](SlabJoiner & joiner, uint64_t minima, const Vector<uint32_t> & ids, const Vector<uint8_t> & codes) {
@@ -114,7 +108,9 @@ BindWatershedSlabs(nb::module_ & module)
       },
       WithoutGil())
     .def(
-      "choose", [](SlabJoiner & joiner, const Labelling & labelling) { joiner.Choose(labelling); }, WithoutGil())
+      "choose",
+      [](SlabJoiner & joiner, const WatershedSegmenter & segmenter) { joiner.Choose(segmenter.Request().labelling); },
+      WithoutGil())
     .def("labels", [](const SlabJoiner & joiner, int64_t slab) { return ToNumpy<uint64_t>(joiner.Labels(slab)); });
 }
 } // namespace cudaseg::python

@@ -12,7 +12,7 @@ from tissue import draw, grid
 
 import cudaseg
 
-HAS_RAYS = hasattr(cudaseg._engine, "raytrace")
+HAS_RAYS = hasattr(cudaseg._engine, "RayTracing")
 TISSUE = draw(130, 170, grid(130, 170))[0]
 
 

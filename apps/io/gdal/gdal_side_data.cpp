@@ -7,6 +7,8 @@
 
 #include <cpl_string.h>
 
+#include <algorithm>
+
 namespace cudaseg::app
 {
 namespace

@@ -57,8 +57,7 @@ public:
     {
       throw Error(ErrorKind::InvalidInput, "merging and lines must be named in the job, which decides what is stored");
     }
-    const auto fields = [](const Labelling & of) { return std::tie(of.level, of.minimumSize, of.regions, of.lines); };
-    if (m_Labelling && fields(*m_Labelling) == fields(labelling))
+    if (m_Labelling == labelling)
     {
       return m_Labels.count;
     }

@@ -118,9 +118,7 @@ def open_image(image: Any, channel_axis: ChannelAxis = "auto") -> Chunked:
     return Chunked(_Reader(image), channel_axis)
 
 
-def open_companion(image: Any, like: Chunked) -> _Reader | None:
-    if image is None:
-        return None
+def open_companion(image: Any, like: Chunked) -> _Reader:
     other = open_image(image)
     # One without units makes no claim to a place.
     lengths, own = other.micrometres(), like.micrometres()

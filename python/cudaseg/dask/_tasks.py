@@ -7,8 +7,8 @@ import collections
 import itertools
 import os
 import uuid
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import Any, cast
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from typing import Any, TypeVar, cast
 
 import dask.array as da
 import distributed
@@ -17,9 +17,14 @@ from dask.base import compute
 from dask.delayed import delayed
 from numpy.typing import NDArray
 
+from .. import _engine
+from .._job import Job
+from .._keywords import sort_keywords
+from .._labels import label_dtype
 from .._picture import Picture
-from ._images import Chunked, new_labels, require_visible
+from ._images import Chunked, new_labels, open_companion, open_image, require_new, require_visible
 
+_Segmenter = TypeVar("_Segmenter", bound=_engine.Segmenter)
 Call = tuple[Any, ...]
 """A function and its arguments."""
 
@@ -50,6 +55,29 @@ def tasks_at_once() -> int:
     """The threads of the cluster, or of this machine if there is no cluster."""
     client = _client()
     return max(1, (os.cpu_count() or 1) if client is None else sum(client.nthreads().values()))
+
+
+def open_job(
+    kind: type[_Segmenter], image: Any, keywords: dict[str, Any], left_out: Collection[str], is_2d: bool = False
+) -> tuple[Job[_Segmenter], Chunked]:
+    """Opens the images, and refuses what the filter would."""
+    options, images, common = sort_keywords(kind, keywords, left_out)
+    require_new(common["out"])
+    source = open_image(image, common["channel_axis"])
+    spacing = source.spacing() if common["spacing"] is None else common["spacing"]
+    picture = Picture(source.array, "the image", source.channel_axis, spacing, is_2d=is_2d)
+    picture.are_channels = source.axes is not None
+    if lengths := source.micrometres():
+        picture.micrometres_per_unit = lengths[-1] / source.scale[-1]
+    source.scale = source.scale if common["spacing"] is None else None
+    others = {name: picture.companion(open_companion(other, source), name) for name, other in images.items()}
+    dtype = label_dtype(common["label_type"]).name
+    job = Job(
+        kind, picture, others, options, dtype, common["backend"], common["threads"], common["scratch"], tasks_at_once()
+    )
+    # Whether a fourth band is alpha is settled here, so that no task reads the image to find out.
+    options["rgba" if job.segmenter().has_alpha else "no_alpha"] = True
+    return job, source
 
 
 def results(calls: Iterable[Call]) -> Iterator[Any]:

@@ -38,6 +38,11 @@ public:
   {
     return m_Detection;
   }
+  bool
+  HasNuclei() const
+  {
+    return m_Nuclei.has_value();
+  }
   /** Those of the last run, unless they have been forgotten. */
   const Nuclei &
   GetNuclei() const;

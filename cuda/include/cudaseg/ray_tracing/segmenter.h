@@ -6,7 +6,7 @@
 
 namespace cudaseg
 {
-/** Ray-traced segmentation of a whole frame. It keeps its working memory for the next frame, until Forget. Its further
+/** Ray-traced segmentation of a whole frame. It keeps its working memory for the next frame. Its further
  * images are "depth" and "edges". */
 class RayTracingSegmenter : public Segmenter
 {
@@ -42,6 +42,12 @@ public:
     return m_Result;
   }
 
+  void
+  ReleaseWorkingMemory()
+  {
+    m_Tracer = {};
+  }
+
 private:
   void
   Prepare() override;
@@ -56,11 +62,6 @@ private:
   Execute(Context & context, const WholeLabels & labels) override;
   Table
   MakeTable(Context & context, size_t result) override;
-  void
-  ForgetFilter() override
-  {
-    m_Tracer = {};
-  }
 
   /** `read(name)` gives the values of an image. */
   RayFrame

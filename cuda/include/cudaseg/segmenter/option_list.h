@@ -110,6 +110,10 @@ struct Option
   std::string
   DescribeRange() const;
 
+  /** The present value as PrintSelf shows it. */
+  std::string
+  DescribeValue() const;
+
   // Each of these sets the fields above, and returns the option so that calls can be chained.
   Option &
   Range(double from, double to = std::numeric_limits<double>::infinity());

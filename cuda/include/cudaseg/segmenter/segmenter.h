@@ -90,8 +90,7 @@ public:
   Use() const = 0;
 
   /** Checks the options against the images, and settles the defaults that depend on them. `others` has the "mask" and
-   * the further images, by the names of their options. Call it again after changing an option, and call Forget too if
-   * an image or an option has changed since a run. */
+   * the further images, by the names of their options. Call it again after changing an option. */
   void
   SetInputs(ImageSource image, Images others = {});
   /** Which bands of the image are used, and what they were taken for. */
@@ -155,7 +154,7 @@ public:
   {
     return m_BackendNote;
   }
-  /** The budget that the last refusal named, or 0. */
+  /** The budget that the last run turned out to need, if it was refused part of the way. Otherwise 0. */
   uint64_t
   NeededBudget() const
   {
@@ -167,7 +166,8 @@ public:
 
   // The same steps for a caller that chooses the back end itself, as the ITK classes do.
 
-  /** Decides what Streams says. It comes before each Run. */
+  /** Decides what Streams says. It comes before each Run. A filter uses again what it has kept from the last run, so
+   * call Forget first if an image or an option has changed. */
   void
   Plan(const Context & context);
   /** Returns true if all labels have gone to the sink. Otherwise WriteLabels gives them on demand. */
@@ -278,7 +278,7 @@ private:
   HoldLabels(size_t result, const Window & box);
   /** Calls `step`, and has a refusal name the whole budget and not the filter's part. */
   void
-  NamingWholeBudget(const std::function<void()> & step);
+  NamingWholeBudget(bool isRunning, const std::function<void()> & step);
 
   std::map<std::string, std::shared_ptr<const InputReader>> m_Inputs;
   uint64_t                                                  m_Budget = 0;

@@ -16,7 +16,7 @@ double
 FinestSpacing(const Shape & shape, const Vector3 & spacing);
 
 /** The watershed of an image's gradient, of the image itself, or of a mask's distance map. Its further image is
- * "markers". After a change to only the level or the labelling it needs no Forget, and reuses the basins. */
+ * "markers". Plan and Run with a context reuse the basins after a change to only the level or the labelling. */
 class WatershedSegmenter : public Segmenter
 {
 public:
@@ -30,7 +30,7 @@ public:
     std::optional<double> level; ///< It replaces that of `labelling`.
     Labelling             labelling;
     WatershedOptions      descent;
-    int64_t               slabDepth = 0; ///< Anything but 0 streams in slabs of so many slices, whatever the budget.
+    uint64_t              slabDepth = 0; ///< Anything but 0 streams in slabs of so many slices, whatever the budget.
   } options;
 
   WatershedSegmenter();

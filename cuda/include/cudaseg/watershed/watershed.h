@@ -66,6 +66,12 @@ struct Labelling
   bool lines = false;
 
   bool
+  operator==(const Labelling & other) const
+  {
+    return level == other.level && minimumSize == other.minimumSize && regions == other.regions && lines == other.lines;
+  }
+
+  bool
   Merges() const
   {
     return level > 0 || minimumSize > 1 || regions > 0;

@@ -1,0 +1,124 @@
+# SPDX-License-Identifier: Apache-2.0
+"""The filters. `documented` adds the options that the engine lists to each one's signature and parameters."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from . import _engine, _settings
+from ._job import segment
+from ._keywords import Keywords, documented
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
+
+    class WatershedKeywords(Keywords, _engine.WatershedKeywords): ...
+
+    class GrowKeywords(Keywords, _engine.RegionGrowingKeywords): ...
+
+    class NucleiKeywords(Keywords, _engine.NucleiKeywords): ...
+
+    class RaytraceKeywords(Keywords, _engine.RayTracingKeywords): ...
+
+
+@documented(_engine.Watershed)
+def watershed(image: Any, **keywords: Unpack[WatershedKeywords]) -> Any:
+    """Splits a 2D or 3D image into the basins of its gradient. Colour counts by its luminance.
+
+    What exceeds `memory` is streamed in slabs, with the same labels. See ``help(cudaseg)`` for the common keywords.
+
+    Parameters
+    ----------
+
+    Returns
+    -------
+    Labels from 1, or with the values of the markers. With ``table=True``, the labels and their table.
+
+    Examples
+    --------
+    >>> labels = watershed(volume, level=2, spacing=(2, 0.5, 0.5))
+    """
+    return segment(_engine.Watershed, "watershed", image, keywords)
+
+
+@documented(_engine.RegionGrowing)
+def grow(image: Any, scale: float | Sequence[float], **keywords: Unpack[GrowKeywords]) -> Any:
+    """Multiresolution region growing after Baatz and Schäpe, in 2D or 3D, for any number of bands.
+
+    See ``help(cudaseg)`` for the common keywords.
+
+    Parameters
+    ----------
+
+    Returns
+    -------
+    Labels from 1. With ``table=True``, the labels and their table. If `scale` is a rising sequence, then the labels,
+    the tables and any `out` are lists, with an item for each scale.
+
+    Examples
+    --------
+    >>> segments, table = grow(scene, scale=100, channel_axis=0, table=True)
+    """
+    results = len(np.atleast_1d(scale)) if np.ndim(scale) else None
+    return segment(_engine.RegionGrowing, "grow", image, {**keywords, "scale": scale}, results=results)
+
+
+@documented(_engine.Nuclei)
+def nuclei(image: Any, *, checkpoint: _settings.Folder = None, **keywords: Unpack[NucleiKeywords]) -> Any:
+    """Finds cell nuclei in a 2D image of any size, which is read in tiles. For research, not for diagnosis.
+
+    Without `mpp`, the spacing is taken to be in millimetres. See ``help(cudaseg)`` for the common keywords.
+
+    Parameters
+    ----------
+    checkpoint
+        Keep progress in this file until the call succeeds, and resume from it. One that was made with other options,
+        pixels, mask or probabilities raises ValueError.
+
+    Returns
+    -------
+    Labels from 1, and 0 outside nuclei. With ``table=True``, the labels and their table, which also has each nucleus's
+    "outline": 32 points (x, y), where the first pixel's centre is (0.5, 0.5).
+
+    Examples
+    --------
+    >>> cells = nuclei(tile, mpp=0.25, progress=True)
+    """
+
+    def make() -> _engine.Nuclei:
+        segmenter = _engine.Nuclei()
+        segmenter.keep_checkpoint(_settings.path(checkpoint))
+        return segmenter
+
+    result = segment(make, "nuclei", image, keywords, is_2d=True)
+    if checkpoint is not None:
+        with contextlib.suppress(FileNotFoundError):
+            os.remove(checkpoint)
+    return result
+
+
+@documented(getattr(_engine, "RayTracing", None))
+def raytrace(image: Any, **keywords: Unpack[RaytraceKeywords]) -> Any:
+    """Segments colour, bands, depth or an edge map, in 2D or 3D, at the speed of video. Nothing is streamed.
+
+    In depth, 0, NaN, infinity and the type's maximum are holes. See ``help(cudaseg)`` for the common keywords.
+
+    Parameters
+    ----------
+
+    Returns
+    -------
+    Labels from 1. With ``table=True``, the labels and their table, which for depth has each region's plane.
+
+    Examples
+    --------
+    >>> planes = raytrace(depth, intrinsics=(525, 525, 319.5, 239.5), depth_scale=1000)
+    """
+    if not hasattr(_engine, "RayTracing"):
+        raise RuntimeError("this build leaves ray tracing out; make one with CUDASEG_RAY_TRACING on")
+    return segment(_engine.RayTracing, "raytrace", image, keywords)
