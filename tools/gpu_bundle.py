@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: Apache-2.0
-"""Makes the bundle that checks a GPU, which docs/gpu-check.md describes. Start it through `tools/dev gpu-bundle`."""
+"""Makes the bundle that checks a GPU (docs/internals/gpu-check.md). Start it through `tools/dev gpu-bundle`."""
 
 import argparse
 import json

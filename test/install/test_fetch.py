@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: Apache-2.0
-"""A project takes the module from a git URL, with the CMake code that docs/building.md gives."""
+"""A project takes the module from a git URL, with the CMake code that docs/reference/building.md gives."""
 
 import os
 import shutil

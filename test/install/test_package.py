@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: Apache-2.0
-"""An installed package works after it is moved, with the CMake code that docs/building.md gives."""
+"""An installed package works after it is moved, with the CMake code that docs/reference/building.md gives."""
 
 import shutil
 

@@ -15,7 +15,7 @@ def itk():
     package = importlib.util.find_spec("itk")
     folders = package.submodule_search_locations if package else []
     if not any(Path(folder, "Configuration", "CudaSegmentationConfig.py").exists() for folder in folders):
-        pytest.skip("Python finds no ITK with this module's wrapping; see docs/itk-python.md")
+        pytest.skip("Python finds no ITK with this module's wrapping; see docs/interfaces/itk-python.md")
     return importlib.import_module("itk")
 
 

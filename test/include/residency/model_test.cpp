@@ -13,7 +13,7 @@ using ResidentImageModel = OnDevice;
 constexpr int Length = 6;
 
 /** Random accesses, each also made to a plain array. Calls through a base pointer that ITK does not make virtual are
- * used as docs/residency.md says: after Update(), or, once opted out, between UpdateHost() and Modified(). */
+ * used as docs/reference/residency.md says: after Update(), or, once opted out, between UpdateHost() and Modified(). */
 void
 RunSequence(uint32_t seed)
 {

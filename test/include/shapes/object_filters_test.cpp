@@ -75,7 +75,7 @@ TYPED_TEST(ObjectFilters, DistanceEqualsItk)
 
 TYPED_TEST(ObjectFilters, StreamedDistanceIsWithinItksRoundingAtAnySpacing)
 {
-  // ITK rounds positions to float before it subtracts them. docs/objects.md quotes the bound.
+  // ITK rounds positions to float before it subtracts them. docs/filters/objects.md quotes the bound.
   const Shape shape{ 200, 12, 10 };
   const auto  image = MakeImage<3>(Blobs(shape), shape);
   image->SetSpacing(std::array{ 0.37, 0.41, 2.3 }.data());

@@ -91,7 +91,7 @@ class Workspace;
  *
  * Each cell of a grid has a seed, which sends eight rays through pixels of low flux. Seeds whose rays meet and agree
  * are linked into a net. Labels then grow from the net over the other pixels, and like regions are merged.
- * docs/ray-tracing.md has the rules.
+ * docs/filters/ray-tracing.md has the rules.
  *
  * A pixel that is masked, is a hole, or has a value that is not finite gets label 0 and links nothing. Regions are
  * numbered 1 .. N in raster order: of their first seeds' cells in a sparse net, and otherwise of their first pixels.

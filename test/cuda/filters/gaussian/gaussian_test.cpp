@@ -106,7 +106,8 @@ TYPED_TEST(Gaussian, EveryPixelTypeMatchesTheReference)
 TYPED_TEST(Gaussian, IsCloseToTheContinuousGaussian)
 {
   // A sinusoid of frequency w comes out scaled by exp(-(w sigma)^2 / 2). The tails beyond 4 sigma hold 6.3e-5 of
-  // the weight and 1.1e-3 of the slope, and renormalising can double the error. docs/gaussian.md quotes the bounds.
+  // the weight and 1.1e-3 of the slope, and renormalising can double the error. docs/filters/gaussian.md quotes the
+  // bounds.
   const Shape shape{ 300 };
   for (const double sigma : { 1.0, 1.12, 1.37, 2.0, 3.12, 8.0 })
   {
