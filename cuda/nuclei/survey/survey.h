@@ -21,4 +21,7 @@ SurveyStain(Context & context, const NucleusSource & source, Stain stain, const 
 
 inline constexpr int64_t PatchSize = 128;
 inline constexpr int     PatchesForSlide = 64;
+/** A step that visits each of `count` items once, modulo `count`, and spreads any first few of them evenly. */
+int64_t
+GoldenStride(int64_t count);
 } // namespace cudaseg::nuclei
