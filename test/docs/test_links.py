@@ -8,8 +8,7 @@ from blocks import PAGES, ROOT
 
 FOLDERS = ["apps", "benchmark", "cmake", "cuda", "docs", "examples", "include", "python", "src", "test", "tools"]
 FOLDERS += ["wrapping", ".ci", ".github"]
-SOURCES = [path for folder in FOLDERS for path in (ROOT / folder).rglob("*") if path.is_file()]
-SOURCES = [path for path in SOURCES if path.suffix != ".pyc"]
+SOURCES = [path for top in FOLDERS for path in (ROOT / top).rglob("*") if path.is_file() and path.suffix != ".pyc"]
 MARKDOWN = sorted({*ROOT.glob("*.md"), *(path for path in SOURCES if path.suffix == ".md")})
 
 

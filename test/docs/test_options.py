@@ -5,7 +5,7 @@ import inspect
 import re
 
 import pytest
-from blocks import ROOT
+from blocks import ROOT, block_named
 from program import succeed
 from projects import HAS_RAYS
 
@@ -50,3 +50,10 @@ def test_the_itk_class_has_these_members(command):
     assert members
     # ITK's macros take a member's name without Set or Get.
     assert [member for member in members if not re.search(rf"\b({member}|{member[3:]})\b", header)] == []
+
+
+@pytest.mark.parametrize(
+    ("block", "folder"), [(block_named("option-entry"), "watershed"), (block_named("column-entry"), "region_growing")]
+)
+def test_the_recipes_quote_the_source(block, folder):
+    assert " ".join(block.text.split()) in " ".join((ROOT / "cuda" / folder / "segmenter.cpp").read_text().split())
