@@ -12,8 +12,8 @@ struct WatershedRequest
   WatershedOptions options;
   Labelling        labelling;
 
-  uint64_t    memoryBudget = 0;
-  int64_t     slabDepth = 0; ///< Anything but 0 streams, whatever the budget.
+  uint64_t    memoryBudget = uint64_t{ 1 } << 60U; ///< By default there is no limit.
+  int64_t     slabDepth = 0;                       ///< Anything but 0 streams, whatever the budget.
   std::string scratchDirectory;
 
   /** For one voxel of the inputs that are not in memory already. */

@@ -78,18 +78,6 @@ TableOf(const std::shared_ptr<LabelSums> & sums, const Placement & placement)
   });
 }
 
-/** The steps of a digital outline leave dents in its distance map that are up to a voxel deep, or half a thick slice.
- */
-double
-SplittingLevel(const Shape & shape, const Vector3 & spacing)
-{
-  const auto half = [](int64_t size, double step) { return size > 1 ? step / 2 : 0; };
-  return std::max({ FinestSpacing(shape, spacing),
-                    half(shape.nx, spacing[0]),
-                    half(shape.ny, spacing[1]),
-                    half(shape.nz, spacing[2]) });
-}
-
 /** Runs a filter that would take the whole range of the progress in a context of its own. It can still be cancelled. */
 void
 RunAside(Context & context, const std::function<void(Context &)> & filter)
@@ -116,6 +104,16 @@ FinestSpacing(const Shape & shape, const Vector3 & spacing)
     finest = sizes[axis] > 1 && (finest == 0 || spacing[axis] < finest) ? spacing[axis] : finest;
   }
   return finest > 0 ? finest : spacing[0];
+}
+
+double
+SplittingLevel(const Shape & shape, const Vector3 & spacing)
+{
+  const auto half = [](int64_t size, double step) { return size > 1 ? step / 2 : 0; };
+  return std::max({ FinestSpacing(shape, spacing),
+                    half(shape.nx, spacing[0]),
+                    half(shape.ny, spacing[1]),
+                    half(shape.nz, spacing[2]) });
 }
 
 WatershedSegmenter::WatershedSegmenter()

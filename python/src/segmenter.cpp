@@ -129,6 +129,7 @@ KeywordsOf(Segmenter & segmenter)
     {
       help += (choice == option.choices.front() ? ". One of \"" : ", \"") + choice + '"';
     }
+    const bool isAutomatic = kind == Kind::Number && (option.zeroIsUnset || !option.defaultHelp.empty());
     keywords.push_back({ option.name,
                          option.role                                     ? "image"
                          : kind == Kind::Flag                            ? "bool"
@@ -136,7 +137,7 @@ KeywordsOf(Segmenter & segmenter)
                          : kind == Kind::Number || kind == Kind::Numbers ? "float"
                                                                          : "str",
                          kind == Kind::Numbers || kind == Kind::Names,
-                         option.get ? option.get() : OptionValue(),
+                         option.get && !isAutomatic ? option.get() : OptionValue(),
                          help + (option.defaultHelp.empty() ? "." : ". Default: " + option.defaultHelp + '.') });
   }
   return keywords;

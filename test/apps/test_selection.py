@@ -54,7 +54,7 @@ def test_a_colour_is_chosen_by_name_and_alpha_still_masks():
         (["--channel", "1,"], "not a list"),
         (["--time", "2"], "only 1 time point"),
         (["--time", "0"], "--time: "),
-        (["--spacing", "2"], "two or three"),
+        (["--spacing", "2"], "not of the form X,Y[,Z]"),
         (["--spacing", "0,5,0,5"], "decimal points"),
         (["--spacing", "1,0"], "above 0"),
         (["--spacing", "1,2", "--itksnap-workspace", "w.itksnap"], "excludes"),

@@ -132,7 +132,7 @@ WORDS = np.ones((20, 30), "uint32")
         ("watershed", GREY, {"label_type": "int32"}, TypeError, "uint16, uint32 or uint64"),
         ("watershed", GREY, {"out": WORDS.T}, ValueError, "out has the shape"),
         ("watershed", WORDS, {"out": WORDS[:]}, ValueError, "shares memory"),
-        ("watershed", GREY, {"backend": "gpu"}, ValueError, "'cuda'"),
+        ("watershed", GREY, {"backend": "gpu"}, ValueError, "use auto, cpu or cuda"),
         ("watershed", GREY, {"memory": "1,5G"}, ValueError, "512M"),
         (
             "watershed",
@@ -143,7 +143,7 @@ WORDS = np.ones((20, 30), "uint32")
         ),
         ("grow", GREY, {"scale": 5, "band_weights": (1, 2)}, ValueError, "weight"),
         ("grow", GREY, {"scale": 5, "rule": "any"}, ValueError, "'best-fit'"),
-        ("nuclei", TISSUE, {}, ValueError, "give mpp"),
+        ("nuclei", TISSUE, {}, ValueError, "no pixel size; give it in micrometres with mpp"),
         ("nuclei", GREY, {"mpp": 0.5}, ValueError, "fluorescence"),
         ("nuclei", TISSUE, {"mpp": 0.5, "probability": TISSUE[..., 0]}, ValueError, "from 0 to 1"),
         ("raytrace", GREY, {"depth_scale": 1}, ValueError, "intrinsics"),

@@ -107,7 +107,7 @@ def test_a_fourth_band_as_alpha(name):
     sitk.WriteImage(sitk.GetImageFromArray(values, isVector=True), "in.mha")
     options = {"grow": {"scale": 20}, "nuclei": {"mpp": 0.25}}.get(name, {})
     succeed(name, "in.mha", "out.mha", "--rgba", *(f"--{key}={value}" for key, value in options.items()))
-    labels = getattr(cudaseg, name)(values, **options, **({"rgba": True} if name == "grow" else {}))
+    labels = getattr(cudaseg, name)(values, **options, rgba=True)
     assert_array_equal(labels, read("out.mha"))
     assert not labels[:20, :30].any()
 
@@ -124,11 +124,20 @@ def test_nested_scales_give_lists_and_parents():
 def test_every_option_of_the_command_is_there_with_its_default(name):
     files = ["help", "quiet", "report", "compress", "preview", "mean", "picture", "show_bands", "polygons", "geojson"]
     files += ["itksnap_labels", "itksnap_workspace", "overwrite"]
-    files += ["channel", "time"]  # They pick a part of a file, which indexing does for an array.
-    files += [] if name == "grow" else ["rgba"]  # It is their rule for arrays.
+    files += ["time"]  # It picks a part of a file, which indexing does for an array.
+    # Where the help gives the default in words, Python has None, or one of these.
+    in_words = {"regions": 0, "link_limit": 0, "kind": "auto"}
     parameters = inspect.signature(getattr(cudaseg, name)).parameters
     for entry in re.split(r"\n(?= +(?:-\w, +)?--)", succeed(name, "--help").stdout)[1:]:
-        option = re.search(r"--([\w-]+)", entry)[1].replace("-", "_")
-        if option not in files and (name, option) != ("raytrace", "scratch"):
-            stated = re.search(r"Default:\s+([\w.]+)\s*$", entry)
-            assert parameters[option].default is None or not stated or str(parameters[option].default) == stated[1]
+        option, value = re.search(r"--([\w-]+)( (?!Excludes|Needs)\S)?", entry).groups()
+        option = option.replace("-", "_")
+        if option in files or option == "scale":
+            continue
+        stated = re.search(r"Default: ([\d.]+|[a-z-]+)$", " ".join(entry.split()))
+        default = parameters[option].default
+        if not value:
+            assert default is False, option
+        elif stated and stated[1] not in ("all", "estimated"):
+            assert str(default) == stated[1], option
+        else:
+            assert default == in_words.get(option), option

@@ -52,8 +52,30 @@ def test_missing_slices_are_filled_alike_in_any_slab(seed, options, has_markers)
     image[hills(300, 7, 8, seed=seed + 1) > 70] = image[hills(300, seed=seed) > 45] = np.nan
     options = options | {"markers": seeds(300, 7, 8) if has_markers else None}
     source = Watched(image)
-    assert_array_equal(cudaseg.watershed(source, memory="300K", **options), cudaseg.watershed(image, **options))
+    assert_array_equal(cudaseg.watershed(source, memory="230K", **options), cudaseg.watershed(image, **options))
     assert source.largest < image.size
+
+
+@pytest.mark.parametrize(
+    ("call", "budget"), [("watershed(file['volume'], table=True", 32), ("nuclei(file['tissue'], mpp=0.25", 49)]
+)
+def test_tables_and_nuclei_keep_to_the_budget(call, budget):
+    with h5py.File("in.h5", "w") as file:
+        file["volume"] = np.tile(hills(64, 64, 64, dtype="int16", top=9999), (6, 3, 3))
+        file["tissue"] = np.tile(TISSUE, (30, 24, 1))
+    code = f"""
+import cudaseg, h5py
+def status(key):
+    return next(int(line.split()[1]) for line in open("/proc/self/status") if line.startswith(key)) // 1024
+file = h5py.File("in.h5", "a")
+out = file.create_dataset("out", file["volume"].shape if "volume" in {call!r} else file["tissue"].shape[:2], "uint32")
+cudaseg.watershed(file["volume"][:9, :99, :99], backend="cpu")
+before = status("VmRSS")
+result = cudaseg.{call}, out=out, memory="{budget}M", backend="cpu")
+table = sum(column.nbytes for column in result[1].values()) if isinstance(result, tuple) else 0
+print(status("VmHWM") - before - table // 2**20)
+"""
+    assert int(python(code)) <= budget
 
 
 def test_it_keeps_to_the_budget_and_a_refusal_names_one_that_works():

@@ -179,6 +179,22 @@ TYPED_TEST(Slabs, PoolStaysWithinTheBudgetOnTheWorstRelief)
   EXPECT_LE(usage().peakBytes - before, 400'000U);
 }
 
+/** The budget that the refusal of a graph names. */
+uint64_t
+BudgetForGraph(const std::function<void()> & segment)
+{
+  try
+  {
+    segment();
+  }
+  catch (const BudgetError & error)
+  {
+    EXPECT_NE(std::string(error.what()).find("for their graph"), std::string::npos) << error.what();
+    return error.NeededBytes();
+  }
+  throw std::logic_error("the graph was not refused");
+}
+
 TYPED_TEST(Slabs, TooSmallABudgetIsRefusedWithOneThatWorks)
 {
   const Shape  shape{ 20, 20, 200 };
@@ -188,11 +204,11 @@ TYPED_TEST(Slabs, TooSmallABudgetIsRefusedWithOneThatWorks)
   EXPECT_TRUE(Fails(ErrorKind::InvalidInput, "budget of at least", [&] { scene.Segment(0, { 30 }); }));
   EXPECT_EQ(scene.slabsRead, 0);
 
-  scene.request.memoryBudget = 2 * scene.run.NeededBudget();
-  EXPECT_TRUE(Fails(ErrorKind::InvalidInput, "for their graph", [&] { scene.Segment(0, { 30 }); }));
+  scene.request.memoryBudget = 2 * LeastBudget(scene.request, scene.context.OnDevice());
+  const uint64_t needed = BudgetForGraph([&] { scene.Segment(0, { 30 }); });
   EXPECT_LT(scene.slabsRead * scene.run.SlabDepth(), 40) << "the refusal must not wait for the end";
 
-  scene.request.memoryBudget = scene.run.NeededBudget();
+  scene.request.memoryBudget = needed;
   EXPECT_TRUE(SameBytes(scene.Segment(0, { 30 }), expected));
 }
 
@@ -208,9 +224,9 @@ TYPED_TEST(Slabs, EveryBudgetAboveTheOneThatIsNamedWorks)
     const Labels deep = scene.Segment(0, { 30 });
     scene.request.pulledBytes = 4;
     scene.request.memoryBudget = UsualBudget(scene.request, scene.context.OnDevice());
-    ASSERT_TRUE(Fails(ErrorKind::InvalidInput, "for their graph", [&] { scene.Segment(0, { 30 }); }));
-    const auto voxels = static_cast<uint64_t>(shape.Count());
-    for (uint64_t budget = scene.run.NeededBudget(); budget < 26 * voxels; budget += voxels)
+    const uint64_t needed = BudgetForGraph([&] { scene.Segment(0, { 30 }); });
+    const auto     voxels = static_cast<uint64_t>(shape.Count());
+    for (uint64_t budget = needed; budget < 26 * voxels; budget += voxels)
     {
       scene.request.memoryBudget = budget;
       EXPECT_TRUE(SameBytes(scene.Segment(0, { 30 }), deep)) << budget;

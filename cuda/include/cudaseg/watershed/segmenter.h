@@ -15,6 +15,11 @@ struct WatershedRequest;
 double
 FinestSpacing(const Shape & shape, const Vector3 & spacing);
 
+/** The default level for splitting objects. The steps of a digital outline leave dents in its distance map that are up
+ * to a voxel deep, or half a thick slice. */
+double
+SplittingLevel(const Shape & shape, const Vector3 & spacing);
+
 /** The watershed of an image's gradient, of the image itself, or of a mask's distance map. Its further image is
  * "markers". Plan and Run with a context reuse the basins after a change to only the level or the labelling. */
 class WatershedSegmenter : public Segmenter
