@@ -1,8 +1,11 @@
 # SPDX-License-Identifier: Apache-2.0
 
+find_package(ITK REQUIRED COMPONENTS ITKIOImageBase ITKIOJPEG ITKIOMeta ITKIONRRD ITKIOPNG)
+
 # The driver is compiled once and linked twice. It spends its time compiling, not running.
 add_library(pinned_itk_objects OBJECT itk_driver.cpp)
-target_link_libraries(pinned_itk_objects PUBLIC cudaseg::itk_headers)
+target_link_libraries(pinned_itk_objects PUBLIC cudaseg::itk_headers ${ITK_LIBRARIES})
+target_include_directories(pinned_itk_objects SYSTEM PRIVATE ${ITK_INCLUDE_DIRS})
 target_compile_definitions(pinned_itk_objects PRIVATE PINNED_RAY_TRACING=$<BOOL:${CUDASEG_RAY_TRACING}>)
 target_compile_options(pinned_itk_objects PRIVATE -O0)
 add_executable(pinned_itk)
@@ -34,8 +37,12 @@ foreach(front IN LISTS fronts)
   cudaseg_add_pinned_test(pinned.${front} test_hashes.py test_ "${package}" --front=${front} --backend=cpu)
   if(TARGET cudaseg_engine_emulated)
     cudaseg_add_pinned_test(emulated.pinned.${front} test_hashes.py test_ "${package}/emulated" --front=${front} --backend=cuda)
-    if(NOT front STREQUAL "itk")
-      cudaseg_add_pinned_test(emulated.pinned.real_images.${front} test_real_images.py test_the_${front} "${package}/emulated")
-    endif()
+    cudaseg_add_pinned_test(emulated.pinned.real_images.${front} test_real_images.py test_the_${front} "${package}/emulated")
   endif()
 endforeach()
+if(CUDASEG_BUILD_PYTHON)
+  cudaseg_add_pinned_test(pinned.random test_random_jobs.py test_ "${package}" --backend=cpu)
+  if(TARGET cudaseg_engine_emulated)
+    cudaseg_add_pinned_test(emulated.pinned.random test_random_jobs.py test_ "${package}/emulated" --backend=cuda)
+  endif()
+endif()

@@ -1,10 +1,11 @@
 // SPDX-License-Identifier: Apache-2.0
-// Runs one pinned case through the ITK classes:
+// Segments a file through ITK's reader and the ITK classes:
 //
-//   pinned_itk FILTER size=X,Y[,Z] bands=N image=FILE out=FILE backend=NAME memory=BYTES [OPTION=VALUE ...]
+//   pinned_itk FILTER image=FILE backend=NAME [OPTION=VALUE ...]
 //
-// The options are Python's keywords, and the files hold bare pixels. It prints the back end that ran, and then
-// "streamed" or "whole".
+// The options are Python's keywords, but `mpp` is a pixel's width and height, and the watershed takes a gradient only
+// if `sigma` is given. Result N goes to labels_N.raw as bare uint32 and, with `table`, to table_N.csv. It prints the
+// back end that ran, and then "streamed" or "whole".
 #include "itkCudaBirthDeathImageFilter.h"
 #include "itkCudaGradientMagnitudeGaussianImageFilter.h"
 #include "itkCudaRegionGrowingImageFilter.h"
@@ -13,9 +14,14 @@
 #if PINNED_RAY_TRACING
 #  include "itkCudaRayTracedSegmentationImageFilter.h"
 #endif
-#include "cudaseg/watershed/defaults.h"
+#include "itkImageFileReader.h"
+#include "itkJPEGImageIOFactory.h"
+#include "itkMetaImageIOFactory.h"
+#include "itkNrrdImageIOFactory.h"
+#include "itkPNGImageIOFactory.h"
 
 #include <fstream>
+#include <iomanip>
 #include <iostream>
 #include <map>
 #include <sstream>
@@ -64,227 +70,289 @@ public:
     return Has(key) ? static_cast<T>(std::stod(Text(key))) : otherwise;
   }
 
-  /** Null if the option is not given. */
+  /** The one of `others` that prints as the option's value. */
+  template <typename TEnum>
+  TEnum
+  Choice(const std::string & key, TEnum otherwise, std::initializer_list<TEnum> others) const
+  {
+    for (const TEnum value : others)
+    {
+      std::ostringstream name;
+      name << value;
+      otherwise = name.str() == Text(key) ? value : otherwise;
+    }
+    return otherwise;
+  }
+
+  /** The output of a reader that has not yet read any pixel, or null if the option is not given. */
   template <typename TImage>
-  typename TImage::Pointer
+  const TImage *
   Image(const std::string & key) const
   {
     if (!Has(key))
     {
       return nullptr;
     }
-    typename TImage::SizeType    size;
-    typename TImage::SpacingType spacing;
-    for (unsigned int axis = 0; axis < TImage::ImageDimension; ++axis)
-    {
-      size[axis] = static_cast<itk::SizeValueType>(Numbers("size").at(axis));
-      spacing[axis] = Has("spacing") ? Numbers("spacing").at(axis) : 1;
-    }
-    const auto image = TImage::New();
-    image->SetRegions(size);
-    image->SetSpacing(spacing);
-    image->SetNumberOfComponentsPerPixel(Number("bands", 1U)); // Only a VectorImage takes notice.
-    image->Allocate();
-    std::ifstream file(Text(key), std::ios::binary);
-    file.exceptions(std::ios::failbit);
-    file.read(reinterpret_cast<char *>(image->GetBufferPointer()), BytesOf(*image));
-    return image;
-  }
-
-  template <typename TImage>
-  static std::streamsize
-  BytesOf(const TImage & image)
-  {
-    return static_cast<std::streamsize>(image.GetPixelContainer()->Size() * sizeof(typename TImage::InternalPixelType));
+    const auto reader = itk::ImageFileReader<TImage>::New();
+    reader->SetFileName(Text(key));
+    m_Readers.emplace_back(reader);
+    return reader->GetOutput();
   }
 
 private:
-  std::map<std::string, std::string> m_Values;
+  std::map<std::string, std::string>               m_Values;
+  mutable std::vector<itk::ProcessObject::Pointer> m_Readers;
 };
 
-/** Updates a filter, writes its labels, and prints its back end. */
-template <typename TFilter>
+/** The numbers of an outline have spaces between them. */
 void
-Run(TFilter & filter, const Options & options)
+WriteCsv(const cudaseg::Table & table, const std::string & path)
 {
-  filter.SetMemoryBudget(options.Number("memory", uint64_t{ 0 }));
-  filter.Update();
-  const auto *  labels = filter.GetOutput();
-  std::ofstream file(options.Text("out"), std::ios::binary);
-  file.write(reinterpret_cast<const char *>(labels->GetBufferPointer()), Options::BytesOf(*labels));
-  std::cout << filter.GetLastBackend() << '\n';
+  std::ofstream file(path);
+  file << std::setprecision(17);
+  for (const cudaseg::Table::Column & column : table.columns)
+  {
+    file << column.name << (&column == &table.columns.back() ? '\n' : ',');
+  }
+  const cudaseg::Table::Batch batch = table.rows > 0 ? table.read(0, table.rows) : cudaseg::Table::Batch{};
+  for (uint64_t row = 0; row < table.rows; ++row)
+  {
+    for (size_t column = 0; column < batch.size(); ++column)
+    {
+      const auto & [name, type, width] = table.columns[column];
+      for (size_t i = 0; i < width; ++i)
+      {
+        const cudaseg::Table::Cell cell = batch[column][row * width + i];
+        type == cudaseg::Table::Column::Type::Real ? file << cell.real : file << cell.whole;
+        file << (i + 1 < width ? ' ' : column + 1 < batch.size() ? ',' : '\n');
+      }
+    }
+  }
 }
 
-template <typename TFilter>
+/** Updates a filter and writes its results. */
+template <typename TInput, typename TLabels>
 void
-RunStreamable(TFilter & filter, const Options & options)
+Run(itk::CudaSlabImageFilter<TInput, TLabels> & filter, const TInput * image, const Options & options)
 {
-  Run(filter, options);
-  std::cout << (filter.GetStreamed() ? "streamed\n" : "whole\n");
+  filter.SetInput(image);
+  filter.SetMemoryBudget(options.Number("memory", uint64_t{ 0 }));
+  filter.Update();
+  for (unsigned int output = 0; output < filter.GetNumberOfIndexedOutputs(); ++output)
+  {
+    const TLabels * labels = filter.GetOutput(output);
+    std::ofstream("labels_" + std::to_string(output) + ".raw", std::ios::binary)
+      .write(reinterpret_cast<const char *>(labels->GetBufferPointer()),
+             static_cast<std::streamsize>(labels->GetBufferedRegion().GetNumberOfPixels() * sizeof(uint32_t)));
+    if (options.Has("table"))
+    {
+      WriteCsv(filter.GetTable(output), "table_" + std::to_string(output) + ".csv");
+    }
+  }
+  std::cout << filter.GetLastBackend() << (filter.GetStreamed() ? " streamed\n" : " whole\n");
 }
 
 template <typename TRelief>
 void
-Flood(const TRelief *                                      relief,
-      const itk::Image<uint8_t, TRelief::ImageDimension> * mask,
-      double                                               level,
-      const Options &                                      options)
+Flood(const TRelief * relief, const Options & options)
 {
   using Filter = itk::CudaStreamedWatershedImageFilter<TRelief>;
   const auto filter = Filter::New();
-  filter->SetInput(relief);
-  filter->SetMaskImage(mask);
+  filter->SetMaskImage(options.Image<typename Filter::MaskImageType>("mask"));
   filter->SetMarkerImage(options.Image<typename Filter::MarkerImageType>("markers"));
   filter->SetFullyConnected(options.Has("fully_connected"));
   filter->SetUseImageSpacing(options.Has("slope"));
   filter->SetMarkWatershedLine(options.Has("lines"));
-  filter->SetLevel(options.Number("level", level));
+  filter->SetLevel(options.Number("level", filter->GetLevel()));
   filter->SetMinimumSize(options.Number("min_size", filter->GetMinimumSize()));
   filter->SetNumberOfRegions(options.Number("regions", filter->GetNumberOfRegions()));
-  RunStreamable(*filter, options);
+  filter->SetMeasureBasins(options.Has("table"));
+  Run(*filter, relief, options);
 }
 
-template <unsigned int VDimension>
+template <typename TImage>
 void
-Watershed(const Options & options)
+Watershed(const TImage * image, const Options & options)
 {
-  using Bytes = itk::Image<uint8_t, VDimension>;
-  using Floats = itk::Image<float, VDimension>;
-  const auto image = options.Image<Bytes>("image");
-  const auto mask = options.Image<Bytes>("mask");
-
-  // The command and Python take their default sigma and level from the grid, where ITK's user gives them.
-  const cudaseg::Shape  shape = itk::CudaExecution::ShapeOf(image->GetLargestPossibleRegion());
-  std::array<double, 3> spacing{ 1, 1, 1 };
-  std::copy_n(image->GetSpacing().Begin(), VDimension, spacing.begin());
-
-  if (options.Has("relief"))
-  {
-    Flood<Bytes>(image, mask, 0, options);
-  }
-  else if (options.Has("split_objects"))
+  using Bytes = itk::Image<uint8_t, TImage::ImageDimension>;
+  using Floats = itk::Image<float, TImage::ImageDimension>;
+  if (options.Has("split_objects"))
   {
     const auto distance = itk::CudaSignedMaurerDistanceMapImageFilter<Bytes, Floats>::New();
-    distance->SetInput(image);
-    Flood<Floats>(distance->GetOutput(), image, cudaseg::SplittingLevel(shape, spacing), options);
+    distance->SetInput(options.Image<Bytes>("image"));
+    Flood<Floats>(distance->GetOutput(), options);
+  }
+  else if (options.Has("sigma"))
+  {
+    const auto gradient = itk::CudaGradientMagnitudeGaussianImageFilter<TImage, Floats>::New();
+    gradient->SetInput(image);
+    gradient->SetSigma(options.Number("sigma", 0.0));
+    Flood<Floats>(gradient->GetOutput(), options);
   }
   else
   {
-    const auto gradient = itk::CudaGradientMagnitudeGaussianImageFilter<Bytes, Floats>::New();
-    gradient->SetInput(image);
-    gradient->SetSigma(options.Number("sigma", cudaseg::FinestSpacing(shape, spacing)));
-    Flood<Floats>(gradient->GetOutput(), mask, 0, options);
+    Flood(image, options);
   }
 }
 
-template <unsigned int VDimension>
+template <typename TImage>
 void
-Grow(const Options & options)
+Grow(const TImage * image, const Options & options)
 {
-  using Bands = itk::VectorImage<uint8_t, VDimension>;
-  using Filter = itk::CudaRegionGrowingImageFilter<Bands>;
+  using Filter = itk::CudaRegionGrowingImageFilter<TImage>;
   const auto filter = Filter::New();
-  filter->SetInput(options.Image<Bands>("image"));
   filter->SetMaskImage(options.Image<typename Filter::MaskImageType>("mask"));
+  filter->SetInitialSegmentImage(options.Image<typename Filter::SegmentImageType>("segments"));
   filter->SetZoneImage(options.Image<typename Filter::SegmentImageType>("zones"));
   filter->SetScales(options.Numbers("scale"));
   filter->SetShape(options.Number("shape", filter->GetShape()));
   filter->SetCompactness(options.Number("compactness", filter->GetCompactness()));
   filter->SetBandWeights(options.Numbers("band_weights"));
   filter->SetMinimumSize(options.Number("min_size", filter->GetMinimumSize()));
-  if (options.Text("shape_features") == "moments")
+  filter->SetShapeFeatures(
+    options.Choice("shape_features", filter->GetShapeFeatures(), { cudaseg::ShapeFeatures::Moments }));
+  filter->SetMergeRule(options.Choice("rule", filter->GetMergeRule(), { cudaseg::MergeRule::BestFit }));
+  if (options.Has("no_data"))
   {
-    filter->SetShapeFeatures(cudaseg::ShapeFeatures::Moments);
+    filter->SetNoDataValue(options.Number("no_data", 0.0));
   }
-  if (options.Text("rule") == "best-fit")
-  {
-    filter->SetMergeRule(cudaseg::MergeRule::BestFit);
-  }
-  RunStreamable(*filter, options);
+  filter->SetMeasureSegments(options.Has("table"));
+  Run(*filter, image, options);
 }
 
+template <typename TImage>
 void
-Nuclei(const Options & options)
+Nuclei(const TImage * image, const Options & options)
 {
-  using Bands = itk::VectorImage<uint8_t, 2>;
-  const auto filter = itk::CudaBirthDeathImageFilter<Bands>::New();
-  filter->SetInput(options.Image<Bands>("image"));
-  filter->SetPixelSize(options.Number("mpp", 0.0));
+  using Filter = itk::CudaBirthDeathImageFilter<TImage>;
+  const auto filter = Filter::New();
+  filter->SetMaskImage(options.Image<typename Filter::MaskImageType>("mask"));
+  filter->SetProbabilityImage(options.Image<typename Filter::ProbabilityImageType>("probability"));
+  if (options.Has("mpp"))
+  {
+    filter->SetPixelSize(typename Filter::PixelSizeType(options.Numbers("mpp").data()));
+  }
+  filter->SetStain(options.Choice("stain", filter->GetStain(), { cudaseg::Stain::Fluorescence }));
+  filter->SetEnergy(options.Choice("energy", filter->GetEnergy(), { cudaseg::NucleusEnergy::Border }));
+  filter->SetSensitivity(options.Number("sensitivity", filter->GetSensitivity()));
+  filter->SetMinimumRadius(options.Number("min_radius", filter->GetMinimumRadius()));
+  filter->SetMaximumRadius(options.Number("max_radius", filter->GetMaximumRadius()));
   filter->SetSeed(options.Number("seed", filter->GetSeed()));
-  if (options.Text("stain") == "fluorescence")
-  {
-    filter->SetStain(cudaseg::Stain::Fluorescence);
-  }
-  if (options.Text("energy") == "border")
-  {
-    filter->SetEnergy(cudaseg::NucleusEnergy::Border);
-  }
-  RunStreamable(*filter, options);
+  Run(*filter, image, options);
 }
 
 #if PINNED_RAY_TRACING
 template <typename TImage>
 void
-RayTrace(const Options & options)
+RayTrace(const TImage * image, const Options & options)
 {
+  using cudaseg::RayInput;
   using Filter = itk::CudaRayTracedSegmentationImageFilter<TImage>;
   const auto filter = Filter::New();
-  filter->SetInput(options.Image<TImage>("image"));
+  filter->SetMaskImage(options.Image<typename Filter::MaskImageType>("mask"));
   filter->SetDepthImage(options.Image<typename Filter::DepthImageType>("depth"));
+  filter->SetEdgeImage(options.Image<typename Filter::EdgeImageType>("edges"));
+  filter->SetInputKind(
+    options.Choice("kind", filter->GetInputKind(), { RayInput::Bands, RayInput::Colour, RayInput::Edges }));
+  filter->SetOutputKind(options.Has("sparse")     ? cudaseg::RayOutput::Sparse
+                        : options.Has("no_merge") ? cudaseg::RayOutput::Complete
+                                                  : filter->GetOutputKind());
   filter->SetSeedSpacing(options.Number("seed_spacing", filter->GetSeedSpacing()));
+  filter->SetSensitivity(options.Number("sensitivity", filter->GetSensitivity()));
   filter->SetLinkLimit(options.Number("link_limit", filter->GetLinkLimit()));
-  if (options.Number("bands", 1) == 3)
+  filter->SetUnvisitedLabel(options.Number("unvisited", filter->GetUnvisitedLabel()));
+  filter->SetNoise(options.Number("noise", filter->GetNoise()));
+  filter->SetEdgeThreshold(options.Number("edge_threshold", filter->GetEdgeThreshold()));
+  filter->SetLinkThreshold(options.Number("link_threshold", filter->GetLinkThreshold()));
+  filter->SetDepthNoise(options.Number("depth_noise", filter->GetDepthNoise()));
+  if (options.Has("min_size"))
   {
-    filter->SetInputKind(cudaseg::RayInput::Colour);
-  }
-  if (options.Has("sparse"))
-  {
-    filter->SetOutputKind(cudaseg::RayOutput::Sparse);
+    filter->SetMinimumSize(options.Number("min_size", uint64_t{ 0 }));
   }
   if (const std::vector<double> lens = options.Numbers("intrinsics"); !lens.empty())
   {
     filter->SetCamera({ lens.at(0), lens.at(1), lens.at(2), lens.at(3), options.Number("depth_scale", 0.0) });
   }
-  Run(*filter, options);
-  std::cout << "whole\n";
+  filter->SetMeasureRegions(options.Has("table"));
+  Run(*filter, image, options);
 }
 #endif
+
+template <typename TImage>
+void
+Segment(const std::string & name, const Options & options)
+{
+  std::map<std::string, void (*)(const TImage *, const Options &)> filters{ { "grow", Grow<TImage> } };
+  if constexpr (std::is_arithmetic_v<typename TImage::PixelType>)
+  {
+    filters["watershed"] = Watershed<TImage>;
+  }
+  if constexpr (TImage::ImageDimension == 2)
+  {
+    filters["nuclei"] = Nuclei<TImage>;
+  }
+#if PINNED_RAY_TRACING
+  filters["raytrace"] = RayTrace<TImage>;
+#endif
+  filters.at(name)(options.Image<TImage>("image"), options);
+}
+
+/** Such as "2D vector of unsigned_char". A file that cannot declare colour needs the option `rgb` or `rgba`. */
+std::string
+TypeOfImage(const Options & options)
+{
+  const std::string path = options.Text("image");
+  const auto        file = itk::ImageIOFactory::CreateImageIO(path.c_str(), itk::IOFileModeEnum::ReadMode);
+  if (!file)
+  {
+    throw std::invalid_argument("cannot read '" + path + "'");
+  }
+  file->SetFileName(path);
+  file->ReadImageInformation();
+  const std::string pixel = options.Has("rgb")    ? "rgb"
+                            : options.Has("rgba") ? "rgba"
+                                                  : itk::ImageIOBase::GetPixelTypeAsString(file->GetPixelType());
+  return std::to_string(file->GetNumberOfDimensions()) + "D " + pixel + " of " +
+         itk::ImageIOBase::GetComponentTypeAsString(file->GetComponentType());
+}
+
+// Each type takes seconds to compile, so there are fewer for volumes. random_cases.py draws from the same ones.
+const std::map<std::string, void (*)(const std::string &, const Options &)> Types{
+  { "2D scalar of unsigned_char", Segment<itk::Image<uint8_t, 2>> },
+  { "2D scalar of unsigned_short", Segment<itk::Image<uint16_t, 2>> },
+  { "2D scalar of short", Segment<itk::Image<int16_t, 2>> },
+  { "2D scalar of float", Segment<itk::Image<float, 2>> },
+  { "2D vector of unsigned_char", Segment<itk::VectorImage<uint8_t, 2>> },
+  { "2D vector of short", Segment<itk::VectorImage<int16_t, 2>> },
+  { "2D vector of float", Segment<itk::VectorImage<float, 2>> },
+  { "2D rgb of unsigned_char", Segment<itk::Image<itk::RGBPixel<uint8_t>, 2>> },
+  { "2D rgb of unsigned_short", Segment<itk::Image<itk::RGBPixel<uint16_t>, 2>> },
+  { "2D rgba of unsigned_char", Segment<itk::Image<itk::RGBAPixel<uint8_t>, 2>> },
+  { "3D scalar of unsigned_char", Segment<itk::Image<uint8_t, 3>> },
+  { "3D scalar of short", Segment<itk::Image<int16_t, 3>> },
+  { "3D scalar of float", Segment<itk::Image<float, 3>> },
+  { "3D vector of unsigned_char", Segment<itk::VectorImage<uint8_t, 3>> },
+  { "3D rgb of unsigned_char", Segment<itk::Image<itk::RGBPixel<uint8_t>, 3>> },
+};
 } // namespace
 
 int
 main(int count, char ** arguments)
 try
 {
+  itk::JPEGImageIOFactory::RegisterOneFactory();
+  itk::MetaImageIOFactory::RegisterOneFactory();
+  itk::NrrdImageIOFactory::RegisterOneFactory();
+  itk::PNGImageIOFactory::RegisterOneFactory();
   const std::string name = count > 1 ? arguments[1] : "";
   const Options     options(arguments + std::min(count, 2), arguments + count);
-  const bool        isVolume = options.Numbers("size").size() == 3;
   cudaseg::SetDefaultBackend(cudaseg::ParseBackend(options.Text("backend")));
-  if (name == "watershed")
+  const std::string type = TypeOfImage(options);
+  if (Types.count(type) == 0)
   {
-    (isVolume ? Watershed<3> : Watershed<2>)(options);
+    throw std::invalid_argument("the driver is not compiled for a " + type);
   }
-  else if (name == "grow")
-  {
-    (isVolume ? Grow<3> : Grow<2>)(options);
-  }
-  else if (name == "nuclei")
-  {
-    Nuclei(options);
-  }
-#if PINNED_RAY_TRACING
-  else if (name == "raytrace" && options.Has("intrinsics") && !options.Has("depth"))
-  {
-    RayTrace<itk::Image<uint16_t, 2>>(options);
-  }
-  else if (name == "raytrace")
-  {
-    (isVolume ? RayTrace<itk::VectorImage<uint8_t, 3>> : RayTrace<itk::VectorImage<uint8_t, 2>>)(options);
-  }
-#endif
-  else
-  {
-    throw std::invalid_argument("there is no filter '" + name + "'");
-  }
+  Types.at(type)(name, options);
   return 0;
 }
 catch (const std::exception & error)

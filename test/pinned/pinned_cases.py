@@ -13,14 +13,19 @@ HASHES = Path(__file__).with_name("hashes.txt")
 
 @dataclass
 class Case:
-    """The options are Python's keywords. A budget is given only to make a job stream, and then it must."""
+    """The options are Python's keywords. A budget is given only to make a job stream."""
 
     name: str
     image: np.ndarray
     options: dict = field(default_factory=dict)
     has_bands: bool = False
-    spacing: tuple | None = None
+    spacing: tuple | None = None  # In the order of the array's axes.
     budget: int | None = None
+    origin: tuple | None = None  # In ITK's order, as is the direction.
+    direction: np.ndarray | None = None
+    measures: bool = False
+    file: str | None = None  # One that holds the image already.
+    container: str = "array"  # What Python is given: "array", "bands first", "SimpleITK" or "device".
 
     @property
     def filter(self):

@@ -16,7 +16,7 @@ new = {}
 for case in CASES:
     with tempfile.TemporaryDirectory() as folder:
         os.chdir(folder)
-        new[case.name] = fingerprint(through_command(case, "cpu"))
+        new[case.name] = fingerprint(through_command(case, "cpu").labels[0])
         os.chdir(HASHES.parent)
     if case.name not in old:
         print(f"{case.name} is new, with {new[case.name][0]} regions")

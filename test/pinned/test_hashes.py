@@ -8,9 +8,10 @@ from pinned_fronts import FRONTS
 
 @pytest.mark.parametrize("case", CASES, ids=lambda case: case.name)
 def test_the_labels_are_the_stored_ones(case, pytestconfig):
-    labels = FRONTS[pytestconfig.getoption("front")](case, pytestconfig.getoption("backend"))
-    assert labels.shape == case.size
-    assert fingerprint(labels) == read_hashes()[case.name]
+    result = FRONTS[pytestconfig.getoption("front")](case, pytestconfig.getoption("backend"))
+    assert result.streamed == (case.budget is not None)
+    assert result.labels[0].shape == case.size
+    assert fingerprint(result.labels[0]) == read_hashes()[case.name]
 
 
 def test_each_case_has_a_result_of_its_own():

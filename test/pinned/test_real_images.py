@@ -17,7 +17,8 @@ import program
 import pytest
 from numpy.testing import assert_array_equal
 from PIL import Image
-from pinned_fronts import command_options
+from pinned_cases import Case
+from pinned_fronts import command_options, through_command, through_itk
 from skimage import data
 
 
@@ -67,3 +68,14 @@ for backend in "cuda", "cpu":
 """
     subprocess.run([sys.executable, "-B", "-c", code], env=os.environ | COUNTING, check=True, timeout=120)
     assert_the_gpu_gave(np.load("cuda.npy"), np.load("cpu.npy"))
+
+
+@each_job
+def test_the_itk_class(name, file, load, options, monkeypatch):
+    """ITK's own reader opens the file, and the labels are the command's."""
+    Image.fromarray(image := load()).save(file)
+    case = Case(name, image, options, has_bands=image.ndim == 3, file=file)
+    expected = through_command(case, "cpu").labels[0]
+    assert_array_equal(through_itk(case, "cpu").labels[0], expected)
+    monkeypatch.setenv("CUDASEG_EMULATOR_COUNTS", "counts.json")
+    assert_the_gpu_gave(through_itk(case, "cuda").labels[0], expected)
