@@ -329,7 +329,7 @@ CudaSlabImageFilter<TInputImage, TOutputImage>::GetTable(unsigned int output) co
   if (output >= m_Tables.size())
   {
     itkCudaInvalidInputMacro("there is no table for output " + std::to_string(output) +
-                             "; have the filter measure, and update it");
+                             "; call MeasureBasinsOn, MeasureSegmentsOn or MeasureRegionsOn, and update the filter");
   }
   return m_Tables[output];
 }
