@@ -7,7 +7,7 @@
 
 #include <Python.h>
 
-#include "cudaseg/nuclei/nuclei.h"
+#include "cudaseg/nuclei/segmenter.h"
 #include "cudaseg/ray_tracing/ray_tracing.h"
 #include "cudaseg/region_growing/region_growing.h"
 #include "cudaseg/runtime/backend.h"
@@ -16,11 +16,10 @@
 
 #include <algorithm>
 #include <cctype>
-#include <cstring>
-#include <limits>
 #include <memory>
 #include <optional>
 #include <string>
+#include <utility>
 
 namespace itk::CudaPython
 {
@@ -336,156 +335,48 @@ ToPython(const cudaseg::SizeSpread & spread)
                     std::vector<double>(spread.diameters.begin(), spread.diameters.end()));
 }
 
-// Tables are dictionaries of NumPy columns. Row i is label i + 1.
-
-/** A NumPy array with an item for each label, of the type that `get(label)` returns and `dtype` names. */
-template <typename TGet>
-Object
-ArrayOver(uint64_t labels, const char * dtype, const TGet & get)
-{
-  constexpr size_t ItemBytes = sizeof(get(labels));
-  const Object     bytes = Own(PyByteArray_FromStringAndSize(nullptr, static_cast<Py_ssize_t>(labels * ItemBytes)));
-  char *           data = PyByteArray_AsString(bytes.get());
-  for (uint64_t label = 1; label <= labels; ++label, data += ItemBytes)
-  {
-    const auto item = get(label);
-    std::memcpy(data, &item, ItemBytes);
-  }
-  return Own(PyObject_CallMethod(Own(PyImport_ImportModule("numpy")).get(), "frombuffer", "Os", bytes.get(), dtype));
-}
-
-class Columns
-{
-public:
-  explicit Columns(uint64_t labels)
-    : m_Labels(labels)
-  {
-    this->Add("label", [](uint64_t label) { return label; });
-  }
-
-  /** Every kind of integer becomes int64. */
-  template <typename TGet>
-  void
-  Add(const std::string & name, const TGet & get)
-  {
-    using Value = decltype(get(m_Labels));
-    if constexpr (std::is_same_v<Value, bool>)
-    {
-      Put(m_Dictionary, name, ArrayOver(m_Labels, "bool", get));
-    }
-    else
-    {
-      static_assert(sizeof(Value) == 8);
-      Put(m_Dictionary, name, ArrayOver(m_Labels, std::is_integral_v<Value> ? "int64" : "float64", get));
-    }
-  }
-
-  /** What segments and regions have in common. */
-  template <typename TTable>
-  void
-  AddExtents(const TTable & table)
-  {
-    this->Add("pixels", [&](uint64_t label) { return table.Area(label); });
-    for (const size_t corner : { 0, 1 })
-    {
-      const std::string prefix = corner == 0 ? "min_" : "max_";
-      this->Add(prefix + 'i', [&](uint64_t label) { return table.Box(label)[corner].x; });
-      this->Add(prefix + 'j', [&](uint64_t label) { return table.Box(label)[corner].y; });
-      this->Add(prefix + 'k', [&](uint64_t label) { return table.Box(label)[corner].z; });
-    }
-  }
-
-  /** Columns `prefix`1, `prefix`2 and so on, of `get(label, band)`. */
-  template <typename TGet>
-  void
-  AddBands(const std::string & prefix, int bands, const TGet & get)
-  {
-    for (int band = 0; band < bands; ++band)
-    {
-      this->Add(prefix + std::to_string(band + 1), [&](uint64_t label) { return get(label, band); });
-    }
-  }
-
-  Object
-  Finish()
-  {
-    return std::move(m_Dictionary);
-  }
-
-private:
-  uint64_t m_Labels;
-  Object   m_Dictionary{ Own(PyDict_New()) };
-};
-
+/** One column as a NumPy array, with the type that the cudaseg package gives it. */
 inline Object
-SegmentColumns(const cudaseg::SegmentTable & table, int bands)
+ToPython(const cudaseg::Table::Column & column, const std::vector<cudaseg::Table::Cell> & cells)
 {
-  Columns columns(table.Count());
-  columns.AddExtents(table);
-  columns.Add("perimeter", [&](uint64_t label) { return table.Perimeter(label); });
-  columns.AddBands("mean_", bands, [&](uint64_t label, int band) { return table.Mean(label, band); });
-  columns.AddBands("std_", bands, [&](uint64_t label, int band) { return table.Deviation(label, band); });
-  return columns.Finish();
-}
-
-inline Object
-RegionColumns(const cudaseg::RegionTable & table)
-{
-  Columns columns(table.Count());
-  columns.AddExtents(table);
-  columns.AddBands("mean_", table.Bands(), [&](uint64_t label, int band) { return table.Mean(label, band); });
-  if (table.HasDepth())
+  using Type = cudaseg::Table::Column::Type;
+  const auto   isHuge = [](cudaseg::Table::Cell cell) { return cell.whole > INT64_MAX; };
+  const char * dtype = column.type == Type::Real                         ? "float64"
+                       : std::any_of(cells.begin(), cells.end(), isHuge) ? "uint64"
+                                                                         : "int64";
+  const Object numpy = Own(PyImport_ImportModule("numpy"));
+  const Object bytes = Own(PyByteArray_FromStringAndSize(reinterpret_cast<const char *>(cells.data()),
+                                                         static_cast<Py_ssize_t>(cells.size() * sizeof(cells[0]))));
+  Object       flat = Own(PyObject_CallMethod(numpy.get(), "frombuffer", "Os", bytes.get(), dtype));
+  if (column.width > 1) // Outlines become an array of arrays, which is a column that pandas takes.
   {
-    const auto plane = [&](uint64_t label) {
-      constexpr double None = std::numeric_limits<double>::quiet_NaN();
-      return table.Plane(label).value_or(cudaseg::FittedPlane{ { None, None, None }, None, None });
-    };
-    columns.Add("mean_depth_m", [&](uint64_t label) { return table.MeanDepth(label); });
-    for (const size_t axis : { 0, 1, 2 })
-    {
-      columns.Add(std::string("normal_") + "xyz"[axis], [&](uint64_t label) { return plane(label).normal[axis]; });
-    }
-    columns.Add("distance_m", [&](uint64_t label) { return plane(label).distance; });
-    columns.Add("residual_m", [&](uint64_t label) { return plane(label).residual; });
+    const Object rows =
+      Own(PyObject_CallMethod(flat.get(), "reshape", "iii", -1, static_cast<int>(column.width / 2), 2));
+    return Own(PyObject_CallMethod(numpy.get(), "fromiter", "Os", rows.get(), "object"));
   }
-  return columns.Finish();
+  return column.type == Type::Flag ? Own(PyObject_CallMethod(flat.get(), "astype", "s", "bool")) : std::move(flat);
 }
 
-inline std::vector<cudaseg::Nucleus>
-ReadAll(const cudaseg::Nuclei & nuclei)
-{
-  return nuclei.Count() > 0 ? nuclei.Read(1, nuclei.Count()) : std::vector<cudaseg::Nucleus>{};
-}
-
+/** A dictionary of NumPy columns. */
 inline Object
-NucleusColumns(const cudaseg::Nuclei & nuclei)
+ToPython(const cudaseg::Table & table)
 {
-  using cudaseg::Nucleus;
-  const auto all = ReadAll(nuclei);
-  Columns    columns(all.size());
-  const auto add = [&](const char * name, auto member) {
-    columns.Add(name, [&](uint64_t label) { return all[label - 1].*member; });
-  };
-  columns.Add("x_px", [&](uint64_t label) { return all[label - 1].centre[0]; });
-  columns.Add("y_px", [&](uint64_t label) { return all[label - 1].centre[1]; });
-  add("major_radius", &Nucleus::majorRadius);
-  add("minor_radius", &Nucleus::minorRadius);
-  add("angle", &Nucleus::angle);
-  add("area", &Nucleus::area);
-  add("pixels", &Nucleus::pixels);
-  add("score", &Nucleus::score);
-  add("stain", &Nucleus::stain);
-  add("cut_by_edge", &Nucleus::isCut);
-  return columns.Finish();
-}
-
-/** An array of nuclei by corners by x and y. */
-inline Object
-NucleusOutlines(const cudaseg::Nuclei & nuclei)
-{
-  const auto        all = ReadAll(nuclei);
-  const std::string dtype = '(' + std::to_string(cudaseg::Nucleus{}.outline.size()) + ",2)f8";
-  return ArrayOver(all.size(), dtype.c_str(), [&](uint64_t label) { return all[label - 1].outline; });
+  constexpr uint64_t    BatchRows = 1024;
+  cudaseg::Table::Batch cells(table.columns.size());
+  for (uint64_t first = 0; first < table.rows; first += BatchRows)
+  {
+    const cudaseg::Table::Batch batch = table.read(first, std::min(BatchRows, table.rows - first));
+    for (size_t column = 0; column < cells.size(); ++column)
+    {
+      cells[column].insert(cells[column].end(), batch[column].begin(), batch[column].end());
+    }
+  }
+  Object dictionary = Own(PyDict_New());
+  for (size_t column = 0; column < cells.size(); ++column)
+  {
+    Put(dictionary, table.columns[column].name, ToPython(table.columns[column], std::exchange(cells[column], {})));
+  }
+  return dictionary;
 }
 } // namespace itk::CudaPython
 

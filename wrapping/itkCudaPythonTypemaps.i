@@ -71,19 +71,17 @@ CUDASEG_RESULT(cudaseg::CudaStatus)
 CUDASEG_RESULT(cudaseg::PoolUsage)
 CUDASEG_RESULT(cudaseg::RayThresholds)
 CUDASEG_RESULT(cudaseg::SizeSpread)
+CUDASEG_RESULT(cudaseg::Table)
 
-// In these two, arg1 is the filter.
-%typemap(out, fragment="CudaPython") const cudaseg::SegmentTable & {
-  if (!arg1->GetMeasureSegments() || !arg1->GetInput())
-    SWIG_exception_fail(SWIG_RuntimeError, "the segments were not measured; call MeasureSegmentsOn() and update");
-  const int bands = arg1->GetInput()->GetNumberOfComponentsPerPixel();
-  $result = itk::CudaPython::Result([&] { return itk::CudaPython::SegmentColumns(*$1, bands); });
-}
-%typemap(out, fragment="CudaPython") const cudaseg::RegionTable & {
-  if (!arg1->GetMeasureRegions())
-    SWIG_exception_fail(SWIG_RuntimeError, "the regions were not measured; call MeasureRegionsOn() and update");
-  $result = itk::CudaPython::Result([&] { return itk::CudaPython::RegionColumns(*$1); });
-}
+// In Python these two are other names for GetTable.
+%feature("shadow") GetSegments %{
+def GetSegments(self, scale=0):
+    return self.GetTable(scale)
+%}
+%feature("shadow") GetRegions %{
+def GetRegions(self):
+    return self.GetTable()
+%}
 
 // All the nuclei at once, in place of one at a time.
 %define CUDASEG_NUCLEUS_SET
@@ -91,15 +89,15 @@ CUDASEG_RESULT(cudaseg::SizeSpread)
 %ignore itkCudaNucleusSet::SetNuclei;
 %ignore itkCudaNucleusSet::GetNuclei;
 %ignore itkCudaNucleusSet::GetNucleus;
-%nothread itkCudaNucleusSet::GetTable;
-%nothread itkCudaNucleusSet::GetOutlines;
 %extend itkCudaNucleusSet {
-  PyObject * GetTable() const {
-    return itk::CudaPython::Result([&] { return itk::CudaPython::NucleusColumns($self->GetNuclei()); });
+  cudaseg::Table GetTable() const {
+    return cudaseg::NucleusTable($self->GetNuclei());
   }
-  PyObject * GetOutlines() const {
-    return itk::CudaPython::Result([&] { return itk::CudaPython::NucleusOutlines($self->GetNuclei()); });
-  }
+  %pythoncode %{
+def GetOutlines(self):
+    import numpy
+    return numpy.array(list(self.GetTable()["outline"])).reshape(-1, 32, 2)
+  %}
   cudaseg::SizeSpread GetSizeSpread() const {
     return $self->GetNuclei().Spread();
   }

@@ -19,7 +19,7 @@ SEED = int(os.environ.get("CUDASEG_TEST_SEED", "0"))
 
 
 def pytest_generate_tests(metafunc):
-    draws = os.environ.get("CUDASEG_TEST_DRAWS", 3 if metafunc.config.getoption("backend") == "cuda" else 25)
+    draws = os.environ.get("CUDASEG_TEST_DRAWS", 4 if metafunc.config.getoption("backend") == "cuda" else 25)
     metafunc.parametrize("number", range(int(draws)))
 
 

@@ -89,7 +89,7 @@ def test_segments_must_be_measured_and_outlive_the_filter(itk):
     with pytest.raises(RuntimeError, match="MeasureSegmentsOn"):
         growing.GetSegments()
     growing.MeasureSegmentsOn()
-    with pytest.raises(RuntimeError, match="measure"):
+    with pytest.raises(RuntimeError, match="update the filter"):
         growing.GetSegments()
     growing.Update()
     coarse, labels = growing.GetSegments(1), itk.array_from_image(growing.GetOutput(1))
@@ -108,7 +108,7 @@ def test_too_many_labels_for_uint16_are_an_error_that_counts_them(itk):
 
 def test_the_next_update_works_after_an_error(itk):
     growing = itk.CudaRegionGrowingImageFilter.New(itk.image_from_array(blobs()), scale=10, shape=2)
-    with pytest.raises(RuntimeError, match="shape"):
+    with pytest.raises(RuntimeError, match="Shape must be a number from 0 to 1"):
         growing.Update()
     growing.SetShape(0.5)
     growing.Update()

@@ -27,11 +27,13 @@ def assert_same_bytes(itk, image, expected):
     assert labels.tobytes() == expected.tobytes()
 
 
-def assert_same_columns(table, names=None, atol=0):
-    """As in the command's table.csv, which is rounded."""
-    expected = np.genfromtxt("table.csv", delimiter=",", names=True)
-    for name in names or table:
-        np.testing.assert_allclose(table[name], expected[name], rtol=1e-5, atol=atol, err_msg=name)
+def assert_same_columns(table, path="table.csv", rtol=0):
+    """As in the command's table, which has no outlines."""
+    expected = np.genfromtxt(path, delimiter=",", names=True)
+    assert tuple(name for name in table if name != "outline") == expected.dtype.names
+    assert table["label"].dtype == np.int64
+    for name in expected.dtype.names:
+        np.testing.assert_allclose(table[name], expected[name], rtol=rtol, err_msg=name)
 
 
 def png(array, name="in.png"):
@@ -76,14 +78,25 @@ def test_watershed_takes_arrays_markers_and_a_mask(itk):
     np.testing.assert_array_equal(labels, command_labels("watershed", mha(relief), "--relief", *files), strict=True)
 
 
-def test_watershed_streams_to_the_same_labels(itk):
+def test_watershed_streams_to_the_same_labels_and_table(itk):
     relief = blobs((12, 20, 30))
-    watershed = itk.CudaStreamedWatershedImageFilter.New(itk.image_from_array(relief), slab_depth=3, level=4)
+    image = itk.image_from_array(relief)
+    watershed = itk.CudaStreamedWatershedImageFilter.New(image, slab_depth=3, level=4, measure_basins=True)
     watershed.Update()
     assert watershed.GetStreamed()
-    expected = command_labels("watershed", mha(relief), "--relief", "--level", 4)
+    expected = command_labels("watershed", mha(relief), "--relief", "--level", 4, "--table", "table.csv")
+    assert_same_columns(watershed.GetTable())
     assert_same_bytes(itk, watershed.GetOutput(), expected)
     assert watershed.GetNumberOfLabels() == expected.max()
+
+
+def test_a_table_has_every_row_and_labels_beyond_int64(itk):
+    markers = np.uint64(2**63) + np.arange(2000, dtype="uint64").reshape(40, 50)
+    watershed = itk.CudaStreamedWatershedImageFilter.New(
+        itk.image_from_array(blobs()), marker_image=itk.image_from_array(markers), measure_basins=True
+    )
+    watershed.Update()
+    np.testing.assert_array_equal(watershed.GetTable()["label"], markers.ravel(), strict=True)
 
 
 def test_watershed_of_a_head_scan(itk, shared):
@@ -120,9 +133,8 @@ def test_growing_with_every_option(itk, make_image):
     options = "--scale 30 --shape 0.3 --compactness 0.2 --band-weights 1,2,0.5 --shape-features moments"
     options += " --rule best-fit --min-size 20 --table table.csv"
     assert_same_bytes(itk, growing.GetOutput(), command_labels("grow", png(scene), *options.split()))
-    table = growing.GetSegments()
-    assert {"label", "pixels", "perimeter", "max_j", "mean_3", "std_3"} <= set(table)
-    assert_same_columns(table)
+    assert_same_columns(growing.GetTable())
+    assert_same_columns(growing.GetSegments())
 
 
 def test_growing_has_an_output_for_each_scale(itk):
@@ -131,6 +143,17 @@ def test_growing_has_an_output_for_each_scale(itk):
     program.succeed("grow", mha(volume), "labels.mha", "--scale", "10,25", "--label-type", "uint64")
     for labels, scale in zip(outputs, (10, 25), strict=True):
         assert_same_bytes(itk, labels, image_files.read(f"labels_{scale}.mha"))
+
+
+def test_growing_has_a_table_for_each_scale(itk):
+    growing = itk.CudaRegionGrowingImageFilter.New(
+        itk.image_from_array(blobs()), scales=[10, 25], measure_segments=True
+    )
+    growing.Update()
+    program.succeed("grow", mha(blobs()), "labels.mha", "--scale", "10,25", "--table", "table.csv")
+    for output, scale in enumerate((10, 25)):
+        assert_same_columns(growing.GetTable(output), f"table_{scale}.csv")
+        assert_same_columns(growing.GetSegments(output), f"table_{scale}.csv")
 
 
 def test_growing_of_a_satellite_scene(itk, shared):
@@ -150,19 +173,19 @@ def test_nuclei_and_their_table(itk):
     assert_same_bytes(itk, finder.GetOutput(), expected)
 
     nuclei = finder.GetNuclei()
-    table = nuclei.GetTable()
+    table = finder.GetTable()
     assert nuclei.GetNumberOfNuclei() == len(table["label"]) == expected.max()
-    table |= {"major_axis_um": 2 * table["major_radius"], "minor_axis_um": 2 * table["minor_radius"]}
-    table |= {"area_um2": table["area"], "angle_deg": np.degrees(table["angle"])}
-    assert_same_columns(table, ["label", "x_px", "y_px", "pixels", "cut_by_edge", "area_um2"])
-    assert_same_columns(table, ["major_axis_um", "minor_axis_um", "angle_deg", "score", "stain"], atol=0.01)
+    assert_same_columns(table, rtol=1e-5)  # The command writes six digits.
+    assert_same_columns(nuclei.GetTable(), rtol=1e-5)
 
     centres = np.stack([table["x_px"], table["y_px"]], axis=1)
     outlines = nuclei.GetOutlines()
     assert outlines.shape == (expected.max(), 32, 2)
+    assert table["outline"].shape == table["label"].shape
+    np.testing.assert_array_equal(table["outline"][-1], outlines[-1])
     assert np.all((outlines.min(axis=1) < centres) & (centres < outlines.max(axis=1)))
     np.testing.assert_allclose(tuple(nuclei.GetPhysicalPoint(centres[0])), (centres[0] - 0.5) * 0.0005)
-    assert nuclei.GetSizeSpread()["mean_area"] == pytest.approx(table["area"][~table["cut_by_edge"]].mean())
+    assert nuclei.GetSizeSpread()["mean_area"] == pytest.approx(table["area_um2"][~table["cut_by_edge"]].mean())
 
 
 def test_bare_glass_has_an_empty_table(itk):
@@ -215,7 +238,7 @@ def test_ray_tracing_of_depth_and_its_planes(itk, ray_tracing, shared, with_colo
     tracer.MeasureRegionsOn()
     tracer.Update()
     assert_same_bytes(itk, tracer.GetOutput(), expected)
-    assert {"normal_z", "distance_m", "mean_depth_m"} <= set(tracer.GetRegions())
+    assert_same_columns(tracer.GetTable())
     assert_same_columns(tracer.GetRegions())
 
 
