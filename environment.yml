@@ -35,6 +35,9 @@ dependencies:
   - pytest
   - hypothesis
   - h5py
+  - netcdf4
+  - xarray
+  - rioxarray
   - simpleitk
   - pandas
   - tqdm
@@ -54,8 +57,9 @@ dependencies:
   - ruff
   - mypy
   - shellcheck
-  # Slicer's clients, which conda-forge lacks, and the validator of MRC files
+  # Slicer's clients, which conda-forge lacks, and the validators of MRC files and OME-Zarr
   - pip:
       - ctk-cli
       - mrcfile
+      - ome-zarr-models
       - slicerio

@@ -1,18 +1,20 @@
 # SPDX-License-Identifier: Apache-2.0
 """Segmentation on a CUDA GPU or the CPU, with the same labels on both.
 
-Each filter takes a NumPy array, an ``itk.Image``, a SimpleITK image or a device array (CuPy, PyTorch, or any with
-DLPack), and returns labels of the same kind. Memory-mapped, HDF5 and Zarr arrays are read in parts, and give NumPy.
-Array axes are (z, y, x), as in scikit-image. The options have the names and defaults of the ``cudaseg`` command.
+Each filter takes a NumPy array, an xarray, an ``itk.Image``, a SimpleITK image or a device array (CuPy, PyTorch, or any
+with DLPack), and returns labels of the same kind. Memory-mapped, HDF5, netCDF, Zarr and Dask arrays are read in parts,
+and give NumPy. Axes without names are (z, y, x), as in scikit-image. The options have the names and defaults of the
+``cudaseg`` command.
 
 All filters take these:
 
 mask
     Label only where it is not zero.
 channel_axis
-    The axis of an array's bands, or None. "auto" takes the last of four axes, or the last of three if it has up to 4.
+    The number or name of the axis that holds an array's bands, or None. "auto" goes by the axes' names, or else takes a
+    last axis of up to 4 elements. It raises ValueError for a shape such as (3, y, x), which may be bands or a volume.
 spacing
-    Along each axis of an array but its bands. An ITK or SimpleITK image has its own.
+    Along each axis of an array but its bands. An ITK or SimpleITK image has its own, and so do an xarray's coordinates.
 out, label_type
     An array to fill and return, which may be on disk; and uint16, uint32 (the default) or uint64.
 table

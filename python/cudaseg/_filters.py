@@ -95,7 +95,7 @@ def nuclei(image: Any, *, checkpoint: _settings.Folder = None, **keywords: Unpac
         segmenter.keep_checkpoint(_settings.path(checkpoint))
         return segmenter
 
-    result = segment(make, "nuclei", image, keywords, is_2d=True)
+    result = segment(make, "nuclei", image, keywords)
     if checkpoint is not None:
         with contextlib.suppress(FileNotFoundError):
             os.remove(checkpoint)

@@ -50,11 +50,10 @@ def segment(
     keywords: Mapping[str, Any],
     *,
     results: int | None = None,
-    is_2d: bool = False,
 ) -> Any:
     """Runs a filter. If `results` is given, `out`, the labels and the tables are lists of so many."""
     options, images, common = sort_keywords(kind, keywords)
-    picture = Picture(image, "the image", common["channel_axis"], common["spacing"], is_2d=is_2d)
+    picture = Picture(image, "the image", common["channel_axis"], common["spacing"], filter_name=name)
     others = {key: picture.companion(other, "the mask" if key == "mask" else key) for key, other in images.items()}
     outs = (
         list(common["out"]) if results is not None and common["out"] is not None else [common["out"]] * (results or 1)
@@ -74,7 +73,7 @@ def segment(
     settings = segmenter.settings
     settings.memory = _settings.budget(common["memory"])
     settings.sink_allocates = not all(room.is_direct for room in rooms)
-    device = next((held.device for held in [picture, *rooms] if held.device is not None), None)
+    device = next((held for held in [picture.device, *(room.device for room in rooms)] if held is not None), None)
     if device is not None:  # A call whose image or labels are on a device runs there, whatever its size.
         if job.backend == "cpu":
             role = "out" if picture.device is None else "the image"

@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from . import _engine
-from ._picture import ChannelAxis
+from ._axes import ChannelAxis
 from ._settings import Backend, Folder, Memory, Progress
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
@@ -51,7 +51,7 @@ def _one_value(keyword: _engine.Keyword, value: Any) -> Any:
 def sort_keywords(
     kind: Callable[[], _engine.Segmenter], given: Mapping[str, Any], left_out: Collection[str] = ()
 ) -> tuple[dict[str, Any], dict[str, Any], dict[str, Any]]:
-    """Returns the engine's options as it takes them, the further images, and the common keywords with their defaults."""
+    """Returns the options as the engine takes them, the further images, and the common keywords with defaults."""
     known = {keyword.name: keyword for keyword in kind().keywords()}
     options, images = {}, {}
     for name, value in given.items():

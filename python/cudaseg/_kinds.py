@@ -5,36 +5,38 @@ from __future__ import annotations
 
 import ctypes
 import sys
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from . import _engine
+from . import _engine, _xarray
+from ._axes import KINDS, Axis
 from ._device import DeviceArray, is_on_device
-
-
-@dataclass
-class Geometry:
-    """In ITK's order, x first."""
-
-    spacing: NDArray[np.float64]
-    origin: NDArray[np.float64]
-    direction: NDArray[np.float64]
-
-    def positions(self, indices: NDArray[np.float64]) -> NDArray[np.float64]:
-        return np.asarray(self.origin + (indices * self.spacing) @ self.direction.T)
+from ._geometry import Geometry
 
 
 @dataclass
 class Unwrapped:
+    """An array, and what its container says about it."""
+
     array: Any
     """A DeviceArray, or anything with a shape, a dtype and slices."""
     geometry: Geometry | None = None
     is_rgb: bool = False
     has_alpha: bool = False
+    are_channels: bool = False
+    axes: Sequence[Axis] = ()
+    band_names: Sequence[str] = ()
+    no_data: float | None = None
+    packing: tuple[list[float], list[float]] | None = None
+    """The factors and the offsets that turn the bands' stored integers into measurements."""
+    is_map: bool = False
+    crs: Any = None
+    may_be_masked: bool = False
+    block_dtype: np.dtype[Any] | None = None
+    """That of the array's slices, where it may differ from the array's own."""
 
 
 def _library(image: object, name: str, *classes: str) -> Any:
@@ -45,6 +47,14 @@ def _library(image: object, name: str, *classes: str) -> Any:
 
 
 def unwrap(image: Any, role: str) -> Unwrapped:
+    if isinstance(image, Unwrapped):
+        return image
+    if _library(image, "xarray", "Dataset", "DataTree"):
+        raise TypeError(f"{role} holds several variables; pick one, or make bands of them with to_dataarray()")
+    if _library(image, "xarray", "DataArray"):
+        # To ask for the data of a variable that is still in its file would load all of it.
+        is_in_file = hasattr(image.variable._data, "get_duck_array")
+        return replace(unwrap(image.variable if is_in_file else image.data, role), **_xarray.describe(image))
     if itk := _library(image, "itk"):
         image = itk.output(image)
         array = np.asarray(itk.array_view_from_image(image))
@@ -62,7 +72,16 @@ def unwrap(image: Any, role: str) -> Unwrapped:
     if is_on_device(image):
         return Unwrapped(DeviceArray.from_dlpack(image))
     if isinstance(getattr(image, "dtype", None), np.dtype) and hasattr(image, "__getitem__"):
-        return Unwrapped(image)
+        is_netcdf = bool(_library(image, "netCDF4"))
+        names = image.dimensions if is_netcdf else getattr(getattr(image, "metadata", None), "dimension_names", None)
+        # Only reading would show whether any other lazy array has masked parts.
+        is_plain = isinstance(image, np.ndarray) or any(_library(image, name) for name in ("zarr", "h5py", "xarray"))
+        return Unwrapped(
+            image,
+            axes=[Axis(str(name), KINDS.get(str(name).lower(), "")) for name in names or ()],
+            may_be_masked=np.ma.isMaskedArray(image) or not is_plain,
+            block_dtype=image[(slice(1),) * image.ndim].dtype if is_netcdf else None,
+        )
     only_dlpack = hasattr(image, "__dlpack__") and not hasattr(image, "__array__")
     array = np.from_dlpack(image) if only_dlpack else np.asarray(image)
     if array.ndim == 0:
@@ -70,8 +89,15 @@ def unwrap(image: Any, role: str) -> Unwrapped:
     return Unwrapped(array)
 
 
+def with_coordinates(image: Any, labels: Any, channel_axis: int | None) -> Any:
+    """Labels as an xarray, if the image is one."""
+    return _xarray.labels_like(image, labels, channel_axis) if _library(image, "xarray", "DataArray") else labels
+
+
 def allocate_like(image: Any, shape: tuple[int, ...], dtype: np.dtype[Any]) -> tuple[Any, Callable[[], Any]]:
     """Returns a NumPy or device array for labels, and a function that gives them as an image of this one's kind."""
+    if _library(image, "xarray", "DataArray"):
+        image = image.variable._data
     if itk := _library(image, "itk"):
         image = itk.output(image)
         wide = itk.ULL if (itk.ULL, len(shape)) in set(itk.Image.keys()) else itk.UL

@@ -5,6 +5,7 @@ from __future__ import annotations
 
 import math
 import os
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,7 @@ from numpy.typing import DTypeLike, NDArray
 
 from . import _engine
 from ._device import DeviceArray, is_on_device
-from ._kinds import allocate_like
+from ._kinds import allocate_like, with_coordinates
 from ._picture import Picture
 
 
@@ -56,18 +57,25 @@ class Labels:
         self._pending: tuple[int, int, NDArray[Any]] | None = None
         if out is None:
             self.dtype = label_dtype(label_type)
-            self._array, self._finish = allocate_like(image, picture.size, self.dtype)
+            self._array, finish = allocate_like(image, picture.label_shape, self.dtype)
+            self._finish: Callable[[], Any] = lambda: with_coordinates(image, finish(), picture.channel_axis)
             return
         self._array, self._finish = DeviceArray.from_dlpack(out) if is_on_device(out) else out, lambda: out
         if not isinstance(getattr(self._array, "dtype", None), np.dtype):
             raise TypeError(f"out must be an array, not {type(out).__name__}")
         self.dtype = label_dtype(label_type, self._array)
-        if tuple(self._array.shape) != picture.size:
-            raise ValueError(f"out has the shape {self._array.shape}; it must have the image's, {picture.size}")
+        if tuple(self._array.shape) != picture.label_shape:
+            raise ValueError(f"out has the shape {self._array.shape}; it must have the image's, {picture.label_shape}")
+        if hasattr(out, "coords") and hasattr(image, "coords"):
+            if out.dims != (dims := tuple(image.dims[axis] for axis in picture.label_axes)):
+                raise ValueError(f"out has the dimensions {out.dims}; it must have the image's, {dims}")
+            picture.companion(out, "out")
+        if self.device is not None and picture.space != sorted(picture.space):
+            raise TypeError("out is on a device, so the image's axes must be in the order z, y, x")
         is_locked = isinstance(self._array, DeviceArray) and self._array.array.is_read_only
         if is_locked or (isinstance(out, np.ndarray) and not out.flags.writeable):
             raise ValueError("out is read-only")
-        if any(_overlap(given, out) for given in (image, *inputs)):
+        if any(_overlap(given, out) for given in (image, picture.array, *inputs)):
             raise ValueError("out shares memory or a file with another array of the call")
 
     @property
@@ -77,10 +85,9 @@ class Labels:
 
     @property
     def is_direct(self) -> bool:
-        array = self._array
-        return self.device is not None or (
-            isinstance(array, np.ndarray) and array.flags.carray and array.dtype.isnative
-        )
+        array, space = self._array, self._picture.space
+        is_dense = isinstance(array, np.ndarray) and array.flags.carray and array.dtype.isnative
+        return self.device is not None or (is_dense and space == sorted(space))
 
     def take(self, first: int, end: int) -> _engine.Array:
         self._store()
@@ -88,14 +95,15 @@ class Labels:
         if isinstance(array, DeviceArray):
             return array.array.reshape([picture.layers, *picture.layer_shape]).layers(first, end)
         if self.is_direct:
-            return _engine.Array(np.asarray(array)[picture.index(first, end)])
+            return _engine.Array(np.asarray(array).reshape(picture.size)[picture.index(first, end)])
         self._pending = first, end, np.empty(picture.size_of(first, end), self.dtype)
         return _engine.Array(self._pending[2])
 
     def _store(self) -> None:
         if self._pending is not None:
             (first, end, slab), self._pending = self._pending, None
-            self._array[self._picture.index(first, end)] = slab
+            picture, axes = self._picture, self._picture.label_axes
+            self._array[picture.stored_index(picture.index(first, end), axes)] = picture.arrange(slab, axes)
 
     def finish(self) -> Any:
         self._store()

@@ -97,12 +97,14 @@ def test_ome_zarr_gives_its_spacing_and_the_labels_keep_it(client, version):
     source = ome_zarr("in.zarr", VOLUME[None, None], "tczyx", [1, 1, 2, 0.5, 0.5], version)
     cudaseg.dask.watershed(source, markers=da.from_array(markers, UNEVEN), slab_depth=16, out="out.zarr")
     group = zarr.open("out.zarr")
-    assert_array_equal(group["0"], cudaseg.watershed(VOLUME, markers=markers, spacing=(2, 0.5, 0.5)))
-    (pyramid,) = group.attrs["multiscales"]
-    assert [axis["name"] + axis["unit"] for axis in pyramid["axes"]] == [a + "micrometer" for a in "zyx"]
+    assert_array_equal(group["0"][0, 0], cudaseg.watershed(VOLUME, markers=markers, spacing=(2, 0.5, 0.5)))
+    (pyramid,) = group.attrs.get("ome", group.attrs)["multiscales"]
+    assert [axis["name"] + axis.get("unit", "") for axis in pyramid["axes"]] == ["t", "c"] + [
+        a + "micrometer" for a in "zyx"
+    ]
     assert pyramid["datasets"][0]["coordinateTransformations"] == [
-        {"type": "scale", "scale": [2, 0.5, 0.5]},
-        {"type": "translation", "translation": [1, 1, 1]},
+        {"type": "scale", "scale": [1, 1, 2, 0.5, 0.5]},
+        {"type": "translation", "translation": [1] * 5},
     ]
     with pytest.raises(ValueError, match="time points"):
         cudaseg.dask.watershed(ome_zarr("film.zarr", VOLUME, "tyx", [1, 1, 1]))

@@ -41,7 +41,7 @@ def nuclei(image: Any, *, threads: int | None = 1, **keywords: Any) -> Any:
 
     An OME-Zarr gives `mpp` if its axes have units. The caller's process joins and numbers the tiles' nuclei.
     """
-    job, source = open_job(_engine.Nuclei, image, keywords | {"threads": threads}, _LEFT_OUT, is_2d=True)
+    job, pyramid = open_job(_engine.Nuclei, image, keywords | {"threads": threads}, _LEFT_OUT)
     ((setting, count),) = results([(_survey, job)])
     records = results((_tile, job, setting, index) for index in range(count))
     # The caller's machine may have no GPU.
@@ -54,5 +54,5 @@ def nuclei(image: Any, *, threads: int | None = 1, **keywords: Any) -> Any:
         return _paint, job, setting, *around(index[-2].start, index[-2].stop), index
 
     block = (1, *_BLOCK)[-len(job.picture.size) :]
-    labels = deliver(paint, block, job.label_type, source, job.picture, keywords.get("out"))
+    labels = deliver(paint, block, job, image, pyramid, keywords.get("out"))
     return (labels, found.table()) if keywords.get("table") else labels

@@ -8,21 +8,22 @@ import itertools
 import os
 import uuid
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
-from typing import Any, TypeVar, cast
+from typing import Any, TypeVar
 
 import dask.array as da
 import distributed
 import numpy as np
 from dask.base import compute
 from dask.delayed import delayed
-from numpy.typing import NDArray
 
 from .. import _engine
 from .._job import Job
 from .._keywords import sort_keywords
+from .._kinds import with_coordinates
 from .._labels import label_dtype
 from .._picture import Picture
-from ._images import Chunked, new_labels, open_companion, open_image, require_new, require_visible
+from ._images import absolute, open_image, require_visible
+from ._ome_zarr import Pyramid, new_labels, pyramid_for
 
 _Segmenter = TypeVar("_Segmenter", bound=_engine.Segmenter)
 Call = tuple[Any, ...]
@@ -58,26 +59,23 @@ def tasks_at_once() -> int:
 
 
 def open_job(
-    kind: type[_Segmenter], image: Any, keywords: dict[str, Any], left_out: Collection[str], is_2d: bool = False
-) -> tuple[Job[_Segmenter], Chunked]:
+    kind: type[_Segmenter], image: Any, keywords: dict[str, Any], left_out: Collection[str]
+) -> tuple[Job[_Segmenter], Pyramid | None]:
     """Opens the images, and refuses what the filter would."""
     options, images, common = sort_keywords(kind, keywords, left_out)
-    require_new(common["out"])
-    source = open_image(image, common["channel_axis"])
-    spacing = source.spacing() if common["spacing"] is None else common["spacing"]
-    picture = Picture(source.array, "the image", source.channel_axis, spacing, is_2d=is_2d)
-    picture.are_channels = source.axes is not None
-    if lengths := source.micrometres():
-        picture.micrometres_per_unit = lengths[-1] / source.scale[-1]
-    source.scale = source.scale if common["spacing"] is None else None
-    others = {name: picture.companion(open_companion(other, source), name) for name, other in images.items()}
+    if common["out"] is not None and os.path.lexists(common["out"]):
+        raise FileExistsError(f"{common['out']} exists; remove it, or name another")
+    given, pyramid = open_image(image, "the image")
+    channel_axis = "auto" if pyramid else common["channel_axis"]
+    picture = Picture(given, "the image", channel_axis, common["spacing"], filter_name=kind.__name__.lower())
+    others = {name: picture.companion(open_image(other, name)[0], name) for name, other in images.items()}
     dtype = label_dtype(common["label_type"]).name
     job = Job(
         kind, picture, others, options, dtype, common["backend"], common["threads"], common["scratch"], tasks_at_once()
     )
     # Whether a fourth band is alpha is settled here, so that no task reads the image to find out.
     options["rgba" if job.segmenter().has_alpha else "no_alpha"] = True
-    return job, source
+    return job, pyramid
 
 
 def results(calls: Iterable[Call]) -> Iterator[Any]:
@@ -101,35 +99,54 @@ def results(calls: Iterable[Call]) -> Iterator[Any]:
         distributed.wait(list(pending))
 
 
-def _store(array: Any, index: tuple[slice, ...], call: Call) -> None:
+def _store(array: Any, picture: Picture, axes: Sequence[int], index: tuple[slice, ...], call: Call) -> None:
     require_visible(array)
-    array[index] = _Task(call)()
+    array[picture.stored_index(index, axes)] = picture.arrange(_Task(call)(), axes)
+
+
+def _shrink(finer: Any, array: Any, index: tuple[slice, ...]) -> None:
+    """Each pixel takes the label under its centre."""
+    require_visible(array)
+    sizes = zip(index, finer.shape, array.shape, strict=True)
+    array[index] = finer.oindex[tuple((2 * np.r_[part] + 1) * old // (2 * new) for part, old, new in sizes)]
+
+
+def _blocks(shape: Sequence[int], block: Sequence[int]) -> Iterator[tuple[slice, ...]]:
+    cuts = ([slice(i, min(i + step, n)) for i in range(0, n, step)] for n, step in zip(shape, block, strict=True))
+    return itertools.product(*cuts)
 
 
 def deliver(
     paint: Callable[[tuple[slice, ...]], Call],
     block: Sequence[int],
-    dtype: str,
-    image: Chunked,
-    picture: Picture,
+    job: Job[Any],
+    image: Any,
+    pyramid: Pyramid | None,
     out: str | os.PathLike[str] | None,
-) -> da.Array:
+) -> Any:
     """`paint` gives the call that makes a block of the labels. Blocks are asked for in raster order."""
-    cuts = [
-        [slice(start, min(start + step, size)) for start in range(0, size, step)]
-        for size, step in zip(picture.size, block, strict=True)
-    ]
+    picture, dtype = job.picture, job.label_type
     if out is None:
-        blocks: NDArray[np.object_] = np.empty([len(axis) for axis in cuts], object)
-        for place, index in zip(np.ndindex(blocks.shape), itertools.product(*cuts), strict=True):
+        blocks = np.empty([-(-size // step) for size, step in zip(picture.size, block, strict=True)], object)
+        for place, index in zip(np.ndindex(blocks.shape), _blocks(picture.size, block), strict=True):
             blocks[place] = da.from_delayed(_delayed(paint(index)), [s.stop - s.start for s in index], dtype)
-        return cast(da.Array, da.block(blocks.tolist()))
-    # No chunk is written by two tasks.
-    edge = 256 if picture.is_volume else 1024
-    chunks = [
-        min(step, edge) if step >= size or step % edge == 0 else step
-        for size, step in zip(picture.size, block, strict=True)
-    ]
-    with new_labels(out, image, picture, chunks, dtype) as array:
-        collections.deque(results((_store, array, index, paint(index)) for index in itertools.product(*cuts)), 0)
-    return cast(da.Array, da.from_array(array, chunks=tuple(chunks), name=f"cudaseg-labels-{uuid.uuid4().hex}"))
+        labels = da.block(blocks.tolist())
+    else:
+        # No chunk is written by two tasks.
+        edge = 256 if picture.is_volume else 1024
+        steps = {
+            axis: min(step, edge) if step >= size or step % edge == 0 else step
+            for axis, size, step in zip(picture.space, picture.size, block, strict=True)
+        }
+        axes = list(range(len(pyramid.axes))) if pyramid else picture.space
+        chunks = tuple(steps.get(axis, 1) for axis in axes)
+        with new_labels(absolute(out), pyramid_for(picture, pyramid), chunks, dtype) as arrays:
+            stores = ((_store, arrays[0], picture, axes, i, paint(i)) for i in _blocks(picture.size, block))
+            collections.deque(results(stores), 0)
+            for finer, array in itertools.pairwise(arrays):
+                collections.deque(results((_shrink, finer, array, i) for i in _blocks(array.shape, chunks)), 0)
+        stored = da.from_array(arrays[0], chunks=chunks, name=f"cudaseg-labels-{uuid.uuid4().hex}")
+        labels = da.moveaxis(stored, [axes.index(axis) for axis in picture.space], range(-len(steps), 0))
+        labels = labels[(0,) * (len(axes) - len(steps))]
+    labels = picture.arrange(labels, sorted(picture.space) if pyramid else picture.label_axes)
+    return with_coordinates(image, labels, picture.channel_axis)

@@ -8,7 +8,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import dask.array as da
 import numpy as np
 from numpy.typing import NDArray
 
@@ -100,21 +99,20 @@ def _join(slabs: _Slabs, scratch: _settings.Folder) -> tuple[_engine.SlabJoiner,
 
 def _depth(picture: Picture) -> int:
     """Whole chunks if they are not too large, so that few are decoded twice."""
-    chunks = [size for axis, size in enumerate(picture.array.chunks) if axis != picture.channel_axis]
-    chunk = chunks[0 if picture.is_volume else -2]
+    chunk = picture.array.chunks[picture.space[0 if picture.is_volume else -2]]
     usual = max(_SLAB_VOXELS // math.prod(picture.layer_shape), 8)
     return int(usual if chunk > 2 * usual else chunk * math.ceil(min(16, usual) / chunk))
 
 
 @documented(_engine.Watershed, _LEFT_OUT)
-def watershed(image: Any, *, slab_depth: int | None = None, threads: int | None = 1, **keywords: Any) -> da.Array:
+def watershed(image: Any, *, slab_depth: int | None = None, threads: int | None = 1, **keywords: Any) -> Any:
     """As `cudaseg.watershed`, with a task for each slab of `slab_depth` slices, or rows in 2D.
 
     The depth follows the image's chunks unless it is given. A task takes about 25 bytes for each voxel of its slab, and
     uses `threads`. The caller's process keeps the slabs' faces in `scratch`, and for merging or markers holds up to 72
     bytes a basin.
     """
-    job, source = open_job(_engine.Watershed, image, keywords | {"threads": threads}, _LEFT_OUT)
+    job, pyramid = open_job(_engine.Watershed, image, keywords | {"threads": threads}, _LEFT_OUT)
     picture, dtype = job.picture, job.label_type
     if picture.layer_shape == (1, 1):
         raise ValueError("a single column of voxels cannot be shared out; use cudaseg.watershed")
@@ -138,4 +136,4 @@ def watershed(image: Any, *, slab_depth: int | None = None, threads: int | None 
         shape = [part.stop - part.start for part in index]
         return slabs.paint, slab, plateaus.known(slab), joiner.labels(slab).astype(dtype), shape
 
-    return deliver(paint, picture.size_of(0, depth), dtype, source, picture, keywords.get("out"))
+    return deliver(paint, picture.size_of(0, depth), job, image, pyramid, keywords.get("out"))
