@@ -51,6 +51,8 @@ def unwrap(image: Any, role: str) -> Unwrapped:
         return image
     if _library(image, "xarray", "Dataset", "DataTree"):
         raise TypeError(f"{role} holds several variables; pick one, or make bands of them with to_dataarray()")
+    if _library(image, "zarr", "Group"):
+        raise TypeError(f"{role} is a Zarr group; name an array inside it, or give an OME-Zarr to cudaseg.dask")
     if _library(image, "xarray", "DataArray"):
         # To ask for the data of a variable that is still in its file would load all of it.
         is_in_file = hasattr(image.variable._data, "get_duck_array")

@@ -23,6 +23,8 @@ _ENGINE_TYPES = {"bool": "uint8", "float16": "float32"}
 
 
 class Picture:
+    """`space` lists the array's axes that are z, y and x, and `size` has their lengths in that order."""
+
     def __init__(
         self,
         image: Any,
@@ -34,7 +36,8 @@ class Picture:
         like: Picture | None = None,
     ) -> None:
         """`like` is the image that is segmented, if this is a further one."""
-        self.role, self.given = role, (given := unwrap(image, role))
+        self.role = role
+        self.given = given = unwrap(image, role)
         self.array, shape = given.array, tuple(given.array.shape)
         self.dtype: np.dtype[Any] = (given.block_dtype or self.array.dtype).newbyteorder("=")
         self.device = self.array.array.device if isinstance(self.array, DeviceArray) else None

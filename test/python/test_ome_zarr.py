@@ -71,8 +71,14 @@ def test_a_plain_folder_named_labels_is_left_plain(tmp_path):
     v04.ImageLabel.from_zarr(zarr.open_group("labels/out.zarr"))
 
 
-def test_a_given_spacing_is_written():
-    write("in.zarr", VOLUME, "zyx", [1, 0.5, 0.5])
+def test_slices_of_no_stated_distance_are_a_pixel_apart():
+    write("in.zarr", VOLUME, "zyx", [1, 500, 500], units={"z": None, "y": "nanometer", "x": "nanometer"})
+    assert_array_equal(cudaseg.dask.watershed("in.zarr"), cudaseg.watershed(VOLUME, spacing=(500, 500, 500)))
+
+
+@pytest.mark.parametrize("unit", ["micrometer", None])
+def test_a_given_spacing_is_written(unit):
+    write("in.zarr", VOLUME, "zyx", [1, 0.5, 0.5], units={"z": unit})
     options = {"spacing": (3, 1, 1), "mask": "in.zarr"}
     cudaseg.dask.watershed("in.zarr", out="out.zarr", **options)
     levels = metadata("out.zarr")["multiscales"][0]["datasets"]
@@ -97,6 +103,8 @@ def test_the_nuclear_stain_is_chosen_by_its_name():
     group.attrs["omero"] = {"channels": [{"label": "GFP"}, {"label": "DAPI"}]}
     expected = cudaseg.nuclei(dye, stain="fluorescence", mpp=0.25)
     assert_array_equal(cudaseg.dask.nuclei(group, stain="fluorescence"), expected)
+    with pytest.raises(TypeError, match="cudaseg.dask"):
+        cudaseg.nuclei(group)
 
 
 @pytest.mark.parametrize(

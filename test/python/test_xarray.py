@@ -84,7 +84,9 @@ def test_a_window_with_a_stride_keeps_its_place():
     labels.rio.to_raster("out.tif")
     xr.testing.assert_allclose(rioxarray.open_rasterio("out.tif").x, part.x)
     for axis in "xy":
-        assert_allclose(table[f"centroid_{axis}"], [labels[axis].where(labels == n).mean() for n in table["label"]], 1e-10)
+        assert_allclose(
+            table[f"centroid_{axis}"], [labels[axis].where(labels == n).mean() for n in table["label"]], 1e-10
+        )
 
 
 def test_bands_have_their_names():

@@ -60,12 +60,13 @@ def read_pyramid(group: zarr.Group, role: str) -> tuple[Unwrapped, Pyramid]:
     listed = [a | {"type": a.get("type") or {"t": "time", "c": "channel"}.get(a["name"], "space")} for a in listed]
     space = [axis["name"].lower() for axis in listed if axis["type"] == "space"]
     letters = iter(space if {"y", "x"} <= set(space) <= set("zyx") else "zyx"[-len(space) :].rjust(len(space), "z"))
-    # Without units, a scale of 1 at the origin is what writers put when they know no place.
-    is_placed = any(a.get("unit") for a in listed) or (scales[0] != 1).any() or translations[0].any()
+    # Writers that know no size put a scale of 1 and no unit, for the whole image or only between its slices.
+    is_placed = not listed[-1].get("unit") and ((scales[0] != 1).any() or translations[0].any())
     axes = []
     for axis, scale, start in zip(listed, scales[0], translations[0], strict=True):
         kind = next(letters) if axis["type"] == "space" else "t" if axis["type"] == "time" else "c"
-        axes.append(Axis(axis["name"], kind, scale if is_placed else None, start, axis.get("unit") or ""))
+        unit = axis.get("unit") or ""
+        axes.append(Axis(axis["name"], kind, scale if is_placed or unit or scale != 1 else None, start, unit))
     names = [channel.get("label") or "" for channel in metadata.get("omero", {}).get("channels", [])]
     given = Unwrapped(arrays[0], are_channels=True, axes=axes, band_names=names)
     return given, Pyramid(group.metadata.zarr_format, listed, shapes, scales, translations)
@@ -84,8 +85,9 @@ def pyramid_for(picture: Picture, image: Pyramid | None) -> Pyramid:
     shapes, scales = np.ones_like(image.shapes), image.scales.copy()
     shapes[:, picture.space] = image.shapes[:, picture.space]
     if geometry is not picture.stated_geometry:
-        columns = picture.space[::-1]
-        scales[:, columns] = scales[:, columns] / picture.stated_geometry.spacing * geometry.spacing
+        columns, stated = picture.space[::-1], picture.stated_geometry.spacing.copy()
+        stated[list(geometry.unplaced)] = 1
+        scales[:, columns] = scales[:, columns] / stated * geometry.spacing
     return Pyramid(image.zarr_format, image.axes, shapes, scales, image.translations)
 
 
