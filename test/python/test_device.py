@@ -198,7 +198,7 @@ def test_missing_rows_and_slices_are_filled_as_on_the_host_in_any_slab(seed):
 
 
 def test_an_image_of_nothing_but_nan_has_no_labels():
-    assert not assert_the_device_agrees_with_the_host(cudaseg.watershed, np.full((3, 9, 9), np.nan)).any()
+    assert not assert_the_device_agrees_with_the_host(cudaseg.watershed, np.full((5, 9, 9), np.nan)).any()
 
 
 @pytest.mark.skipif(not HAS_RAYS, reason="built without ray tracing")
