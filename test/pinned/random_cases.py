@@ -165,5 +165,5 @@ def random_case(name, seed, number, on_gpu=False):
     if case.container == "SimpleITK":
         case.spacing = case.spacing or (1,) * draw.dimension
         case.origin = tuple(draw.random.uniform(-50, 50, draw.dimension).tolist())
-        case.direction = np.linalg.qr(draw.random.normal(size=(draw.dimension, draw.dimension))).Q
+        case.direction = np.linalg.qr(draw.random.normal(size=(draw.dimension, draw.dimension)))[0]
     return case
