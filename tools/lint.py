@@ -37,7 +37,8 @@ def main() -> int:
     files: list[Path] = arguments.files or project_files()
     cpp = [str(path) for path in files if path.suffix in CPP_SUFFIXES]
     python = [str(path) for path in files if path.suffix in (".py", ".pyi")]
-    typed = [name for name in python if not name.startswith("test/")]
+    # The package is checked where the build has put it, beside its generated stub.
+    typed = [str(BUILD / n) if n.startswith("python/cudaseg/") else n for n in python if not n.startswith("test/")]
     shell = [str(path) for path in files if str(path) in SHELL_SCRIPTS]
 
     quick = [

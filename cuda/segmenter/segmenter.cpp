@@ -101,7 +101,8 @@ Segmenter::~Segmenter() = default;
 uint64_t
 Segmenter::FilterEighths() const
 {
-  return 8 - (settings.measures && MeasuresApart() ? 1 : 0) - (settings.sinkAllocates ? 1 : 0);
+  // A filter that paints boxes has freed its working memory by the time that the sink takes any.
+  return 8 - (settings.measures && MeasuresApart() ? 1 : 0) - (settings.sinkAllocates && !PaintsBoxes() ? 1 : 0);
 }
 
 uint64_t
@@ -239,42 +240,36 @@ Segmenter::WriteLabels(Context & context, const Window & box, size_t result, con
 void
 Segmenter::OnChosenBackend(const std::function<void(Context &)> & step)
 {
-  const auto leaveGpu = [this](const std::string & reason) {
-    m_BackendNote = reason;
-    settings.warn("the job ran on the CPU: " + reason);
-  };
-  const auto attempt = [&](Backend backend) {
+  std::string failure; // It is told only once the CPU has done the work.
+  const auto  attempt = [&](Backend backend) {
     Context context({ backend, settings.threads, settings.device, settings.progress, nullptr, GetWorkload() });
     m_LastBackend = context.GetBackend();
     if (const std::string & note = context.Note(); !note.empty())
     {
       // Asking for the devices starts CUDA, so it is left to a job that has already tried to.
       m_BackendNote = note;
-      if (note != SmallJobNote && !GetCudaStatus().devices.empty())
-      {
-        leaveGpu(note);
-      }
+      failure = note != SmallJobNote && !GetCudaStatus().devices.empty() ? note : "";
     }
     step(context);
     context.Synchronize();
   };
-  if (settings.backend == Backend::Auto && m_BackendNote.empty())
+  try
   {
-    try
-    {
-      attempt(Backend::Auto);
-      return;
-    }
-    catch (const Error & error)
-    {
-      if (!error.IsOfTheGpu() || !m_BackendNote.empty())
-      {
-        throw;
-      }
-      leaveGpu(error.what());
-    }
+    attempt(m_BackendNote.empty() ? settings.backend : Backend::Cpu);
   }
-  attempt(settings.backend == Backend::Auto ? Backend::Cpu : settings.backend);
+  catch (const Error & error)
+  {
+    if (settings.backend != Backend::Auto || !error.IsOfTheGpu() || !m_BackendNote.empty())
+    {
+      throw;
+    }
+    failure = m_BackendNote = error.what();
+    attempt(Backend::Cpu);
+  }
+  if (!failure.empty())
+  {
+    settings.warn("the job ran on the CPU: " + failure);
+  }
 }
 
 bool
@@ -326,6 +321,7 @@ Segmenter::Segment(const LabelSink & sink)
     {
       return;
     }
+    TrimHostPool(0);
     // The sink may still hold the slab before, and a copy of it on its way to a file.
     const Shape    slices = Squeezed(Image().shape);
     const uint64_t bytes = std::min<uint64_t>(ShareOfBudget() / 2, 256 << 20);

@@ -55,24 +55,18 @@ def segment(
     options, images, common = sort_keywords(kind, keywords)
     picture = Picture(image, "the image", common["channel_axis"], common["spacing"], filter_name=name)
     others = {key: picture.companion(other, "the mask" if key == "mask" else key) for key, other in images.items()}
-    outs = (
-        list(common["out"]) if results is not None and common["out"] is not None else [common["out"]] * (results or 1)
-    )
-    if len(outs) != (results or 1):
+    out, count = common["out"], results or 1
+    outs = [out] * count if results is None or out is None else list(out)
+    if len(outs) != count:
         raise ValueError("out must have an array for each scale")
-    rooms = [
-        Labels(image, picture, out, common["label_type"], [*images.values(), *outs[:i]]) for i, out in enumerate(outs)
-    ]
-    if len({room.dtype for room in rooms}) > 1:
-        raise TypeError("the arrays of out must all have one type")
+    rooms = [Labels(image, picture, outs[i], common["label_type"], [*images.values(), *outs[:i]]) for i in range(count)]
+    dtype = max(room.dtype for room in rooms)
 
-    job = Job(
-        kind, picture, others, options, rooms[0].dtype.name, common["backend"], common["threads"], common["scratch"]
-    )
+    job = Job(kind, picture, others, options, dtype.name, common["backend"], common["threads"], common["scratch"])
     segmenter = job.segmenter(bool(common["table"]))
     settings = segmenter.settings
     settings.memory = _settings.budget(common["memory"])
-    settings.sink_allocates = not all(room.is_direct for room in rooms)
+    settings.sink_allocates = not all(room.is_direct and room.dtype == dtype for room in rooms)
     device = next((held for held in [picture.device, *(room.device for room in rooms)] if held is not None), None)
     if device is not None:  # A call whose image or labels are on a device runs there, whatever its size.
         if job.backend == "cpu":
@@ -82,7 +76,7 @@ def segment(
 
     with _settings.reporting(common["progress"], name) as report:
         settings.report_to(report)
-        segmenter.segment(lambda result, first, end: rooms[result].take(first, end))
+        segmenter.segment(lambda result, first, end: rooms[result].take(first, end, dtype))
         labels = [room.finish() for room in rooms]
         tables = [segmenter.table(result) for result in range(len(rooms))] if common["table"] else [None]
     if results is None:

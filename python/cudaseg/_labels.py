@@ -89,21 +89,27 @@ class Labels:
         is_dense = isinstance(array, np.ndarray) and array.flags.carray and array.dtype.isnative
         return self.device is not None or (is_dense and space == sorted(space))
 
-    def take(self, first: int, end: int) -> _engine.Array:
+    def take(self, first: int, end: int, dtype: np.dtype[Any]) -> _engine.Array:
+        """Room for some layers in `dtype`, which may be wider than the labels' own."""
         self._store()
         array, picture = self._array, self._picture
+        if not self.is_direct or dtype != self.dtype:
+            self._pending = first, end, np.empty(picture.size_of(first, end), dtype)
+            return _engine.Array(self._pending[2])
         if isinstance(array, DeviceArray):
             return array.array.reshape([picture.layers, *picture.layer_shape]).layers(first, end)
-        if self.is_direct:
-            return _engine.Array(np.asarray(array).reshape(picture.size)[picture.index(first, end)])
-        self._pending = first, end, np.empty(picture.size_of(first, end), self.dtype)
-        return _engine.Array(self._pending[2])
+        return _engine.Array(np.asarray(array).reshape(picture.size)[picture.index(first, end)])
 
     def _store(self) -> None:
         if self._pending is not None:
             (first, end, slab), self._pending = self._pending, None
             picture, axes = self._picture, self._picture.label_axes
-            self._array[picture.stored_index(picture.index(first, end), axes)] = picture.arrange(slab, axes)
+            if slab.dtype != self.dtype and slab.max() > np.iinfo(self.dtype).max:
+                raise ValueError(f"labels up to {slab.max()} do not fit in {self.dtype}; give out a wider type")
+            if self.device is not None:
+                self.take(first, end, self.dtype).copy_from(_engine.Array(slab.astype(self.dtype)))
+            else:
+                self._array[picture.stored_index(picture.index(first, end), axes)] = picture.arrange(slab, axes)
 
     def finish(self) -> Any:
         self._store()

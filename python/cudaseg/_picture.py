@@ -40,6 +40,7 @@ class Picture:
         self.given = given = unwrap(image, role)
         self.array, shape = given.array, tuple(given.array.shape)
         self.dtype: np.dtype[Any] = (given.block_dtype or self.array.dtype).newbyteorder("=")
+        self._engine_dtype = np.dtype(_ENGINE_TYPES.get(self.dtype.name, self.dtype))
         self.device = self.array.array.device if isinstance(self.array, DeviceArray) else None
         if self.dtype.kind not in "buif" or self.dtype.itemsize > 8:
             raise TypeError(f"{role} has the type {self.dtype}; it must hold integers, floats or booleans")
@@ -60,9 +61,9 @@ class Picture:
         self.label_shape = tuple(shape[axis] for axis in self.label_axes)
         self._order = self.space + [axis for axis in range(len(shape)) if axis not in self.space]
         moved = [axis for axis in self._order if shape[axis] > 1]
-        self._is_as_stored = moved == sorted(moved) and given.packing is None
+        self._is_as_stored = moved == sorted(moved)
         if self.device is not None and not self._is_as_stored:
-            raise TypeError(f"{role} is on a device, where it must be unscaled, with its bands on the last axis")
+            raise TypeError(f"{role} is on a device, where it must have its bands on the last axis")
 
         along = [axes[axis] if axes else Axis("") for axis in self.space[::-1]]
         self.geometry = self.stated_geometry = given.geometry or Geometry.along(along)
@@ -106,14 +107,10 @@ class Picture:
     def size_of(self, first: int, end: int) -> list[int]:
         return [len(range(size)[part]) for size, part in zip(self.size, self.index(first, end), strict=True)]
 
-    def _engine_dtype(self) -> np.dtype[Any]:
-        dtype = np.dtype(_ENGINE_TYPES.get(self.dtype.name, self.dtype))
-        return np.promote_types(dtype, "float32") if self.given.packing else dtype
-
     def source(self) -> _engine.Source:
         """What the engine reads it through. A dense array is lent without a copy."""
         array, given, dimension = self.array, self.given, len(self.size)
-        dtype = self._engine_dtype()
+        dtype = self._engine_dtype
         source = _engine.Source(self.role, (*self.size[::-1], 1)[:3], dtype.name, self.bands)
         spacing, origin, axes = np.ones(3), np.zeros(3), np.eye(3)
         spacing[:dimension], origin[:dimension] = self.geometry.spacing, self.geometry.origin
@@ -123,6 +120,8 @@ class Picture:
         source.are_channels, source.no_data = given.are_channels, given.no_data
         source.band_names = given.band_names if len(given.band_names) == self.bands else []
         source.micrometres_per_unit = 0 if given.is_map else self.geometry.micrometres or 1000
+        for factor, offset in np.broadcast(*given.packing or ([], [])):
+            source.scale_band(factor, offset)
         source.has_presence = given.may_be_masked
         is_dense = isinstance(array, np.ndarray) and array.flags.c_contiguous and array.flags.aligned
         is_dense = is_dense and array.dtype.isnative and dtype.itemsize == self.dtype.itemsize
@@ -135,7 +134,6 @@ class Picture:
         else:
             # A block as the array gives it, its dense copy, and two flags.
             source.held_bytes = self.bands * (self.dtype.itemsize + dtype.itemsize) + 2 * source.has_presence
-            source.held_bytes += self.bands * 16 * bool(given.packing)  # Two arrays of doubles.
             source.read_through(self._read_box)
         return source
 
@@ -147,21 +145,12 @@ class Picture:
         if not np.can_cast(block.dtype, self.dtype, "same_kind"):
             raise TypeError(f"{self.role} claims the type {self.dtype}, but its slices are {block.dtype}")
         block = block.transpose(self._order)
-        block = block.reshape(*block.shape[: len(self.size)], self.bands)
-        return block if self.given.packing is None else self._unpack(block, *self.given.packing)
-
-    def _unpack(self, block: NDArray[Any], factors: list[float], offsets: list[float]) -> NDArray[Any]:
-        """No-data keeps its stored number for the engine to find, so a measurement that equals it moves by one bit."""
-        values: NDArray[Any] = (block * np.array(factors, float) + offsets).astype(self._engine_dtype())
-        if (mark := self.given.no_data) is not None:
-            values[values == mark] = np.nextafter(values.dtype.type(mark), values.dtype.type(np.inf))
-            values[block == mark] = mark
-        return values
+        return block.reshape(*block.shape[: len(self.size)], self.bands)
 
     def _read_box(self, corner: Sequence[int], size: Sequence[int]) -> tuple[_engine.Array, _engine.Array | None]:
         index = [slice(start, start + length) for start, length in zip(corner, size, strict=True)]
         block = self.read(index[len(self.size) - 1 :: -1])
-        values = np.require(np.asarray(block), self._engine_dtype(), ["C", "A"])
+        values = np.require(np.asarray(block), self._engine_dtype, ["C", "A"])
         present = np.ascontiguousarray(~np.ma.getmaskarray(block).any(-1)) if np.ma.is_masked(block) else None
         return _engine.Array(values), None if present is None else _engine.Array(present)
 

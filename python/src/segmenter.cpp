@@ -209,6 +209,8 @@ BindSegmenter(nb::module_ & module)
             const Vector3 &                spacing,
             const Vector3 &                origin,
             const std::array<Vector3, 3> & axes) { source.placement = { dimension, spacing, origin, axes }; })
+    .def("scale_band",
+         [](ImageSource & source, double factor, double offset) { source.scales.push_back({ factor, offset }); })
     .def("lend", Lend)
     .def("read_through", ReadThrough)
     .def_rw("is_rgb", &ImageSource::isRgb)

@@ -15,7 +15,8 @@ foreach(topic IN LISTS topics)
     LABELS python
     ENVIRONMENT "CUDASEG_BIN=$<TARGET_FILE_DIR:cudaseg>;PYTHONPATH=${package}:${PROJECT_SOURCE_DIR}/test/apps")
 endforeach()
-add_test(NAME python.types COMMAND ${Python3_EXECUTABLE} -m mypy --cache-dir ${CMAKE_CURRENT_BINARY_DIR}/mypy python/cudaseg
+add_test(NAME python.types COMMAND ${Python3_EXECUTABLE} -m mypy --cache-dir ${CMAKE_CURRENT_BINARY_DIR}/mypy
+  ${PROJECT_BINARY_DIR}/python/cudaseg
   WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
 add_test(NAME python.style COMMAND ${Python3_EXECUTABLE} -m ruff check --no-cache python test/python
   WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})

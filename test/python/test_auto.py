@@ -15,7 +15,7 @@ from cudaseg import DeviceArray
 
 ANY_SIZE = {"CUDASEG_GPU_THRESHOLD": "0"}
 # The pool gets over one failed allocation if it has cached memory to free, so these tests fail one when it has none.
-FAILURES = ["allocation:0", "copy:1", "launch:1", "kernel:1"]
+FAILURES = [("MEMORY", "1K"), ("FAIL", "copy:1"), ("FAIL", "launch:1"), ("FAIL", "kernel:1")]
 SMALL = {"watershed": np.s_[:6], "grow": np.s_[:24, :30], "nuclei": np.s_[:64, :64], "raytrace": np.s_[:64, :64]}
 each_job = pytest.mark.parametrize(
     ("name", "image", "options"),
@@ -57,7 +57,7 @@ def counts():
 def assert_warned_once(said):
     ((category, file, message),) = said
     assert (category, file) == (RuntimeWarning, "<string>")
-    assert "goes on on the CPU" in message
+    assert "the job ran on the CPU" in message
 
 
 @each_job
@@ -110,7 +110,7 @@ def test_a_device_array_keeps_a_small_job_on_the_gpu(name, image, options):
 def test_a_failure_goes_on_on_the_cpu(name, image, options, failure):
     expected, columns = getattr(cudaseg, name)(image, backend="cpu", table=True, **options)
     call = f"cudaseg.{name}(image, table=True, **options)"
-    (labels, table), said = attempt(call, image, options, CUDASEG_EMULATOR_FAIL=failure, **ANY_SIZE)
+    (labels, table), said = attempt(call, image, options, **{f"CUDASEG_EMULATOR_{failure[0]}": failure[1]}, **ANY_SIZE)
     assert_warned_once(said)
     assert_array_equal(labels, expected)
     np.testing.assert_equal({k: list(v) for k, v in table.items()}, {k: list(v) for k, v in columns.items()})
@@ -138,7 +138,7 @@ out = Stored()
 
 
 def test_a_streamed_run_that_has_written_slabs_writes_them_again():
-    image, options = hills(300, 7, 8), {"memory": "300K"}
+    image, options = hills(300, 7, 8), {"memory": "200K"}
     call = "(cudaseg.watershed(image, out=out, **options).array, out.firsts)"
     (_, firsts), _ = attempt(call, image, options, WATCHED_OUT, **ANY_SIZE)
     assert len(firsts) > 2
@@ -155,7 +155,7 @@ def test_a_streamed_run_that_has_written_slabs_writes_them_again():
 def test_dask_tasks_go_on_on_the_cpu(name, image, options):
     call = f"cudaseg.dask.{name}(image, **options).compute()"
     labels, said = attempt(call, image, options, "import cudaseg.dask", CUDASEG_EMULATOR_FAIL="kernel:3", **ANY_SIZE)
-    assert any(category is RuntimeWarning and "goes on on the CPU" in message for category, _, message in said)
+    assert any(category is RuntimeWarning and "the job ran on the CPU" in message for category, _, message in said)
     assert_array_equal(labels, getattr(cudaseg, name)(image, backend="cpu", **options))
 
 
@@ -180,7 +180,7 @@ def test_cuda_that_was_asked_for_raises(chosen, source):
 @each_job
 @pytest.mark.parametrize("failure", ["allocation", "launch"])
 def test_device_arrays_go_to_the_cpu_and_the_labels_come_back(name, image, options, failure):
-    """What fails is the first of its kind in the call, which among allocations is that of the labels."""
+    """What fails is the first of its kind in the call, after the allocation of the labels."""
     run = getattr(cudaseg, name)
     mask = np.ones(run(image, backend="cpu", **options).shape, bool)
     mask[:2] = False
@@ -190,7 +190,7 @@ cudaseg.empty_pool()
 """
     call = f"cudaseg.{name}(image, table=True, **options)[0].to_numpy()"
     attempt("None", image, options | {"mask": mask}, setup)
-    in_setup = counts()["launches"] if failure == "launch" else counts()["allocations"] + counts()["pinnings"]
+    in_setup = counts()["launches"] if failure == "launch" else counts()["allocations"] + counts()["pinnings"] + 1
     labels, said = attempt(call, image, options | {"mask": mask}, setup, CUDASEG_EMULATOR_FAIL=f"{failure}:{in_setup}")
     assert_warned_once(said)
     assert_array_equal(labels, run(image, mask=mask, backend="cpu", **options))
@@ -225,5 +225,5 @@ def test_an_image_that_died_with_the_gpu_is_an_error_that_says_so(name, image, o
     call = f"cudaseg.{name}(DeviceArray.from_numpy(image), **options)"
     error, said = attempt(call, image, options, CUDASEG_EMULATOR_FAIL="kernel:2")
     assert isinstance(error, RuntimeError)
-    assert "'image' is on the GPU and can no longer be read" in str(error)
+    assert "the image is on the GPU and can no longer be read" in str(error)
     assert said == []

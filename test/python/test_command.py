@@ -126,7 +126,7 @@ def test_every_option_of_the_command_is_there_with_its_default(name):
     files += ["itksnap_labels", "itksnap_workspace", "overwrite"]
     files += ["time"]  # It picks a part of a file, which indexing does for an array.
     # Where the help gives the default in words, Python has None, or one of these.
-    in_words = {"regions": 0, "link_limit": 0, "kind": "auto"}
+    in_words = {"regions": 0, "link_limit": 0, "table": False, "kind": "auto"}
     parameters = inspect.signature(getattr(cudaseg, name)).parameters
     for entry in re.split(r"\n(?= +(?:-\w, +)?--)", succeed(name, "--help").stdout)[1:]:
         option, value = re.search(r"--([\w-]+)( (?!Excludes|Needs)\S)?", entry).groups()

@@ -109,10 +109,26 @@ def test_dask_slabs_run_on_the_device():
     assert_array_equal(labels, cudaseg.watershed(image, backend="cpu", **options))
 
 
+@pytest.mark.parametrize("dtype", ["uint8", "int8", "int16", "uint32", "int64", "uint64", "float32", "float64"])
+def test_the_input_rules_run_on_the_device_and_give_the_hosts_labels(dtype):
+    image = np.stack([hills(5, 9, 11, seed=band) for band in range(3)], -1).astype(dtype)
+    image[1], image[3, 2:4], image[4, :, 3:6] = 7, 7, 7
+    others = {"mask": hills(5, 9, 11, seed=5).astype(dtype) // 30, "markers": (hills(5, 9, 11) // 70).astype(dtype)}
+    for options in {"no_data": 7}, {"no_data": 7, "channel": 2}, {"rgb": True, "relief": True}:
+        on_device = {name: DeviceArray.from_numpy(other) for name, other in others.items()}
+        labels = cudaseg.watershed(DeviceArray.from_numpy(image), **on_device, **options)
+        assert_array_equal(labels.to_numpy(), cudaseg.watershed(image, **others, **options, backend="cpu"))
+    launches = cudaseg.info()["kernel_launches"]
+    if dtype.endswith("int64"):
+        with pytest.raises(ValueError, match=r"beyond 2\^53"):
+            cudaseg.grow(DeviceArray.from_numpy(image + 2**60), 9)
+        assert cudaseg.info()["kernel_launches"] == launches + 1
+
+
 def test_what_would_need_a_copy_is_refused():
     grey = hills(9, 9)
-    with pytest.raises(TypeError, match="convert it to float64"):
-        cudaseg.watershed(DeviceArray.from_numpy(grey.astype("int64")))
+    with pytest.raises(TypeError, match="bands on the last axis"):
+        cudaseg.watershed(DeviceArray.from_numpy(np.stack([grey] * 3)), channel_axis=0)
     with pytest.raises(TypeError, match="but the image is not"):
         cudaseg.watershed(grey, mask=DeviceArray.from_numpy(grey > 0))
     with pytest.raises(ValueError, match="move it to the host"):

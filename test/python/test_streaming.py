@@ -52,7 +52,7 @@ def test_missing_slices_are_filled_alike_in_any_slab(seed, options, has_markers)
     image[hills(300, 7, 8, seed=seed + 1) > 70] = image[hills(300, seed=seed) > 45] = np.nan
     options = options | {"markers": seeds(300, 7, 8) if has_markers else None}
     source = Watched(image)
-    assert_array_equal(cudaseg.watershed(source, memory="230K", **options), cudaseg.watershed(image, **options))
+    assert_array_equal(cudaseg.watershed(source, memory="200K", **options), cudaseg.watershed(image, **options))
     assert source.largest < image.size
 
 

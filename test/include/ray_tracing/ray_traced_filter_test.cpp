@@ -84,17 +84,20 @@ TYPED_TEST(RayTracedFilter, EveryParameterAndInputReachesTheEngine)
   EXPECT_EQ(filter->GetLastBackend(), TypeParam::value);
 }
 
-TYPED_TEST(RayTracedFilter, AlphaIsIgnoredAndAVolumeIsMeasured)
+TYPED_TEST(RayTracedFilter, AlphaIsAMaskAndAVolumeIsMeasured)
 {
   using Rgba = itk::RGBAPixel<uint8_t>;
-  Patches patches({ 60, 50 }, 4, 0);
+  Patches              patches({ 60, 50 }, 4, 0);
+  const Patches        colours({ 60, 50 }, 3, 0);
+  Shot                 masked(On(Backend::Cpu), colours);
+  std::vector<uint8_t> alpha;
   for (size_t i = 3; i < patches.pixels.size(); i += 4)
   {
-    patches.pixels[i] = static_cast<uint8_t>(i * i / 7);
+    alpha.push_back(patches.pixels[i] = static_cast<uint8_t>(i * i / 7));
   }
+  masked.frame.mask = alpha.data();
   using ColourFilter = itk::CudaRayTracedSegmentationImageFilter<itk::Image<Rgba, 2>>;
-  EXPECT_EQ(Updated(MakeFilter<ColourFilter>(TypeParam::value, ImageOf<Rgba>(patches))),
-            Shot(On(Backend::Cpu), Patches({ 60, 50 }, 3, 0)).Run());
+  EXPECT_EQ(Updated(MakeFilter<ColourFilter>(TypeParam::value, ImageOf<Rgba>(patches))), masked.Run());
 
   const Patches<float> volume({ 24, 20, 18 }, 1, 0);
   using VolumeFilter = itk::CudaRayTracedSegmentationImageFilter<itk::Image<float, 3>, itk::Image<uint16_t, 3>>;
