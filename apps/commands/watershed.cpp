@@ -45,7 +45,10 @@ Run(WatershedSegmenter & segmenter, const JobOptions & options)
                       markers.empty() ? "merge basins with --level or --regions" : "give fewer markers");
   writer.givenLabels = ReadSlicerSegments(markers);
 
-  job.Start({});
+  MemoryRequest request;
+  request.resultVoxelBytes =
+    options.mean.empty() ? 0 : 2 * sizeof(double); // One slab is encoded while the next is painted.
+  job.Start(request);
   job.Run("watershed");
   job.EndFiltering();
   if (!markers.empty() && segmenter.Count().count == 0)

@@ -53,20 +53,25 @@ PaintMeans(const Image & labels, const Image & header, const MeansOf & meansOf, 
   const std::size_t tasks = isThreadSafe ? std::min<std::size_t>(rows, 64) : 1;
   ParallelFor(tasks, [&](std::size_t task) {
     std::vector<double> mean(means.bands);
-    std::uint64_t       last = 0;
     VisitLabelType(labels.type, [&](auto label) {
       VisitType(means.type, [&](auto zero) {
         using T = decltype(zero);
-        for (std::size_t i = rows * task / tasks * width, end = rows * (task + 1) / tasks * width; i < end; ++i)
+        const auto * const in = labels.Data<decltype(label)>();
+        T * const          out = means.Data<T>();
+        const std::size_t  bands = means.bands;
+        for (std::size_t i = rows * task / tasks * width, end = rows * (task + 1) / tasks * width; i < end;)
         {
-          if (const std::uint64_t next = labels.Data<decltype(label)>()[i]; next != last)
+          const std::size_t start = i;
+          i = std::find_if(in + i, in + end, [own = in[i]](auto next) { return next != own; }) - in;
+          in[start] != 0 ? meansOf(in[start], mean.data()) : std::fill(mean.begin(), mean.end(), 0);
+          for (std::size_t band = 0; band < bands; ++band)
           {
-            last = next;
-            last != 0 ? meansOf(last, mean.data()) : std::fill(mean.begin(), mean.end(), 0);
+            const auto value = static_cast<T>(std::is_integral_v<T> ? std::round(mean[band]) : mean[band]);
+            for (std::size_t pixel = start; pixel < i; ++pixel)
+            {
+              out[pixel * bands + band] = value;
+            }
           }
-          std::transform(mean.begin(), mean.end(), means.Data<T>() + i * mean.size(), [](double value) {
-            return static_cast<T>(std::is_integral_v<T> ? std::round(value) : value);
-          });
         }
       });
     });

@@ -91,6 +91,10 @@ class Labels:
 
     def take(self, first: int, end: int, dtype: np.dtype[Any]) -> _engine.Array:
         """Room for some layers in `dtype`, which may be wider than the labels' own."""
+        if (
+            self._pending is not None and first <= self._pending[0]
+        ):  # The run starts again, and left that slab unfinished.
+            self._pending = None
         self._store()
         array, picture = self._array, self._picture
         if not self.is_direct or dtype != self.dtype:

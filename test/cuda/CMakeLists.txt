@@ -6,6 +6,7 @@ cudaseg_add_tests(watershed LABEL engine
   SOURCES watershed/labelling_test.cpp watershed/streaming_test.cpp watershed/watershed_test.cpp
   EMULATED watershed/failure_test.cpp)
 cudaseg_add_tests(region_growing LABEL engine SOURCES region_growing/region_growing_test.cpp)
+cudaseg_add_tests(segmenter LABEL engine SOURCES segmenter/segmenter_test.cpp)
 cudaseg_add_tests(nuclei LABEL engine
   SOURCES nuclei/nuclei_test.cpp nuclei/rules_test.cpp nuclei/tiles_test.cpp
   EMULATED nuclei/device_test.cpp)
