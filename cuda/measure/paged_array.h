@@ -57,7 +57,7 @@ private:
   Slot &
   Load(std::uint64_t page)
   {
-    Slot & slot = m_Slots[page % m_Slots.size()];
+    Slot & slot = m_Slots[page < m_Slots.size() ? page : page % m_Slots.size()]; // Dividing is slow.
     if (slot.page != page)
     {
       if (!m_File)
