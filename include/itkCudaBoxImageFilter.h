@@ -4,7 +4,6 @@
 
 #include "itkBoxImageFilter.h"
 #include "itkCudaResidentImageFilter.h"
-#include "itkCudaWindow.h"
 #include "cudaseg/filters/neighbourhood/neighbourhood.h"
 
 namespace itk

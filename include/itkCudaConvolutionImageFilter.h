@@ -5,7 +5,6 @@
 #include "itkConstantBoundaryCondition.h"
 #include "itkConvolutionImageFilterBase.h"
 #include "itkCudaResidentImageFilter.h"
-#include "itkCudaWindow.h"
 #include "itkPeriodicBoundaryCondition.h"
 #include "cudaseg/filters/neighbourhood/neighbourhood.h"
 

@@ -103,8 +103,11 @@ CudaConvolutionImageFilter<TInputImage, TKernelImage, TOutputImage>::GenerateReg
   const cudaseg::ConvolutionOptions options = this->GetOptions();
   const RegionType                  inputRegion = this->GetInputRegion();
   const auto *                      input = execution.Read(this->GetInput(), inputRegion);
-  cudaseg::Convolve(
-    execution.GetContext(), input, this->WriteOutput(execution, region), CudaWindowOf(region, inputRegion), options);
+  cudaseg::Convolve(execution.GetContext(),
+                    input,
+                    this->WriteOutput(execution, region),
+                    CudaExecution::WindowOf(region, inputRegion),
+                    options);
 }
 } // namespace itk
 

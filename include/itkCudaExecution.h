@@ -45,6 +45,7 @@ public:
     return { size(0), size(1), size(2) };
   }
 
+  /** One region's place within another, in the engine's terms. */
   template <unsigned int VDimension>
   static cudaseg::Window
   WindowOf(const ImageRegion<VDimension> & part, const ImageRegion<VDimension> & whole)

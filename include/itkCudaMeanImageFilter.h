@@ -42,9 +42,9 @@ protected:
     cudaseg::Mean(execution.GetContext(),
                   input,
                   this->WriteOutput(execution, requested),
-                  CudaWindowOf(requested, region),
+                  CudaExecution::WindowOf(requested, region),
                   this->GetEngineRadius(),
-                  CudaWindowOf(region, this->GetInput()->GetLargestPossibleRegion()).corner);
+                  CudaExecution::WindowOf(region, this->GetInput()->GetLargestPossibleRegion()).corner);
   }
 };
 } // namespace itk

@@ -54,7 +54,7 @@ protected:
     cudaseg::Median(execution.GetContext(),
                     input,
                     this->WriteOutput(execution, requested),
-                    CudaWindowOf(requested, region),
+                    CudaExecution::WindowOf(requested, region),
                     this->GetEngineRadius());
   }
 };

@@ -123,11 +123,17 @@ protected:
 
   /** Brings the inputs' requested regions up to date, each on the side where its source writes. */
   void
-  PullInputs();
+  PullInputs()
+  {
+    CudaPullInputs(*this);
+  }
 
   /** Brings inputs that have been pulled to the host. Those that the GPU has lost are computed again. */
   void
-  FetchInputs();
+  FetchInputs()
+  {
+    CudaFetchInputs(*this);
+  }
 
   /** Whether the outputs are being written. */
   bool

@@ -108,20 +108,6 @@ CudaResidentProcess<TParent>::NotifyProgress(float fraction)
 
 template <typename TParent>
 void
-CudaResidentProcess<TParent>::PullInputs()
-{
-  CudaPullInputs(*this);
-}
-
-template <typename TParent>
-void
-CudaResidentProcess<TParent>::FetchInputs()
-{
-  CudaFetchInputs(*this);
-}
-
-template <typename TParent>
-void
 CudaResidentProcess<TParent>::GenerateData()
 {
   try

@@ -3,6 +3,7 @@
 #include "commands/file_info.h"
 #include "job/job_options.h"
 #include "common/parallel.h"
+#include "common/text.h"
 #include "io/formats.h"
 #include "io/slides/openslide_library.h"
 
@@ -20,18 +21,6 @@ namespace cudaseg::app
 {
 namespace
 {
-
-template <typename TWords>
-std::string
-Join(const TWords & words)
-{
-  std::string text;
-  for (const auto & word : words)
-  {
-    text.append(text.empty() ? "" : " ").append(word);
-  }
-  return text;
-}
 
 void
 DescribeBackends(std::ostream & out)
@@ -82,7 +71,7 @@ DescribeFormats(std::ostream & out)
   }
   const std::optional<OpenSlideLibrary> & openSlide = LoadOpenSlide();
   out << "  Slides     "
-      << (openSlide ? "read" + SlideExtensions() + " (OpenSlide " + openSlide->getVersion() + ')'
+      << (openSlide ? "read " + Join(ScannerExtensions) + " (OpenSlide " + openSlide->getVersion() + ')'
                     : "unavailable: OpenSlide was not found")
       << '\n';
 }

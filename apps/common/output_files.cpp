@@ -124,11 +124,8 @@ OutputFiles::DeclareText(const fs::path & name, const std::string & role, const 
   {
     return;
   }
-  std::string message = role + " writes " + format.name + ", but was given " + Quote(name) + "; end the name in ";
-  for (const std::string & ending : format.endings)
-  {
-    message.append(ending == format.endings.front() ? "" : " or ").append(ending);
-  }
+  const std::string message = role + " writes " + format.name + ", but was given " + Quote(name) +
+                              "; end the name in " + Join(format.endings, " or ");
   // An existing file may turn out to be an input, which is the graver mistake to tell of.
   if (std::error_code ignored; !fs::exists(name, ignored))
   {

@@ -35,16 +35,6 @@ FormatNumber(T value)
   return text;
 }
 
-/** As a stream would have it. */
-template <typename T>
-std::string
-Printed(T value)
-{
-  std::ostringstream text;
-  text << value;
-  return text.str();
-}
-
 /** With leading zeros, to at least `width` digits. */
 inline std::string
 PadNumber(std::uint64_t value, std::size_t width)
@@ -60,6 +50,19 @@ FormatRounded(double value)
   std::array<char, 32> digits;
   return { digits.data(),
            std::to_chars(digits.data(), digits.data() + digits.size(), value, std::chars_format::general, 4).ptr };
+}
+
+/** The words, with `separator` between them. */
+template <typename TWords>
+std::string
+Join(const TWords & words, std::string_view separator = " ")
+{
+  std::string text;
+  for (const auto & word : words)
+  {
+    text.append(text.empty() ? "" : separator).append(word);
+  }
+  return text;
 }
 
 /** The first `count` numbers of `values`. */

@@ -9,36 +9,31 @@
 
 namespace cudaseg::app
 {
+namespace
+{
 
+/** In voxels. It is well above the rounding of a header's text or floats. */
+constexpr double GridTolerance = 0.05;
+
+/** The largest distance between the same corner of two grids of one size. */
 double
-Dot(const Vector3 & a, const Vector3 & b)
+LargestOffset(const Geometry & a, const Geometry & b, bool ignoresZ)
 {
-  return a[0] * b[0] + a[1] * b[1] + a[2] * b[2];
+  double largest = 0;
+  for (unsigned corner = 0; corner < 8; ++corner)
+  {
+    Vector3 index{};
+    for (unsigned axis = 0; axis < 3; ++axis)
+    {
+      index[axis] = (corner >> axis & 1U) != 0 ? static_cast<double>(a.size[axis] - 1) : 0;
+    }
+    const Vector3 offset = Difference(a.Position(index), b.Position(index));
+    largest = std::max(largest, Length({ offset[0], offset[1], ignoresZ ? 0 : offset[2] }));
+  }
+  return largest;
 }
 
-double
-Length(const Vector3 & vector)
-{
-  return std::sqrt(Dot(vector, vector));
-}
-
-Vector3
-Difference(const Vector3 & a, const Vector3 & b)
-{
-  return { a[0] - b[0], a[1] - b[1], a[2] - b[2] };
-}
-
-Vector3
-Cross(const Vector3 & a, const Vector3 & b)
-{
-  return { a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0] };
-}
-
-Vector3
-Scaled(const Vector3 & vector, double factor)
-{
-  return { vector[0] * factor, vector[1] * factor, vector[2] * factor };
-}
+} // namespace
 
 double
 Geometry::FinestSpacing() const
@@ -54,18 +49,6 @@ Geometry::SetStep(unsigned axis, const Vector3 & step)
   {
     axes[axis] = { step[0] / spacing[axis], step[1] / spacing[axis], step[2] / spacing[axis] };
   }
-}
-
-bool
-Geometry::HasDefaultOrigin() const
-{
-  return origin == Geometry{}.origin;
-}
-
-bool
-Geometry::HasDefaultAxes() const
-{
-  return axes == Geometry{}.axes;
 }
 
 std::string
@@ -107,24 +90,17 @@ DescribeGridDifference(const Geometry & actual, const Geometry & expected)
       return difference;
     }
   }
-  double worst = 0;
-  for (unsigned corner = 0; corner < 8; ++corner)
-  {
-    Vector3 index{};
-    for (unsigned axis = 0; axis < 3; ++axis)
-    {
-      index[axis] = (corner >> axis & 1U) != 0 ? static_cast<double>(actual.size[axis] - 1) : 0;
-    }
-    Vector3 offset = Difference(actual.Position(index), expected.Position(index));
-    if (actual.dimension == 2 || expected.dimension == 2)
-    {
-      offset[2] = 0;
-    }
-    worst = std::max(worst, Length(offset) / expected.FinestSpacing());
-  }
-  constexpr double Tolerance = 0.05;
-  return worst <= Tolerance ? std::string{}
-                            : "its origin, spacing or direction displaces it by " + FormatRounded(worst) + " voxels";
+  const double voxels =
+    LargestOffset(actual, expected, actual.dimension == 2 || expected.dimension == 2) / expected.FinestSpacing();
+  return voxels > GridTolerance
+           ? "its origin, spacing or direction displaces it by " + FormatRounded(voxels) + " voxels"
+           : "";
+}
+
+bool
+HaveSamePlacement(const Geometry & a, const Geometry & b)
+{
+  return LargestOffset(a, b, false) <= GridTolerance * a.FinestSpacing();
 }
 
 } // namespace cudaseg::app

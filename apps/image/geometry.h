@@ -6,6 +6,7 @@
 #include "cudaseg/segmenter/image_source.h"
 
 #include <array>
+#include <cmath>
 #include <cstddef>
 #include <optional>
 #include <string>
@@ -15,20 +16,35 @@ namespace cudaseg::app
 {
 
 
-double
-Dot(const Vector3 & a, const Vector3 & b);
+inline double
+Dot(const Vector3 & a, const Vector3 & b)
+{
+  return a[0] * b[0] + a[1] * b[1] + a[2] * b[2];
+}
 
-double
-Length(const Vector3 & vector);
+inline double
+Length(const Vector3 & vector)
+{
+  return std::sqrt(Dot(vector, vector));
+}
 
-Vector3
-Difference(const Vector3 & a, const Vector3 & b);
+inline Vector3
+Difference(const Vector3 & a, const Vector3 & b)
+{
+  return { a[0] - b[0], a[1] - b[1], a[2] - b[2] };
+}
 
-Vector3
-Cross(const Vector3 & a, const Vector3 & b);
+inline Vector3
+Cross(const Vector3 & a, const Vector3 & b)
+{
+  return { a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0] };
+}
 
-Vector3
-Scaled(const Vector3 & vector, double factor);
+inline Vector3
+Scaled(const Vector3 & vector, double factor)
+{
+  return { vector[0] * factor, vector[1] * factor, vector[2] * factor };
+}
 
 /** Where a GeoTIFF lies on the Earth, kept as read so that a TIFF output repeats it exactly. */
 struct GeoReference
@@ -108,19 +124,29 @@ struct Geometry : Placement
   SetStep(unsigned axis, const Vector3 & step);
 
   bool
-  HasDefaultOrigin() const;
+  HasDefaultOrigin() const
+  {
+    return origin == Placement{}.origin;
+  }
 
   bool
-  HasDefaultAxes() const;
+  HasDefaultAxes() const
+  {
+    return axes == Placement{}.axes;
+  }
 
   /** "181 x 217 x 181" */
   std::string
   SizeText() const;
 };
 
-/** How two grids differ, or nothing. Positions count only if both files give one, and to a twentieth of a voxel, which
- * is well above the rounding of a header's text or floats. */
+/** Says how two grids differ, if they do. Positions are compared only if both files give one, and to a twentieth of a
+ * voxel. */
 std::string
 DescribeGridDifference(const Geometry & actual, const Geometry & expected);
+
+/** Whether two grids of one size have the same spacing, origin and axes, by their numbers alone. */
+bool
+HaveSamePlacement(const Geometry & a, const Geometry & b);
 
 } // namespace cudaseg::app

@@ -94,7 +94,6 @@ OpenPictures(const fs::path & folder, const std::vector<fs::path> & files, const
 ImageReader
 OpenFolder(const fs::path & folder, const FileOpener & open, const ReadOptions & options, Notes & notes)
 {
-  constexpr std::array  Extensions{ ".png", ".tif", ".tiff", ".jpg", ".jpeg", ".bmp", ".jp2" };
   std::vector<fs::path> dicom;
   std::vector<fs::path> pictures;
   std::vector<fs::path> others;
@@ -105,7 +104,7 @@ OpenFolder(const fs::path & folder, const FileOpener & open, const ReadOptions &
     {
       continue;
     }
-    if (std::any_of(Extensions.begin(), Extensions.end(), [&](auto e) { return HasExtension(path, e); }))
+    if (HasAnyExtension(path, { ".png", ".tif", ".tiff", ".jpg", ".jpeg", ".bmp", ".jp2" }))
     {
       pictures.push_back(path);
     }

@@ -8,16 +8,6 @@
 
 namespace cudaseg::app
 {
-namespace
-{
-
-bool
-HasAnyExtension(const std::filesystem::path & path, const std::vector<std::string_view> & extensions)
-{
-  return std::any_of(extensions.begin(), extensions.end(), [&](auto e) { return HasExtension(path, e); });
-}
-
-} // namespace
 
 const std::vector<FormatInfo> &
 Formats()
@@ -103,16 +93,6 @@ FormatByExtension(const std::filesystem::path & path)
     }
   }
   return std::nullopt;
-}
-
-const FormatInfo &
-InputFormat(const std::filesystem::path & path)
-{
-  if (const auto format = DetectFormat(path))
-  {
-    return InfoOf(*format);
-  }
-  throw InputError("cannot read " + Quote(path) + ": its format is unknown; 'cudaseg info' lists the formats");
 }
 
 const FormatInfo &

@@ -3,6 +3,7 @@
 
 #include "image/image.h"
 
+#include <algorithm>
 #include <filesystem>
 #include <string_view>
 
@@ -63,6 +64,14 @@ IsAvailable(Format format);
 bool
 HasExtension(const std::filesystem::path & path, std::string_view extension);
 
+/** Whether the name ends in any of these extensions. */
+template <typename TExtensions = std::initializer_list<const char *>>
+bool
+HasAnyExtension(const std::filesystem::path & path, const TExtensions & extensions)
+{
+  return std::any_of(extensions.begin(), extensions.end(), [&](const auto & one) { return HasExtension(path, one); });
+}
+
 /** Refuses the file `path` unless its format is available. */
 void
 RequireAvailable(Format format, const std::filesystem::path & path);
@@ -70,10 +79,6 @@ RequireAvailable(Format format, const std::filesystem::path & path);
 /** The format that a name's extension stands for, whether it is written or only read. */
 std::optional<Format>
 FormatByExtension(const std::filesystem::path & path);
-
-/** The format of an existing file, which may be unavailable. Refuses one that is unknown. */
-const FormatInfo &
-InputFormat(const std::filesystem::path & path);
 
 /** The format that an output's extension picks. Standard output is NRRD. Refuses those that cannot hold labels. */
 const FormatInfo &

@@ -108,13 +108,4 @@ HaveSameLayout(const Image & a, const Image & b)
   return a.geometry.size == b.geometry.size && a.type == b.type && a.bands == b.bands && a.hasAlpha == b.hasAlpha;
 }
 
-void
-RequireSameLayout(const Image & now, const Image & before, const std::filesystem::path & path)
-{
-  if (!HaveSameLayout(now, before))
-  {
-    throw DamagedFile(path, "it changed while it was being read");
-  }
-}
-
 } // namespace cudaseg::app

@@ -76,8 +76,4 @@ Interleave(std::vector<ImageReader> bands);
 bool
 HaveSameLayout(const Image & a, const Image & b);
 
-/** Refuses a file whose header is no longer what it was when it was opened. */
-void
-RequireSameLayout(const Image & now, const Image & before, const std::filesystem::path & path);
-
 } // namespace cudaseg::app

@@ -56,6 +56,10 @@ FlushStandardStreams()
 
 } // namespace
 
+LibraryGuard::LibraryGuard(const std::filesystem::path & input)
+  : LibraryGuard(DamagedFile(input, "it is truncated or corrupt, and its decoder gave up").what(), ExitBadInput)
+{}
+
 LibraryGuard::LibraryGuard(const OutputFile & file)
   : LibraryGuard(WriteFailure(file.name, "its encoder gave up").what(), ExitFailure)
 {}

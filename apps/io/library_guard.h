@@ -19,7 +19,10 @@ class LibraryGuard
 public:
   LibraryGuard(const std::string & crashMessage, int crashStatus);
 
-  /** For an encoder. */
+  /** Guards a decoder of the file `input`. */
+  explicit LibraryGuard(const std::filesystem::path & input);
+
+  /** Guards an encoder. */
   explicit LibraryGuard(const OutputFile & file);
 
   ~LibraryGuard();

@@ -53,7 +53,12 @@ ImageReader
 OpenFile(const fs::path & path, const ReadOptions & options, Notes & notes)
 {
   RequireReadableFile(path);
-  const Format format = InputFormat(path).format;
+  const std::optional<Format> detected = DetectFormat(path);
+  if (!detected)
+  {
+    throw InputError("cannot read " + Quote(path) + ": its format is unknown; 'cudaseg info' lists the formats");
+  }
+  const Format format = *detected;
   if (format == Format::Jpeg2000)
   {
     return OpenJpeg2000(path, options, notes);
@@ -122,7 +127,7 @@ template <typename TCall>
 auto
 Guarded(const fs::path & path, const TCall & call)
 {
-  LibraryGuard guard(DamagedFile(path, "it is truncated or corrupt, and its decoder gave up").what(), ExitBadInput);
+  LibraryGuard guard(path);
   try
   {
     auto result = call();

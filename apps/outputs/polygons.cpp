@@ -14,9 +14,7 @@ namespace cudaseg::app
 
 PolygonOutput::PolygonOutput(std::filesystem::path path, OutputFiles & files)
   : m_Path(std::move(path))
-  , m_IsGeoJson(std::any_of(GeoJsonText.endings.begin(),
-                            GeoJsonText.endings.end(),
-                            [this](const std::string & ending) { return HasExtension(m_Path, ending); }))
+  , m_IsGeoJson(HasAnyExtension(m_Path, GeoJsonText.endings))
   , m_Files(files)
 {
   if (!m_IsGeoJson && !HasExtension(m_Path, ".gpkg"))

@@ -6,38 +6,19 @@
 
 namespace cudaseg::app
 {
-namespace
-{
-
-std::string
-LabelCountIn(const Report & report)
-{
-  return FormatNumber(report.results.front().labels);
-}
-
-std::string
-BackendIn(const Report & report)
-{
-  return report.backend;
-}
-
-std::string
-NotesIn(const Report & report)
-{
-  std::string text;
-  for (const std::string & note : report.notes)
-  {
-    text += (text.empty() ? "" : ". ") + note;
-  }
-  return text;
-}
-
-} // namespace
 
 const std::array<SlicerResult, 3> SlicerResults{
-  { { "label_count", "integer", "Labels", "How many different labels there are", LabelCountIn },
-    { "used_backend", "string", "Ran on", "cpu or cuda", BackendIn },
-    { "notes", "string", "Notes", "How the input was interpreted, where that was in doubt", NotesIn } }
+  { { "label_count",
+      "integer",
+      "Labels",
+      "How many different labels there are",
+      [](const Report & report) { return FormatNumber(report.results.front().labels); } },
+    { "used_backend", "string", "Ran on", "cpu or cuda", [](const Report & report) { return report.backend; } },
+    { "notes",
+      "string",
+      "Notes",
+      "How the input was interpreted, where that was in doubt",
+      [](const Report & report) { return Join(report.notes, ". "); } } }
 };
 
 void

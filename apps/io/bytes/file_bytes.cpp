@@ -54,13 +54,6 @@ EncodeWord(std::uint64_t value, bool bigEndian)
   return bytes;
 }
 
-bool
-HostIsBigEndian()
-{
-  const std::uint16_t one = 1;
-  return *reinterpret_cast<const char *>(&one) == 0;
-}
-
 void
 RequireReadableFile(const fs::path & path)
 {
@@ -119,15 +112,12 @@ ListSideFiles(const std::filesystem::path & path)
   {
     extensions.insert(extensions.begin(), { own.substr(0, 2) + own.back() + 'w', own + 'w' });
   }
-  std::vector<std::filesystem::path> files;
-  const auto                         add = [&](const std::filesystem::path & file) {
-    if (std::error_code ignored; std::filesystem::is_regular_file(file, ignored))
-    {
-      files.push_back(file);
-    }
-  };
-  std::for_each(extensions.begin(), extensions.end(), [&](const auto & one) { add(SiblingFile(path, one)); });
-  add(path.string() + ".aux.xml");
+  std::vector<fs::path> files(extensions.size());
+  std::transform(extensions.begin(), extensions.end(), files.begin(), [&](auto & e) { return SiblingFile(path, e); });
+  files.emplace_back(path.string() + ".aux.xml");
+  std::error_code ignored;
+  const auto      isAbsent = [&](const fs::path & file) { return !fs::is_regular_file(file, ignored); };
+  files.erase(std::remove_if(files.begin(), files.end(), isAbsent), files.end());
   return files;
 }
 

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
+#include <cmath>
 #include <cstdint>
 #include <filesystem>
 #include <string>
@@ -22,12 +23,33 @@ DecodeUnsigned(std::string_view bytes, bool bigEndian);
 double
 DecodeDouble(std::string_view bytes, bool bigEndian);
 
+/** The value of an IEEE half-precision number, which has a sign, 5 bits of exponent and 10 of fraction. */
+inline float
+DecodeHalf(std::uint16_t bits)
+{
+  const unsigned exponent = (bits >> 10U) & 31U;
+  const unsigned fraction = bits & 1023U;
+  float          magnitude = static_cast<float>(fraction) * 0x1p-24F;
+  if (exponent == 31)
+  {
+    magnitude = fraction == 0 ? HUGE_VALF : std::nanf("");
+  }
+  else if (exponent > 0)
+  {
+    magnitude = static_cast<float>(1024 + fraction) * static_cast<float>(1U << exponent) * 0x1p-25F;
+  }
+  return (bits >> 15U) != 0 ? -magnitude : magnitude;
+}
+
 /** The low 32 bits of `value` as four bytes. */
 std::string
 EncodeWord(std::uint64_t value, bool bigEndian);
 
-bool
-HostIsBigEndian();
+constexpr bool
+HostIsBigEndian()
+{
+  return __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__;
+}
 
 /** Refuses a path that is not a readable file with something in it. */
 void

@@ -2,6 +2,7 @@
 #include "io/dicom/dicom_pixels.h"
 
 #include "common/error.h"
+#include "image/rules.h"
 
 #include "gdcmImageReader.h"
 
@@ -18,18 +19,12 @@ namespace fs = std::filesystem;
 SampleType
 StoredType(const gdcm::PixelFormat & format, const fs::path & path)
 {
-  const bool isSigned = format.GetPixelRepresentation() != 0;
-  switch (format.GetPixelSize())
+  const std::uint8_t bytes = format.GetPixelSize();
+  if (bytes != 1 && bytes != 2 && bytes != 4)
   {
-    case 1:
-      return isSigned ? SampleType::Int8 : SampleType::UInt8;
-    case 2:
-      return isSigned ? SampleType::Int16 : SampleType::UInt16;
-    case 4:
-      return isSigned ? SampleType::Int32 : SampleType::UInt32;
-    default:
-      throw InputError(Quote(path) + " has DICOM pixels of more than 32 bits; convert it to NIfTI");
+    throw InputError(Quote(path) + " has DICOM pixels of more than 32 bits; convert it to NIfTI");
   }
+  return SampleTypeOf({ bytes, /* isSigned */ format.GetPixelRepresentation() != 0, /* isFloat */ false });
 }
 
 /** All frames of a file, as a slab of `header` in the type that they are stored in. */

@@ -127,21 +127,6 @@ ItemsOf(const gdcm::DataSet & data, Tag tag)
   return items;
 }
 
-/** One element from near the start of a file. Empty if it cannot be read. */
-std::string
-PeekAt(const fs::path & path, Tag tag)
-{
-  gdcm::Reader reader;
-  reader.SetFileName(path.c_str());
-  return reader.ReadUpToTag(gdcm::Tag(tag)) ? OneLine(BytesOf(reader.GetFile().GetDataSet(), tag)) : "";
-}
-
-bool
-IsLocalizerType(const std::string & imageType)
-{
-  return imageType.find("LOCALIZER") != std::string::npos;
-}
-
 /** What the pixels take when they are not compressed. */
 double
 NativeBytes(const gdcm::DataSet & data)
@@ -319,6 +304,12 @@ PlaceFramesByList(const gdcm::DataSet & data, const DicomFrame & whole)
   return frames;
 }
 
+bool
+IsLocalizer(const gdcm::DataSet & data)
+{
+  return BytesOf(data, ImageType).find("LOCALIZER") != std::string::npos;
+}
+
 } // namespace
 
 DicomTags
@@ -365,7 +356,9 @@ IsOtherDicomObject(const fs::path & path)
 bool
 IsDicomLocalizer(const fs::path & path)
 {
-  return IsLocalizerType(PeekAt(path, ImageType));
+  gdcm::Reader reader;
+  reader.SetFileName(path.c_str());
+  return reader.ReadUpToTag(gdcm::Tag(ImageType)) && IsLocalizer(reader.GetFile().GetDataSet());
 }
 
 std::optional<DicomSliceKey>
@@ -381,8 +374,8 @@ PeekAtDicomSlice(const fs::path & path)
   const DicomSliceKey   key{ OneLine(BytesOf(data, SeriesUid)),
                              NumbersOf(data, ImageOrientation, 6),
                              NumbersOf(data, ImagePosition, 3) };
-  const bool isSlice = !key.series.empty() && !key.position.empty() && NumberOf(data, NumberOfFrames, 1) <= 1 &&
-                       !IsLocalizerType(BytesOf(data, ImageType));
+  const bool            isSlice =
+    !key.series.empty() && !key.position.empty() && NumberOf(data, NumberOfFrames, 1) <= 1 && !IsLocalizer(data);
   return isSlice ? std::optional(key) : std::nullopt;
 }
 

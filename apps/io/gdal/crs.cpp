@@ -54,12 +54,6 @@ DescribeCrsDifference(const std::string & actual, const std::string & expected)
 }
 
 bool
-HasCode(const Crs & crs)
-{
-  return OSRGetAuthorityCode(crs.get(), nullptr) != nullptr;
-}
-
-bool
 ReachesWgs84(const Crs & crs)
 {
   const GdalScope                    gdal;
@@ -74,7 +68,7 @@ FitsGeoTiff(const std::string & wkt)
 {
   const GdalScope gdal;
   const Crs       crs = ParseHorizontalCrs(wkt);
-  if (!crs || HasCode(crs))
+  if (!crs || OSRGetAuthorityCode(crs.get(), nullptr) != nullptr) // GeoTIFF can hold any code, such as EPSG's.
   {
     return true;
   }

@@ -24,10 +24,6 @@ ParseHorizontalCrs(const std::string & wkt);
 std::string
 DescribeCrsDifference(const std::string & actual, const std::string & expected);
 
-/** Whether an authority such as EPSG has a code for it. */
-bool
-HasCode(const Crs & crs);
-
 /** Whether its positions can be turned into longitude and latitude on the Earth. */
 bool
 ReachesWgs84(const Crs & crs);

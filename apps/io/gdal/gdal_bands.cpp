@@ -194,30 +194,22 @@ NamesOf(GDALDatasetH dataset, const Layout & layout)
   return std::all_of(names.begin(), names.end(), std::mem_fn(&std::string::empty)) ? decltype(names){} : names;
 }
 
-/** Reads a dataset for each layer, or the rows of an only one. */
-struct SliceReader
+/** Reads the rows of a dataset, which is open only from its first row to its last. */
+struct RowReader
 {
   Image
   operator()(std::size_t first, std::size_t count)
   {
     const GdalScope gdal;
     Image           slab = header.MakeSlab(count);
-    if (header.geometry.size[2] > 1)
-    {
-      for (std::size_t i = 0; i < count; ++i)
-      {
-        ReadRows(open(first + i, gdal).get(), layout, 0, slab.Part(i, 1), path);
-      }
-      return slab;
-    }
     if (first == 0)
     {
-      only = open(0, gdal);
+      dataset = open(gdal);
     }
-    ReadRows(only.get(), layout, first, slab, path);
+    ReadRows(dataset.get(), layout, first, slab, path);
     if (first + count == header.geometry.LayerCount())
     {
-      only.reset();
+      dataset.reset();
     }
     return slab;
   }
@@ -225,8 +217,8 @@ struct SliceReader
   fs::path              path;
   Image                 header;
   Layout                layout;
-  SliceOpener           open;
-  std::shared_ptr<void> only{};
+  DatasetOpener         open;
+  std::shared_ptr<void> dataset{};
 };
 
 } // namespace
@@ -306,7 +298,7 @@ ImageReader
 ReadBands(Image               header,
           GDALDatasetH        first,
           bool                usesMask,
-          SliceOpener         open,
+          DatasetOpener       open,
           const fs::path &    path,
           const ReadOptions & options)
 {
@@ -319,14 +311,11 @@ ReadBands(Image               header,
   reader.storesAlpha = layout.hasAlpha;
   reader.header = header;
   reader.spareVoxelBytes = header.VoxelBytes(); // GDAL's blocks.
-  if (header.geometry.size[2] == 1)
-  {
-    int blockWidth = 1;
-    int blockHeight = 1;
-    GDALGetBlockSize(GDALGetRasterBand(first, 1), &blockWidth, &blockHeight);
-    reader.granule = std::clamp<std::size_t>(blockHeight, 1, header.geometry.size[1]);
-  }
-  reader.read = SliceReader{ path, header, layout, std::move(open) };
+  int blockWidth = 1;
+  int blockHeight = 1;
+  GDALGetBlockSize(GDALGetRasterBand(first, 1), &blockWidth, &blockHeight);
+  reader.granule = std::clamp<std::size_t>(blockHeight, 1, header.geometry.size[1]);
+  reader.read = RowReader{ path, header, layout, std::move(open) };
   return reader;
 }
 

@@ -46,15 +46,15 @@ DescribeBands(GDALDatasetH dataset, const std::filesystem::path & path);
 Palette
 PaletteOf(GDALDatasetH dataset);
 
-using SliceOpener = std::function<Dataset(std::size_t slice, const GdalScope &)>;
+using DatasetOpener = std::function<Dataset(const GdalScope &)>;
 
-/** Reads `header` from a dataset for each slice, all like `first`. Any alpha band comes last, and with `usesMask` the
- * dataset's own mask clears it or stands for it. */
+/** Reads a 2D image from the dataset `first`, which `open` opens again for each pass. Any alpha band comes last. With
+ * `usesMask`, the dataset's own mask clears the alpha, or stands for it. */
 ImageReader
 ReadBands(Image                         header,
           GDALDatasetH                  first,
           bool                          usesMask,
-          SliceOpener                   open,
+          DatasetOpener                 open,
           const std::filesystem::path & path,
           const ReadOptions &           options);
 

@@ -140,8 +140,8 @@ OpenRaster(const fs::path & path, const ReadOptions & options, Notes &)
   Image         header = DescribeBands(dataset.get(), path);
   ReadTiffGeometry(dataset.get(), header.geometry);
 
-  const auto  open = [source, path](std::size_t, const GdalScope & scope) { return Open(source.Path(), path, scope); };
-  ImageReader reader = ReadBands(header, dataset.get(), true, open, path, options);
+  const auto         open = [source, path](const GdalScope & scope) { return Open(source.Path(), path, scope); };
+  ImageReader        reader = ReadBands(header, dataset.get(), true, open, path, options);
   std::set<fs::path> files{ fs::canonical(data) };
   ListFiles(dataset.get(), files);
   reader.files.assign(files.begin(), files.end());

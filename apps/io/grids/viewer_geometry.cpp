@@ -130,23 +130,4 @@ GeometryInViewers(const fs::path & path, const ImageReader & reader)
   return viewed;
 }
 
-bool
-HaveSamePlacement(const Geometry & a, const Geometry & b)
-{
-  constexpr double Tolerance = 0.05; // Of a voxel, as for a mask.
-  for (unsigned corner = 0; corner < 8; ++corner)
-  {
-    Vector3 index{};
-    for (unsigned axis = 0; axis < 3; ++axis)
-    {
-      index[axis] = (corner >> axis & 1U) != 0 ? static_cast<double>(a.size[axis] - 1) : 0;
-    }
-    if (Length(Difference(a.Position(index), b.Position(index))) > Tolerance * a.FinestSpacing())
-    {
-      return false;
-    }
-  }
-  return true;
-}
-
 } // namespace cudaseg::app

@@ -12,8 +12,4 @@ namespace cudaseg::app
 Geometry
 GeometryInViewers(const std::filesystem::path & path, const ImageReader & reader);
 
-/** Whether two grids of one size have the same spacing, origin and axes, by their numbers alone. */
-bool
-HaveSamePlacement(const Geometry & a, const Geometry & b);
-
 } // namespace cudaseg::app

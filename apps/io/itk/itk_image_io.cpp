@@ -3,6 +3,7 @@
 
 #include "common/error.h"
 #include "common/text.h"
+#include "image/rules.h"
 #include "io/itk/itk_modules.h"
 
 #include "itkGDCMImageIO.h"
@@ -23,33 +24,14 @@ SampleType
 TypeOf(const itk::ImageIOBase & io, const fs::path & path)
 {
   using Component = itk::IOComponentEnum;
-  switch (io.GetComponentType())
+  const Component component = io.GetComponentType();
+  if (component == Component::UNKNOWNCOMPONENTTYPE || component == Component::LDOUBLE)
   {
-    case Component::CHAR:
-      return SampleType::Int8;
-    case Component::UCHAR:
-      return SampleType::UInt8;
-    case Component::SHORT:
-      return SampleType::Int16;
-    case Component::USHORT:
-      return SampleType::UInt16;
-    case Component::INT:
-      return SampleType::Int32;
-    case Component::UINT:
-      return SampleType::UInt32;
-    case Component::LONG:
-    case Component::LONGLONG:
-      return io.GetComponentSize() == 8 ? SampleType::Int64 : SampleType::Int32;
-    case Component::ULONG:
-    case Component::ULONGLONG:
-      return io.GetComponentSize() == 8 ? SampleType::UInt64 : SampleType::UInt32;
-    case Component::FLOAT:
-      return SampleType::Float32;
-    case Component::DOUBLE:
-      return SampleType::Float64;
-    default:
-      throw DamagedFile(path, "its header gives no known pixel type");
+    throw DamagedFile(path, "its header gives no known pixel type");
   }
+  const bool isSigned = !StartsWith(itk::ImageIOBase::GetComponentTypeAsString(component), "unsigned");
+  const bool isFloat = component == Component::FLOAT || component == Component::DOUBLE;
+  return SampleTypeOf({ static_cast<std::uint8_t>(io.GetComponentSize()), isSigned, isFloat });
 }
 
 bool

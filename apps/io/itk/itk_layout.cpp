@@ -56,21 +56,6 @@ FindLayout(const itk::ImageIOBase & io, Format format, const fs::path & path)
   }
 }
 
-/** Reads one of `volumes` time points that follow one another. */
-ImageReader
-OpenVolume(const Image &           header,
-           RawLayout               layout,
-           std::size_t             volumes,
-           std::optional<unsigned> time,
-           const fs::path &        path)
-{
-  layout.volumes = volumes;
-  layout.volume = TimeIndex(time, volumes);
-  ImageReader reader = OpenRaw(header, layout, path);
-  reader.timePoints = volumes;
-  return reader;
-}
-
 } // namespace
 
 std::optional<ImageReader>
@@ -94,7 +79,7 @@ OpenSamples(const TextHeader &       text,
   header.bands = axis.isFirst ? static_cast<unsigned>(axis.length) : header.bands;
   const std::size_t volumes = axis.isFirst ? 1 : axis.length * FourthAxisLength(io);
   RequireNoExcess(text, *layout, header, volumes);
-  ImageReader reader = OpenVolume(header, *layout, volumes, time, path);
+  ImageReader reader = OpenTimePoint(header, *layout, volumes, time, path);
   if (axis.isFirst)
   {
     PickTimeFromBands(reader, time);
@@ -110,7 +95,7 @@ OpenSamples(Format                   format,
             const fs::path &         path)
 {
   const auto layout = FindLayout(io, format, path);
-  return layout ? std::optional(OpenVolume(header, *layout, FourthAxisLength(io), time, path)) : std::nullopt;
+  return layout ? std::optional(OpenTimePoint(header, *layout, FourthAxisLength(io), time, path)) : std::nullopt;
 }
 
 } // namespace cudaseg::app

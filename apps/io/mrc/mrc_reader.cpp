@@ -104,24 +104,6 @@ StoredType(const MrcHeader & header, const fs::path & path)
   }
 }
 
-/** An IEEE half-precision number has a sign, 5 bits of exponent and 10 of fraction. */
-float
-DecodeHalf(std::uint16_t bits)
-{
-  const unsigned exponent = (bits >> 10U) & 31U;
-  const unsigned fraction = bits & 1023U;
-  float          magnitude = static_cast<float>(fraction) * 0x1p-24F;
-  if (exponent == 31)
-  {
-    magnitude = fraction == 0 ? std::numeric_limits<float>::infinity() : std::nanf("");
-  }
-  else if (exponent > 0)
-  {
-    magnitude = static_cast<float>(1024 + fraction) * static_cast<float>(1U << exponent) * 0x1p-25F;
-  }
-  return (bits >> 15U) != 0 ? -magnitude : magnitude;
-}
-
 Image
 WidenHalves(const Image & halves)
 {
@@ -165,13 +147,11 @@ OpenMrc(const fs::path & path, const ReadOptions & options)
   layout.isSwapped = IsBigEndian(bytes) != HostIsBigEndian();
   const MrcHeader header = DecodeHeader(bytes, layout.isSwapped, path);
   layout.skip = sizeof header + static_cast<std::uint64_t>(header.extensionBytes);
-  layout.volumes = VolumeCount(header);
-  layout.volume = TimeIndex(options.time, layout.volumes);
 
   Geometry geometry;
   geometry.dimension = 3;
   std::copy(header.size.begin(), header.size.end(), geometry.size.begin());
-  geometry.size[2] /= layout.volumes;
+  geometry.size[2] /= VolumeCount(header);
   PlaceByMrcHeader(geometry, header);
   geometry.mrcHeader.resize(sizeof header);
   std::memcpy(geometry.mrcHeader.data(), &header, sizeof header);
@@ -179,8 +159,7 @@ OpenMrc(const fs::path & path, const ReadOptions & options)
   Image image = MakeHeader(geometry, StoredType(header, path));
   image.isRgb = header.mode == MrcHeader::Rgb;
   image.bands = image.isRgb ? 3 : 1;
-  ImageReader reader = OpenRaw(image, layout, path);
-  reader.timePoints = layout.volumes;
+  ImageReader reader = OpenTimePoint(image, layout, VolumeCount(header), options.time, path);
   if (header.mode == MrcHeader::Float16)
   {
     reader.Transform(WidenHalves);

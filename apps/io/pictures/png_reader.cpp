@@ -175,7 +175,10 @@ OpenPng(const std::filesystem::path & path, const ReadOptions & options)
     if (first == 0)
     {
       decoder = std::make_shared<Decoder>(path);
-      RequireSameLayout(Describe(*decoder, path).header, header, path);
+      if (!HaveSameLayout(Describe(*decoder, path).header, header))
+      {
+        throw DamagedFile(path, "it changed while it was being read");
+      }
     }
     Image      slab = header.MakeSlab(count);
     const bool isLast = first + count == header.geometry.LayerCount();

@@ -3,6 +3,7 @@
 
 #include "common/error.h"
 #include "common/text.h"
+#include "io/raw/header_fields.h"
 
 namespace cudaseg::app
 {
@@ -36,9 +37,7 @@ RequireEnoughNumbers(const HeaderFields & fields, const std::string & key, std::
     return;
   }
   const std::string numbers = OneLine(field->second.substr(0, field->second.find('#')));
-  const auto        count =
-    numbers.empty() ? 0 : static_cast<std::size_t>(std::count(numbers.begin(), numbers.end(), ' ')) + 1;
-  if (count < needed)
+  if (Words(numbers).size() < needed)
   {
     throw InputError(Quote(path) + " has too few numbers in its line '" + std::string(MetaImageSpelling(key)) + " = " +
                      numbers.substr(0, 80) + "'; give " + FormatNumber(needed) + ", or correct NDims");

@@ -105,11 +105,8 @@ OpenMgh(const fs::path & path, const ReadOptions & options)
   {
     throw DamagedFile(path, "it has no MGH header");
   }
-  layout.volumes = WordAt(header, FramesAt);
-  layout.volume = TimeIndex(options.time, layout.volumes);
-  ImageReader reader = OpenRaw(MakeHeader(GeometryOf(header), TypeOf(WordAt(header, TypeAt), path)), layout, path);
-  reader.timePoints = layout.volumes;
-  return reader;
+  const Image image = MakeHeader(GeometryOf(header), TypeOf(WordAt(header, TypeAt), path));
+  return OpenTimePoint(image, layout, WordAt(header, FramesAt), options.time, path);
 }
 
 } // namespace cudaseg::app

@@ -4,8 +4,9 @@
 #include "common/error.h"
 #include "common/text.h"
 #include "io/bytes/byte_source.h"
-#include "io/claims.h"
 #include "io/bytes/file_bytes.h"
+#include "io/claims.h"
+#include "io/time_points.h"
 
 #include <cmath>
 #include <limits>
@@ -189,6 +190,20 @@ OpenRaw(const Image & header, const RawLayout & layout, const fs::path & path)
     }
     return slab;
   };
+  return reader;
+}
+
+ImageReader
+OpenTimePoint(const Image &           header,
+              RawLayout               layout,
+              std::size_t             volumes,
+              std::optional<unsigned> time,
+              const fs::path &        path)
+{
+  layout.volumes = volumes;
+  layout.volume = TimeIndex(time, volumes);
+  ImageReader reader = OpenRaw(header, layout, path);
+  reader.timePoints = volumes;
   return reader;
 }
 

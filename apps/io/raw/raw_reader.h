@@ -35,4 +35,12 @@ EncodingOf(const std::filesystem::path & file);
 ImageReader
 OpenRaw(const Image & header, const RawLayout & layout, const std::filesystem::path & path);
 
+/** Opens the one that `time` picks among `volumes` time points that follow one another. */
+ImageReader
+OpenTimePoint(const Image &                 header,
+              RawLayout                     layout,
+              std::size_t                   volumes,
+              std::optional<unsigned>       time,
+              const std::filesystem::path & path);
+
 } // namespace cudaseg::app

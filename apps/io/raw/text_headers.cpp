@@ -10,13 +10,6 @@ namespace cudaseg::app
 namespace
 {
 
-/** Both formats read such a name as a list of files or a numbering pattern. */
-bool
-NamesSeveralFiles(const std::string & name)
-{
-  return StartsWith(name, "LIST") || name.find('%') != std::string::npos;
-}
-
 /** One of ten names, which are in the order of SampleType. */
 const char *
 TypeName(SampleType type, const std::array<const char *, 10> & names)
@@ -72,12 +65,7 @@ NrrdHeader(const Image & image, const std::filesystem::path & dataFile, bool isG
   header += "\nsizes: " + JoinNumbers(geometry.size, dimension, " ") + "\nspace directions:";
   for (unsigned axis = 0; axis < dimension; ++axis)
   {
-    Vector3 step = geometry.axes[axis];
-    for (double & component : step)
-    {
-      component *= geometry.spacing[axis];
-    }
-    header += " (" + JoinNumbers(step, dimension, ",") + ')';
+    header += " (" + JoinNumbers(Scaled(geometry.axes[axis], geometry.spacing[axis]), dimension, ",") + ')';
   }
   for (unsigned axis = 0; geometry.unit && axis < dimension; ++axis)
   {
@@ -114,10 +102,11 @@ VtkHeader(const Image & image)
 std::filesystem::path
 DataFileFor(const std::filesystem::path & header, const std::string & extension)
 {
-  // The name must survive being written on a header line and parsed again.
+  // The name must survive being written on a header line and parsed again. Both formats take a "%" for a
+  // numbering pattern, and "LIST" for the start of a list of files.
   std::string name = header.stem().string() + extension;
   std::replace_if(name.begin(), name.end(), [](unsigned char c) { return c < ' ' || c == '%' || c == ':'; }, '_');
-  const bool needsPrefix = NamesSeveralFiles(name) || name[0] == ' ' || name[0] == '=' || name[0] == '~';
+  const bool needsPrefix = StartsWith(name, "LIST") || name[0] == ' ' || name[0] == '=' || name[0] == '~';
   return header.parent_path() / (needsPrefix ? '_' + name : name);
 }
 

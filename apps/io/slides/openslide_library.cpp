@@ -14,9 +14,6 @@ namespace cudaseg::app
 namespace
 {
 
-constexpr std::array ScannerExtensions{ ".svs", ".ndpi", ".mrxs", ".scn", ".bif", ".vms", ".vmu", ".svslide" };
-constexpr std::array SharedExtensions{ ".tif", ".tiff", ".btf", ".dcm" };
-
 std::optional<OpenSlideLibrary>
 Load()
 {
@@ -42,20 +39,7 @@ Load()
   return isWhole ? std::optional(library) : std::nullopt;
 }
 
-template <typename TExtensions>
-bool
-HasAny(const std::filesystem::path & path, const TExtensions & extensions)
-{
-  return std::any_of(extensions.begin(), extensions.end(), [&](const char * e) { return HasExtension(path, e); });
-}
-
 } // namespace
-
-bool
-HasScannerExtension(const std::filesystem::path & path)
-{
-  return HasAny(path, ScannerExtensions);
-}
 
 const std::optional<OpenSlideLibrary> &
 LoadOpenSlide()
@@ -67,9 +51,9 @@ LoadOpenSlide()
 const OpenSlideLibrary *
 OpenSlideFor(const std::filesystem::path & path)
 {
-  const bool isScanners = HasScannerExtension(path);
-  if (std::error_code error;
-      !(isScanners || HasAny(path, SharedExtensions)) || !std::filesystem::is_regular_file(path, error))
+  const bool isScanners = HasAnyExtension(path, ScannerExtensions);
+  if (std::error_code error; !(isScanners || HasAnyExtension(path, { ".tif", ".tiff", ".btf", ".dcm" })) ||
+                             !std::filesystem::is_regular_file(path, error))
   {
     return nullptr;
   }
@@ -79,17 +63,6 @@ OpenSlideFor(const std::filesystem::path & path)
     throw InputError(Quote(path) + " is a slide, which needs OpenSlide, and none was found; install it");
   }
   return library ? &*library : nullptr;
-}
-
-std::string
-SlideExtensions()
-{
-  std::string text;
-  for (const char * extension : ScannerExtensions)
-  {
-    text.append(" ").append(extension);
-  }
-  return text;
 }
 
 } // namespace cudaseg::app

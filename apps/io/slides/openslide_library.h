@@ -1,16 +1,19 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <filesystem>
 #include <optional>
-#include <string>
 
 // NOLINTNEXTLINE(bugprone-reserved-identifier): OpenSlide's name.
 using openslide_t = struct _openslide;
 
 namespace cudaseg::app
 {
+
+/** The extensions that only slide scanners use. */
+inline constexpr std::array ScannerExtensions{ ".svs", ".ndpi", ".mrxs", ".scn", ".bif", ".vms", ".vmu", ".svslide" };
 
 /** The functions of OpenSlide 3.4 or 4. It is loaded only for a file that may be a slide, because it brings dozens of
  * libraries that would slow the start of every command. */
@@ -38,13 +41,5 @@ LoadOpenSlide();
  * is needed and missing. */
 const OpenSlideLibrary *
 OpenSlideFor(const std::filesystem::path & path);
-
-/** Whether the extension is one that only slide scanners use. */
-bool
-HasScannerExtension(const std::filesystem::path & path);
-
-/** The scanners' own, each after a space. */
-std::string
-SlideExtensions();
 
 } // namespace cudaseg::app

@@ -37,13 +37,6 @@ Unpack(const std::uint32_t * words, std::int64_t count, std::uint8_t * out)
   }
 }
 
-/** What the decoders print is of no use beside OpenSlide's own error. */
-LibraryGuard
-Guard(const std::filesystem::path & path)
-{
-  return { DamagedFile(path, "it is truncated or corrupt, and its decoder gave up").what(), ExitBadInput };
-}
-
 Image
 MakeBox(Image header, const Box & box)
 {
@@ -60,7 +53,7 @@ Slide::Open(const std::filesystem::path & path, const std::function<ImageReader(
 {
   const OpenSlideLibrary * const library = OpenSlideFor(path);
   const char * const             vendor = [&] {
-    const LibraryGuard guard = Guard(path);
+    const LibraryGuard guard(path);
     return library != nullptr ? library->detectVendor(path.c_str()) : nullptr;
   }();
   if (vendor == nullptr)
@@ -87,14 +80,9 @@ Slide::Open(const std::filesystem::path & path, const std::function<ImageReader(
     }
     geometry = header.geometry;
   }
-  const LibraryGuard           guard = Guard(path);
-  openslide_t * const          slide = library->open(path.c_str());
-  std::shared_ptr<openslide_t> handle(slide, [close = library->close](openslide_t * open) {
-    if (open != nullptr)
-    {
-      close(open);
-    }
-  });
+  const LibraryGuard  guard(path);
+  openslide_t * const slide = library->open(path.c_str());
+  auto                handle = slide != nullptr ? std::shared_ptr<openslide_t>(slide, library->close) : nullptr;
   if (const char * error = slide != nullptr ? library->getError(slide) : "OpenSlide cannot open it"; error != nullptr)
   {
     return geometry ? nullptr : throw DamagedFile(path, OneLine(error));
@@ -169,7 +157,7 @@ Slide::ReadLevel(int level, const Box & box) const
   const std::int64_t left = box.x / BlockSize;
   const std::int64_t top = box.y / BlockSize;
   const std::int64_t columns = DivideUp(box.Right(), BlockSize) - left;
-  const LibraryGuard guard = Guard(m_Path);
+  const LibraryGuard guard(m_Path); // What the decoders print is of no use beside OpenSlide's own error.
   ParallelFor(columns * (DivideUp(box.Bottom(), BlockSize) - top), [&](std::size_t task) {
     const auto i = static_cast<std::int64_t>(task);
     const Box  block =
@@ -194,12 +182,6 @@ Slide::ReadLevel(int level, const Box & box) const
     throw DamagedFile(m_Path, "its pixels are truncated or corrupt (" + OneLine(error) + ")");
   }
   return image;
-}
-
-Image
-Slide::Read(const Box & box) const
-{
-  return ReadLevel(0, box);
 }
 
 bool
@@ -278,7 +260,7 @@ OpenScannedSlide(const std::filesystem::path & path)
   // The first page of an Aperio file is the whole slide, so it can do without OpenSlide.
   const bool                   isReadAsTiff = HasExtension(path, ".svs") && !LoadOpenSlide();
   const std::shared_ptr<Slide> slide =
-    HasScannerExtension(path) && !isReadAsTiff ? Slide::Open(path, nullptr) : nullptr;
+    HasAnyExtension(path, ScannerExtensions) && !isReadAsTiff ? Slide::Open(path, nullptr) : nullptr;
   if (!slide)
   {
     return std::nullopt;

@@ -36,7 +36,10 @@ public:
 
   /** At full resolution, on all threads. */
   Image
-  Read(const Box & box) const;
+  Read(const Box & box) const
+  {
+    return ReadLevel(0, box);
+  }
 
   /** Whether there is a level of the pyramid that ShowsOnlyGlass can use. */
   bool

@@ -4,6 +4,7 @@
 #include "common/error.h"
 #include "common/parallel.h"
 #include "common/text.h"
+#include "io/bytes/file_bytes.h"
 #include "io/tiff/tiff_file.h"
 
 #include <tiffio.h>
@@ -73,17 +74,6 @@ IsConvertedToRgb(const TiffDirectory & page)
          (space == PHOTOMETRIC_SEPARATED || space == PHOTOMETRIC_YCBCR || space == PHOTOMETRIC_CIELAB);
 }
 
-float
-WidenHalf(std::uint16_t half)
-{
-  const int   exponent = half >> 10U & 31;
-  const auto  fraction = static_cast<float>(half & 1023U);
-  const float special = fraction == 0 ? std::numeric_limits<float>::infinity() : std::nanf("");
-  const float size =
-    exponent == 31 ? special : std::ldexp(fraction + (exponent > 0 ? 1024.F : 0), std::max(exponent, 1) - 25);
-  return half >> 15U != 0 ? -size : size;
-}
-
 /** Copies `count` samples from a row of a block, where they start at `first` and lie `step` apart. */
 void
 CopySamples(const std::uint8_t * row,
@@ -113,7 +103,7 @@ CopySamples(const std::uint8_t * row,
       {
         std::uint16_t half = 0;
         std::memcpy(&half, row + from * sizeof(half), sizeof(half));
-        out[i * bands] = WidenHalf(half);
+        out[i * bands] = DecodeHalf(half);
       }
       else // Narrow integers are packed, with the highest bit first.
       {

@@ -5,7 +5,6 @@
 #include "common/text.h"
 #include "io/bytes/file_bytes.h"
 
-#include <fcntl.h>
 #include <tiffio.h>
 #include <unistd.h>
 
@@ -17,19 +16,8 @@ namespace cudaseg::app
 /** The bytes that libtiff reads, which are a file's or else lie in memory, and what went wrong with them. */
 struct TiffFile::Source
 {
-  Source() = default;
-  ~Source()
-  {
-    if (descriptor >= 0)
-    {
-      close(descriptor);
-    }
-  }
-  Source(const Source &) = delete;
-  Source &
-  operator=(const Source &) = delete;
+  std::unique_ptr<std::FILE, int (*)(std::FILE *)> file{ nullptr, std::fclose };
 
-  int              descriptor = -1;
   std::string_view memory;
   std::uint64_t    length = 0;
   std::uint64_t    position = 0;
@@ -50,8 +38,8 @@ Read(thandle_t handle, void * buffer, tmsize_t count)
   while (done < count && source.position < source.length)
   {
     char * const  out = static_cast<char *>(buffer) + done;
-    const ssize_t part = source.descriptor >= 0
-                           ? pread(source.descriptor, out, count - done, static_cast<off_t>(source.position))
+    const ssize_t part = source.file
+                           ? pread(fileno(source.file.get()), out, count - done, static_cast<off_t>(source.position))
                            : static_cast<ssize_t>(source.memory.copy(out, count - done, source.position));
     if (part <= 0)
     {
@@ -157,8 +145,8 @@ TiffFile::TiffFile(const std::filesystem::path & path, const char * mode)
   , m_Source(std::make_unique<Source>())
   , m_Handle(nullptr, TIFFClose)
 {
-  m_Source->descriptor = open(path.c_str(), O_RDONLY | O_CLOEXEC);
-  if (m_Source->descriptor < 0)
+  m_Source->file.reset(std::fopen(path.c_str(), "rbe"));
+  if (!m_Source->file)
   {
     throw InputError("cannot open " + Quote(path) + ": " + std::generic_category().message(errno));
   }

@@ -248,15 +248,29 @@ ReadTiffGeometry(GDALDatasetH dataset, Geometry & geometry, const std::optional<
   }
 }
 
-void
-WriteTiffGeometry(GDALDatasetH dataset, const Image & header, const std::filesystem::path & name)
+Dataset
+CreateTiffPage(const Image & header, const OutputFile & file, std::initializer_list<std::string> layout)
 {
   const Geometry & geometry = header.geometry;
-  geometry.geoReference ? WriteGeoReference(dataset, *geometry.geoReference) : WriteGeometry(dataset, geometry);
-  if (IsOmeName(name))
+  CPLStringList    options;
+  options.AddString("COMPRESS=DEFLATE").AddString("ZLEVEL=1");
+  std::for_each(layout.begin(), layout.end(), [&](const std::string & option) { options.AddString(option.c_str()); });
+  Dataset page(GDALCreate(GDALGetDriverByName("GTiff"),
+                          file.staged.c_str(),
+                          static_cast<int>(geometry.size[0]),
+                          static_cast<int>(geometry.size[1]),
+                          static_cast<int>(header.bands),
+                          ToGdalType(header.type),
+                          options.List()));
+  if (page)
   {
-    GDALSetMetadataItem(dataset, "TIFFTAG_IMAGEDESCRIPTION", DescribeAsOme(header).c_str(), nullptr);
+    geometry.geoReference ? WriteGeoReference(page.get(), *geometry.geoReference) : WriteGeometry(page.get(), geometry);
   }
+  if (page && ToLower(file.name.stem().extension().string()) == ".ome")
+  {
+    GDALSetMetadataItem(page.get(), "TIFFTAG_IMAGEDESCRIPTION", DescribeAsOme(header).c_str(), nullptr);
+  }
+  return page;
 }
 
 } // namespace cudaseg::app

@@ -12,8 +12,9 @@ namespace cudaseg::app
 void
 ReadTiffGeometry(GDALDatasetH dataset, Geometry & geometry, const std::optional<TiffCalibration> & calibration = {});
 
-/** Adds OME metadata if the file's `name` asks for it. */
-void
-WriteTiffGeometry(GDALDatasetH dataset, const Image & header, const std::filesystem::path & name);
+/** Creates a deflated TIFF with the geometry of `header`, and with OME metadata if the file's name asks for it.
+ * `layout` holds more of GDAL's creation options. The result is null if GDAL fails. */
+Dataset
+CreateTiffPage(const Image & header, const OutputFile & file, std::initializer_list<std::string> layout);
 
 } // namespace cudaseg::app

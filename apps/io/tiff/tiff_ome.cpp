@@ -328,12 +328,6 @@ FindOmeStack(const TiffDirectories & directories, const ReadOptions & options, N
   return stack;
 }
 
-bool
-IsOmeName(const fs::path & path)
-{
-  return ToLower(path.stem().extension().string()) == ".ome";
-}
-
 std::string
 DescribeAsOme(const Image & header)
 {

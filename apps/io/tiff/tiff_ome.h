@@ -10,10 +10,6 @@ namespace cudaseg::app
 std::optional<TiffStack>
 FindOmeStack(const TiffDirectories & directories, const ReadOptions & options, Notes & notes);
 
-/** Whether a file's name promises OME metadata. */
-bool
-IsOmeName(const std::filesystem::path & path);
-
 /** The OME-XML of an image with a page for each slice. Refuses a type that OME lacks. */
 std::string
 DescribeAsOme(const Image & header);

@@ -204,7 +204,7 @@ OpenTiff(const fs::path & path, const ReadOptions & options, Notes & notes)
   ReadOptions pageOptions = options;
   pageOptions.ignoresAlpha = options.ignoresAlpha || stack.channels.size() > 1;
   // The copy of `source` keeps any stand-in alive.
-  const auto  open = [source, name, page](std::size_t, const GdalScope & scope) { return Open(name, *page, scope); };
+  const auto  open = [source, name, page](const GdalScope & scope) { return Open(name, *page, scope); };
   ImageReader reader = ReadBands(image, dataset.get(), isLonePage, open, path, pageOptions);
   if (!isLonePage)
   {

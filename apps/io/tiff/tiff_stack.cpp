@@ -6,6 +6,7 @@
 #include "io/claims.h"
 #include "io/tiff/tiff_ome.h"
 #include "io/tiff/tiff_programs.h"
+#include "io/time_points.h"
 
 #include <cmath>
 
@@ -116,8 +117,7 @@ TiffAxes::ChooseTime(const ReadOptions & options) const
   {
     return std::nullopt;
   }
-  const double wanted = options.time.value_or(1);
-  return wanted >= 1 && wanted <= times ? wanted - 1 : 0;
+  return static_cast<double>(TimeIndex(options.time, static_cast<std::size_t>(times)));
 }
 
 double

@@ -114,30 +114,14 @@ private:
       return true;
     }
     // GDAL judges the need for BigTIFF by one page.
-    const Geometry &            geometry = m_Header.geometry;
-    const bool                  isBig = m_Header.ByteCount() > std::size_t{ 3 } << 30U;
-    const std::string           strips = "BLOCKYSIZE=" + FormatNumber(m_StripRows);
-    std::array<const char *, 6> options{ "COMPRESS=DEFLATE",
-                                         "INTERLEAVE=BAND",
-                                         "ZLEVEL=1",
-                                         strips.c_str(),
-                                         isBig ? "BIGTIFF=YES" : "BIGTIFF=NO",
-
-                                         nullptr };
-    m_Page.reset(GDALCreate(GDALGetDriverByName("GTiff"),
-                            m_File.staged.c_str(),
-                            static_cast<int>(geometry.size[0]),
-                            static_cast<int>(geometry.size[1]),
-                            static_cast<int>(m_Header.bands),
-                            ToGdalType(m_Header.type),
-                            const_cast<char **>(options.data())));
-    if (m_Page)
+    const bool isBig = m_Header.ByteCount() > std::size_t{ 3 } << 30U;
+    m_Page = CreateTiffPage(
+      m_Header,
+      m_File,
+      { "INTERLEAVE=BAND", "BLOCKYSIZE=" + FormatNumber(m_StripRows), isBig ? "BIGTIFF=YES" : "BIGTIFF=NO" });
+    if (m_Page && m_Header.noData && m_Header.geometry.geoReference)
     {
-      WriteTiffGeometry(m_Page.get(), m_Header, m_File.name);
-      if (m_Header.noData && geometry.geoReference)
-      {
-        GDALSetRasterNoDataValue(GDALGetRasterBand(m_Page.get(), 1), *m_Header.noData);
-      }
+      GDALSetRasterNoDataValue(GDALGetRasterBand(m_Page.get(), 1), *m_Header.noData);
     }
     if (m_Page && !m_File.software.empty())
     {

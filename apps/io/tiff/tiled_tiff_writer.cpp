@@ -28,22 +28,9 @@ public:
     , m_Tiles((m_Header.geometry.size[0] - 1) / TiffTileSize + 1)
   {
     Call([&] {
-      const std::string                 width = "BLOCKXSIZE=" + FormatNumber(TiffTileSize);
-      const std::string                 height = "BLOCKYSIZE=" + FormatNumber(TiffTileSize);
-      const std::array<const char *, 7> options{ "TILED=YES", "BIGTIFF=YES", "COMPRESS=DEFLATE",
-                                                 "ZLEVEL=1",  width.c_str(), height.c_str(),
-                                                 nullptr };
-      m_Dataset.reset(GDALCreate(GDALGetDriverByName("GTiff"),
-                                 m_File.staged.c_str(),
-                                 static_cast<int>(m_Header.geometry.size[0]),
-                                 static_cast<int>(m_Header.geometry.size[1]),
-                                 1,
-                                 ToGdalType(m_Header.type),
-                                 const_cast<char **>(options.data())));
-      if (m_Dataset)
-      {
-        WriteTiffGeometry(m_Dataset.get(), m_Header, m_File.name);
-      }
+      const std::string side = FormatNumber(TiffTileSize);
+      m_Dataset =
+        CreateTiffPage(m_Header, m_File, { "TILED=YES", "BIGTIFF=YES", "BLOCKXSIZE=" + side, "BLOCKYSIZE=" + side });
       return m_Dataset != nullptr;
     });
   }
