@@ -7,7 +7,6 @@
 #include "io/bytes/file_writer.h"
 #include "io/formats.h"
 #include "io/grids/grid_fitting.h"
-#include "io/grids/misfit.h"
 #include "io/read_image.h"
 #include "job/job_options.h"
 #include "outputs/slicer_segments.h"

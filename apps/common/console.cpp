@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "common/console.h"
 
-#include "common/slicer_progress.h"
+#include "common/stopwatch.h"
 #include "common/text.h"
+#include "common/xml.h"
 
 #include <fcntl.h>
 #include <unistd.h>
@@ -21,6 +22,65 @@ WriteTo(int descriptor, std::string_view text)
   // There is nowhere to report a broken console.
   [[maybe_unused]] const auto written = write(descriptor, text.data(), text.size());
 }
+
+/** Reports progress in the tags that Slicer reads from a module's standard output. It calls each stage a filter. */
+class SlicerProgress
+{
+public:
+  void
+  Show(std::string_view stage, int percent)
+  {
+    if (stage != m_Stage)
+    {
+      EndStage();
+      m_Stage = stage;
+      m_Stopwatch = {};
+      WriteTo(m_Descriptor,
+              "<filter-start>\n<filter-name>" + m_Stage + "</filter-name>\n<filter-comment>" + m_Stage +
+                "</filter-comment>\n</filter-start>\n");
+    }
+    if (percent > m_Percent)
+    {
+      m_Percent = percent;
+      WriteTo(m_Descriptor, "<filter-progress>" + FormatNumber(percent / 100.0) + "</filter-progress>\n");
+    }
+  }
+
+  /** Completes the last stage, once the run has succeeded. */
+  void
+  End()
+  {
+    if (!m_Stage.empty())
+    {
+      Show(m_Stage, 100);
+      EndStage();
+    }
+  }
+
+  /** Escapes the line, so that Slicer takes nothing in it for a tag. */
+  void
+  PrintLine(std::string_view line) const
+  {
+    WriteTo(m_Descriptor, EscapeXml(line) + '\n');
+  }
+
+private:
+  void
+  EndStage() const
+  {
+    if (!m_Stage.empty())
+    {
+      WriteTo(m_Descriptor,
+              "<filter-end>\n<filter-name>" + m_Stage + "</filter-name>\n<filter-time>" +
+                FormatRounded(m_Stopwatch.Seconds()) + "</filter-time>\n</filter-end>\n");
+    }
+  }
+
+  int         m_Descriptor = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 3); // LibraryGuard diverts the original.
+  std::string m_Stage;
+  int         m_Percent = -1;
+  Stopwatch   m_Stopwatch;
+};
 
 struct Console
 {
@@ -92,9 +152,7 @@ ReportToSlicer()
 {
   Console &             console = TheConsole();
   const std::lock_guard lock(console.mutex);
-  // LibraryGuard diverts the original.
-  console.slicer.emplace(
-    [descriptor = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 3)](std::string_view text) { WriteTo(descriptor, text); });
+  console.slicer.emplace();
 }
 
 void

@@ -4,9 +4,12 @@
 #include <filesystem>
 #include <stdexcept>
 #include <string>
+#include <vector>
 
 namespace cudaseg::app
 {
+
+namespace fs = std::filesystem;
 
 constexpr int ExitFailure = 1;
 constexpr int ExitBadInput = 2;
@@ -28,40 +31,44 @@ public:
   using InputError::InputError;
 };
 
+/** Choices made where a file's meaning was in doubt. They are printed after a successful run, so that a failure is
+ * always a single line. */
+using Notes = std::vector<std::string>;
+
 inline std::string
-Quote(const std::filesystem::path & path)
+Quote(const fs::path & path)
 {
   return "'" + path.string() + "'";
 }
 
 /** The file is not what its format requires. */
 inline InputError
-DamagedFile(const std::filesystem::path & path, const std::string & cause)
+DamagedFile(const fs::path & path, const std::string & cause)
 {
   return InputError{ "cannot read " + Quote(path) + ": " + cause + "; copy or export the file again" };
 }
 
 inline InputError
-TruncatedFile(const std::filesystem::path & path)
+TruncatedFile(const fs::path & path)
 {
   return DamagedFile(path, "it is truncated (it holds less data than its header describes)");
 }
 
 inline InputError
-TooManyDimensions(const std::filesystem::path & path, const std::string & detail)
+TooManyDimensions(const fs::path & path, const std::string & detail)
 {
   return InputError{ Quote(path) + " has more than 3 dimensions (" + detail +
                      "); extract one 2D image or 3D volume from it" };
 }
 
 inline InputError
-AnimatedFile(const std::filesystem::path & path)
+AnimatedFile(const fs::path & path)
 {
   return InputError{ Quote(path) + " is an animation; save one frame, or each as a picture in a folder" };
 }
 
 inline std::runtime_error
-WriteFailure(const std::filesystem::path & path, const std::string & cause)
+WriteFailure(const fs::path & path, const std::string & cause)
 {
   return std::runtime_error{ "cannot write " + Quote(path) + ": " + cause + "; free some space or write elsewhere" };
 }

@@ -2,19 +2,19 @@
 #include "common/output_files.h"
 
 #include "common/error.h"
-#include "common/file_stamp.h"
 #include "common/text.h"
 
 #include <fcntl.h>
 #include <sys/stat.h>
+#include <sys/xattr.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <map>
+#include <string>
 
 namespace cudaseg::app
 {
-namespace fs = std::filesystem;
 
 namespace
 {
@@ -54,6 +54,41 @@ OpenNameless([[maybe_unused]] const fs::path & folder)
   close(descriptor);
 #endif
   return -1;
+}
+
+constexpr const char * StampAttribute = "user.cudaseg.output";
+
+/** The file's length, time of modification and name, as text. It is empty if the file is gone. */
+std::string
+StampOf(const fs::path & file)
+{
+  struct stat status{};
+  if (stat(file.c_str(), &status) != 0)
+  {
+    return {};
+  }
+  std::error_code ignored;
+  return std::to_string(status.st_size) + ' ' + std::to_string(status.st_mtim.tv_sec) + ' ' +
+         std::to_string(status.st_mtim.tv_nsec) + ' ' + fs::canonical(file, ignored).filename().string();
+}
+
+/** Records the file's name, length and time of modification in one of its extended attributes, which works for any
+ * format and changes none of its bytes. On a file system without such attributes it does nothing. */
+void
+Stamp(const fs::path & file)
+{
+  const std::string stamp = StampOf(file);
+  setxattr(file.c_str(), StampAttribute, stamp.data(), stamp.size(), 0);
+}
+
+/** Whether the file was stamped, and has been neither changed nor renamed since. */
+bool
+HasStamp(const fs::path & file)
+{
+  const std::string expected = StampOf(file);
+  std::string       found(expected.size(), ' ');
+  return getxattr(file.c_str(), StampAttribute, found.data(), found.size()) == static_cast<ssize_t>(found.size()) &&
+         found == expected;
 }
 
 } // namespace

@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
-#include "image/length_unit.h"
-
 #include "cudaseg/segmenter/image_source.h"
 
 #include <array>
@@ -10,11 +8,11 @@
 #include <cstddef>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 namespace cudaseg::app
 {
-
 
 inline double
 Dot(const Vector3 & a, const Vector3 & b)
@@ -45,6 +43,16 @@ Scaled(const Vector3 & vector, double factor)
 {
   return { vector[0] * factor, vector[1] * factor, vector[2] * factor };
 }
+
+struct LengthUnit
+{
+  std::string_view symbol; /**< In ASCII. */
+  double           millimetres;
+};
+
+/** Knows the spellings of NRRD, OME and ImageJ. Nothing for any other, such as "pixel". */
+std::optional<LengthUnit>
+ParseLengthUnit(std::string_view text);
 
 /** Where a GeoTIFF lies on the Earth, kept as read so that a TIFF output repeats it exactly. */
 struct GeoReference

@@ -4,7 +4,7 @@
 #include "common/error.h"
 #include "common/text.h"
 #include "io/dicom/dicom_reader.h"
-#include "io/format_detection.h"
+#include "io/formats.h"
 
 #include <map>
 #include <set>
@@ -13,7 +13,6 @@ namespace cudaseg::app
 {
 namespace
 {
-namespace fs = std::filesystem;
 
 /** Runs of digits compare by value, so that z9 comes before z10, and letters without regard to case. */
 std::string

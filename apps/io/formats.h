@@ -84,4 +84,18 @@ FormatByExtension(const std::filesystem::path & path);
 const FormatInfo &
 OutputFormat(const std::filesystem::path & path);
 
+/** The format of an existing file: by a header beside it, by its first bytes, by its extension, or by asking the
+ * readers of scanners' files, in that order. It may be unavailable. */
+std::optional<Format>
+DetectFormat(const std::filesystem::path & path);
+
+/** Whether a file in a folder is DICOM, and not its index. */
+bool
+IsDicomFile(const std::filesystem::path & path);
+
+/** Registers the factory of ITK's class `name` + "ImageIO", loading its library if need be. False if this ITK lacks it.
+ */
+bool
+LoadItkModule(std::string_view name);
+
 } // namespace cudaseg::app

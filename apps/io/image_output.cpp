@@ -3,23 +3,21 @@
 
 #include "common/error.h"
 #include "common/text.h"
-#include "io/gdal/crs.h"
 #include "io/bytes/file_bytes.h"
-#include "io/gdal/gdal_caches.h"
+#include "io/gdal/crs.h"
+#include "io/gdal/gdal_side_data.h"
 #include "io/itk/hdf5_writer.h"
 #include "io/mrc/mrc_header.h"
 #include "io/nifti/nifti.h"
 #include "io/output_marks.h"
 #include "io/pictures/png_writer.h"
 #include "io/raw/raw_writer.h"
-#include "io/raw/text_headers.h"
 #include "io/tiff/tiff.h"
 
 namespace cudaseg::app
 {
 namespace
 {
-namespace fs = std::filesystem;
 
 constexpr std::string_view NumberMark = "###";
 

@@ -4,8 +4,8 @@
 #include "common/error.h"
 #include "common/text.h"
 #include "io/bytes/file_bytes.h"
-#include "io/raw/header_layout.h"
 #include "io/pictures/png_writer.h"
+#include "io/raw/header_layout.h"
 #include "io/tiff/tiff_file.h"
 
 #include <tiffio.h>
@@ -14,7 +14,6 @@ namespace cudaseg::app
 {
 namespace
 {
-namespace fs = std::filesystem;
 
 std::string
 DataComment(std::uint64_t dataBytes)

@@ -3,21 +3,19 @@
 
 #include "common/error.h"
 #include "common/text.h"
-#include "io/pictures/bmp_reader.h"
+#include "io/bytes/file_bytes.h"
 #include "io/claims.h"
 #include "io/dicom/dicom_reader.h"
-#include "io/bytes/file_bytes.h"
 #include "io/folder_reader.h"
-#include "io/format_detection.h"
+#include "io/formats.h"
 #include "io/gdal/gdal_reader.h"
 #include "io/gdal/gdal_side_data.h"
 #include "io/itk/itk_reader.h"
 #include "io/library_guard.h"
-#include "io/raw/mgh_reader.h"
-#include "io/mrc/mrc_reader.h"
+#include "io/mrc/mrc_header.h"
 #include "io/nifti/nifti.h"
 #include "io/pictures/picture_reader.h"
-#include "io/pictures/png_reader.h"
+#include "io/raw/raw_reader.h"
 #include "io/selection.h"
 #include "io/slides/slide.h"
 #include "io/tiff/tiff.h"
@@ -32,7 +30,6 @@ namespace cudaseg::app
 {
 namespace
 {
-namespace fs = std::filesystem;
 using namespace std::string_view_literals;
 
 /** libjpeg carries on after damage, and only prints a complaint. */

@@ -8,7 +8,6 @@
 
 namespace cudaseg::app
 {
-namespace fs = std::filesystem;
 
 void
 RequireOneTimePoint(const ImageReader & reader, const ReadOptions & options, const fs::path & path)

@@ -6,7 +6,6 @@
 #include "common/stopwatch.h"
 #include "common/text.h"
 #include "io/grids/grid_fitting.h"
-#include "io/grids/misfit.h"
 #include "io/grids/viewer_geometry.h"
 #include "io/read_image.h"
 #include "io/selection.h"

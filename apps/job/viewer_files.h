@@ -2,7 +2,7 @@
 #pragma once
 
 #include "job/job_options.h"
-#include "common/notes.h"
+#include "common/error.h"
 #include "io/image_output.h"
 #include "io/image_reader.h"
 #include "outputs/itksnap.h"

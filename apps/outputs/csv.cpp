@@ -2,10 +2,12 @@
 
 #include "outputs/csv.h"
 
+#include "common/parallel.h"
 #include "common/text.h"
-#include "outputs/rows.h"
 
+#include <algorithm>
 #include <cmath>
+#include <vector>
 
 namespace cudaseg::app
 {
@@ -45,6 +47,40 @@ AppendCell(std::string & text, const Table & table, std::size_t column, Table::C
   else if (!std::isnan(cell.real))
   {
     AppendNumber(text, cell.real);
+  }
+}
+
+void
+WriteRows(const Table & table, FileWriter & writer, std::uint64_t memoryBytes, const RowPrinter & print)
+{
+  constexpr std::uint64_t BlockBytes = 200 << 10;
+  constexpr std::uint64_t CellBytes = 32; // The filter's record of it, the cell, and its text.
+  std::uint64_t           rowBytes = 0;
+  for (const Table::Column & column : table.columns)
+  {
+    rowBytes += column.width * CellBytes;
+  }
+  const std::uint64_t      blockRows = 1 + BlockBytes / rowBytes;
+  std::vector<std::string> blocks(
+    std::clamp<std::uint64_t>(memoryBytes / (blockRows * rowBytes), 1, std::uint64_t{ 16 } * ThreadCount()));
+  for (std::uint64_t first = 0; first < table.rows; first += blocks.size() * blockRows)
+  {
+    const std::uint64_t count = std::min<std::uint64_t>(blocks.size() * blockRows, table.rows - first);
+    const Table::Batch  batch = table.read(first, count);
+    ParallelFor(blocks.size(), [&](std::size_t block) {
+      // Appending to a local keeps threads off each other's cache lines.
+      std::string text = std::move(blocks[block]);
+      text.clear();
+      for (std::uint64_t i = block * blockRows; i < std::min((block + 1) * blockRows, count); ++i)
+      {
+        print(text, batch, i);
+      }
+      blocks[block] = std::move(text);
+    });
+    for (const std::string & text : blocks)
+    {
+      writer.Write(text);
+    }
   }
 }
 

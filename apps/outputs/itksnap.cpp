@@ -4,9 +4,9 @@
 #include "common/error.h"
 #include "common/text.h"
 #include "common/xml.h"
-#include "io/dicom/dicom_reader.h"
 #include "io/bytes/file_writer.h"
-#include "io/format_detection.h"
+#include "io/dicom/dicom_reader.h"
+#include "io/formats.h"
 
 #include <set>
 
@@ -14,7 +14,6 @@ namespace cudaseg::app
 {
 namespace
 {
-namespace fs = std::filesystem;
 
 /** A link keeps its own name, since ITK-SNAP goes by the extension. */
 fs::path

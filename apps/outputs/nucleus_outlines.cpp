@@ -4,7 +4,6 @@
 
 #include "common/text.h"
 #include "outputs/csv.h"
-#include "outputs/rows.h"
 
 #include <cmath>
 

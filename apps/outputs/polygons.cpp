@@ -2,8 +2,8 @@
 #include "outputs/polygons.h"
 
 #include "common/error.h"
-#include "io/gdal/crs.h"
 #include "io/formats.h"
+#include "io/gdal/crs.h"
 #include "io/gdal/vector_writer.h"
 
 #include <algorithm>

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
-#include "common/notes.h"
-#include "io/image_writer.h"
+#include "common/error.h"
 #include "common/output_files.h"
+#include "io/image_writer.h"
 
 #include "cudaseg/segmenter/table.h"
 

@@ -3,7 +3,7 @@
 
 #include "common/error.h"
 #include "common/text.h"
-#include "io/format_detection.h"
+#include "io/formats.h"
 
 #include <fstream>
 #include <set>

@@ -3,7 +3,6 @@
 
 #include "common/error.h"
 #include "common/text.h"
-#include "io/bytes/file_bytes.h"
 
 #include "itk_zlib.h"
 
@@ -11,7 +10,6 @@
 
 namespace cudaseg::app
 {
-namespace fs = std::filesystem;
 
 struct ByteSource::Inflater
 {

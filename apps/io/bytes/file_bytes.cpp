@@ -11,7 +11,6 @@
 
 namespace cudaseg::app
 {
-namespace fs = std::filesystem;
 
 std::string
 ReadBytes(const fs::path & path, std::uint64_t offset, std::size_t count)
@@ -103,8 +102,8 @@ SiblingFile(const fs::path & path, const std::string & extension)
   return stem.string() + extension;
 }
 
-std::vector<std::filesystem::path>
-ListSideFiles(const std::filesystem::path & path)
+std::vector<fs::path>
+ListSideFiles(const fs::path & path)
 {
   const std::string        own = ToLower(path.extension().string());
   std::vector<std::string> extensions{ ".wld", ".prj" };

@@ -3,7 +3,7 @@
 
 #include "common/error.h"
 #include "common/text.h"
-#include "io/time_points.h"
+#include "io/image_reader.h"
 
 #include <cmath>
 #include <numeric>
@@ -12,7 +12,6 @@ namespace cudaseg::app
 {
 namespace
 {
-namespace fs = std::filesystem;
 using Indices = std::vector<std::size_t>;
 
 constexpr double Tolerance = 1e-3;

@@ -17,7 +17,6 @@ namespace cudaseg::app
 {
 namespace
 {
-namespace fs = std::filesystem;
 using namespace std::string_view_literals;
 
 /** Each has its group in the upper half, and its element in the lower. */

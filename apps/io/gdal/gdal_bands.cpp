@@ -3,8 +3,8 @@
 
 #include "common/error.h"
 #include "common/text.h"
-#include "io/claims.h"
 #include "io/bytes/file_bytes.h"
+#include "io/claims.h"
 #include "io/itk/stand_in.h"
 
 #include <cpl_conv.h>
@@ -16,7 +16,6 @@ namespace cudaseg::app
 {
 namespace
 {
-namespace fs = std::filesystem;
 
 /** The one that holds every band's values: those of a VRT may differ. */
 SampleType

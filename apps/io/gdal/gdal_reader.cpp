@@ -3,8 +3,8 @@
 
 #include "common/error.h"
 #include "common/text.h"
-#include "io/claims.h"
 #include "io/bytes/file_bytes.h"
+#include "io/claims.h"
 #include "io/formats.h"
 #include "io/gdal/gdal_bands.h"
 #include "io/gdal/gdal_text.h"
@@ -18,7 +18,6 @@ namespace cudaseg::app
 {
 namespace
 {
-namespace fs = std::filesystem;
 
 /** GDAL wants the samples where people name the header. */
 fs::path

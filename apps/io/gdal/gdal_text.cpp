@@ -14,7 +14,6 @@ namespace cudaseg::app
 {
 namespace
 {
-namespace fs = std::filesystem;
 
 void
 RequireWholeGrid(std::uint64_t cells, const fs::path & data)

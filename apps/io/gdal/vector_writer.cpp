@@ -2,9 +2,9 @@
 #include "io/gdal/vector_writer.h"
 
 #include "common/error.h"
-#include "io/gdal/crs.h"
 #include "io/bytes/file_bytes.h"
 #include "io/bytes/file_writer.h"
+#include "io/gdal/crs.h"
 #include "io/gdal/gdal_scope.h"
 #include "io/library_guard.h"
 #include "outputs/outlines.h"

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
-#include "io/image_writer.h"
 #include "common/output_files.h"
+#include "io/image_writer.h"
 
 #include "cudaseg/segmenter/table.h"
 

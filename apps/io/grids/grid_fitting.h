@@ -6,6 +6,10 @@
 namespace cudaseg::app
 {
 
+/** How the grid or the coordinate reference system of a further image differs from the one it must have, or nothing. */
+std::string
+DescribeMisfit(const Geometry & actual, const Geometry & expected);
+
 // Each of these tries to put a further image, such as a mask, on the grid of the image that it goes with. It returns
 // false, and leaves the reader as it was, if the image does not have that relation to the grid.
 

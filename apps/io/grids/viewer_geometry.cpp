@@ -2,7 +2,7 @@
 #include "io/grids/viewer_geometry.h"
 
 #include "common/error.h"
-#include "io/format_detection.h"
+#include "io/formats.h"
 #include "io/itk/itk_image_io.h"
 #include "io/library_guard.h"
 #include "io/mrc/mrc_header.h"
@@ -14,7 +14,6 @@ namespace cudaseg::app
 {
 namespace
 {
-namespace fs = std::filesystem;
 
 // ITK's readers of TIFF and MRC are not linked, since each slows down the start of every run. Their rules are here.
 

@@ -1,10 +1,11 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "io/itk/itk_decoder.h"
 
+#include "common/error.h"
 #include "common/text.h"
 #include "io/claims.h"
+#include "io/image_reader.h"
 #include "io/raw/header_layout.h"
-#include "io/time_points.h"
 
 #include <cstring>
 
@@ -12,7 +13,6 @@ namespace cudaseg::app
 {
 namespace
 {
-namespace fs = std::filesystem;
 
 /** Several readers stop silently where the data ends. That shows as a last sample which keeps whatever it held. */
 void

@@ -2,10 +2,10 @@
 #pragma once
 
 #include "common/error.h"
-#include "io/raw/header_fields.h"
 #include "io/image_reader.h"
 #include "io/itk/itk_image_io.h"
 #include "io/itk/stand_in.h"
+#include "io/raw/header_fields.h"
 
 namespace cudaseg::app
 {

@@ -4,7 +4,7 @@
 #include "common/error.h"
 #include "common/text.h"
 #include "image/rules.h"
-#include "io/itk/itk_modules.h"
+#include "io/formats.h"
 
 #include "itkGDCMImageIO.h"
 #include "itkGiplImageIO.h"
@@ -18,7 +18,6 @@ namespace cudaseg::app
 {
 namespace
 {
-namespace fs = std::filesystem;
 
 SampleType
 TypeOf(const itk::ImageIOBase & io, const fs::path & path)

@@ -4,14 +4,13 @@
 #include "common/error.h"
 #include "common/text.h"
 #include "io/bytes/file_bytes.h"
+#include "io/image_reader.h"
 #include "io/raw/header_layout.h"
-#include "io/time_points.h"
 
 namespace cudaseg::app
 {
 namespace
 {
-namespace fs = std::filesystem;
 using Encoding = RawLayout::Encoding;
 
 RawLayout

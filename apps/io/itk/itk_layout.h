@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
-#include "io/raw/header_fields.h"
 #include "io/image_reader.h"
 #include "io/itk/itk_image_io.h"
+#include "io/raw/header_fields.h"
 
 namespace cudaseg::app
 {

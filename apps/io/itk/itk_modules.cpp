@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: Apache-2.0
-#include "io/itk/itk_modules.h"
+#include "io/formats.h"
 
 #include "itk_module_list.h"
 

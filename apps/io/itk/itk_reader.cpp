@@ -3,17 +3,16 @@
 
 #include "common/error.h"
 #include "common/text.h"
-#include "io/claims.h"
 #include "io/bytes/file_bytes.h"
-#include "io/raw/header_layout.h"
+#include "io/claims.h"
 #include "io/itk/itk_decoder.h"
 #include "io/itk/itk_layout.h"
+#include "io/raw/header_layout.h"
 
 namespace cudaseg::app
 {
 namespace
 {
-namespace fs = std::filesystem;
 
 /** The name that the format's reader must be given, where it picks its decoder by the extension. Otherwise empty. */
 std::string

@@ -12,7 +12,6 @@ namespace cudaseg::app
 {
 namespace
 {
-namespace fs = std::filesystem;
 
 std::string
 Tidied(const std::string & text, bool keepsLastBlank)

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
-#include "image/geometry.h"
+#include "io/image_reader.h"
 
 #include <cstdint>
 
@@ -64,5 +64,9 @@ MrcHeaderFor(const Geometry & geometry);
 /** Whether MrcHeaderFor keeps the directions of the axes. */
 bool
 MrcHoldsAxes(const Geometry & geometry);
+
+/** Reads MRC or CCP4, gzipped or not. The volumes of a stack of volumes are time points. */
+ImageReader
+OpenMrc(const std::filesystem::path & path, const ReadOptions & options);
 
 } // namespace cudaseg::app

@@ -1,15 +1,13 @@
 // SPDX-License-Identifier: Apache-2.0
-#include "io/mrc/mrc_reader.h"
+#include "io/mrc/mrc_header.h"
 
 #include "common/error.h"
 #include "common/text.h"
 #include "io/bytes/byte_source.h"
 #include "io/bytes/file_bytes.h"
-#include "io/mrc/mrc_header.h"
+#include "io/image_reader.h"
 #include "io/raw/raw_reader.h"
-#include "io/time_points.h"
 
-#include <cmath>
 #include <cstring>
 #include <limits>
 
@@ -17,7 +15,6 @@ namespace cudaseg::app
 {
 namespace
 {
-namespace fs = std::filesystem;
 using Bytes = std::array<char, sizeof(MrcHeader)>;
 
 /** Older files have no stamp of their byte order. Their mode and axis order are small numbers, which shows it too. */

@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "io/nifti/nifti_placement.h"
 
-#include "io/nifti/spm_matrix.h"
-
 #include "nifti1_io.h"
 
 #include <cmath>
@@ -87,39 +85,6 @@ PlacedBySform(Geometry geometry)
     }
   }
   return geometry;
-}
-
-bool
-PlaceAsSpm(Geometry & geometry, const std::array<int, 3> & origin, const std::filesystem::path & matrixFile)
-{
-  if (const auto matrix = ReadSpmMatrix(matrixFile))
-  {
-    const auto column = [&](std::size_t c) {
-      return Vector3{ -(*matrix)[4 * c], -(*matrix)[4 * c + 1], (*matrix)[4 * c + 2] };
-    };
-    for (unsigned axis = 0; axis < 3; ++axis)
-    {
-      geometry.SetStep(axis, column(axis));
-    }
-    geometry.origin = column(3);
-    geometry.origin = geometry.Position({ 1, 1, 1 });
-    geometry.isPlaced = geometry.hasSliceSpacing = true;
-    return true;
-  }
-  // Programs disagree on this convention, so isPlaced stays false, and a mask from any of them is accepted.
-  geometry.axes = { { { 1, 0, 0 }, { 0, -1, 0 }, { 0, 0, 1 } } };
-  bool    isOriginSet = origin != std::array<int, 3>{};
-  Vector3 fromOrigin{};
-  Vector3 fromCentre{};
-  for (unsigned axis = 0; axis < 3; ++axis)
-  {
-    const auto length = static_cast<double>(geometry.size[axis]);
-    isOriginSet = isOriginSet && origin[axis] > -length && origin[axis] < 2 * length;
-    fromOrigin[axis] = 1 - origin[axis];
-    fromCentre[axis] = (1 - length) / 2;
-  }
-  geometry.origin = geometry.Position(isOriginSet ? fromOrigin : fromCentre);
-  return false;
 }
 
 } // namespace cudaseg::app

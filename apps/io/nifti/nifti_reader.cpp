@@ -4,12 +4,12 @@
 #include "common/error.h"
 #include "common/text.h"
 #include "io/bytes/byte_source.h"
-#include "io/claims.h"
 #include "io/bytes/file_bytes.h"
+#include "io/claims.h"
 #include "io/formats.h"
+#include "io/image_reader.h"
 #include "io/nifti/nifti_placement.h"
 #include "io/raw/raw_reader.h"
-#include "io/time_points.h"
 
 #include "nifti1_io.h"
 

@@ -1,18 +1,17 @@
 // SPDX-License-Identifier: Apache-2.0
-#include "io/pictures/bmp_reader.h"
+#include "io/pictures/picture_reader.h"
 
 #include "common/error.h"
 #include "common/text.h"
 #include "io/bytes/byte_source.h"
-#include "io/claims.h"
 #include "io/bytes/file_bytes.h"
+#include "io/claims.h"
 #include "io/pictures/palette.h"
 
 namespace cudaseg::app
 {
 namespace
 {
-namespace fs = std::filesystem;
 
 struct Layout
 {

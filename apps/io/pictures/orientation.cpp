@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: Apache-2.0
-#include "io/pictures/orientation.h"
+#include "io/pictures/picture_reader.h"
 
 #include "common/error.h"
 #include "common/text.h"

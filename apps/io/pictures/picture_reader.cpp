@@ -6,16 +6,12 @@
 #include "io/bytes/file_bytes.h"
 #include "io/gdal/gdal_reader.h"
 #include "io/itk/itk_reader.h"
-#include "io/pictures/jpeg_decoder.h"
-#include "io/pictures/orientation.h"
-#include "io/pictures/png_reader.h"
 #include "io/tiff/tiff_file.h"
 
 #include <cmath>
 
 namespace cudaseg::app
 {
-namespace fs = std::filesystem;
 using namespace std::string_view_literals;
 
 namespace
@@ -89,20 +85,6 @@ ReadWebpExif(const fs::path & path)
 }
 
 } // namespace
-
-ImageReader
-OpenJpeg(const fs::path & path, const ReadOptions & options, Notes & notes)
-{
-  ImageReader reader = OpenWithItk(path, Format::Jpeg, options.scratch, notes);
-  if (Geometry & geometry = reader.header.geometry; IsScreenResolution(geometry.spacing))
-  {
-    geometry.spacing = Geometry{}.spacing;
-  }
-  reader.header.bands = std::min(reader.header.bands, 3U); // ITK 5.2 counts the four inks of CMYK.
-  reader.header.hasAlpha = false;
-  reader.read = [path, header = reader.header](std::size_t, std::size_t) { return DecodeJpeg(path, header); };
-  return reader;
-}
 
 ImageReader
 OpenJpeg2000(const fs::path & path, const ReadOptions & options, Notes & notes)

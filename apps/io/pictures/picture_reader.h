@@ -1,21 +1,35 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
-#include "common/notes.h"
+#include "common/error.h"
 #include "io/formats.h"
 #include "io/image_reader.h"
 
 namespace cudaseg::app
 {
 
-// What the decoders of pictures leave undone.
+/** ITK refuses the headers that most programs write, and neither it nor GDAL obeys the masks of 32-bit pixels. */
+ImageReader
+OpenBmp(const std::filesystem::path & path, const ReadOptions & options);
 
+/** Reads a PNG as 8 or 16 bits, with its palette and transparency expanded. It calls libpng directly because ITK's
+ * reader shifts the values of a file that declares its significant bits, and fails on some such files. */
+ImageReader
+OpenPng(const std::filesystem::path & path, const ReadOptions & options);
+
+/** The EXIF block that precedes the pixels. Empty if there is none. */
+std::string
+ReadPngExif(const std::filesystem::path & path);
+
+/** Reads a JPEG. ITK reads its header, and libjpeg its pixels. */
 ImageReader
 OpenJpeg(const std::filesystem::path & path, const ReadOptions & options, Notes & notes);
 
 /** Through GDAL if it has a driver, since that streams and keeps map coordinates. */
 ImageReader
 OpenJpeg2000(const std::filesystem::path & path, const ReadOptions & options, Notes & notes);
+
+// These functions do what the decoders of pictures leave undone.
 
 /** Refuses an animated PNG or WebP. */
 void
@@ -32,5 +46,10 @@ ApplyExifOrientation(ImageReader & reader, Format format, const std::filesystem:
 /** Whether a pixel's size is one that programs write when they know none, such as that of 72 dpi. */
 bool
 IsScreenResolution(const Vector3 & millimetres);
+
+/** Turns and mirrors each slice as viewers do for an orientation of EXIF or TIFF, which runs from 1 to 8. An image with
+ * map coordinates stays as it is, because those refer to its stored pixels. */
+void
+TurnUpright(ImageReader & reader, unsigned orientation, const std::filesystem::path & path, Notes & notes);
 
 } // namespace cudaseg::app

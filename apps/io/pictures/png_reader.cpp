@@ -1,14 +1,13 @@
 // SPDX-License-Identifier: Apache-2.0
-#include "io/pictures/png_reader.h"
+#include "io/pictures/picture_reader.h"
 
 #include "common/error.h"
-#include "io/claims.h"
 #include "io/bytes/file_bytes.h"
+#include "io/claims.h"
 #include "io/pictures/palette.h"
 
 #include "itk_png.h"
 
-#include <algorithm>
 #include <cstdio>
 
 namespace cudaseg::app

@@ -3,7 +3,6 @@
 
 #include "common/error.h"
 #include "common/text.h"
-#include "io/raw/header_slips.h"
 
 #include <fstream>
 #include <iostream>
@@ -12,7 +11,6 @@ namespace cudaseg::app
 {
 namespace
 {
-namespace fs = std::filesystem;
 
 /** A segmentation with 65,535 named segments takes about half of it. */
 constexpr std::uint64_t LongestHeader = std::uint64_t{ 64 } << 20U;

@@ -105,9 +105,26 @@ Words(std::string_view text);
 std::string
 Trimmed(std::string text);
 
+// MetaImage and NRRD headers are often typed by hand, and ITK passes over a line that it does not know.
+
 /** Refuses a line of a text header that gives a size, spacing or position as anything but numbers. ITK would take 1,5
  * for 1. */
 void
 RequirePlainNumbers(std::string_view lines, const std::filesystem::path & path);
+
+/** The spelling that ITK needs for a MetaImage key, which is given as in HeaderFields. Empty for any other key. */
+std::string_view
+MetaImageSpelling(const std::string & key);
+
+/** Refuses a MetaImage header that has too few numbers in a line, or a misspelt key in the place of one that it lacks.
+ */
+void
+RequireNoMetaImageSlip(const HeaderFields & fields, const std::filesystem::path & path);
+
+/** Refuses a NRRD header that gives its placement with ":=", which marks the user's own fields. */
+void
+RequireNoNrrdSlip(const HeaderFields &          fields,
+                  const std::set<std::string> & ownKeys,
+                  const std::filesystem::path & path);
 
 } // namespace cudaseg::app

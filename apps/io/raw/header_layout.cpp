@@ -3,8 +3,8 @@
 
 #include "common/error.h"
 #include "common/text.h"
-#include "io/claims.h"
 #include "io/bytes/file_bytes.h"
+#include "io/claims.h"
 
 #include <fstream>
 #include <limits>
@@ -13,7 +13,6 @@ namespace cudaseg::app
 {
 namespace
 {
-namespace fs = std::filesystem;
 using Encoding = RawLayout::Encoding;
 
 bool

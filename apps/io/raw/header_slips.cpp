@@ -1,15 +1,13 @@
 // SPDX-License-Identifier: Apache-2.0
-#include "io/raw/header_slips.h"
+#include "io/raw/header_fields.h"
 
 #include "common/error.h"
 #include "common/text.h"
-#include "io/raw/header_fields.h"
 
 namespace cudaseg::app
 {
 namespace
 {
-namespace fs = std::filesystem;
 
 /** Whether two words differ in at most two letters next to each other, which may also be added or left out. */
 bool

@@ -1,12 +1,11 @@
 // SPDX-License-Identifier: Apache-2.0
-#include "io/raw/mgh_reader.h"
+#include "io/raw/raw_reader.h"
 
 #include "common/error.h"
 #include "common/text.h"
 #include "io/bytes/byte_source.h"
 #include "io/bytes/file_bytes.h"
-#include "io/raw/raw_reader.h"
-#include "io/time_points.h"
+#include "io/image_reader.h"
 
 #include <cstring>
 
@@ -14,7 +13,6 @@ namespace cudaseg::app
 {
 namespace
 {
-namespace fs = std::filesystem;
 
 // Where the fields lie in the header, which is big-endian.
 constexpr std::size_t SizeAt = 4;

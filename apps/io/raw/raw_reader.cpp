@@ -6,7 +6,7 @@
 #include "io/bytes/byte_source.h"
 #include "io/bytes/file_bytes.h"
 #include "io/claims.h"
-#include "io/time_points.h"
+#include "io/image_reader.h"
 
 #include <cmath>
 #include <limits>
@@ -16,7 +16,6 @@ namespace cudaseg::app
 {
 namespace
 {
-namespace fs = std::filesystem;
 using Encoding = RawLayout::Encoding;
 
 template <typename T>

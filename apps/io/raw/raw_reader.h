@@ -43,4 +43,8 @@ OpenTimePoint(const Image &                 header,
               std::optional<unsigned>       time,
               const std::filesystem::path & path);
 
+/** Reads FreeSurfer's MGH, gzipped or not. Its frames are time points. */
+ImageReader
+OpenMgh(const std::filesystem::path & path, const ReadOptions & options);
+
 } // namespace cudaseg::app

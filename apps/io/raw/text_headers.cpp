@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: Apache-2.0
-#include "io/raw/text_headers.h"
+#include "io/raw/raw_writer.h"
 
-#include "common/error.h"
 #include "common/text.h"
 #include "io/bytes/file_bytes.h"
 

@@ -7,8 +7,6 @@
 
 #include <dlfcn.h>
 
-#include <algorithm>
-
 namespace cudaseg::app
 {
 namespace

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
-#include "common/notes.h"
+#include "common/error.h"
 #include "io/image_reader.h"
 #include "io/image_writer.h"
 

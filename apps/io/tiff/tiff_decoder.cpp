@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: Apache-2.0
-#include "io/tiff/tiff_decoder.h"
+#include "io/tiff/tiff_stack.h"
 
 #include "common/error.h"
 #include "common/parallel.h"
@@ -9,7 +9,6 @@
 
 #include <tiffio.h>
 
-#include <cmath>
 #include <cstring>
 #include <limits>
 #include <list>

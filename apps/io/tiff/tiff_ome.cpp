@@ -3,9 +3,9 @@
 
 #include "common/error.h"
 #include "common/text.h"
-#include "io/claims.h"
 #include "io/bytes/file_bytes.h"
-#include "io/tiff/tiff_xml.h"
+#include "io/claims.h"
+#include "io/tiff/tiff_programs.h"
 
 #include <cmath>
 #include <map>
@@ -15,7 +15,6 @@ namespace cudaseg::app
 {
 namespace
 {
-namespace fs = std::filesystem;
 using Node = const CPLXMLNode *;
 
 std::string
@@ -34,6 +33,21 @@ std::optional<std::uint32_t>
 Index(Node node, const char * name)
 {
   return ParseNumber<std::uint32_t>(OneLine(Value(node, name)));
+}
+
+/** The elements of this name that are children of `parent`. */
+std::vector<Node>
+ChildElements(Node parent, std::string_view name)
+{
+  std::vector<Node> elements;
+  for (Node child = parent->psChild; child != nullptr; child = child->psNext)
+  {
+    if (child->eType == CXT_Element && child->pszValue == name)
+    {
+      elements.push_back(child);
+    }
+  }
+  return elements;
 }
 
 /** The metadata that `BinaryOnly` points to, which is a companion file of XML or another OME-TIFF. */

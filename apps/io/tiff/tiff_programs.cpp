@@ -3,10 +3,9 @@
 
 #include "common/error.h"
 #include "common/text.h"
-#include "io/claims.h"
 #include "io/bytes/file_bytes.h"
+#include "io/claims.h"
 #include "io/tiff/tiff_file.h"
-#include "io/tiff/tiff_xml.h"
 
 #include <cpl_conv.h>
 #include <cpl_json.h>
@@ -18,7 +17,6 @@ namespace cudaseg::app
 {
 namespace
 {
-namespace fs = std::filesystem;
 using Contents = std::optional<TiffContents>;
 
 enum PrivateTag : std::uint16_t
@@ -329,6 +327,15 @@ DescribeTiffContents(const TiffDirectories & pages)
     }
   }
   return { { 1, StoredPlanes(pages) } };
+}
+
+CPLXMLTreeCloser
+ParseDescription(const std::string & text)
+{
+  const CPLErrorHandlerPusher quiet(CPLQuietErrorHandler);
+  CPLXMLTreeCloser            tree(CPLParseXMLString(text.c_str()));
+  CPLStripXMLNamespace(tree.get(), nullptr, TRUE);
+  return tree;
 }
 
 } // namespace cudaseg::app

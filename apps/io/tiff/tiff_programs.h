@@ -3,6 +3,8 @@
 
 #include "io/tiff/tiff_stack.h"
 
+#include <cpl_minixml.h>
+
 #include <map>
 
 namespace cudaseg::app
@@ -24,5 +26,9 @@ DescribeTiffContents(const TiffDirectories & pages);
 /** The value of each key in a description by ImageJ. Empty for any other description. */
 std::map<std::string, std::string>
 ParseImageJDescription(const std::string & description);
+
+/** The XML that a TIFF's description may hold, without the prefixes of its namespaces. Null if it is not XML. */
+CPLXMLTreeCloser
+ParseDescription(const std::string & text);
 
 } // namespace cudaseg::app

@@ -3,20 +3,19 @@
 
 #include "common/error.h"
 #include "common/text.h"
-#include "io/claims.h"
 #include "io/bytes/file_bytes.h"
+#include "io/claims.h"
 #include "io/gdal/gdal_bands.h"
-#include "io/pictures/orientation.h"
+#include "io/pictures/picture_reader.h"
 #include "io/raw/raw_reader.h"
-#include "io/tiff/tiff_decoder.h"
 #include "io/tiff/tiff_geometry.h"
 #include "io/tiff/tiff_programs.h"
+#include "io/tiff/tiff_stack.h"
 
 namespace cudaseg::app
 {
 namespace
 {
-namespace fs = std::filesystem;
 
 /** `name` is what GDAL calls the page. */
 Dataset

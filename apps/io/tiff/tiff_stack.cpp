@@ -4,11 +4,9 @@
 #include "common/error.h"
 #include "common/text.h"
 #include "io/claims.h"
+#include "io/image_reader.h"
 #include "io/tiff/tiff_ome.h"
 #include "io/tiff/tiff_programs.h"
-#include "io/time_points.h"
-
-#include <cmath>
 
 namespace cudaseg::app
 {

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
-#include "common/notes.h"
+#include "common/error.h"
 #include "io/tiff/tiff_directories.h"
 
 namespace cudaseg::app
@@ -73,5 +73,12 @@ ArrangePlanes(const TiffAxes & axes, const ReadOptions & options, const std::fun
  * time points. */
 TiffStack
 FindTiffStack(const TiffDirectories & directories, const ReadOptions & options, Notes & notes);
+
+/** Decodes the planes of a stack with libtiff, in a time that is proportional to their number. `header` has the type
+ * that GDAL gives a page, and the bands of all the channels. `alpha` is the sample of a page that becomes its last
+ * band.
+ */
+ImageReader
+DecodeTiffStack(const Image & header, std::vector<std::vector<TiffPlane>> channels, std::optional<unsigned> alpha);
 
 } // namespace cudaseg::app

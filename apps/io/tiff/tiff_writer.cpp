@@ -2,18 +2,139 @@
 #include "io/tiff/tiff.h"
 
 #include "common/error.h"
+#include "common/parallel.h"
 #include "common/text.h"
 #include "io/gdal/gdal_scope.h"
 #include "io/library_guard.h"
-#include "io/tiff/tiff_appender.h"
+#include "io/tiff/tiff_file.h"
 #include "io/tiff/tiff_geometry.h"
 
 #include <cpl_conv.h>
+#include <tiffio.h>
+
+#include <cerrno>
 
 namespace cudaseg::app
 {
 namespace
 {
+
+template <typename T>
+void
+CopyTag(TIFF * from, TIFF * to, std::uint32_t tag)
+{
+  if (T value{}; TIFFGetField(from, tag, &value) != 0)
+  {
+    TIFFSetField(to, tag, value);
+  }
+}
+
+/** Leaves the bytes empty if it fails. */
+void
+Deflate(std::string & bytes)
+{
+  constexpr int Level = 1;
+  std::string   packed(bytes.size() + bytes.size() / 8 + 128, '\0');
+  std::size_t   length = 0;
+  const bool    succeeded =
+    CPLZLibDeflate(bytes.data(), bytes.size(), Level, packed.data(), packed.size(), &length) != nullptr;
+  bytes.assign(packed, 0, succeeded ? length : 0);
+}
+
+/** Adds pages to a TIFF file, laid out as its first one is: in deflated strips, each of one band. GDAL would walk all
+ * the earlier pages again for each new one. */
+class TiffAppender
+{
+public:
+  explicit TiffAppender(const OutputFile & file)
+    : m_Name(file.name)
+    , m_FirstPage(file.staged)
+    , m_Handle(TIFFOpen(file.staged.c_str(), "am"), TIFFClose)
+  {
+    Require(bool succeeded) const
+    {
+      if (!succeeded)
+      {
+        throw WriteFailure(m_Name, std::generic_category().message(errno));
+      }
+    }
+  }
+
+  /** Takes the strips of a page in the order of their rows. The last one ends the page. */
+  void
+  Add(std::string_view samples, std::uint32_t firstRow, std::uint16_t band)
+  {
+    const std::uint32_t index = TIFFComputeStrip(m_FirstPage.Get(), firstRow, band);
+    const bool          endsPage = index + 1 == TIFFNumberOfStrips(m_FirstPage.Get());
+    if (index == 0)
+    {
+      StartPage();
+    }
+    m_Waiting.push_back({ index, std::string(samples) });
+    if (endsPage || m_Waiting.size() >= ThreadCount())
+    {
+      Flush();
+    }
+    if (endsPage)
+    {
+      Require(TIFFWriteDirectory(m_Handle.get()) != 0);
+    }
+  }
+
+private:
+  struct Strip
+  {
+    std::uint32_t index;
+    std::string   bytes;
+  };
+
+  void
+  StartPage()
+  {
+    TIFF * const from = m_FirstPage.Get();
+    TIFF * const to = m_Handle.get();
+    for (const std::uint32_t tag : { TIFFTAG_IMAGEWIDTH, TIFFTAG_IMAGELENGTH, TIFFTAG_ROWSPERSTRIP })
+    {
+      CopyTag<std::uint32_t>(from, to, tag);
+    }
+    for (const std::uint32_t tag : { TIFFTAG_BITSPERSAMPLE,
+                                     TIFFTAG_SAMPLESPERPIXEL,
+                                     TIFFTAG_SAMPLEFORMAT,
+                                     TIFFTAG_PLANARCONFIG,
+                                     TIFFTAG_PHOTOMETRIC,
+                                     TIFFTAG_COMPRESSION })
+    {
+      CopyTag<std::uint16_t>(from, to, tag);
+    }
+    std::uint16_t   count = 0;
+    std::uint16_t * meanings = nullptr;
+    if (TIFFGetField(from, TIFFTAG_EXTRASAMPLES, &count, &meanings) != 0)
+    {
+      TIFFSetField(to, TIFFTAG_EXTRASAMPLES, count, meanings);
+    }
+  }
+
+  /** Compresses the waiting strips in parallel, and writes them in order. */
+  void
+  Flush()
+  {
+    ParallelFor(m_Waiting.size(), [&](std::size_t i) { Deflate(m_Waiting[i].bytes); });
+    for (auto & [index, bytes] : m_Waiting)
+    {
+      const auto length = static_cast<tmsize_t>(bytes.size());
+      Require(length > 0 && TIFFWriteRawStrip(m_Handle.get(), index, bytes.data(), length) == length);
+    }
+    m_Waiting.clear();
+  }
+
+  void
+  Require(bool succeeded) const;
+
+  std::filesystem::path                   m_Name;
+  TiffFile                                m_FirstPage;
+  std::unique_ptr<TIFF, void (*)(TIFF *)> m_Handle;
+  std::vector<Strip>                      m_Waiting;
+};
 
 /** Writes whole strips past GDAL's cache, so that their order in the file does not depend on how the layers arrive.
  * GDAL writes the first page, which has the metadata, and a TiffAppender the others. */

@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: Apache-2.0
-#include "io/pictures/jpeg_decoder.h"
+#include "io/pictures/picture_reader.h"
 
 #include "common/error.h"
 #include "io/bytes/file_bytes.h"
+#include "io/itk/itk_reader.h"
 
 #include <algorithm>
 #include <csetjmp>
@@ -15,7 +16,6 @@ namespace cudaseg::app
 {
 namespace
 {
-namespace fs = std::filesystem;
 
 /** libjpeg's state for one file. */
 class Decoder
@@ -88,8 +88,8 @@ private:
   std::jmp_buf           m_Return{};
 };
 
-} // namespace
-
+/** Decodes the whole of a JPEG that `header` describes, as grey or as red, green and blue. It refuses a file in which
+ * libjpeg finds damage. ITK's decoder would hide that, and return wrong pixels. */
 Image
 DecodeJpeg(const fs::path & path, const Image & header)
 {
@@ -119,6 +119,22 @@ DecodeJpeg(const fs::path & path, const Image & header)
     jpeg_finish_decompress(jpeg);
   });
   return image;
+}
+
+} // namespace
+
+ImageReader
+OpenJpeg(const fs::path & path, const ReadOptions & options, Notes & notes)
+{
+  ImageReader reader = OpenWithItk(path, Format::Jpeg, options.scratch, notes);
+  if (Geometry & geometry = reader.header.geometry; IsScreenResolution(geometry.spacing))
+  {
+    geometry.spacing = Geometry{}.spacing;
+  }
+  reader.header.bands = std::min(reader.header.bands, 3U); // ITK 5.2 counts the four inks of CMYK.
+  reader.header.hasAlpha = false;
+  reader.read = [path, header = reader.header](std::size_t, std::size_t) { return DecodeJpeg(path, header); };
+  return reader;
 }
 
 } // namespace cudaseg::app

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: Apache-2.0
-#include "io/nifti/spm_matrix.h"
+#include "io/nifti/nifti_placement.h"
 
 #include "common/error.h"
 #include "common/text.h"
@@ -13,7 +13,9 @@ namespace cudaseg::app
 {
 namespace
 {
-namespace fs = std::filesystem;
+
+/** The columns of a 4 x 4 matrix, one after another. */
+using SpmMatrix = std::array<double, 16>;
 
 /** The variables of a file that have at least 16 numbers, by name. A series has one matrix for each volume. */
 using Matrices = std::map<std::string, SpmMatrix>;
@@ -128,8 +130,8 @@ ReadVersion5(const fs::path & path)
   return found;
 }
 
-} // namespace
-
+/** The matrix in the MATLAB file that SPM keeps beside an Analyze image. It takes indices that start at 1 to RAS
+ * millimetres. Nothing if there is no such file, or if it is another program's. */
 std::optional<SpmMatrix>
 ReadSpmMatrix(const fs::path & path)
 {
@@ -159,6 +161,41 @@ ReadSpmMatrix(const fs::path & path)
     matrix[4 * column] *= -1;
   }
   return matrix;
+}
+
+} // namespace
+
+bool
+PlaceAsSpm(Geometry & geometry, const std::array<int, 3> & origin, const fs::path & matrixFile)
+{
+  if (const auto matrix = ReadSpmMatrix(matrixFile))
+  {
+    const auto column = [&](std::size_t c) {
+      return Vector3{ -(*matrix)[4 * c], -(*matrix)[4 * c + 1], (*matrix)[4 * c + 2] };
+    };
+    for (unsigned axis = 0; axis < 3; ++axis)
+    {
+      geometry.SetStep(axis, column(axis));
+    }
+    geometry.origin = column(3);
+    geometry.origin = geometry.Position({ 1, 1, 1 });
+    geometry.isPlaced = geometry.hasSliceSpacing = true;
+    return true;
+  }
+  // Programs disagree on this convention, so isPlaced stays false, and a mask from any of them is accepted.
+  geometry.axes = { { { 1, 0, 0 }, { 0, -1, 0 }, { 0, 0, 1 } } };
+  bool    isOriginSet = origin != std::array<int, 3>{};
+  Vector3 fromOrigin{};
+  Vector3 fromCentre{};
+  for (unsigned axis = 0; axis < 3; ++axis)
+  {
+    const auto length = static_cast<double>(geometry.size[axis]);
+    isOriginSet = isOriginSet && origin[axis] > -length && origin[axis] < 2 * length;
+    fromOrigin[axis] = 1 - origin[axis];
+    fromCentre[axis] = (1 - length) / 2;
+  }
+  geometry.origin = geometry.Position(isOriginSet ? fromOrigin : fromCentre);
+  return false;
 }
 
 } // namespace cudaseg::app
