@@ -2,7 +2,7 @@
 #ifndef itkCudaCompatibility_h
 #define itkCudaCompatibility_h
 
-// What ITK 5.4 has and 5.2 lacks.
+// This header defines the macros that ITK 5.4 has and ITK 5.2 lacks.
 #include "itkMacro.h"
 
 #ifndef itkOverrideGetNameOfClassMacro

@@ -90,7 +90,7 @@ private:
   cudaseg::Border
   GetBorder() const
   {
-    // Exact types: a subclass may mean something else.
+    // The types must match exactly, because a subclass may mean something else.
     const auto * condition = this->GetBoundaryCondition();
     const auto   is = [condition](const std::type_info & type) {
       return condition != nullptr && typeid(*condition) == type;

@@ -38,7 +38,7 @@ protected:
   void
   GenerateRegion(CudaExecution & execution, const typename Superclass::RegionType & region) override
   {
-    // Not in VerifyPreconditions: a constant that another filter computes has no value yet.
+    // VerifyPreconditions would be too early: a constant that another filter computes has no value there yet.
     const auto * denominator = this->template FindConstant<typename Superclass::PixelType>(1);
     if (denominator != nullptr && cudaseg::IsZeroDenominator(denominator))
     {

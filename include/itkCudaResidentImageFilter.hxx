@@ -23,7 +23,7 @@ template <typename TInputImage, typename TOutputImage, typename TParent>
 void
 CudaResidentImageFilter<TInputImage, TOutputImage, TParent>::SetKeepOutputOnDevice(bool keep)
 {
-  // Not Modified(): the pixels would come out the same.
+  // There is no call of Modified(), because the pixels would come out the same.
   m_KeepOutputOnDevice = keep;
   for (DataObject * output : CudaOutputsOf(*this))
   {

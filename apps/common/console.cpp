@@ -76,7 +76,7 @@ private:
     }
   }
 
-  int         m_Descriptor = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 3); // LibraryGuard diverts the original.
+  int m_Descriptor = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 3); // It is a copy, since LibraryGuard diverts the original.
   std::string m_Stage;
   int         m_Percent = -1;
   Stopwatch   m_Stopwatch;
@@ -111,7 +111,7 @@ struct Console
 Console &
 TheConsole()
 {
-  // Never destroyed: the thread that waits for Ctrl-C may print while the program exits.
+  // It is never destroyed, because the thread that waits for Ctrl-C may print while the program exits.
   static auto * const console = new Console;
   return *console;
 }

@@ -41,7 +41,7 @@ PathOfDescriptor(int descriptor)
   return "/proc/self/fd/" + std::to_string(descriptor);
 }
 
-/** Negative if the system has no nameless files that can be given a name later. */
+/** Opens a nameless file that can be given a name later. The result is negative if the system has no such files. */
 int
 OpenNameless([[maybe_unused]] const fs::path & folder)
 {
@@ -115,7 +115,7 @@ OutputFiles::Declare(const fs::path & name, const std::string & role, bool allow
       throw refuse("standard output is a terminal");
     }
     Add({ name, role, "/dev/stdout", true });
-    // LibraryGuard diverts the original.
+    // It is a copy, since LibraryGuard diverts the original.
     m_Entries.back().descriptor = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 3);
     return;
   }

@@ -26,7 +26,7 @@ struct Registry
 Registry &
 TheRegistry()
 {
-  // Never destroyed: a signal may arrive while the program exits.
+  // It is never destroyed, because a signal may arrive while the program exits.
   static auto * const registry = new Registry;
   return *registry;
 }
@@ -67,7 +67,7 @@ AwaitSignal()
   {
     return;
   }
-  // Held to the end, so the main thread can neither publish an output nor report the vanished folder as an error.
+  // The lock is never released, so the main thread can neither publish an output nor report the vanished folder.
   const auto lock = DeferSignals();
   for (const auto & folder : TheRegistry().folders)
   {

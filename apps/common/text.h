@@ -35,7 +35,7 @@ FormatNumber(T value)
   return text;
 }
 
-/** With leading zeros, to at least `width` digits. */
+/** Writes a number with leading zeros, so that it has at least `width` digits. */
 inline std::string
 PadNumber(std::uint64_t value, std::size_t width)
 {
@@ -43,7 +43,7 @@ PadNumber(std::uint64_t value, std::size_t width)
   return std::string(width - std::min(width, digits.size()), '0') + digits;
 }
 
-/** Four significant digits, for messages. */
+/** Writes a number with four significant digits, which is enough for messages. */
 inline std::string
 FormatRounded(double value)
 {

@@ -7,11 +7,11 @@
 namespace cudaseg::app
 {
 
-/** Whether XML can hold it: it is UTF-8, with no control character but tabs and the ends of lines. */
+/** Whether XML can hold the text, which must be UTF-8, with no control character but tabs and the ends of lines. */
 bool
 IsXmlText(std::string_view text);
 
-/** As the content of an element, or of an attribute in double quotes. */
+/** Escapes a text for use as the content of an element, or of an attribute in double quotes. */
 std::string
 EscapeXml(std::string_view text);
 

@@ -10,7 +10,7 @@ namespace cudaseg::app
 namespace
 {
 
-/** In voxels. It is well above the rounding of a header's text or floats. */
+/** Grids agree within this many voxels, which is well above the rounding of a header's text or floats. */
 constexpr double GridTolerance = 0.05;
 
 /** The largest distance between the same corner of two grids of one size. */

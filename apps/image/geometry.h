@@ -50,7 +50,7 @@ struct LengthUnit
   double           millimetres;
 };
 
-/** Knows the spellings of NRRD, OME and ImageJ. Nothing for any other, such as "pixel". */
+/** Reads a unit as NRRD, OME or ImageJ spell it. Any other text, such as "pixel", gives nothing. */
 std::optional<LengthUnit>
 ParseLengthUnit(std::string_view text);
 
@@ -80,8 +80,7 @@ struct Geometry : Placement
   bool hasSliceSpacing = true;
   bool spacingIsResolution = false; /**< The spacing comes from a dots-per-inch field. */
 
-  std::optional<LengthUnit>
-    unit; /**< Of the spacing and origin, if the file names one. Otherwise millimetres are assumed. */
+  std::optional<LengthUnit>   unit; /**< The unit of spacing and origin, or else they are millimetres. */
   std::optional<GeoReference> geoReference;
   std::vector<char>           niftiHeader; /**< In native byte order; empty unless the file was NIfTI. */
   std::vector<char>           mrcHeader;   /**< In native byte order; empty unless the file was MRC. */
@@ -143,7 +142,7 @@ struct Geometry : Placement
     return axes == Placement{}.axes;
   }
 
-  /** "181 x 217 x 181" */
+  /** The size as messages give it, such as "181 x 217 x 181". */
   std::string
   SizeText() const;
 };

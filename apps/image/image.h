@@ -77,7 +77,7 @@ VisitLabelType(SampleType type, TVisitor && visitor)
 std::size_t
 SizeOf(SampleType type);
 
-/** "uint8", "float32", ... */
+/** The type's name, such as "uint8" or "float32". */
 std::string
 NameOf(SampleType type);
 
@@ -141,7 +141,7 @@ struct Image : BandLayout
     return { Data<char>(), ByteCount() };
   }
 
-  /** ByteCount for a header that is not trusted yet: it cannot overflow. */
+  /** The same as ByteCount, but it cannot overflow, so it suits a header that is not trusted yet. */
   double
   ClaimedBytes() const;
 };

@@ -13,7 +13,7 @@ namespace cudaseg::app
 struct ReadOptions
 {
   bool ignoresAlpha = false; /**< A band that the file calls alpha is one like the others. */
-  bool keepsIndices = false; /**< Those of a palette with colours are the values. One of greys is still applied. */
+  bool keepsIndices = false; /**< A colour palette is not applied, so its indices are the values. A grey one is. */
   std::filesystem::path scratch{}; /**< Empty for the default folder. */
 
   /** Which time point to read, from 1. A reader that finds several gives this one, or else the first. */
@@ -36,7 +36,7 @@ struct ImageReader
    * only a checksum shows is reported with the last layer. */
   std::function<Image(std::size_t first, std::size_t count)> read;
 
-  std::size_t granule = 1;         /**< Every slab but the last must be a multiple of this many layers. */
+  std::size_t granule = 1;         /**< Every slab but the last must have a multiple of this many layers. */
   std::size_t spareVoxelBytes = 0; /**< What `read` holds for each voxel of a slab, beside the slab. */
   bool        isPipe = false;      /**< It cannot start again. */
   bool        storesAlpha = true;  /**< Otherwise any alpha was made from a mask or a palette. */
@@ -46,7 +46,7 @@ struct ImageReader
   /** What the file calls each band. Empty if it names none. */
   std::vector<std::string> bandNames;
 
-  /** How many the file has. OpenImage refuses a file with several unless ReadOptions::time picks one of them. */
+  /** The number of time points in the file. OpenImage refuses several unless ReadOptions::time picks one of them. */
   std::size_t timePoints = 1;
 
   /** The file's own geometry, if ReadOptions::spacing has changed that of the header. */
@@ -64,7 +64,7 @@ struct ImageReader
   Spool(const std::filesystem::path & scratch);
 };
 
-/** The volume `header`, with a reader for each slice. Slices are cast to its type. */
+/** Builds the volume that `header` describes from a reader for each slice. Slices are cast to its type. */
 ImageReader
 Stack(const Image & header, std::vector<ImageReader> slices);
 

@@ -21,7 +21,7 @@ namespace
 constexpr std::array Faults{ SIGABRT, SIGSEGV, SIGBUS, SIGFPE };
 constexpr std::array Diverted{ STDOUT_FILENO, STDERR_FILENO };
 
-// Prepared beforehand, because the handler may not allocate.
+// The message for a crash is prepared beforehand, because a signal handler may not allocate memory.
 struct
 {
   std::string_view line;
@@ -35,7 +35,7 @@ std::mutex turns;
 void
 ExitWithLastWords(int number)
 {
-  if (pthread_equal(pthread_self(), lastWords.thread) == 0) // Not the codec's fault.
+  if (pthread_equal(pthread_self(), lastWords.thread) == 0) // Another thread has crashed, so it is not the codec.
   {
     std::signal(number, SIG_DFL);
     std::raise(number);

@@ -15,7 +15,7 @@ namespace
 using Point = std::array<double, 2>;
 using Ring = std::vector<Point>;
 
-/** To a whole number of 1 / `parts`, which then prints in few digits. */
+/** Rounds to a multiple of 1 / `parts`, so that the number prints in few digits. */
 double
 Rounded(double value, double parts)
 {

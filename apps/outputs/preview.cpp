@@ -22,8 +22,8 @@ constexpr Colour      OutsideColour{ 20, 40, 110 };
 constexpr double      OutlineOpacity = 0.6;
 constexpr double      OutsideOpacity = 0.5;
 constexpr std::size_t PanelGap = 8;
-constexpr double      ShortestSide = 512;  // Of the longest axis, in pixels.
-constexpr double      LongestSide = 4096;  // Of the whole picture.
+constexpr double      ShortestSide = 512;  // The least length of the longest axis, in pixels.
+constexpr double      LongestSide = 4096;  // The greatest width or height of the whole picture.
 constexpr double      RegionDiameter = 16; // What a typical region is enlarged to, so that outlines stay thin.
 
 using Panel = Preview::Panel;
@@ -122,7 +122,7 @@ ChooseWindow(const std::vector<Panel> & panels, bool areObjects)
   return low < high ? std::pair(low, high) : std::pair(low - 1, high + 1);
 }
 
-/** Picture pixels for each physical unit. */
+/** Chooses how many pixels of the picture stand for one physical unit. */
 double
 ChooseScale(const std::vector<Panel> & panels, const Geometry & geometry)
 {

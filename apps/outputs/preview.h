@@ -35,7 +35,7 @@ public:
     return m_Panels.front().step;
   }
 
-  /** As PNG. Time spent waiting for the encoder is added to `waitedSeconds`. */
+  /** Writes the picture as PNG. Time spent waiting for the encoder is added to `waitedSeconds`. */
   void
   Write(const OutputFile & file, std::uint64_t memoryBytes, double & waitedSeconds) const;
 

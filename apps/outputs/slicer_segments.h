@@ -9,7 +9,7 @@
 namespace cudaseg::app
 {
 
-/** Reading the header takes time in proportion to the square of their number. */
+/** Slicer's time to read a header grows with the square of the number of segments. */
 constexpr std::uint64_t MostSlicerSegments = 65535;
 constexpr std::uint64_t ManySlicerSegments = 2000;
 constexpr std::uint64_t LargestSlicerLabel = 0x7FFFFFFF;

@@ -45,7 +45,7 @@ RequireUsable(const Option & option, const std::string & value)
   }
 }
 
-/** Null if there is none. The command's own spelling is accepted too. */
+/** Finds an option by Slicer's spelling or the command's own. The result is null if there is none. */
 const Option *
 FindOption(const Command & command, const std::string & flag)
 {
@@ -59,7 +59,7 @@ FindOption(const Command & command, const std::string & flag)
   return nullptr;
 }
 
-/** The same run, as `cudaseg` takes it. What is unknown stays, for the parser to refuse. */
+/** Turns Slicer's arguments into those of `cudaseg`. Unknown ones are kept, for the parser to refuse. */
 Arguments
 Translate(const Command & command, const Arguments & given)
 {

@@ -72,7 +72,7 @@ std::size_t
 ByteSource::Inflate(void * buffer, std::size_t count)
 {
   z_stream & stream = m_Inflater->stream;
-  if (m_Inflater->isAtEnd) // A gzip file may be several joined.
+  if (m_Inflater->isAtEnd) // A gzip file may hold several streams in a row.
   {
     inflateReset(&stream);
   }

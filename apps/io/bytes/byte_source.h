@@ -20,7 +20,7 @@ public:
   ByteSource &
   operator=(const ByteSource &) = delete;
 
-  /** Throws unless there are `count` more. */
+  /** Reads the next `count` bytes, and throws if there are fewer. */
   void
   Read(void * buffer, std::size_t count);
 

@@ -19,7 +19,7 @@ namespace
 {
 using namespace std::string_view_literals;
 
-/** Each has its group in the upper half, and its element in the lower. */
+/** Each tag has its group in the upper 16 bits, and its element in the lower 16. */
 enum Tag : std::uint32_t
 {
   TransferSyntaxUid = 0x0002'0010,
@@ -86,7 +86,7 @@ UnsignedOf(const gdcm::DataSet & data, Tag tag, std::size_t length = 2)
   return static_cast<double>(DecodeUnsigned(BytesOf(data, tag).substr(0, length), HostIsBigEndian()));
 }
 
-/** Numbers that are written as text. None unless there are `count`. */
+/** Reads numbers that are written as text. The list is empty unless there are exactly `count` of them. */
 std::vector<double>
 NumbersOf(const gdcm::DataSet & data, Tag tag, std::size_t count)
 {
@@ -211,7 +211,7 @@ RequireWholePixelData(const gdcm::Reader & reader, const fs::path & path)
   }
 }
 
-/** Nothing unless a pixel could have such a value. */
+/** The range of values that mark padding. It is unset if the file gives none that a pixel could have. */
 std::optional<DicomPadding>
 PaddingOf(const gdcm::DataSet & data)
 {

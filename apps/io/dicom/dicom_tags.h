@@ -18,7 +18,7 @@ struct DicomFrame
   std::vector<double> spacing; /**< Between rows, then between columns. */
   double              slope = 1;
   double              intercept = 0;
-  std::vector<double> moment; /**< Of the frames at one position, the earlier has the lesser list. */
+  std::vector<double> moment; /**< Frames at one position are put in order of time by comparing these lists. */
 };
 
 /** The stored values that pad an image to a rectangle, and are no part of it. */
@@ -44,7 +44,7 @@ struct DicomTags
 DicomTags
 ReadDicomTags(const std::filesystem::path & path);
 
-/** Reports, contours and plans often lie among the slices of their study. */
+/** Whether a file is a report, contour, plan or other object without an image. These often lie among the slices. */
 bool
 IsOtherDicomObject(const std::filesystem::path & path);
 
@@ -60,7 +60,7 @@ struct DicomSliceKey
   std::vector<double> position;
 };
 
-/** Nothing unless the file is a single frame with a series and a position, and is no localizer. */
+/** Gives a key only for a file of one frame that has a series and a position, and is not a localizer. */
 std::optional<DicomSliceKey>
 PeekAtDicomSlice(const std::filesystem::path & path);
 

@@ -12,15 +12,15 @@ namespace cudaseg::app
 /** An OGRSpatialReferenceH whose first axis is east. */
 using Crs = std::unique_ptr<void, void (*)(void *)>;
 
-/** Null for an empty text. */
+/** Reads a system from its WKT. An empty text gives null. */
 Crs
 ParseCrs(const std::string & wkt);
 
-/** Without any vertical part. */
+/** Does the same, but leaves out any vertical part. */
 Crs
 ParseHorizontalCrs(const std::string & wkt);
 
-/** "it is in A, not B", or nothing if they agree on the map or either is unknown. */
+/** Says how two systems differ. The text is empty if they agree on the map, or if either is unknown. */
 std::string
 DescribeCrsDifference(const std::string & actual, const std::string & expected);
 

@@ -17,7 +17,7 @@ namespace cudaseg::app
 namespace
 {
 
-/** The one that holds every band's values: those of a VRT may differ. */
+/** Finds the type that can hold the values of every band, since the bands of a VRT may differ in type. */
 SampleType
 TypeOf(GDALDatasetH dataset, const fs::path & path)
 {
@@ -180,7 +180,7 @@ DescribeValues(GDALDatasetH dataset, const Layout & layout, Image & header)
   header.scales = isScaled ? scales : decltype(scales){};
 }
 
-/** Empty if no band has a name. */
+/** The names of the bands. The list is empty if no band has one. */
 std::vector<std::string>
 NamesOf(GDALDatasetH dataset, const Layout & layout)
 {

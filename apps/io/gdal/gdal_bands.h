@@ -42,7 +42,7 @@ private:
 Image
 DescribeBands(GDALDatasetH dataset, const std::filesystem::path & path);
 
-/** Empty if the dataset has none. */
+/** The palette of the first band, which is empty if it has none. */
 Palette
 PaletteOf(GDALDatasetH dataset);
 

@@ -19,7 +19,7 @@ namespace cudaseg::app
 namespace
 {
 
-/** GDAL wants the samples where people name the header. */
+/** People often name the header, but GDAL must be given the file with the samples. */
 fs::path
 DataFileOf(const fs::path & path)
 {
@@ -54,7 +54,7 @@ Open(const fs::path & file, const fs::path & path, const GdalScope & gdal)
   {
     throw InputError(Quote(path) + " holds no raster, or several; extract one with gdal_translate");
   }
-  if (GDALGetRasterCount(dataset.get()) > 1 && StartsWith(ReadBytes(file, 0, 4), "GIF8")) // A band for each frame.
+  if (GDALGetRasterCount(dataset.get()) > 1 && StartsWith(ReadBytes(file, 0, 4), "GIF8")) // Frames become bands.
   {
     throw AnimatedFile(path);
   }
@@ -96,7 +96,7 @@ RequireWhole(GDALDatasetH dataset, const Image & header, const ImageReader & rea
                    data,
                    isGzipped ? BestDeflateRatio : 1);
   }
-  if (driver == "AAIGrid") // A digit and a space for each.
+  if (driver == "AAIGrid") // Each value takes at least a digit and a space.
   {
     RequireRoomFor(2 * static_cast<double>(header.geometry.VoxelCount()), data, 1);
   }

@@ -28,7 +28,7 @@ MayHaveSideData(const fs::path & path)
          (ReadBytes(path, 0, 2) == "\xFF\xD8" && ReadBytes(path, fs::file_size(path) - 2, 2) != "\xFF\xD9");
 }
 
-/** The slab with alpha, which is 0 where it was, and where the first band's mask is. */
+/** Gives the slab an alpha band, which is 0 where any earlier alpha or the first band's mask is 0. */
 Image
 ApplyMask(const Image & slab, GDALDatasetH dataset, std::size_t firstRow, const fs::path & path)
 {

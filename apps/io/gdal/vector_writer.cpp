@@ -82,7 +82,7 @@ public:
     m_Dataset.reset();
   }
 
-  /** Not part of the constructor, so that the destructor closes the file after a failure. */
+  /** This is not part of the constructor, so that the destructor closes the file after a failure. */
   void
   Open(const Geometry & geometry)
   {
@@ -213,7 +213,7 @@ private:
     Require(m_IsGeoJson || GDALDatasetStartTransaction(m_Dataset.get(), FALSE) == OGRERR_NONE);
   }
 
-  /** Outsides run anticlockwise on the map. */
+  /** Converts a ring to map coordinates, so that outer rings run anticlockwise there. */
   OGRGeometryH
   MakeRing(const Ring & corners) const
   {

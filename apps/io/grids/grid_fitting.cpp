@@ -23,7 +23,7 @@ using GridMap = std::array<AxisMap, 3>;
 
 constexpr std::size_t Outside = ~std::size_t{};
 
-/** Gives rising rows of an image, counted through all its slices, and holds only a few of its layers. */
+/** Gives the rows of an image in rising order, counted through all its slices. It holds only a few layers. */
 class RowCursor
 {
 public:

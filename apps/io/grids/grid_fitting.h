@@ -6,7 +6,7 @@
 namespace cudaseg::app
 {
 
-/** How the grid or the coordinate reference system of a further image differs from the one it must have, or nothing. */
+/** Says how a further image differs from the grid or coordinate reference system that it must have, if it does. */
 std::string
 DescribeMisfit(const Geometry & actual, const Geometry & expected);
 

@@ -38,7 +38,7 @@ ReadAllSamples(itk::ImageIOBase & io, const Image & image, const fs::path & path
   }
 }
 
-/** HDF5 has the size twice, and ITK believes the one that does not describe the samples. */
+/** HDF5 stores the size twice, and ITK trusts the copy that may be wrong. Reading the last voxel tests it. */
 void
 RequireLastVoxel(itk::ImageIOBase & io, const Image & header, const fs::path & path)
 {
@@ -105,7 +105,7 @@ DecodeWithItk(const itk::ImageIOBase::Pointer & io,
   }
   if (format == Format::Dicom)
   {
-    io->GetMetaDataDictionary().Clear(); // A series keeps thousands of these.
+    io->GetMetaDataDictionary().Clear(); // This saves memory, since a series keeps thousands of readers.
   }
   const bool  readsRegions = format == Format::Hdf5 || format == Format::Minc;
   const bool  mayStopSilently = format == Format::Dicom || format == Format::Nrrd;

@@ -27,7 +27,7 @@ StimulateLayout(const fs::path & path)
   };
 }
 
-/** Nothing unless the samples lie in order after a header. ITK would decode them whole, and pad a short file. */
+/** Finds samples that lie in order after a header, if they do. ITK would decode them whole, and pad a short file. */
 std::optional<RawLayout>
 FindLayout(const itk::ImageIOBase & io, Format format, const fs::path & path)
 {

@@ -30,7 +30,7 @@ CellEdges(const std::array<float, 3> & angles)
   return { { { 1, 0, 0 }, { cosine(2), sine, 0 }, { cosine(1), y, z } } };
 }
 
-/** Nothing unless each axis of the grid runs forwards along X, Y or Z. */
+/** MRC's order of axes for a grid. It is unset unless each axis runs forwards along X, Y or Z. */
 std::optional<std::array<std::int32_t, 3>>
 AxisOrder(const Geometry & geometry)
 {

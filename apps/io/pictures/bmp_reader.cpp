@@ -100,7 +100,7 @@ ReadLayout(const fs::path & path)
   return layout;
 }
 
-/** The x-th index of bytes that hold them from the highest bit down. */
+/** Extracts the index of pixel x from bytes that hold indices of `bits` bits, starting at the highest bit. */
 std::uint8_t
 IndexAt(const std::uint8_t * bytes, std::size_t x, std::uint64_t bits)
 {

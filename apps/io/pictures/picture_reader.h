@@ -8,7 +8,7 @@
 namespace cudaseg::app
 {
 
-/** ITK refuses the headers that most programs write, and neither it nor GDAL obeys the masks of 32-bit pixels. */
+/** Reads a BMP. ITK refuses the headers of most programs, and neither it nor GDAL obeys the masks of 32-bit pixels. */
 ImageReader
 OpenBmp(const std::filesystem::path & path, const ReadOptions & options);
 
@@ -25,7 +25,7 @@ ReadPngExif(const std::filesystem::path & path);
 ImageReader
 OpenJpeg(const std::filesystem::path & path, const ReadOptions & options, Notes & notes);
 
-/** Through GDAL if it has a driver, since that streams and keeps map coordinates. */
+/** Reads JPEG 2000, through GDAL if that has a driver, because GDAL streams and keeps map coordinates. */
 ImageReader
 OpenJpeg2000(const std::filesystem::path & path, const ReadOptions & options, Notes & notes);
 

@@ -68,7 +68,7 @@ private:
   png_infop                                        m_Info = nullptr;
 };
 
-/** Empty unless the samples are indices. */
+/** The file's palette, which is empty unless the samples are indices. */
 Palette
 PaletteOf(Decoder & decoder)
 {
@@ -100,7 +100,7 @@ Describe(Decoder & decoder, const std::filesystem::path & path)
   Image &     image = reader.header;
   double      storedBytes = 0;
   decoder.Run([&](png_structp png, png_infop info) {
-    png_set_user_limits(png, PNG_UINT_31_MAX, PNG_UINT_31_MAX); // Ours have a better message.
+    png_set_user_limits(png, PNG_UINT_31_MAX, PNG_UINT_31_MAX); // Our own limits give a better message.
     png_read_info(png, info);
     storedBytes = static_cast<double>(png_get_rowbytes(png, info)) * png_get_image_height(png, info);
     image.geometry.size = { png_get_image_width(png, info), png_get_image_height(png, info), 1 };

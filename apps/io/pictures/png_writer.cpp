@@ -43,7 +43,7 @@ public:
     , m_Above(header.geometry.size[0] * header.VoxelBytes(), '\0')
   {}
 
-  /** Rows are big-endian, and each is less the row above ("Up"): labels and enlarged previews repeat vertically. */
+  /** Rows are big-endian. The "Up" filter subtracts the row above, since labels and previews repeat vertically. */
   void
   Append(const Image & slab) override
   {

@@ -15,7 +15,7 @@ namespace
 /** A segmentation with 65,535 named segments takes about half of it. */
 constexpr std::uint64_t LongestHeader = std::uint64_t{ 64 } << 20U;
 
-/** Adds what it takes to `length`. A header is text, so a zero byte ends the attempt long before the limit does. */
+/** Reads a line, and adds its bytes to `length`. A header is text, so a zero byte is refused at once. */
 bool
 ReadLine(std::istream & stream, std::string & line, std::uint64_t & length, const fs::path & path)
 {

@@ -25,7 +25,7 @@ public:
     return m_IsNrrd;
   }
 
-  /** `key` is in lower case and without spaces. Empty if it is absent. */
+  /** The value of a field, or an empty text. `key` is in lower case and without spaces. */
   std::string
   Field(const std::string & key) const;
 

@@ -13,7 +13,7 @@ namespace cudaseg::app
 std::vector<std::filesystem::path>
 DataFilesOf(const TextHeader & text);
 
-/** Nothing for NRRD in hexadecimal, or whose bands are not its first axis. */
+/** Says where the samples lie. It is unset for NRRD in hexadecimal, or whose bands are not its first axis. */
 std::optional<RawLayout>
 LayoutOf(const TextHeader & text, const Image & header);
 

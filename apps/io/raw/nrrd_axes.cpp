@@ -12,7 +12,7 @@ namespace
 {
 using Items = std::vector<std::string>;
 
-/** The fields that have an item for each axis, each with the item that says nothing. */
+/** The fields that have an item for each axis, each with the item that stands for "unknown". */
 constexpr std::array<std::pair<const char *, const char *>, 11> AxisFields{ { { "sizes", "1" },
                                                                               { "spacedirections", "none" },
                                                                               { "kinds", "domain" },
@@ -55,7 +55,7 @@ ItemAt(const HeaderFields & fields, const std::string & key, std::size_t axis)
   return StartsWith(item, "\"") ? item.substr(1, item.size() - 2) : item;
 }
 
-/** NRRD allows no more axes than this. Zero if the header is inconsistent, which ITK then reports. */
+/** The number of axes, of which NRRD allows 16. It is 0 if the header is inconsistent, which ITK then reports. */
 std::size_t
 AxisCount(const HeaderFields & fields)
 {
@@ -88,7 +88,7 @@ IsTime(const HeaderFields & fields, const std::set<std::string> & ownKeys, std::
   return kind == "time" || (MayBeSpace(kind) && (label == "time" || direction == "none"));
 }
 
-/** Nothing unless it has three components. */
+/** Reads a vector such as "(1,0,0)". It is unset unless there are three components. */
 std::optional<Vector3>
 ParseVector(const std::string & item)
 {

@@ -26,7 +26,7 @@ ParseSample(std::string_view word)
   {
     return exact;
   }
-  // Such as 12.0 for an integer, or a float too small to hold.
+  // The word may still be 12.0 for an integer, or a number that is too small for a float.
   const double value = ParseNumber<double>(word).value_or(std::nan(""));
   const bool   fits = std::abs(value) < 0x1p53 && value >= static_cast<double>(std::numeric_limits<T>::lowest()) &&
                       value <= static_cast<double>(std::numeric_limits<T>::max());

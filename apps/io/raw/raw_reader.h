@@ -27,7 +27,7 @@ struct RawLayout
   std::uint64_t volume = 0;  /**< The one to read. */
 };
 
-/** Deflated if the file is gzip, whatever its name says. */
+/** The encoding is Deflated if the file is gzip, whatever its name says, and otherwise Stored. */
 RawLayout::Encoding
 EncodingOf(const std::filesystem::path & file);
 

@@ -22,7 +22,7 @@ struct RawFormat
 std::unique_ptr<ImageWriter>
 CreateRaw(RawFormat format, const OutputFile & file, std::uint64_t memoryBytes);
 
-/** uint16 or float32. */
+/** Writes an MRC file, whose samples must be uint16 or float32. */
 std::unique_ptr<ImageWriter>
 CreateMrc(const Image & header, const OutputFile & file);
 
@@ -36,7 +36,7 @@ MetaImageHeader(const Image & image, const std::filesystem::path & dataFile, std
 std::string
 NrrdHeader(const Image & image, const std::filesystem::path & dataFile, bool isGzipped);
 
-/** Legacy VTK, whose samples are big-endian. */
+/** The header of a legacy VTK file, whose samples are big-endian. */
 std::string
 VtkHeader(const Image & image);
 

@@ -33,7 +33,7 @@ struct OpenSlideLibrary
   const char * (*getVersion)();
 };
 
-/** Nothing if it is not installed. */
+/** Loads OpenSlide at the first call. The result is unset if it is not installed. */
 const std::optional<OpenSlideLibrary> &
 LoadOpenSlide();
 

@@ -21,7 +21,7 @@ namespace
 /** Boxes are decoded in blocks that line up with the usual tiles, so that threads seldom want the same one. */
 constexpr std::int64_t BlockSize = 512;
 
-/** From premultiplied alpha, red, green and blue in a word. What is transparent becomes white, as glass is. */
+/** Turns OpenSlide's words of premultiplied ARGB into RGBA bytes. What is transparent becomes white, as glass is. */
 void
 Unpack(const std::uint32_t * words, std::int64_t count, std::uint8_t * out)
 {

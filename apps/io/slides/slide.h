@@ -14,7 +14,7 @@ namespace cudaseg::app
 class Slide
 {
 public:
-  /** What it may hold beside the boxes that it gives. */
+  /** The memory that OpenSlide's cache may take, beside the boxes that are read. */
   static constexpr std::uint64_t CacheBytes = 32 << 20;
 
   /** Null unless OpenSlide knows the file's scanner, or it is a large tiled TIFF of 8-bit colour. `openOrdinary` opens
@@ -34,7 +34,7 @@ public:
     return m_Header;
   }
 
-  /** At full resolution, on all threads. */
+  /** Reads a box at full resolution, on all threads. */
   Image
   Read(const Box & box) const
   {
@@ -57,7 +57,7 @@ public:
   Thinned(std::size_t step) const;
 
 private:
-  /** The box is in the level's pixels. */
+  /** Reads a box of one level of the pyramid. The box is in that level's pixels. */
   Image
   ReadLevel(int level, const Box & box) const;
 

@@ -264,7 +264,7 @@ IsAccessory(Node other, Node main)
   return 2 * AreaOf(other) <= AreaOf(main) && 2 * voxels(other) <= voxels(main) && !hasSamePixel;
 }
 
-/** The one with the largest slices. Refuses a file that holds another of equal standing. */
+/** Chooses the image with the largest slices. It refuses a file whose other images are more than thumbnails. */
 std::vector<Node>::const_iterator
 ChooseImage(const std::vector<Node> & images, const fs::path & path, Notes & notes)
 {

@@ -110,7 +110,7 @@ DescribeImageJ(const TiffDirectories & pages, const TiffFile & file)
   return TiffContents{ axes, axes.channels > 1 ? ReadImageJLabels(file, axes.channels) : std::vector<std::string>{} };
 }
 
-/** From {"shape": [3, 2, 64, 64], "axes": "ZCYX"}, in which the axes are optional. */
+/** Reads a description such as {"shape": [3, 2, 64, 64], "axes": "ZCYX"}, in which the axes are optional. */
 Contents
 DescribeTifffile(const TiffDirectories & pages, const TiffFile &)
 {

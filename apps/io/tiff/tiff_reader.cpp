@@ -178,7 +178,7 @@ OpenTiff(const fs::path & path, const ReadOptions & options, Notes & notes)
   const TiffDirectories directories = ListTiffDirectories(path);
   const TiffStack       stack = FindTiffStack(directories, options, notes);
   const auto &          firstPlane = stack.channels[0][0].page;
-  // The first page of a file speaks for all that are like it, and only it is found with its side files and its mask.
+  // The first page describes all that are like it. Only for that page does GDAL find the side files and the mask.
   const bool startsFile = AreAlike(*directories.front(), *firstPlane);
   const auto page = startsFile ? directories.front() : firstPlane;
   if (!page->isWhole)

@@ -19,7 +19,7 @@ AreaOf(const TiffDirectory & page)
   return static_cast<double>(page.width) * page.height;
 }
 
-/** The largest pages. Much smaller ones are thumbnails, levels of a pyramid, or a slide's label and photograph. */
+/** Keeps the largest pages. Much smaller ones are thumbnails, pyramid levels, or a slide's label and photograph. */
 TiffDirectories
 ChoosePages(const TiffDirectories & directories, Notes & notes)
 {

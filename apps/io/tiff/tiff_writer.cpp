@@ -29,7 +29,7 @@ CopyTag(TIFF * from, TIFF * to, std::uint32_t tag)
   }
 }
 
-/** Leaves the bytes empty if it fails. */
+/** Compresses the bytes in place, and leaves them empty if it fails. */
 void
 Deflate(std::string & bytes)
 {
