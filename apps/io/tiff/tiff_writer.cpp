@@ -51,13 +51,7 @@ public:
     , m_FirstPage(file.staged)
     , m_Handle(TIFFOpen(file.staged.c_str(), "am"), TIFFClose)
   {
-    Require(bool succeeded) const
-    {
-      if (!succeeded)
-      {
-        throw WriteFailure(m_Name, std::generic_category().message(errno));
-      }
-    }
+    Require(m_Handle != nullptr);
   }
 
   /** Takes the strips of a page in the order of their rows. The last one ends the page. */
@@ -128,7 +122,13 @@ private:
   }
 
   void
-  Require(bool succeeded) const;
+  Require(bool succeeded) const
+  {
+    if (!succeeded)
+    {
+      throw WriteFailure(m_Name, std::generic_category().message(errno));
+    }
+  }
 
   std::filesystem::path                   m_Name;
   TiffFile                                m_FirstPage;
