@@ -42,6 +42,19 @@ set_source_files_properties(
   cli/arguments.cpp cli/command.cpp cli/option_text.cpp job/job_options.cpp outputs/report.cpp slicer/module.cpp
   slicer/panel.cpp
   PROPERTIES COMPILE_OPTIONS $<$<CXX_COMPILER_ID:GNU,Clang,AppleClang>:-O0>)
+# These handle headers, names and messages, and have no loop over pixels or labels. -O1 compiles them a third faster.
+file(GLOB lightly_optimised RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}
+  commands/file_info.cpp commands/info.cpp commands/raytrace.cpp commands/watershed.cpp
+  common/console.cpp common/output_files.cpp common/scratch_folder.cpp
+  io/claims.cpp io/folder_reader.cpp io/formats.cpp io/image_output.cpp io/library_guard.cpp io/output_marks.cpp
+  io/read_image.cpp io/dicom/dicom_stack.cpp io/dicom/dicom_tags.cpp io/gdal/crs.cpp io/gdal/gdal_reader.cpp
+  io/gdal/gdal_scope.cpp io/grids/viewer_geometry.cpp io/itk/*.cpp io/mrc/mrc_header.cpp io/nifti/*_placement.cpp
+  io/nifti/nifti_writer.cpp io/pictures/picture_reader.cpp io/raw/*header*.cpp io/raw/nrrd_axes.cpp
+  io/tiff/tiff_geometry.cpp io/tiff/tiff_ome.cpp io/tiff/tiff_programs.cpp io/tiff/tiff_stack.cpp
+  job/budget.cpp job/job.cpp job/job_inputs.cpp job/output_names.cpp job/*_files.cpp
+  outputs/polygons.cpp slicer/results.cpp tuning/search.cpp)
+set_source_files_properties(${lightly_optimised}
+  PROPERTIES COMPILE_OPTIONS $<$<AND:$<CONFIG:Release>,$<CXX_COMPILER_ID:GNU,Clang,AppleClang>>:-O1>)
 if(CUDASEG_PRECOMPILE_HEADERS)
   cudaseg_precompile_standard_headers(cudaseg_app filesystem fstream map set sstream string_view variant)
 endif()
