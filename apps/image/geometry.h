@@ -1,34 +1,58 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
-#include "image/length_unit.h"
-
 #include "cudaseg/segmenter/image_source.h"
 
 #include <array>
+#include <cmath>
 #include <cstddef>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 namespace cudaseg::app
 {
 
+inline double
+Dot(const Vector3 & a, const Vector3 & b)
+{
+  return a[0] * b[0] + a[1] * b[1] + a[2] * b[2];
+}
 
-double
-Dot(const Vector3 & a, const Vector3 & b);
+inline double
+Length(const Vector3 & vector)
+{
+  return std::sqrt(Dot(vector, vector));
+}
 
-double
-Length(const Vector3 & vector);
+inline Vector3
+Difference(const Vector3 & a, const Vector3 & b)
+{
+  return { a[0] - b[0], a[1] - b[1], a[2] - b[2] };
+}
 
-Vector3
-Difference(const Vector3 & a, const Vector3 & b);
+inline Vector3
+Cross(const Vector3 & a, const Vector3 & b)
+{
+  return { a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0] };
+}
 
-Vector3
-Cross(const Vector3 & a, const Vector3 & b);
+inline Vector3
+Scaled(const Vector3 & vector, double factor)
+{
+  return { vector[0] * factor, vector[1] * factor, vector[2] * factor };
+}
 
-Vector3
-Scaled(const Vector3 & vector, double factor);
+struct LengthUnit
+{
+  std::string_view symbol; /**< In ASCII. */
+  double           millimetres;
+};
+
+/** Reads a unit as NRRD, OME or ImageJ spell it. Any other text, such as "pixel", gives nothing. */
+std::optional<LengthUnit>
+ParseLengthUnit(std::string_view text);
 
 /** Where a GeoTIFF lies on the Earth, kept as read so that a TIFF output repeats it exactly. */
 struct GeoReference
@@ -56,8 +80,7 @@ struct Geometry : Placement
   bool hasSliceSpacing = true;
   bool spacingIsResolution = false; /**< The spacing comes from a dots-per-inch field. */
 
-  std::optional<LengthUnit>
-    unit; /**< Of the spacing and origin, if the file names one. Otherwise millimetres are assumed. */
+  std::optional<LengthUnit>   unit; /**< The unit of spacing and origin, or else they are millimetres. */
   std::optional<GeoReference> geoReference;
   std::vector<char>           niftiHeader; /**< In native byte order; empty unless the file was NIfTI. */
   std::vector<char>           mrcHeader;   /**< In native byte order; empty unless the file was MRC. */
@@ -108,19 +131,29 @@ struct Geometry : Placement
   SetStep(unsigned axis, const Vector3 & step);
 
   bool
-  HasDefaultOrigin() const;
+  HasDefaultOrigin() const
+  {
+    return origin == Placement{}.origin;
+  }
 
   bool
-  HasDefaultAxes() const;
+  HasDefaultAxes() const
+  {
+    return axes == Placement{}.axes;
+  }
 
-  /** "181 x 217 x 181" */
+  /** The size as messages give it, such as "181 x 217 x 181". */
   std::string
   SizeText() const;
 };
 
-/** How two grids differ, or nothing. Positions count only if both files give one, and to a twentieth of a voxel, which
- * is well above the rounding of a header's text or floats. */
+/** Says how two grids differ, if they do. Positions are compared only if both files give one, and to a twentieth of a
+ * voxel. */
 std::string
 DescribeGridDifference(const Geometry & actual, const Geometry & expected);
+
+/** Whether two grids of one size have the same spacing, origin and axes, by their numbers alone. */
+bool
+HaveSamePlacement(const Geometry & a, const Geometry & b);
 
 } // namespace cudaseg::app

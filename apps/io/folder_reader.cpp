@@ -4,7 +4,7 @@
 #include "common/error.h"
 #include "common/text.h"
 #include "io/dicom/dicom_reader.h"
-#include "io/format_detection.h"
+#include "io/formats.h"
 
 #include <map>
 #include <set>
@@ -13,7 +13,6 @@ namespace cudaseg::app
 {
 namespace
 {
-namespace fs = std::filesystem;
 
 /** Runs of digits compare by value, so that z9 comes before z10, and letters without regard to case. */
 std::string
@@ -94,7 +93,6 @@ OpenPictures(const fs::path & folder, const std::vector<fs::path> & files, const
 ImageReader
 OpenFolder(const fs::path & folder, const FileOpener & open, const ReadOptions & options, Notes & notes)
 {
-  constexpr std::array  Extensions{ ".png", ".tif", ".tiff", ".jpg", ".jpeg", ".bmp", ".jp2" };
   std::vector<fs::path> dicom;
   std::vector<fs::path> pictures;
   std::vector<fs::path> others;
@@ -105,7 +103,7 @@ OpenFolder(const fs::path & folder, const FileOpener & open, const ReadOptions &
     {
       continue;
     }
-    if (std::any_of(Extensions.begin(), Extensions.end(), [&](auto e) { return HasExtension(path, e); }))
+    if (HasAnyExtension(path, { ".png", ".tif", ".tiff", ".jpg", ".jpeg", ".bmp", ".jp2" }))
     {
       pictures.push_back(path);
     }

@@ -3,6 +3,7 @@
 
 #include "image/image.h"
 
+#include <algorithm>
 #include <filesystem>
 #include <string_view>
 
@@ -63,6 +64,14 @@ IsAvailable(Format format);
 bool
 HasExtension(const std::filesystem::path & path, std::string_view extension);
 
+/** Whether the name ends in any of these extensions. */
+template <typename TExtensions = std::initializer_list<const char *>>
+bool
+HasAnyExtension(const std::filesystem::path & path, const TExtensions & extensions)
+{
+  return std::any_of(extensions.begin(), extensions.end(), [&](const auto & one) { return HasExtension(path, one); });
+}
+
 /** Refuses the file `path` unless its format is available. */
 void
 RequireAvailable(Format format, const std::filesystem::path & path);
@@ -71,12 +80,22 @@ RequireAvailable(Format format, const std::filesystem::path & path);
 std::optional<Format>
 FormatByExtension(const std::filesystem::path & path);
 
-/** The format of an existing file, which may be unavailable. Refuses one that is unknown. */
-const FormatInfo &
-InputFormat(const std::filesystem::path & path);
-
 /** The format that an output's extension picks. Standard output is NRRD. Refuses those that cannot hold labels. */
 const FormatInfo &
 OutputFormat(const std::filesystem::path & path);
+
+/** The format of an existing file: by a header beside it, by its first bytes, by its extension, or by asking the
+ * readers of scanners' files, in that order. It may be unavailable. */
+std::optional<Format>
+DetectFormat(const std::filesystem::path & path);
+
+/** Whether a file in a folder is DICOM, and not its index. */
+bool
+IsDicomFile(const std::filesystem::path & path);
+
+/** Registers the factory of ITK's class `name` + "ImageIO", loading its library if need be. False if this ITK lacks it.
+ */
+bool
+LoadItkModule(std::string_view name);
 
 } // namespace cudaseg::app

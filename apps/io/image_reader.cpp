@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "io/image_reader.h"
 
-#include "common/error.h"
-
 #include "cudaseg/runtime/scratch_file.h"
 
 #include <algorithm>
@@ -108,13 +106,27 @@ HaveSameLayout(const Image & a, const Image & b)
   return a.geometry.size == b.geometry.size && a.type == b.type && a.bands == b.bands && a.hasAlpha == b.hasAlpha;
 }
 
-void
-RequireSameLayout(const Image & now, const Image & before, const std::filesystem::path & path)
+std::size_t
+TimeIndex(std::optional<unsigned> time, std::size_t count)
 {
-  if (!HaveSameLayout(now, before))
-  {
-    throw DamagedFile(path, "it changed while it was being read");
-  }
+  return time && *time >= 1 && *time <= count ? *time - 1 : 0;
+}
+
+void
+PickTimeFromBands(ImageReader & reader, std::optional<unsigned> time)
+{
+  reader.timePoints = reader.header.bands;
+  reader.Transform([index = TimeIndex(time, reader.timePoints)](const Image & all) {
+    Image one = MakeImage(all.geometry, all.type);
+    VisitType(all.type, [&](auto zero) {
+      using T = decltype(zero);
+      for (std::size_t i = 0, voxels = one.SampleCount(); i < voxels; ++i)
+      {
+        one.Data<T>()[i] = all.Data<T>()[i * all.bands + index];
+      }
+    });
+    return one;
+  });
 }
 
 } // namespace cudaseg::app

@@ -3,21 +3,19 @@
 
 #include "common/error.h"
 #include "common/text.h"
-#include "io/pictures/bmp_reader.h"
+#include "io/bytes/file_bytes.h"
 #include "io/claims.h"
 #include "io/dicom/dicom_reader.h"
-#include "io/bytes/file_bytes.h"
 #include "io/folder_reader.h"
-#include "io/format_detection.h"
+#include "io/formats.h"
 #include "io/gdal/gdal_reader.h"
 #include "io/gdal/gdal_side_data.h"
 #include "io/itk/itk_reader.h"
 #include "io/library_guard.h"
-#include "io/raw/mgh_reader.h"
-#include "io/mrc/mrc_reader.h"
+#include "io/mrc/mrc_header.h"
 #include "io/nifti/nifti.h"
 #include "io/pictures/picture_reader.h"
-#include "io/pictures/png_reader.h"
+#include "io/raw/raw_reader.h"
 #include "io/selection.h"
 #include "io/slides/slide.h"
 #include "io/tiff/tiff.h"
@@ -32,7 +30,6 @@ namespace cudaseg::app
 {
 namespace
 {
-namespace fs = std::filesystem;
 using namespace std::string_view_literals;
 
 /** libjpeg carries on after damage, and only prints a complaint. */
@@ -53,7 +50,12 @@ ImageReader
 OpenFile(const fs::path & path, const ReadOptions & options, Notes & notes)
 {
   RequireReadableFile(path);
-  const Format format = InputFormat(path).format;
+  const std::optional<Format> detected = DetectFormat(path);
+  if (!detected)
+  {
+    throw InputError("cannot read " + Quote(path) + ": its format is unknown; 'cudaseg info' lists the formats");
+  }
+  const Format format = *detected;
   if (format == Format::Jpeg2000)
   {
     return OpenJpeg2000(path, options, notes);
@@ -122,7 +124,7 @@ template <typename TCall>
 auto
 Guarded(const fs::path & path, const TCall & call)
 {
-  LibraryGuard guard(DamagedFile(path, "it is truncated or corrupt, and its decoder gave up").what(), ExitBadInput);
+  LibraryGuard guard(path);
   try
   {
     auto result = call();

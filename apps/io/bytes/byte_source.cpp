@@ -3,7 +3,6 @@
 
 #include "common/error.h"
 #include "common/text.h"
-#include "io/bytes/file_bytes.h"
 
 #include "itk_zlib.h"
 
@@ -11,7 +10,6 @@
 
 namespace cudaseg::app
 {
-namespace fs = std::filesystem;
 
 struct ByteSource::Inflater
 {
@@ -74,7 +72,7 @@ std::size_t
 ByteSource::Inflate(void * buffer, std::size_t count)
 {
   z_stream & stream = m_Inflater->stream;
-  if (m_Inflater->isAtEnd) // A gzip file may be several joined.
+  if (m_Inflater->isAtEnd) // A gzip file may hold several streams in a row.
   {
     inflateReset(&stream);
   }

@@ -17,10 +17,9 @@ namespace cudaseg::app
 {
 namespace
 {
-namespace fs = std::filesystem;
 using namespace std::string_view_literals;
 
-/** Each has its group in the upper half, and its element in the lower. */
+/** Each tag has its group in the upper 16 bits, and its element in the lower 16. */
 enum Tag : std::uint32_t
 {
   TransferSyntaxUid = 0x0002'0010,
@@ -87,7 +86,7 @@ UnsignedOf(const gdcm::DataSet & data, Tag tag, std::size_t length = 2)
   return static_cast<double>(DecodeUnsigned(BytesOf(data, tag).substr(0, length), HostIsBigEndian()));
 }
 
-/** Numbers that are written as text. None unless there are `count`. */
+/** Reads numbers that are written as text. The list is empty unless there are exactly `count` of them. */
 std::vector<double>
 NumbersOf(const gdcm::DataSet & data, Tag tag, std::size_t count)
 {
@@ -125,21 +124,6 @@ ItemsOf(const gdcm::DataSet & data, Tag tag)
     }
   }
   return items;
-}
-
-/** One element from near the start of a file. Empty if it cannot be read. */
-std::string
-PeekAt(const fs::path & path, Tag tag)
-{
-  gdcm::Reader reader;
-  reader.SetFileName(path.c_str());
-  return reader.ReadUpToTag(gdcm::Tag(tag)) ? OneLine(BytesOf(reader.GetFile().GetDataSet(), tag)) : "";
-}
-
-bool
-IsLocalizerType(const std::string & imageType)
-{
-  return imageType.find("LOCALIZER") != std::string::npos;
 }
 
 /** What the pixels take when they are not compressed. */
@@ -227,7 +211,7 @@ RequireWholePixelData(const gdcm::Reader & reader, const fs::path & path)
   }
 }
 
-/** Nothing unless a pixel could have such a value. */
+/** The range of values that mark padding. It is unset if the file gives none that a pixel could have. */
 std::optional<DicomPadding>
 PaddingOf(const gdcm::DataSet & data)
 {
@@ -319,6 +303,12 @@ PlaceFramesByList(const gdcm::DataSet & data, const DicomFrame & whole)
   return frames;
 }
 
+bool
+IsLocalizer(const gdcm::DataSet & data)
+{
+  return BytesOf(data, ImageType).find("LOCALIZER") != std::string::npos;
+}
+
 } // namespace
 
 DicomTags
@@ -365,7 +355,9 @@ IsOtherDicomObject(const fs::path & path)
 bool
 IsDicomLocalizer(const fs::path & path)
 {
-  return IsLocalizerType(PeekAt(path, ImageType));
+  gdcm::Reader reader;
+  reader.SetFileName(path.c_str());
+  return reader.ReadUpToTag(gdcm::Tag(ImageType)) && IsLocalizer(reader.GetFile().GetDataSet());
 }
 
 std::optional<DicomSliceKey>
@@ -381,8 +373,8 @@ PeekAtDicomSlice(const fs::path & path)
   const DicomSliceKey   key{ OneLine(BytesOf(data, SeriesUid)),
                              NumbersOf(data, ImageOrientation, 6),
                              NumbersOf(data, ImagePosition, 3) };
-  const bool isSlice = !key.series.empty() && !key.position.empty() && NumberOf(data, NumberOfFrames, 1) <= 1 &&
-                       !IsLocalizerType(BytesOf(data, ImageType));
+  const bool            isSlice =
+    !key.series.empty() && !key.position.empty() && NumberOf(data, NumberOfFrames, 1) <= 1 && !IsLocalizer(data);
   return isSlice ? std::optional(key) : std::nullopt;
 }
 

@@ -3,8 +3,8 @@
 
 #include "common/error.h"
 #include "common/text.h"
-#include "io/claims.h"
 #include "io/bytes/file_bytes.h"
+#include "io/claims.h"
 #include "io/itk/stand_in.h"
 
 #include <cpl_conv.h>
@@ -16,9 +16,8 @@ namespace cudaseg::app
 {
 namespace
 {
-namespace fs = std::filesystem;
 
-/** The one that holds every band's values: those of a VRT may differ. */
+/** Finds the type that can hold the values of every band, since the bands of a VRT may differ in type. */
 SampleType
 TypeOf(GDALDatasetH dataset, const fs::path & path)
 {
@@ -181,7 +180,7 @@ DescribeValues(GDALDatasetH dataset, const Layout & layout, Image & header)
   header.scales = isScaled ? scales : decltype(scales){};
 }
 
-/** Empty if no band has a name. */
+/** The names of the bands. The list is empty if no band has one. */
 std::vector<std::string>
 NamesOf(GDALDatasetH dataset, const Layout & layout)
 {
@@ -194,30 +193,22 @@ NamesOf(GDALDatasetH dataset, const Layout & layout)
   return std::all_of(names.begin(), names.end(), std::mem_fn(&std::string::empty)) ? decltype(names){} : names;
 }
 
-/** Reads a dataset for each layer, or the rows of an only one. */
-struct SliceReader
+/** Reads the rows of a dataset, which is open only from its first row to its last. */
+struct RowReader
 {
   Image
   operator()(std::size_t first, std::size_t count)
   {
     const GdalScope gdal;
     Image           slab = header.MakeSlab(count);
-    if (header.geometry.size[2] > 1)
-    {
-      for (std::size_t i = 0; i < count; ++i)
-      {
-        ReadRows(open(first + i, gdal).get(), layout, 0, slab.Part(i, 1), path);
-      }
-      return slab;
-    }
     if (first == 0)
     {
-      only = open(0, gdal);
+      dataset = open(gdal);
     }
-    ReadRows(only.get(), layout, first, slab, path);
+    ReadRows(dataset.get(), layout, first, slab, path);
     if (first + count == header.geometry.LayerCount())
     {
-      only.reset();
+      dataset.reset();
     }
     return slab;
   }
@@ -225,8 +216,8 @@ struct SliceReader
   fs::path              path;
   Image                 header;
   Layout                layout;
-  SliceOpener           open;
-  std::shared_ptr<void> only{};
+  DatasetOpener         open;
+  std::shared_ptr<void> dataset{};
 };
 
 } // namespace
@@ -306,7 +297,7 @@ ImageReader
 ReadBands(Image               header,
           GDALDatasetH        first,
           bool                usesMask,
-          SliceOpener         open,
+          DatasetOpener       open,
           const fs::path &    path,
           const ReadOptions & options)
 {
@@ -319,14 +310,11 @@ ReadBands(Image               header,
   reader.storesAlpha = layout.hasAlpha;
   reader.header = header;
   reader.spareVoxelBytes = header.VoxelBytes(); // GDAL's blocks.
-  if (header.geometry.size[2] == 1)
-  {
-    int blockWidth = 1;
-    int blockHeight = 1;
-    GDALGetBlockSize(GDALGetRasterBand(first, 1), &blockWidth, &blockHeight);
-    reader.granule = std::clamp<std::size_t>(blockHeight, 1, header.geometry.size[1]);
-  }
-  reader.read = SliceReader{ path, header, layout, std::move(open) };
+  int blockWidth = 1;
+  int blockHeight = 1;
+  GDALGetBlockSize(GDALGetRasterBand(first, 1), &blockWidth, &blockHeight);
+  reader.granule = std::clamp<std::size_t>(blockHeight, 1, header.geometry.size[1]);
+  reader.read = RowReader{ path, header, layout, std::move(open) };
   return reader;
 }
 

@@ -3,8 +3,8 @@
 
 #include "common/error.h"
 #include "common/text.h"
-#include "io/claims.h"
 #include "io/bytes/file_bytes.h"
+#include "io/claims.h"
 #include "io/formats.h"
 #include "io/gdal/gdal_bands.h"
 #include "io/gdal/gdal_text.h"
@@ -18,9 +18,8 @@ namespace cudaseg::app
 {
 namespace
 {
-namespace fs = std::filesystem;
 
-/** GDAL wants the samples where people name the header. */
+/** People often name the header, but GDAL must be given the file with the samples. */
 fs::path
 DataFileOf(const fs::path & path)
 {
@@ -55,7 +54,7 @@ Open(const fs::path & file, const fs::path & path, const GdalScope & gdal)
   {
     throw InputError(Quote(path) + " holds no raster, or several; extract one with gdal_translate");
   }
-  if (GDALGetRasterCount(dataset.get()) > 1 && StartsWith(ReadBytes(file, 0, 4), "GIF8")) // A band for each frame.
+  if (GDALGetRasterCount(dataset.get()) > 1 && StartsWith(ReadBytes(file, 0, 4), "GIF8")) // Frames become bands.
   {
     throw AnimatedFile(path);
   }
@@ -97,7 +96,7 @@ RequireWhole(GDALDatasetH dataset, const Image & header, const ImageReader & rea
                    data,
                    isGzipped ? BestDeflateRatio : 1);
   }
-  if (driver == "AAIGrid") // A digit and a space for each.
+  if (driver == "AAIGrid") // Each value takes at least a digit and a space.
   {
     RequireRoomFor(2 * static_cast<double>(header.geometry.VoxelCount()), data, 1);
   }
@@ -140,8 +139,8 @@ OpenRaster(const fs::path & path, const ReadOptions & options, Notes &)
   Image         header = DescribeBands(dataset.get(), path);
   ReadTiffGeometry(dataset.get(), header.geometry);
 
-  const auto  open = [source, path](std::size_t, const GdalScope & scope) { return Open(source.Path(), path, scope); };
-  ImageReader reader = ReadBands(header, dataset.get(), true, open, path, options);
+  const auto         open = [source, path](const GdalScope & scope) { return Open(source.Path(), path, scope); };
+  ImageReader        reader = ReadBands(header, dataset.get(), true, open, path, options);
   std::set<fs::path> files{ fs::canonical(data) };
   ListFiles(dataset.get(), files);
   reader.files.assign(files.begin(), files.end());

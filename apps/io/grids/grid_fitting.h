@@ -6,6 +6,10 @@
 namespace cudaseg::app
 {
 
+/** Says how a further image differs from the grid or coordinate reference system that it must have, if it does. */
+std::string
+DescribeMisfit(const Geometry & actual, const Geometry & expected);
+
 // Each of these tries to put a further image, such as a mask, on the grid of the image that it goes with. It returns
 // false, and leaves the reader as it was, if the image does not have that relation to the grid.
 

@@ -2,7 +2,7 @@
 #include "io/grids/viewer_geometry.h"
 
 #include "common/error.h"
-#include "io/format_detection.h"
+#include "io/formats.h"
 #include "io/itk/itk_image_io.h"
 #include "io/library_guard.h"
 #include "io/mrc/mrc_header.h"
@@ -14,7 +14,6 @@ namespace cudaseg::app
 {
 namespace
 {
-namespace fs = std::filesystem;
 
 // ITK's readers of TIFF and MRC are not linked, since each slows down the start of every run. Their rules are here.
 
@@ -128,25 +127,6 @@ GeometryInViewers(const fs::path & path, const ImageReader & reader)
   }
   viewed.dimension = viewed.size[2] > 1 ? 3 : 2;
   return viewed;
-}
-
-bool
-HaveSamePlacement(const Geometry & a, const Geometry & b)
-{
-  constexpr double Tolerance = 0.05; // Of a voxel, as for a mask.
-  for (unsigned corner = 0; corner < 8; ++corner)
-  {
-    Vector3 index{};
-    for (unsigned axis = 0; axis < 3; ++axis)
-    {
-      index[axis] = (corner >> axis & 1U) != 0 ? static_cast<double>(a.size[axis] - 1) : 0;
-    }
-    if (Length(Difference(a.Position(index), b.Position(index))) > Tolerance * a.FinestSpacing())
-    {
-      return false;
-    }
-  }
-  return true;
 }
 
 } // namespace cudaseg::app

@@ -1,10 +1,11 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "io/itk/itk_decoder.h"
 
+#include "common/error.h"
 #include "common/text.h"
 #include "io/claims.h"
+#include "io/image_reader.h"
 #include "io/raw/header_layout.h"
-#include "io/time_points.h"
 
 #include <cstring>
 
@@ -12,7 +13,6 @@ namespace cudaseg::app
 {
 namespace
 {
-namespace fs = std::filesystem;
 
 /** Several readers stop silently where the data ends. That shows as a last sample which keeps whatever it held. */
 void
@@ -38,7 +38,7 @@ ReadAllSamples(itk::ImageIOBase & io, const Image & image, const fs::path & path
   }
 }
 
-/** HDF5 has the size twice, and ITK believes the one that does not describe the samples. */
+/** HDF5 stores the size twice, and ITK trusts the copy that may be wrong. Reading the last voxel tests it. */
 void
 RequireLastVoxel(itk::ImageIOBase & io, const Image & header, const fs::path & path)
 {
@@ -105,7 +105,7 @@ DecodeWithItk(const itk::ImageIOBase::Pointer & io,
   }
   if (format == Format::Dicom)
   {
-    io->GetMetaDataDictionary().Clear(); // A series keeps thousands of these.
+    io->GetMetaDataDictionary().Clear(); // This saves memory, since a series keeps thousands of readers.
   }
   const bool  readsRegions = format == Format::Hdf5 || format == Format::Minc;
   const bool  mayStopSilently = format == Format::Dicom || format == Format::Nrrd;

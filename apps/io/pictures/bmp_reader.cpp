@@ -1,18 +1,17 @@
 // SPDX-License-Identifier: Apache-2.0
-#include "io/pictures/bmp_reader.h"
+#include "io/pictures/picture_reader.h"
 
 #include "common/error.h"
 #include "common/text.h"
 #include "io/bytes/byte_source.h"
-#include "io/claims.h"
 #include "io/bytes/file_bytes.h"
+#include "io/claims.h"
 #include "io/pictures/palette.h"
 
 namespace cudaseg::app
 {
 namespace
 {
-namespace fs = std::filesystem;
 
 struct Layout
 {
@@ -101,7 +100,7 @@ ReadLayout(const fs::path & path)
   return layout;
 }
 
-/** The x-th index of bytes that hold them from the highest bit down. */
+/** Extracts the index of pixel x from bytes that hold indices of `bits` bits, starting at the highest bit. */
 std::uint8_t
 IndexAt(const std::uint8_t * bytes, std::size_t x, std::uint64_t bits)
 {

@@ -1,14 +1,13 @@
 // SPDX-License-Identifier: Apache-2.0
-#include "io/pictures/png_reader.h"
+#include "io/pictures/picture_reader.h"
 
 #include "common/error.h"
-#include "io/claims.h"
 #include "io/bytes/file_bytes.h"
+#include "io/claims.h"
 #include "io/pictures/palette.h"
 
 #include "itk_png.h"
 
-#include <algorithm>
 #include <cstdio>
 
 namespace cudaseg::app
@@ -69,7 +68,7 @@ private:
   png_infop                                        m_Info = nullptr;
 };
 
-/** Empty unless the samples are indices. */
+/** The file's palette, which is empty unless the samples are indices. */
 Palette
 PaletteOf(Decoder & decoder)
 {
@@ -101,7 +100,7 @@ Describe(Decoder & decoder, const std::filesystem::path & path)
   Image &     image = reader.header;
   double      storedBytes = 0;
   decoder.Run([&](png_structp png, png_infop info) {
-    png_set_user_limits(png, PNG_UINT_31_MAX, PNG_UINT_31_MAX); // Ours have a better message.
+    png_set_user_limits(png, PNG_UINT_31_MAX, PNG_UINT_31_MAX); // Our own limits give a better message.
     png_read_info(png, info);
     storedBytes = static_cast<double>(png_get_rowbytes(png, info)) * png_get_image_height(png, info);
     image.geometry.size = { png_get_image_width(png, info), png_get_image_height(png, info), 1 };
@@ -175,7 +174,10 @@ OpenPng(const std::filesystem::path & path, const ReadOptions & options)
     if (first == 0)
     {
       decoder = std::make_shared<Decoder>(path);
-      RequireSameLayout(Describe(*decoder, path).header, header, path);
+      if (!HaveSameLayout(Describe(*decoder, path).header, header))
+      {
+        throw DamagedFile(path, "it changed while it was being read");
+      }
     }
     Image      slab = header.MakeSlab(count);
     const bool isLast = first + count == header.geometry.LayerCount();

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: Apache-2.0
-#include "io/raw/header_slips.h"
+#include "io/raw/header_fields.h"
 
 #include "common/error.h"
 #include "common/text.h"
@@ -8,7 +8,6 @@ namespace cudaseg::app
 {
 namespace
 {
-namespace fs = std::filesystem;
 
 /** Whether two words differ in at most two letters next to each other, which may also be added or left out. */
 bool
@@ -36,9 +35,7 @@ RequireEnoughNumbers(const HeaderFields & fields, const std::string & key, std::
     return;
   }
   const std::string numbers = OneLine(field->second.substr(0, field->second.find('#')));
-  const auto        count =
-    numbers.empty() ? 0 : static_cast<std::size_t>(std::count(numbers.begin(), numbers.end(), ' ')) + 1;
-  if (count < needed)
+  if (Words(numbers).size() < needed)
   {
     throw InputError(Quote(path) + " has too few numbers in its line '" + std::string(MetaImageSpelling(key)) + " = " +
                      numbers.substr(0, 80) + "'; give " + FormatNumber(needed) + ", or correct NDims");

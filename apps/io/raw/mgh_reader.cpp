@@ -1,12 +1,11 @@
 // SPDX-License-Identifier: Apache-2.0
-#include "io/raw/mgh_reader.h"
+#include "io/raw/raw_reader.h"
 
 #include "common/error.h"
 #include "common/text.h"
 #include "io/bytes/byte_source.h"
 #include "io/bytes/file_bytes.h"
-#include "io/raw/raw_reader.h"
-#include "io/time_points.h"
+#include "io/image_reader.h"
 
 #include <cstring>
 
@@ -14,7 +13,6 @@ namespace cudaseg::app
 {
 namespace
 {
-namespace fs = std::filesystem;
 
 // Where the fields lie in the header, which is big-endian.
 constexpr std::size_t SizeAt = 4;
@@ -105,11 +103,8 @@ OpenMgh(const fs::path & path, const ReadOptions & options)
   {
     throw DamagedFile(path, "it has no MGH header");
   }
-  layout.volumes = WordAt(header, FramesAt);
-  layout.volume = TimeIndex(options.time, layout.volumes);
-  ImageReader reader = OpenRaw(MakeHeader(GeometryOf(header), TypeOf(WordAt(header, TypeAt), path)), layout, path);
-  reader.timePoints = layout.volumes;
-  return reader;
+  const Image image = MakeHeader(GeometryOf(header), TypeOf(WordAt(header, TypeAt), path));
+  return OpenTimePoint(image, layout, WordAt(header, FramesAt), options.time, path);
 }
 
 } // namespace cudaseg::app

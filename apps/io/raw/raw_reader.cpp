@@ -4,8 +4,9 @@
 #include "common/error.h"
 #include "common/text.h"
 #include "io/bytes/byte_source.h"
-#include "io/claims.h"
 #include "io/bytes/file_bytes.h"
+#include "io/claims.h"
+#include "io/image_reader.h"
 
 #include <cmath>
 #include <limits>
@@ -15,7 +16,6 @@ namespace cudaseg::app
 {
 namespace
 {
-namespace fs = std::filesystem;
 using Encoding = RawLayout::Encoding;
 
 template <typename T>
@@ -26,7 +26,7 @@ ParseSample(std::string_view word)
   {
     return exact;
   }
-  // Such as 12.0 for an integer, or a float too small to hold.
+  // The word may still be 12.0 for an integer, or a number that is too small for a float.
   const double value = ParseNumber<double>(word).value_or(std::nan(""));
   const bool   fits = std::abs(value) < 0x1p53 && value >= static_cast<double>(std::numeric_limits<T>::lowest()) &&
                       value <= static_cast<double>(std::numeric_limits<T>::max());
@@ -189,6 +189,20 @@ OpenRaw(const Image & header, const RawLayout & layout, const fs::path & path)
     }
     return slab;
   };
+  return reader;
+}
+
+ImageReader
+OpenTimePoint(const Image &           header,
+              RawLayout               layout,
+              std::size_t             volumes,
+              std::optional<unsigned> time,
+              const fs::path &        path)
+{
+  layout.volumes = volumes;
+  layout.volume = TimeIndex(time, volumes);
+  ImageReader reader = OpenRaw(header, layout, path);
+  reader.timePoints = volumes;
   return reader;
 }
 

@@ -27,12 +27,24 @@ struct RawLayout
   std::uint64_t volume = 0;  /**< The one to read. */
 };
 
-/** Deflated if the file is gzip, whatever its name says. */
+/** The encoding is Deflated if the file is gzip, whatever its name says, and otherwise Stored. */
 RawLayout::Encoding
 EncodingOf(const std::filesystem::path & file);
 
 /** Refuses a file that is too short at once, where its length tells. `path` names the header in messages. */
 ImageReader
 OpenRaw(const Image & header, const RawLayout & layout, const std::filesystem::path & path);
+
+/** Opens the one that `time` picks among `volumes` time points that follow one another. */
+ImageReader
+OpenTimePoint(const Image &                 header,
+              RawLayout                     layout,
+              std::size_t                   volumes,
+              std::optional<unsigned>       time,
+              const std::filesystem::path & path);
+
+/** Reads FreeSurfer's MGH, gzipped or not. Its frames are time points. */
+ImageReader
+OpenMgh(const std::filesystem::path & path, const ReadOptions & options);
 
 } // namespace cudaseg::app

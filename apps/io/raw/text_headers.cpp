@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: Apache-2.0
-#include "io/raw/text_headers.h"
+#include "io/raw/raw_writer.h"
 
-#include "common/error.h"
 #include "common/text.h"
 #include "io/bytes/file_bytes.h"
 
@@ -9,13 +8,6 @@ namespace cudaseg::app
 {
 namespace
 {
-
-/** Both formats read such a name as a list of files or a numbering pattern. */
-bool
-NamesSeveralFiles(const std::string & name)
-{
-  return StartsWith(name, "LIST") || name.find('%') != std::string::npos;
-}
 
 /** One of ten names, which are in the order of SampleType. */
 const char *
@@ -72,12 +64,7 @@ NrrdHeader(const Image & image, const std::filesystem::path & dataFile, bool isG
   header += "\nsizes: " + JoinNumbers(geometry.size, dimension, " ") + "\nspace directions:";
   for (unsigned axis = 0; axis < dimension; ++axis)
   {
-    Vector3 step = geometry.axes[axis];
-    for (double & component : step)
-    {
-      component *= geometry.spacing[axis];
-    }
-    header += " (" + JoinNumbers(step, dimension, ",") + ')';
+    header += " (" + JoinNumbers(Scaled(geometry.axes[axis], geometry.spacing[axis]), dimension, ",") + ')';
   }
   for (unsigned axis = 0; geometry.unit && axis < dimension; ++axis)
   {
@@ -114,10 +101,11 @@ VtkHeader(const Image & image)
 std::filesystem::path
 DataFileFor(const std::filesystem::path & header, const std::string & extension)
 {
-  // The name must survive being written on a header line and parsed again.
+  // The name must survive being written on a header line and parsed again. Both formats take a "%" for a
+  // numbering pattern, and "LIST" for the start of a list of files.
   std::string name = header.stem().string() + extension;
   std::replace_if(name.begin(), name.end(), [](unsigned char c) { return c < ' ' || c == '%' || c == ':'; }, '_');
-  const bool needsPrefix = NamesSeveralFiles(name) || name[0] == ' ' || name[0] == '=' || name[0] == '~';
+  const bool needsPrefix = StartsWith(name, "LIST") || name[0] == ' ' || name[0] == '=' || name[0] == '~';
   return header.parent_path() / (needsPrefix ? '_' + name : name);
 }
 

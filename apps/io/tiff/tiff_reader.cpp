@@ -3,20 +3,19 @@
 
 #include "common/error.h"
 #include "common/text.h"
-#include "io/claims.h"
 #include "io/bytes/file_bytes.h"
+#include "io/claims.h"
 #include "io/gdal/gdal_bands.h"
-#include "io/pictures/orientation.h"
+#include "io/pictures/picture_reader.h"
 #include "io/raw/raw_reader.h"
-#include "io/tiff/tiff_decoder.h"
 #include "io/tiff/tiff_geometry.h"
 #include "io/tiff/tiff_programs.h"
+#include "io/tiff/tiff_stack.h"
 
 namespace cudaseg::app
 {
 namespace
 {
-namespace fs = std::filesystem;
 
 /** `name` is what GDAL calls the page. */
 Dataset
@@ -179,7 +178,7 @@ OpenTiff(const fs::path & path, const ReadOptions & options, Notes & notes)
   const TiffDirectories directories = ListTiffDirectories(path);
   const TiffStack       stack = FindTiffStack(directories, options, notes);
   const auto &          firstPlane = stack.channels[0][0].page;
-  // The first page of a file speaks for all that are like it, and only it is found with its side files and its mask.
+  // The first page describes all that are like it. Only for that page does GDAL find the side files and the mask.
   const bool startsFile = AreAlike(*directories.front(), *firstPlane);
   const auto page = startsFile ? directories.front() : firstPlane;
   if (!page->isWhole)
@@ -204,7 +203,7 @@ OpenTiff(const fs::path & path, const ReadOptions & options, Notes & notes)
   ReadOptions pageOptions = options;
   pageOptions.ignoresAlpha = options.ignoresAlpha || stack.channels.size() > 1;
   // The copy of `source` keeps any stand-in alive.
-  const auto  open = [source, name, page](std::size_t, const GdalScope & scope) { return Open(name, *page, scope); };
+  const auto  open = [source, name, page](const GdalScope & scope) { return Open(name, *page, scope); };
   ImageReader reader = ReadBands(image, dataset.get(), isLonePage, open, path, pageOptions);
   if (!isLonePage)
   {

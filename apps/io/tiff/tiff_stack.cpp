@@ -4,10 +4,9 @@
 #include "common/error.h"
 #include "common/text.h"
 #include "io/claims.h"
+#include "io/image_reader.h"
 #include "io/tiff/tiff_ome.h"
 #include "io/tiff/tiff_programs.h"
-
-#include <cmath>
 
 namespace cudaseg::app
 {
@@ -20,7 +19,7 @@ AreaOf(const TiffDirectory & page)
   return static_cast<double>(page.width) * page.height;
 }
 
-/** The largest pages. Much smaller ones are thumbnails, levels of a pyramid, or a slide's label and photograph. */
+/** Keeps the largest pages. Much smaller ones are thumbnails, pyramid levels, or a slide's label and photograph. */
 TiffDirectories
 ChoosePages(const TiffDirectories & directories, Notes & notes)
 {
@@ -116,8 +115,7 @@ TiffAxes::ChooseTime(const ReadOptions & options) const
   {
     return std::nullopt;
   }
-  const double wanted = options.time.value_or(1);
-  return wanted >= 1 && wanted <= times ? wanted - 1 : 0;
+  return static_cast<double>(TimeIndex(options.time, static_cast<std::size_t>(times)));
 }
 
 double
