@@ -38,8 +38,3 @@ if(TARGET CudaSegmentation)
   target_include_directories(cudaseg-bench SYSTEM PRIVATE ${ITK_INCLUDE_DIRS})
   target_link_libraries(cudaseg-bench PRIVATE CudaSegmentation ${ITK_LIBRARIES})
 endif()
-
-# For fitting/fit.py.
-add_library(cudaseg_probe MODULE EXCLUDE_FROM_ALL fitting/probe.cpp)
-cudaseg_use_private_headers(cudaseg_probe)
-target_link_libraries(cudaseg_probe PRIVATE cudaseg_engine)

@@ -25,7 +25,7 @@ void
 ReadInBoxes(Job & job, Stain stain)
 {
   const Slide * const slide = job.inputs->GetSlide();
-  const bool          skipsGlass = stain == Stain::HE && job.sources.count("probability") == 0;
+  const bool          skipsGlass = stain != Stain::Fluorescence && job.sources.count("probability") == 0;
   const auto          rows = [&job] { return job.shares.outputLayers; };
   for (auto & [name, source] : job.sources)
   {
@@ -116,9 +116,11 @@ DescribeNuclei()
 {
   const auto segmenter = std::make_shared<NucleiSegmenter>();
   const auto options = std::make_shared<NucleiOptions>();
-  Command    command{ "nuclei",
-                      "Find cell nuclei in H&E or fluorescence, up to whole slides, for research and not for diagnosis",
-                      "Nuclei" };
+  Command    command{
+    "nuclei",
+    "Find cell nuclei in stained tissue or fluorescence, up to whole slides, for research and not for diagnosis",
+    "Nuclei"
+  };
   command.run = [=](Command &) { Run(*segmenter, *options); };
   AddInputOptions(command.options, *segmenter, *options);
   AddOutputOptions(command.options, *options);

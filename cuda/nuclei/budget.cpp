@@ -11,7 +11,11 @@ namespace
 {
 using namespace nuclei;
 
-constexpr double TileSide = TileSize + 2 * Halo;
+double
+TileSide(const NucleusOptions & options)
+{
+  return static_cast<double>(TileSize + 2 * HaloFor(options.stain));
+}
 
 /** The bytes that reading takes for a pixel: the copy that is read, one cut from that, and a flag for presence. */
 uint64_t
@@ -20,27 +24,28 @@ ReadingBytes(uint64_t pixelBytes)
   return 2 * pixelBytes + 1;
 }
 
-/** The image's pixels in a working pixel, along an axis. For fluorescence that depends on what is estimated. */
+/** The image's pixels in a working pixel, along an axis. Fluorescence may be `coarsening` times coarser. */
 double
-RatioOf(const NucleusOptions & options, int axis, double estimated)
+RatioOf(const NucleusOptions & options, int axis, double coarsening)
 {
   const double pixel = options.pixelSize[axis] > 0 ? options.pixelSize[axis] : 1;
-  return WorkingPixel(options, options.stain == Stain::HE ? TissuePixel : pixel * estimated) / pixel;
+  return WorkingPixel(options,
+                      options.stain != Stain::Fluorescence ? TissuePixel : FinestPixelFor(options) * coarsening) /
+         pixel;
 }
 
 /** What a search and its result take, beside the pixels that are read. */
 uint64_t
 WorkBytes(const NucleusSource & source, const NucleusOptions & options)
 {
-  const double width = static_cast<double>(source.width) / RatioOf(options, 0, LeastEstimatedRatio);
-  const double height = static_cast<double>(source.height) / RatioOf(options, 1, LeastEstimatedRatio);
-  const auto   side = [](double length) { return std::min(length, TileSide) + 2 * MapMargin; };
+  const double width = static_cast<double>(source.width) / RatioOf(options, 0, 1);
+  const double height = static_cast<double>(source.height) / RatioOf(options, 1, 1);
+  const auto   side = [&](double length) { return std::min(length, TileSide(options)) + 2 * MapMargin; };
 
-  const int     planes = /* first and second */ 8 + /* presence */ 1 + (source.hasProbability ? 4 : 0);
-  constexpr int map = /* words */ 4 + /* padded */ 2 + /* smoothed */ 1;
-  constexpr int overlaps = sizeof(uint64_t);
-  constexpr int candidates = 6; // Two lists with room for a candidate in each cell, and the list of cells.
-  const double  tile = side(width) * side(height) * (planes + map + overlaps + candidates);
+  const bool   isColour = options.stain != Stain::Fluorescence;
+  const int    planes = (isColour ? 12 : 8) + /* presence */ 1 + (source.hasProbability ? 8 : 0);
+  const int    network = isColour ? 32 : 16; // The pool keeps what its layers have freed, and the process uses that.
+  const double tile = side(width) * side(height) * (planes + network);
 
   // A row of tiles, in a list that may just have doubled, if nuclei are as dense as in a lymph node.
   constexpr double PixelsForNucleus = 150;
@@ -53,8 +58,9 @@ WorkBytes(const NucleusSource & source, const NucleusOptions & options)
 int64_t
 LeastRead(const NucleusSource & source, const NucleusOptions & options)
 {
-  const double pixels =
-    TileSide * RatioOf(options, 0, GreatestEstimatedRatio) * (RatioOf(options, 1, GreatestEstimatedRatio) + 3);
+  constexpr double Coarsest = 32; // That of the estimate's coarsest grid.
+  const double     pixels = TileSide(options) * std::min(RatioOf(options, 0, Coarsest), GreatestRatio) *
+                            (std::min(RatioOf(options, 1, Coarsest), GreatestRatio) + 3);
   return std::max<int64_t>(std::min(std::max<int64_t>(static_cast<int64_t>(pixels), 1 << 18), source.Whole().Count()),
                            1);
 }

@@ -17,9 +17,9 @@ FindNuclei(Context &              context,
   CheckNuclei(options, source);
   if (source.Whole().Count() == 0)
   {
-    return {};
+    return { nullptr, options };
   }
   context.BeginPhase(0.02);
-  return { SearchTiles(context, source, ChooseSetting(context, source, options), storage), options.pixelSize };
+  return { SearchTiles(context, source, ChooseSetting(context, source, options), storage), options };
 }
 } // namespace cudaseg

@@ -43,11 +43,23 @@ Describe(const nuclei::Record &        record,
 }
 } // namespace
 
-Nuclei::Nuclei(std::shared_ptr<const nuclei::Store> store, const std::array<double, 2> & pixelSize)
+Nuclei::Nuclei(std::shared_ptr<const nuclei::Store> store, const NucleusOptions & options)
   : m_Store(std::move(store))
-  , m_PixelSize(pixelSize[0] > 0 ? pixelSize : std::array<double, 2>{ 1, 1 })
-  , m_HasPixelSize(pixelSize[0] > 0)
+  , m_PixelSize(options.pixelSize[0] > 0 ? options.pixelSize : std::array<double, 2>{ 1, 1 })
+  , m_HasPixelSize(options.pixelSize[0] > 0)
+  , m_DabThreshold(options.stain == Stain::HDab ? std::optional(options.dabThreshold) : std::nullopt)
 {}
+
+std::array<double, 2>
+Nuclei::Radii() const
+{
+  if (!m_Store)
+  {
+    return {};
+  }
+  const double pixel = m_Store->GetGrid().x.Ratio() * m_PixelSize[0];
+  return { m_Store->Radii()[0] * pixel, m_Store->Radii()[1] * pixel };
+}
 
 uint64_t
 Nuclei::Count() const
@@ -73,6 +85,8 @@ Nuclei::Read(uint64_t firstLabel, uint64_t count) const
   for (const nuclei::Record & record : m_Store->Read(firstLabel - 1, count))
   {
     nuclei.push_back(Describe(record, firstLabel + nuclei.size(), m_Store->GetGrid(), m_PixelSize));
+    nuclei.back().dab = record.dab;
+    nuclei.back().isPositive = m_DabThreshold && record.dab >= *m_DabThreshold;
   }
   return nuclei;
 }

@@ -10,7 +10,7 @@ namespace cudaseg
 std::ostream &
 operator<<(std::ostream & stream, Stain stain)
 {
-  return stream << (stain == Stain::HE ? "he" : "fluorescence");
+  return stream << (stain == Stain::HE ? "he" : (stain == Stain::HDab ? "hdab" : "fluorescence"));
 }
 
 std::ostream &
@@ -22,9 +22,11 @@ operator<<(std::ostream & stream, NucleusEnergy energy)
 void
 CheckNuclei(const NucleusOptions & options, const NucleusSource & source)
 {
-  constexpr int64_t LongestSide = 1 << 20;
-  constexpr int64_t MostBands = 64;
-  const int64_t     bands = source.bands - (source.hasAlpha ? 1 : 0);
+  constexpr int64_t  LongestSide = 1 << 20;
+  constexpr int64_t  MostBands = 64;
+  const bool         isColour = options.stain != Stain::Fluorescence;
+  const char * const name = options.stain == Stain::HDab ? "H-DAB" : "H&E";
+  const int64_t      bands = source.bands - (source.hasAlpha ? 1 : 0);
   Require(std::min(source.width, source.height) >= 0 && std::max(source.width, source.height) <= LongestSide,
           "an image of ",
           source.width,
@@ -32,8 +34,9 @@ CheckNuclei(const NucleusOptions & options, const NucleusSource & source)
           source.height,
           " pixels is too large; a side may have ",
           LongestSide);
-  Require(options.stain != Stain::HE || bands == 3,
-          "H&E needs red, green and blue, but the image has ",
+  Require(!isColour || bands == 3,
+          name,
+          " needs red, green and blue, but the image has ",
           bands,
           bands == 1 ? " band" : " bands",
           "; for bright nuclei on a dark ground, choose the stain fluorescence");
@@ -43,6 +46,10 @@ CheckNuclei(const NucleusOptions & options, const NucleusSource & source)
           "the sensitivity is ",
           options.sensitivity,
           "; it must be from 0 to 1");
+  Require(options.dabThreshold >= 0 && std::isfinite(options.dabThreshold),
+          "the threshold for DAB is ",
+          options.dabThreshold,
+          "; it must be finite and not negative");
 
   const double least = options.minimumRadius;
   const double greatest = options.maximumRadius;
@@ -61,15 +68,16 @@ CheckNuclei(const NucleusOptions & options, const NucleusSource & source)
           "; the greatest must be from 1.25 to ",
           nuclei::LargestRadius,
           " times the least");
-  Require(options.stain != Stain::HE || least > 0 || greatest <= nuclei::LargestRadius * nuclei::TissuePixel,
+  Require(!isColour || least > 0 || greatest <= nuclei::LargestRadius * nuclei::TissuePixel,
           "a greatest radius above ",
           nuclei::LargestRadius * nuclei::TissuePixel,
           " micrometres makes the search coarser, and loses ordinary nuclei; to seek only large ones, give the least "
           "radius too");
   if (width == 0 && height == 0)
   {
-    Require(options.stain != Stain::HE && least + greatest == 0,
-            options.stain == Stain::HE ? "H&E needs" : "radii need",
+    Require(!isColour && least + greatest == 0,
+            isColour ? name : "radii",
+            isColour ? " needs" : " need",
             " the pixel size, which is unknown; give it in micrometres");
     return;
   }
@@ -88,8 +96,7 @@ CheckNuclei(const NucleusOptions & options, const NucleusSource & source)
           " x ",
           height,
           " micrometres is too far from square; resample the image");
-  const double pixel =
-    nuclei::WorkingPixel(options, options.stain == Stain::HE ? nuclei::TissuePixel : std::max(width, height));
+  const double pixel = nuclei::WorkingPixel(options, isColour ? nuclei::TissuePixel : std::max(width, height));
   Require(pixel / std::max(width, height) >= nuclei::LeastRatio &&
             pixel / std::min(width, height) <= nuclei::GreatestRatio,
           "radii of ",

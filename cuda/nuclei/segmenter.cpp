@@ -20,19 +20,27 @@ NucleiSegmenter::ListOptions()
     .Form("MICRONS")
     .Label("Micrometres a pixel (mpp)");
   list
-    .AddChoice(
-      "stain", detection.stain, { Stain::HE, Stain::Fluorescence }, "H&E in colour, or bright nuclei on a dark ground")
+    .AddChoice("stain",
+               detection.stain,
+               { Stain::HE, Stain::HDab, Stain::Fluorescence },
+               "H&E, haematoxylin with DAB, or bright nuclei on a dark ground")
     .Itk("Stain");
   list.Add("sensitivity", detection.sensitivity, "Higher values find fainter nuclei, and also more false ones")
     .Range(0, 1)
     .Itk("Sensitivity");
+  list
+    .Add(
+      "dab_threshold", detection.dabThreshold, "For hdab, the optical density of DAB from which a nucleus is positive")
+    .Range(0, 2)
+    .Label("DAB threshold")
+    .Itk("DabThreshold");
   list.Add("min_radius", detection.minimumRadius, "The least semi-axis of a nucleus, in micrometres")
-    .Default("0.8 for H&E; estimated for fluorescence")
+    .Default("0.8 for tissue; 1.6 pixels or more for fluorescence")
     .Form("MICRONS")
     .Label("Min radius (micrometres)")
     .Itk("MinimumRadius");
   list.Add("max_radius", detection.maximumRadius, "The greatest semi-axis of a nucleus, in micrometres")
-    .Default("10 for H&E; estimated for fluorescence")
+    .Default("10 for tissue; 80 pixels or more for fluorescence")
     .Form("MICRONS")
     .Label("Max radius (micrometres)")
     .Itk("MaximumRadius");
@@ -67,6 +75,11 @@ NucleusTable(const Nuclei & nuclei)
   builder.Add("pixels", [](const Nucleus & nucleus) { return nucleus.pixels; });
   builder.Add("score", [](const Nucleus & nucleus) { return nucleus.score; });
   builder.Add("stain", [](const Nucleus & nucleus) { return nucleus.stain; });
+  if (nuclei.HasDab())
+  {
+    builder.Add("dab", [](const Nucleus & nucleus) { return nucleus.dab; });
+    builder.Add("positive", [](const Nucleus & nucleus) { return nucleus.isPositive; });
+  }
   builder.Add("cut_by_edge", [](const Nucleus & nucleus) { return nucleus.isCut; });
   builder.Add("outline", [](const Nucleus & nucleus) { return nucleus.outline; });
   Table table = builder.BuildFromBatches(
@@ -82,6 +95,13 @@ NucleiSegmenter::GetParameters()
   const auto & size = m_Detection.pixelSize;
   parameters.erase(parameters.begin(), parameters.begin() + (options.pixelWidth ? 1 : 0));
   parameters.emplace_back("mpp", std::vector(size.begin(), size[0] > 0 ? size.end() : size.begin()));
+  for (auto & [name, value] : parameters)
+  {
+    if (m_Nuclei && (name == "min_radius" || name == "max_radius"))
+    {
+      value = std::stod(Rounded(m_Nuclei->Radii()[name == "max_radius" ? 1 : 0]));
+    }
+  }
   return parameters;
 }
 
@@ -90,7 +110,7 @@ NucleiSegmenter::Use() const
 {
   ImageUse use;
   use.skipsNonFinite = use.takesAlpha = use.seeksNuclei = true;
-  use.needsColour = options.detection.stain == Stain::HE;
+  use.needsColour = options.detection.stain != Stain::Fluorescence;
   return use;
 }
 
@@ -145,7 +165,7 @@ NucleiSegmenter::ChoosePixelSize() const
   const std::string      cause =
     image.name + (isUnset || stated[0] == 0 ? " gives no pixel size"
                                             : " gives an implausible pixel size, " + Rounded(stated[0]) + " um");
-  Require(detection.stain != Stain::HE && detection.minimumRadius == 0 && detection.maximumRadius == 0,
+  Require(detection.stain == Stain::Fluorescence && detection.minimumRadius == 0 && detection.maximumRadius == 0,
           cause,
           "; give it in micrometres with ",
           mpp,
@@ -169,9 +189,10 @@ NucleiSegmenter::Prepare()
           " x ",
           image.shape.nz,
           " voxels, and nuclei are found in 2D; extract a slice or a projection");
-  Require(options.detection.stain != Stain::HE || bands == 3,
+  Require(options.detection.stain == Stain::Fluorescence || bands == 3,
           hasBands,
-          ", and H&E needs red, green and blue; for bright nuclei on a dark ground, use ",
+          options.detection.stain == Stain::HDab ? ", and H-DAB" : ", and H&E",
+          " needs red, green and blue; for bright nuclei on a dark ground, use ",
           Name("stain"),
           " fluorescence");
   if (options.detection.stain == Stain::Fluorescence && bands > 1)

@@ -58,11 +58,11 @@ Join(NucleiSegmenter & search, const Bytes & setting, const std::function<Bytes(
     return JoinTiles(
       context,
       search.Tiles(context),
-      SettingIn(setting).grid,
+      SettingIn(setting),
       [&](const Box &) { return FromNumpy<Record>(nextTile()); },
       search.settings.scratchDirectory);
   });
-  return { store, { store, search.Detection().pixelSize } };
+  return { store, { store, search.Detection() } };
 }
 
 void

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
+#include "nuclei/network/inputs.h"
 #include "nuclei/process/moves.h"
 #include "nuclei/process/outline.h"
 #include "nuclei/map/planes.h"
@@ -8,46 +9,84 @@
 #include "cudaseg/primitives/for_each.h"
 #include "primitives/for_each_pixel.h"
 
-/** The steps on either side of the birth and death process. Before it, they turn a tile's planes into the map. After
- * it, they give each surviving ellipse an outline and measures. */
+/** The steps on either side of the birth and death process. Before it, they turn a tile's planes into votes and a map.
+ * After it, they give each surviving ellipse an outline and measures. */
 namespace cudaseg::nuclei
 {
-/** Writes the amount of stain to the planes' `first`, and its strength (see map.h) to their `second`. */
+/** Runs the network. What is bright on a dark ground, be it fluorescence or a probability, is despeckled first. For the
+ * paper's energy, `strengths` gets the stain that the network is given. */
+template <typename TExecutor>
+Tensor
+Predict(TExecutor executor, Planes & planes, const Setting & setting, Buffer<float> & strengths)
+{
+  const bool        hasProbability = planes.probability.Count() > 0;
+  const bool        isColour = planes.green.Count() > 0 && !hasProbability;
+  const ColourInput colours{ planes.first.Data(), planes.green.Data(), planes.blue.Data(), setting.white };
+  Buffer<float> &   bright = hasProbability ? planes.probability : planes.first;
+  if (!isColour)
+  {
+    Despeckle(executor, planes.box, bright);
+  }
+  const float leastContrast =
+    hasProbability ? 0.5F : (planes.areCounts ? 3 : 4 * setting.grid.values.rounding + 1e-30F);
+  Tensor input = isColour ? MakeInput(executor, planes, colours)
+                          : MakeBrightnessInput(executor, planes, bright.Data(), leastContrast);
+  if (setting.model.energy.isBorder)
+  {
+    strengths = Buffer<float>(executor.context, planes.box.Count());
+    float * const     out = strengths.Data();
+    const Activations bytes = input.view;
+    const auto        width = static_cast<int>(planes.box.width);
+    ForEachPixel(
+      executor, "nuclei: stain", width, static_cast<int>(planes.box.height), [=] CUDASEG_LAMBDA(int x, int y) {
+        const int at = y * width + x;
+        out[at] = isColour ? (colours.At(at).Haematoxylin(false) - 0.1F) / 0.6F
+                           : (static_cast<float>(*bytes.At(x, y)) - InputOfGround) / InputOfUnit;
+      });
+  }
+  return RunNetwork(executor, NetworkFor(isColour), std::move(input));
+}
+
+/** The network judges shapes, however faint. So no vote may be much surer than a user's probability is. */
 template <typename TExecutor>
 void
-FindStrengths(TExecutor executor, const Planes & planes, const Calibration & calibration)
+LimitConfidence(TExecutor executor, const Planes & planes, const Activations & cells)
 {
-  float * const       first = planes.first.Data();
-  float * const       second = planes.second.Data();
+  const auto          width = static_cast<int>(planes.box.width);
+  const auto          height = static_cast<int>(planes.box.height);
   const float * const probability = planes.probability.Data();
-  const int64_t       count = planes.box.Count();
-  if (calibration.isColour)
-  {
-    ForEach(executor, "nuclei: stain", count, [=] CUDASEG_LAMBDA(int64_t i) {
-      first[i] = calibration.Haematoxylin(first[i], second[i]);
-      second[i] = calibration.StrengthOfHaematoxylin(first[i]);
-    });
-  }
-  if (planes.probability.Count() > 0)
-  {
-    executor.context.Copy(second, probability, planes.probability.Bytes());
-  }
-  else if (!calibration.isColour)
-  {
-    ForEach(executor, "nuclei: stain", count, [=] CUDASEG_LAMBDA(int64_t i) {
-      second[i] = calibration.StrengthOfBrightness(first[i]);
-    });
-  }
+  ForEachPixel(executor, "nuclei: limit", (width + 1) / 2, (height + 1) / 2, [=] CUDASEG_LAMBDA(int x, int y) {
+    uint8_t & confidence = cells.At(x, y)[Confidence];
+    confidence = Min(confidence, static_cast<uint8_t>(static_cast<int>(72 + 160 * probability[2 * y * width + 2 * x])));
+  });
+}
+
+/** The strengths that outlines follow under the network's energy: each pixel's chance of being in a nucleus. */
+template <typename TExecutor>
+Buffer<float>
+Interiors(TExecutor executor, const Box & box, const Activations & cells)
+{
+  Buffer<float> chances(executor.context, box.Count());
+  float * const out = chances.Data();
+  const auto    width = static_cast<int>(box.width);
+  ForEachPixel(executor, "nuclei: interiors", width, static_cast<int>(box.height), [=] CUDASEG_LAMBDA(int x, int y) {
+    out[y * width + x] = ChanceOf(cells.At(x >> 1, y >> 1)[Interior + (y & 1) * 2 + (x & 1)]);
+  });
+  return chances;
 }
 
 /** The map's words, `stride` by `rows`: the strengths smoothed by [1 2 1] each way, and repeated beyond the planes. */
 template <typename TExecutor>
 void
-PackStrengths(TExecutor executor, const Planes & planes, uint32_t * words, int stride, int rows)
+PackStrengths(TExecutor      executor,
+              const Planes & planes,
+              const float *  strengths,
+              uint32_t *     words,
+              int            stride,
+              int            rows)
 {
   const auto             width = static_cast<int>(planes.box.width);
   const auto             height = static_cast<int>(planes.box.height);
-  const float * const    strengths = planes.second.Data();
   const Presence * const presence = planes.presence.Data();
 
   // Each pass is narrower than the one before, so only the first has borders to mind.
@@ -78,24 +117,41 @@ template <typename TExecutor>
 class Field
 {
 public:
-  /** Builds the map. It overwrites the planes, which must outlive it. */
-  Field(TExecutor executor, const Planes & planes, const Setting & setting)
+  /** Runs the network and builds the map. It overwrites the planes, which must outlive it. */
+  Field(TExecutor executor, Planes & planes, const Setting & setting)
     : m_Executor(executor)
     , m_Planes(planes)
+    , m_Setting(setting)
+    , m_Strengths(executor.context, 0)
+    , m_Cells(Predict(executor, planes, setting, m_Strengths))
     , m_Words(executor.context, planes.box.Grown(MapMargin).Count())
   {
     const Box  padded = planes.box.Grown(MapMargin);
     const auto end = [](const Axis & axis, int64_t first, int64_t count) {
       const int64_t length = std::min(count * Steps, axis.size * Axis::One * Steps / axis.step - first * Steps);
-      return Corner + static_cast<int32_t>(length);
+      return MapCorner + static_cast<int32_t>(length);
     };
     m_Map = { m_Words.Data(),
               static_cast<int32_t>(padded.width),
-              Corner,
+              MapCorner,
               end(setting.grid.x, planes.box.x, planes.box.width),
               end(setting.grid.y, planes.box.y, planes.box.height) };
-    FindStrengths(executor, planes, setting.calibration);
-    PackStrengths(executor, planes, m_Words.Data(), m_Map.stride, static_cast<int>(padded.height));
+    if (planes.probability.Count() > 0)
+    {
+      LimitConfidence(executor, planes, m_Cells.view);
+    }
+    if (!setting.model.energy.isBorder)
+    {
+      m_Strengths = Interiors(executor, planes.box, m_Cells.view);
+    }
+    PackStrengths(executor, planes, m_Strengths.Data(), m_Words.Data(), m_Map.stride, static_cast<int>(padded.height));
+    m_Strengths = Buffer<float>(executor.context, 0);
+  }
+
+  Votes
+  GetVotes() const
+  {
+    return { m_Cells.view };
   }
 
   const Map &
@@ -108,11 +164,12 @@ public:
   std::vector<Record>
   Describe(const Round & round, const Candidate * candidates, int64_t count) const
   {
-    const Buffer<Record>   buffer(m_Executor.context, count);
-    Record * const         out = buffer.Data();
-    const Map              map = m_Map;
-    const Box              box = m_Planes.box;
-    const float * const    stain = m_Planes.first.Data();
+    const Buffer<Record> buffer(m_Executor.context, count);
+    Record * const       out = buffer.Data();
+    const Map            map = m_Map;
+    const Box            box = m_Planes.box;
+    const ColourInput    colours{ m_Planes.first.Data(), m_Planes.green.Data(), m_Planes.blue.Data(), m_Setting.white };
+    const Stain          stain = m_Setting.stain;
     const Presence * const presence = m_Planes.presence.Data();
     ForEachCostly<16>(m_Executor, "nuclei: outline", count, [=] CUDASEG_LAMBDA(int64_t i) {
       // The energy tolerates a loose fit, so the ellipse is fitted to the edge, and the edge is then sought again.
@@ -124,14 +181,15 @@ public:
         const Ellipse fitted = FitEllipse(e, rough);
         e = round.Allows(fitted) ? fitted : e;
       }
-      Record record{ static_cast<int32_t>(box.x * Steps) + e.x - Corner,
-                     static_cast<int32_t>(box.y * Steps) + e.y - Corner,
+      Record record{ static_cast<int32_t>(box.x * Steps) + e.x - MapCorner,
+                     static_cast<int32_t>(box.y * Steps) + e.y - MapCorner,
                      static_cast<int16_t>(e.mean),
                      static_cast<int16_t>(e.stretch),
                      static_cast<int16_t>(e.shear),
                      0,
                      0,
                      -candidates[i].energy,
+                     0,
                      0,
                      0,
                      {} };
@@ -147,10 +205,22 @@ public:
       };
       float pixels = 0;
       scan(e, [&](int64_t at) {
-        record.stain += presence[at] != Presence::Few ? stain[at] : 0;
-        pixels += presence[at] != Presence::Few ? 1 : 0;
+        if (presence[at] == Presence::Few)
+        {
+          return;
+        }
+        ++pixels;
+        if (stain == Stain::Fluorescence)
+        {
+          record.stain += colours.red[at];
+          return;
+        }
+        const Densities densities = colours.At(at);
+        record.stain += densities.Haematoxylin(stain == Stain::HDab);
+        record.dab += stain == Stain::HDab ? densities.Dab() : 0;
       });
       record.stain /= Max(pixels, 1.0F);
+      record.dab /= Max(pixels, 1.0F);
       scan({ e.x, e.y, e.mean + 5 * Steps, e.stretch, e.shear },
            [&](int64_t at) { record.isNearAbsence |= presence[at] != Presence::All ? 1 : 0; });
       // What is absent looks like background, so an outline stops just short of it.
@@ -167,11 +237,11 @@ public:
   }
 
 private:
-  /** Where the planes begin in the map, whose whole numbers are the centres of pixels. */
-  static constexpr int32_t Corner = MapMargin * Steps - Steps / 2;
-
   TExecutor        m_Executor;
   const Planes &   m_Planes;
+  Setting          m_Setting;
+  Buffer<float>    m_Strengths; ///< Only while the map is built.
+  Tensor           m_Cells;
   Buffer<uint32_t> m_Words;
   Map              m_Map{};
 };

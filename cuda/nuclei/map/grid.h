@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
-#include "cudaseg/nuclei/box.h"
+#include "cudaseg/nuclei/options.h"
 #include "nuclei/process/ellipse.h"
 #include "cudaseg/runtime/shape.h"
 
@@ -124,5 +124,11 @@ struct Grid
 
 /** Images are cut into tiles of this many working pixels squared, each of which is searched with a halo around it. */
 inline constexpr int64_t TileSize = 1024;
-inline constexpr int64_t Halo = 48;
+
+/** The halo of fluorescence has room for the nuclei of its coarsest scale. */
+constexpr int64_t
+HaloFor(Stain stain)
+{
+  return stain == Stain::Fluorescence ? 96 : 48;
+}
 } // namespace cudaseg::nuclei

@@ -21,10 +21,13 @@ struct Planes
 {
   /** Reads the source, in as many parts as that takes. */
   Planes(Context & context, const NucleusSource & source, Stain stain, const Grid & grid, const Box & part);
+  /** Leaves the values unset. */
+  Planes(Context & context, const Box & part, bool isColour, bool hasProbability);
 
   Box              box;
-  Buffer<float>    first;       ///< Red, or the brightness of fluorescence.
-  Buffer<float>    second;      ///< Green.
+  Buffer<float>    first; ///< Red, or the brightness of fluorescence.
+  Buffer<float>    green; ///< Empty for fluorescence, as is blue.
+  Buffer<float>    blue;
   Buffer<float>    probability; ///< Empty unless the source has one.
   Buffer<Presence> presence;
   bool             areCounts = false; ///< Whether the image's pixels are integers.

@@ -74,7 +74,8 @@ struct Reading
 struct Sums
 {
   float first = 0;
-  float second = 0;
+  float green = 0;
+  float blue = 0;
   float probability = 0;
   float weight = 0;
 };
@@ -84,9 +85,9 @@ struct Resampling
 {
   Grid       grid;
   Box        rows;
-  bool       isColour;
   float *    first;
-  float *    second;
+  float *    green; ///< Null for fluorescence.
+  float *    blue;
   float *    probability;
   Presence * presence;
 
@@ -96,9 +97,10 @@ struct Resampling
   CombineBands(int valueBands, const TSumOf & sumOf, Sums & column) const
   {
     column.first = sumOf(0);
-    if (isColour)
+    if (green != nullptr)
     {
-      column.second = sumOf(1);
+      column.green = sumOf(1);
+      column.blue = sumOf(2);
     }
     else if (valueBands > 1)
     {
@@ -150,14 +152,19 @@ struct Resampling
       const Sums  column = columnAt(x);
       const float share = across.Share(x);
       total = { total.first + share * column.first,
-                total.second + share * column.second,
+                total.green + share * column.green,
+                total.blue + share * column.blue,
                 total.probability + share * column.probability,
                 total.weight + share * column.weight };
       isWhole = isWhole && column.weight == height;
     }
     const float scale = 1 / Max(total.weight, 1.0F);
     first[index] = total.first * scale;
-    second[index] = total.second * scale;
+    if (green != nullptr)
+    {
+      green[index] = total.green * scale;
+      blue[index] = total.blue * scale;
+    }
     if (probability != nullptr)
     {
       probability[index] = total.probability * scale;

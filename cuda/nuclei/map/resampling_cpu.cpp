@@ -79,7 +79,7 @@ ResampleRows(const Resampling & shared, const SourcePixels<T> & source, int begi
     for (int x = 0; x < rule.rows.width; ++x)
     {
       rule.Store(y * rule.rows.width + x, rule.grid.x.Footprint(rule.rows.x + x), height, [&](int64_t at) {
-        Sums column{ 0, 0, chances[at - left], height };
+        Sums column{ 0, 0, 0, chances[at - left], height };
         rule.CombineBands(valueBands, [&](int band) { return sums[(at - left) * bands + band]; }, column);
         return column;
       });

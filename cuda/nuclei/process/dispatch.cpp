@@ -5,27 +5,29 @@
 
 namespace cudaseg::nuclei
 {
-Planes::Planes(Context & context, const NucleusSource & source, Stain stain, const Grid & grid, const Box & part)
+Planes::Planes(Context & context, const Box & part, bool isColour, bool hasProbability)
   : box(part)
   , first(context, box.Count())
-  , second(context, box.Count())
-  , probability(context, source.hasProbability ? box.Count() : 0)
+  , green(context, isColour ? box.Count() : 0)
+  , blue(context, green.Count())
+  , probability(context, hasProbability ? box.Count() : 0)
   , presence(context, box.Count())
+{}
+
+Planes::Planes(Context & context, const NucleusSource & source, Stain stain, const Grid & grid, const Box & part)
+  : Planes(context, part, stain != Stain::Fluorescence, source.hasProbability)
 {
   const int64_t sourceRows = source.largestRead / grid.SourceOf(box).width;
   const int64_t rowsAtOnce = std::max<int64_t>((sourceRows - 3) * Axis::One / grid.y.step, 1);
   for (int64_t y = box.y; y < box.Bottom(); y += rowsAtOnce)
   {
-    const Box        rows = Box{ box.x, y, box.width, rowsAtOnce }.Within(box);
-    const int64_t    start = (y - box.y) * box.width;
-    const Reading    reading = Reading::Of(source, grid.values, grid.SourceOf(rows));
-    const Resampling resampling{ grid,
-                                 rows,
-                                 stain == Stain::HE,
-                                 first.Data() + start,
-                                 second.Data() + start,
-                                 source.hasProbability ? probability.Data() + start : nullptr,
-                                 presence.Data() + start };
+    const Box     rows = Box{ box.x, y, box.width, rowsAtOnce }.Within(box);
+    const int64_t start = (y - box.y) * box.width;
+    const Reading reading = Reading::Of(source, grid.values, grid.SourceOf(rows));
+    const auto rowsOf = [&](const Buffer<float> & plane) { return plane.Count() > 0 ? plane.Data() + start : nullptr; };
+    const Resampling resampling{
+      grid, rows, rowsOf(first), rowsOf(green), rowsOf(blue), rowsOf(probability), presence.Data() + start
+    };
     Dispatch(context, [&](auto executor) { Resample(executor, resampling, reading); });
     context.Synchronize(); // The next read may overwrite the pixels.
     areCounts = !reading.pixels.pixels.Type().isFloat;
@@ -33,7 +35,7 @@ Planes::Planes(Context & context, const NucleusSource & source, Stain stain, con
 }
 
 std::vector<Record>
-Detect(Context & context, const Planes & planes, const Setting & setting)
+Detect(Context & context, Planes & planes, const Setting & setting)
 {
   return Dispatch(context, [&](auto executor) { return Detect(executor, planes, setting); });
 }

@@ -37,14 +37,13 @@ struct Ellipses
   }
 };
 
-template <bool TIsBorder>
 HWY_INLINE void
 Rate(const Round & round, const Ellipses & ellipses, float * energies)
 {
   alignas(64) int32_t sums[TermCount][Lanes] = {};
   for (int ray = 0; ray < Rays; ++ray)
   {
-    const Ray along = RayNumber(ray);
+    const Offset along = RayNumber(ray);
     for (int i = 0; i < Lanes; ++i)
     {
       AddRay(round.map, ellipses.Get(i), along, [&](int term, int32_t value) { sums[term][i] += value; });
@@ -58,12 +57,11 @@ Rate(const Round & round, const Ellipses & ellipses, float * energies)
     {
       terms.of[t] = sums[t][i];
     }
-    energies[i] = DataEnergy<TIsBorder>(round.energy, terms, ellipses.Get(i));
+    energies[i] = BorderEnergy(terms, round.energy.threshold);
   }
 }
 
 /** Runs the local search for up to Lanes candidates at once. Spare lanes repeat the last candidate. */
-template <bool TIsBorder>
 HWY_FLATTEN HWY_NOINLINE void
 SearchLanes(const Round & shared, Candidate * candidates, int count, int steps, bool areNew)
 {
@@ -84,7 +82,7 @@ SearchLanes(const Round & shared, Candidate * candidates, int count, int steps, 
   }
   if (areNew)
   {
-    Rate<TIsBorder>(round, best, energies);
+    Rate(round, best, energies);
   }
   for (int step = 0; step < steps; ++step)
   {
@@ -95,7 +93,7 @@ SearchLanes(const Round & shared, Candidate * candidates, int count, int steps, 
       moves[i] = search.move;
       signs[i] = search.sign;
     }
-    Rate<TIsBorder>(round, proposed, proposedEnergies);
+    Rate(round, proposed, proposedEnergies);
     for (int i = 0; i < Lanes; ++i)
     {
       LocalSearch search{ best.Get(i), energies[i], moves[i], signs[i] };
@@ -111,25 +109,19 @@ SearchLanes(const Round & shared, Candidate * candidates, int count, int steps, 
     candidates[i].energy = energies[i];
   }
 }
-
-void
-SearchBatch(const Round & round, Candidate * candidates, int count, int steps, bool areNew)
-{
-  (round.energy.isBorder ? SearchLanes<true> : SearchLanes<false>)(round, candidates, count, steps, areNew);
-}
 } // namespace cudaseg::nuclei::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
 namespace cudaseg::nuclei
 {
-HWY_EXPORT(SearchBatch);
+HWY_EXPORT(SearchLanes);
 
 void
 SearchLocally(Cpu cpu, const Round & round, Candidate * candidates, int64_t count, int steps, bool areNew)
 {
   ParallelRanges(cpu.context, count, Lanes, [&](int64_t begin, int64_t end) {
-    HWY_DYNAMIC_DISPATCH(SearchBatch)(round, candidates + begin, static_cast<int>(end - begin), steps, areNew);
+    HWY_DYNAMIC_DISPATCH(SearchLanes)(round, candidates + begin, static_cast<int>(end - begin), steps, areNew);
   });
 }
 } // namespace cudaseg::nuclei

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "nuclei/process/energy.h"
+#include "nuclei/process/votes.h"
 #include "primitives/random.h"
 
 /** The rules by which the process changes one ellipse in an iteration: its birth, its local search and its death. */
@@ -19,6 +20,9 @@ struct Candidate
 /** At most one ellipse is born in a cell of this many pixels squared in one iteration. */
 inline constexpr int CellSize = 4;
 
+/** An ellipse is at most this many times as long as it is wide. */
+inline constexpr float MostElongation = 5;
+
 /** Keeps the random numbers of different uses apart. */
 enum class RandomUse : uint32_t
 {
@@ -32,6 +36,7 @@ enum class RandomUse : uint32_t
 struct Round
 {
   Map      map;
+  Votes    votes;
   Energy   energy;
   float    leastRadius; ///< In steps.
   float    greatestRadius;
@@ -51,10 +56,9 @@ struct Round
   CUDASEG_HD bool
   Allows(const Ellipse & e) const
   {
-    constexpr float MostElongation = 3.5F;
-    const float     minor = static_cast<float>(e.mean) - e.Excess();
-    const float     major = static_cast<float>(e.mean) + e.Excess();
-    const float     room = Min(minor - leastRadius, Min(greatestRadius, MostElongation * minor) - major);
+    const float minor = static_cast<float>(e.mean) - e.Excess();
+    const float major = static_cast<float>(e.mean) + e.Excess();
+    const float room = Min(minor - leastRadius, Min(greatestRadius, MostElongation * minor) - major);
     return (map.Shows(e.x, e.y) ? room : -1.0F) >= 0;
   }
 
@@ -69,6 +73,39 @@ struct Round
     const auto  radius =
       static_cast<int32_t>(leastRadius + 1 + (0.06F + 0.6F * share) * (greatestRadius - leastRadius - 1));
     return { { place(x, mark.a, map.right), place(y, mark.a >> 16, map.bottom), radius, 0, 0 }, 1, mark.d, 1 };
+  }
+
+  /** The allowed ellipse that is nearest to a vote from `from`. */
+  CUDASEG_HD Ellipse
+  Confined(const Ellipse & from, const Vote & vote) const
+  {
+    constexpr float Rounding = 3; // Steps by which whole numbers may change a semi-axis.
+    const float     excess = sqrtf(vote.stretch * vote.stretch + vote.shear * vote.shear);
+    const float     major = Clamp(vote.mean + excess, leastRadius + Rounding, greatestRadius - Rounding);
+    const float     minor = Clamp(vote.mean - excess, Max(leastRadius, major / MostElongation) + Rounding, major);
+    const float     scale = (major - minor) / Max(2 * excess, 1.0F);
+    const auto      whole = [](float value) { return static_cast<int32_t>(value + (value < 0 ? -0.5F : 0.5F)); };
+    return { Clamp(from.x + whole(vote.x), map.low + 1, map.right - 1),
+             Clamp(from.y + whole(vote.y), map.low + 1, map.bottom - 1),
+             whole((major + minor) / 2),
+             whole(scale * vote.stretch),
+             whole(scale * vote.shear) };
+  }
+
+  /** The local search under the network's energy. A newborn takes the vote at its centre, and then moves a few times
+   * to the mean of the votes that support it. So newborns of one nucleus end in nearly the same place. */
+  CUDASEG_HD void
+  FollowVotes(Candidate & newborn) const
+  {
+    constexpr int Moves = 2;
+    Ellipse &     e = newborn.ellipse;
+    Vote          vote = votes.At(e, {});
+    for (int move = 0; move <= Moves && vote.weight > 0.3F * energy.threshold; ++move)
+    {
+      e = Confined(e, vote);
+      vote = votes.Poll(map, e);
+    }
+    newborn.energy = VoteEnergy(vote.weight, energy.threshold);
   }
 
   /** Whether a candidate dies. The probability is da / (1 + da), where d is delta, a = exp(beta * gain), and gain is

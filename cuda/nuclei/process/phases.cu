@@ -30,9 +30,8 @@ SumOverTeam(unsigned long long value)
 
 /** Rates an ellipse, and returns its energy to every member of the team. The terms are summed three to a word, each
  * with an offset that keeps it from being negative. */
-template <bool TIsBorder>
 __device__ float
-Rate(const Round & round, const Ellipse & e, Ray ray)
+Rate(const Round & round, const Ellipse & e, Offset ray)
 {
   constexpr int      Bits = 21;
   constexpr int      Words = (TermCount + 2) / 3;
@@ -52,24 +51,21 @@ Rate(const Round & round, const Ellipse & e, Ray ray)
   {
     sums.of[term] = static_cast<int32_t>(words[term / 3] >> (term % 3 * Bits) & ((1 << Bits) - 1)) - LargestTerm * Rays;
   }
-  return DataEnergy<TIsBorder>(round.energy, sums, e);
+  return BorderEnergy(sums, round.energy.threshold);
 }
 
-template <bool TIsBorder>
 __global__ void
 LocalSearchKernel(Round round, Candidate * candidates, int64_t count, int steps, bool areNew)
 {
-  const Ray ray = RayNumber(Member());
+  const Offset ray = RayNumber(Member());
   for (int64_t i = GlobalThread() / Team; i < count; i += GlobalThreads() / Team)
   {
     const Candidate candidate = candidates[i];
-    LocalSearch     search{
-      candidate.ellipse, areNew ? Rate<TIsBorder>(round, candidate.ellipse, ray) : candidate.energy, 0, 0
-    };
+    LocalSearch     search{ candidate.ellipse, areNew ? Rate(round, candidate.ellipse, ray) : candidate.energy, 0, 0 };
     for (int step = 0; step < steps; ++step)
     {
       const Ellipse proposed = search.Propose(round, candidate.id, areNew ? ~step : step);
-      search.Consider(proposed, Rate<TIsBorder>(round, proposed, ray));
+      search.Consider(proposed, Rate(round, proposed, ray));
     }
     __syncwarp(0xffffU << (threadIdx.x & Team)); // Every member has read the candidate.
     if (Member() == 0)
@@ -130,7 +126,7 @@ SearchLocally(Gpu gpu, const Round & round, Candidate * candidates, int64_t coun
   {
     Launch(gpu,
            "nuclei: local search",
-           round.energy.isBorder ? LocalSearchKernel<true> : LocalSearchKernel<false>,
+           LocalSearchKernel,
            GridFor(count * Team, BlockSize),
            round,
            candidates,

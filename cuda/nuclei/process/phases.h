@@ -10,8 +10,8 @@ namespace cudaseg::nuclei
 {
 inline constexpr int Lanes = 16; ///< Ellipses that a CPU rates at once.
 
-/** Tries `steps` moves on each candidate, and keeps those that lower its energy. With `areNew` the candidates are rated
- * first, and draw other moves than they will in a later call. */
+/** Tries `steps` moves on each candidate, and keeps those that lower its border energy. With `areNew` the candidates
+ * are rated first, and draw other moves than they will in a later call. */
 void
 SearchLocally(Cpu cpu, const Round & round, Candidate * candidates, int64_t count, int steps, bool areNew);
 void

@@ -31,7 +31,7 @@ Resample(Gpu gpu, const Resampling & resampling, const Reading & reading)
 }
 
 std::vector<Record>
-Detect(Gpu gpu, const Planes & planes, const Setting & setting)
+Detect(Gpu gpu, Planes & planes, const Setting & setting)
 {
   return DetectOn(gpu, planes, setting);
 }

@@ -2,7 +2,9 @@
 #pragma once
 
 #include "nuclei/map/field.h"
+#include "nuclei/map/pyramid.h"
 #include "nuclei/process/phases.h"
+#include "nuclei/tiles/overlaps.h"
 #include "primitives/work_list.h"
 
 #include <utility>
@@ -16,12 +18,13 @@ template <typename TExecutor>
 class Process
 {
 public:
-  Process(TExecutor executor, const Map & map, const Box & box, const Setting & setting)
+  Process(TExecutor executor, const Field<TExecutor> & field, const Box & box, const Setting & setting)
     : m_Executor(executor)
     , m_Context(executor.context)
     , m_Model(setting.model)
     , m_Box(box)
-    , m_Round{ map,
+    , m_Round{ field.GetMap(),
+               field.GetVotes(),
                m_Model.energy,
                setting.leastRadius * Steps,
                setting.greatestRadius * Steps,
@@ -31,7 +34,6 @@ public:
                0,
                m_Model.overlapWeight,
                m_Model.freeOverlap }
-    , m_Faintest(std::max(m_Model.faintestBirth, setting.calibration.noise))
     , m_Births(m_Model.births)
     , m_Cells(m_Context, DivideUp(box.width, CellSize) * DivideUp(box.height, CellSize))
     , m_Counts(m_Context, 2)
@@ -107,37 +109,36 @@ public:
 
   // The rest is public only because nvcc allows no lambda for the device in a private function.
 
-  /** Lists the cells that have stain: each entry is a row, a column, and a rate of birth out of 255. */
+  /** Lists the cells in which the network sees a nucleus: each entry is a row, a column, and a rate of birth out of
+   * 255. */
   void
   ListCells()
   {
-    const Map   map = m_Round.map;
-    const auto  columns = static_cast<uint32_t>(DivideUp(m_Box.width, CellSize));
-    const float faintest = m_Faintest;
+    const Activations votes = m_Round.votes.cells;
+    const auto        columns = static_cast<uint32_t>(DivideUp(m_Box.width, CellSize));
+    const float       faintest = m_Model.faintestBirth;
     m_Counts.Zero();
     ForEachAppending(m_Executor,
-                     "nuclei: stained cells",
+                     "nuclei: fertile cells",
                      m_Cells.Count(),
                      { m_Cells.Data(), m_Counts.Data() },
                      [=] CUDASEG_LAMBDA(int64_t i, Appender<TExecutor> & append) {
-                       const uint32_t   row = static_cast<uint32_t>(i) / columns;
-                       const uint32_t   column = static_cast<uint32_t>(i) % columns;
-                       const uint32_t * corner =
-                         map.words + (row * CellSize + MapMargin) * map.stride + column * CellSize + MapMargin;
-                       uint32_t most = 0;
-                       for (int quarter = 0; quarter < 4; ++quarter)
+                       const uint32_t row = static_cast<uint32_t>(i) / columns;
+                       const uint32_t column = static_cast<uint32_t>(i) % columns;
+                       uint8_t        most = 0;
+                       for (uint32_t quarter = 0; quarter < 4; ++quarter)
                        {
-                         const uint32_t word = corner[(quarter & 2) * map.stride + (quarter & 1) * 2];
-                         most = Max(most, (word & 255) + (word >> 8 & 255) + (word >> 16 & 255) + (word >> 24));
+                         const auto x = static_cast<int>(2 * column + quarter % 2);
+                         most = Max(most, votes.At(x, static_cast<int>(2 * row + quarter / 2))[Confidence]);
                        }
-                       const float strength = (static_cast<float>(most) / 4 - ByteOfZero) / BytesPerStrength;
-                       const auto  rate = static_cast<uint32_t>(255 * Clamp((strength - faintest) / 0.4F, 0.0F, 1.0F));
+                       const auto rate = static_cast<uint32_t>(255 * Clamp(ChanceOf(most) / faintest - 1, 0.0F, 1.0F));
                        append.If(rate > 0, row << 20 | column << 8 | rate);
                      });
     m_CellCount = m_Context.Read(m_Counts.Data());
   }
 
-  /** Adds ellipses by a Poisson process whose rate follows the stain, and then runs everyone's local search. */
+  /** Adds ellipses by a Poisson process whose rate follows the network's confidence, and then runs everyone's local
+   * search. */
   void
   AddNewborns()
   {
@@ -172,6 +173,14 @@ public:
       }
     });
     m_Newborns = m_Context.Read(count);
+    if (!round.energy.isBorder)
+    {
+      ForEachCostly<64>(m_Executor, "nuclei: follow votes", m_Newborns, [=] CUDASEG_LAMBDA(int64_t i) {
+        round.FollowVotes(newborns[i]);
+      });
+      DropPoorNewborns();
+      return;
+    }
     SearchLocally(m_Executor, round, newborns, m_Newborns, m_Model.newbornSteps, /* areNew */ true);
     DropPoorNewborns();
     SearchLocally(m_Executor, round, Candidates(), m_Survivors, m_Model.survivorSteps, /* areNew */ false);
@@ -230,7 +239,6 @@ private:
   const Model &     m_Model;
   Box               m_Box;
   Round             m_Round;
-  float             m_Faintest;
   float             m_Births;
   Buffer<uint32_t>  m_Cells;
   Buffer<uint32_t>  m_Counts;
@@ -242,13 +250,37 @@ private:
   int64_t           m_Newborns = 0;
 };
 
+/** Searches the planes at their own scale. */
 template <typename TExecutor>
 std::vector<Record>
-DetectOn(TExecutor executor, const Planes & planes, const Setting & setting)
+DetectAtScale(TExecutor executor, Planes & planes, const Setting & setting)
 {
   const Field<TExecutor> field(executor, planes, setting);
-  Process<TExecutor>     process(executor, field.GetMap(), planes.box, setting);
+  Process<TExecutor>     process(executor, field, planes.box, setting);
   process.Anneal([&] { process.ApplyDeathsInParallel(); });
-  return field.Describe(process.GetRound(), process.Candidates(), process.Count());
+  std::vector<Record> records = field.Describe(process.GetRound(), process.Candidates(), process.Count());
+  DropOverlapping(records);
+  return records;
+}
+
+template <typename TExecutor>
+std::vector<Record>
+DetectOn(TExecutor executor, Planes & planes, const Setting & setting)
+{
+  constexpr float     LeastOnCoarserScale = 4.5F; // The scale before has the better view of a smaller mean radius.
+  std::vector<Record> records = DetectAtScale(executor, planes, setting.AtScale(0));
+  for (int scale = 1; scale < Scales && setting.greatestRadius > static_cast<float>(LargestRadius << (scale - 1));
+       ++scale)
+  {
+    planes = Halved(executor, planes);
+    std::vector<Record> coarser;
+    for (const Record & record : DetectAtScale(executor, planes, setting.AtScale(scale)))
+    {
+      coarser.insert(coarser.end(), record.mean >= LeastOnCoarserScale * Steps ? 1 : 0, record.Enlarged(1 << scale));
+    }
+    MergeCoarser(records, coarser);
+    DropOverlapping(records);
+  }
+  return records;
 }
 } // namespace cudaseg::nuclei

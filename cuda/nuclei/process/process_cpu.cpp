@@ -7,7 +7,7 @@
 namespace cudaseg::nuclei
 {
 std::vector<Record>
-Detect(Cpu cpu, const Planes & planes, const Setting & setting)
+Detect(Cpu cpu, Planes & planes, const Setting & setting)
 {
   return DetectOn(cpu, planes, setting);
 }

@@ -3,7 +3,7 @@
 
 #include "nuclei/map/map.h"
 
-/** Rating an ellipse starts here. The map is sampled along rays across its border, and the sums go to energy.h. */
+/** For the paper's energy, the map is sampled along rays across an ellipse's border. The sums go to energy.h. */
 namespace cudaseg::nuclei
 {
 /** An ellipse's border is sampled along this many normals. */
@@ -17,16 +17,6 @@ enum Term
   Outside, ///< The strength in a band beyond the border.
   InsideSquared,
   OutsideSquared,
-  Core,     ///< The strength near the centre.
-  Step,     ///< Whether the strength drops at the border, from -1 to 1.
-  WideStep, ///< Whether it drops from well inside to well outside, from -1 to 1.
-  Rise,     ///< By how much it rises at the border instead.
-  Across,   ///< The size of the gradient across the border.
-  Along,    ///< The size of the gradient along the border.
-  Facing,   ///< Whether the gradient points inwards, from -1 to 1.
-  Skirt,    ///< How much the strength still changes outside.
-  Crowding, ///< Stain that goes on outside.
-  Dip,      ///< How much paler it gets towards the centre.
   TermCount
 };
 
@@ -51,25 +41,19 @@ struct Terms
   }
 };
 
-struct Ray
-{
-  Offset direction;
-  float  coreDepth; ///< Where it samples the core, as a share of the way to the border.
-};
-
-CUDASEG_HD inline Ray
+CUDASEG_HD inline Offset
 RayNumber(int ray)
 {
-  return { Direction(ray * (Directions / Rays)), (ray & 1) != 0 ? 0.2F : 0.45F };
+  return Direction(ray * (Directions / Rays));
 }
 
 /** Calls `add(term, value)` for each term. A ray that meets the border outside the image adds 0. */
 template <typename TAdd>
 CUDASEG_HD inline void
-AddRay(const Map & map, const Ellipse & e, Ray ray, const TAdd & add)
+AddRay(const Map & map, const Ellipse & e, Offset direction, const TAdd & add)
 {
-  const Offset point = Transform(e, ray.direction);
-  const Offset tangent = Transform(e, { -ray.direction.y, ray.direction.x });
+  const Offset point = Transform(e, direction);
+  const Offset tangent = Transform(e, { -direction.y, direction.x });
   const float  length = sqrtf(tangent.x * tangent.x + tangent.y * tangent.y);
   const float  inverse = 1 / length;
   const Offset normal{ tangent.y * inverse, -tangent.x * inverse };
@@ -77,16 +61,9 @@ AddRay(const Map & map, const Ellipse & e, Ray ray, const TAdd & add)
     return map.At(e, point.x + steps * normal.x, point.y + steps * normal.y);
   };
 
-  const float     deep = strengthAt(-Min(2.5F * Steps, static_cast<float>(e.mean) - e.Excess()));
-  const float     inner = strengthAt(-Steps);
-  const float     outer = strengthAt(Steps);
-  const float     beyond = strengthAt(2.5F * Steps);
-  const float     core = map.At(e, ray.coreDepth * point.x, ray.coreDepth * point.y);
-  const MapSample slope = map.SampleAt(e, point.x, point.y);
-  const float     inwards = -(slope.dx * normal.x + slope.dy * normal.y);
-  const float     along = fabsf(slope.dx * normal.y - slope.dy * normal.x);
-  const float     inside = 0.5F * (inner + deep);
-  const float     outside = 0.5F * (outer + beyond);
+  const float deep = strengthAt(-Min(2.5F * Steps, static_cast<float>(e.mean) - e.Excess()));
+  const float inside = 0.5F * (strengthAt(-Steps) + deep);
+  const float outside = 0.5F * (strengthAt(Steps) + strengthAt(2.5F * Steps));
 
   const bool  isSeen = map.Shows(e.x + static_cast<int32_t>(point.x), e.y + static_cast<int32_t>(point.y));
   const float weight = (isSeen ? float{ UnitTerm } : 0.0F) * length * (1 / static_cast<float>(e.mean));
@@ -96,16 +73,6 @@ AddRay(const Map & map, const Ellipse & e, Ray ray, const TAdd & add)
   put(Outside, outside);
   put(InsideSquared, inside * inside);
   put(OutsideSquared, outside * outside);
-  put(Core, core);
-  put(Step, Clamp(5 * (inner - Min(outer, beyond)), -1.0F, 1.0F));
-  put(WideStep, Clamp(2 * (deep - beyond), -1.0F, 1.0F));
-  put(Rise, Max(outer - inner, 0.0F));
-  put(Across, fabsf(inwards));
-  put(Along, along);
-  put(Facing, inwards / (fabsf(inwards) + along + 0.03F));
-  put(Skirt, fabsf(outer - beyond));
-  put(Crowding, Max(Min(outer, beyond) - 0.4F, 0.0F));
-  put(Dip, Max(inner - Min(deep, core), 0.0F));
 }
 
 /** Sums the rays one by one. The back ends' faster loops give the same sums. */

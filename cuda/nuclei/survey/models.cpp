@@ -1,22 +1,28 @@
 // SPDX-License-Identifier: Apache-2.0
 
 #include "nuclei/survey/setting.h"
-#include "nuclei/process/weights.h"
 
 namespace cudaseg::nuclei
 {
 Model
-ModelFor(const NucleusOptions & options, bool hasProbability)
+ModelFor(const NucleusOptions & options)
 {
-  const bool isColour = options.stain == Stain::HE;
-  const auto strictness = static_cast<float>(1 - 2 * options.sensitivity);
-  const bool isBorder = options.energy == NucleusEnergy::Border;
-  // A Bhattacharyya distance, or the log odds that an ellipse is a nucleus.
-  const float threshold = isBorder ? 1.1F * portable::Exp(strictness) : -1.3F + 2 * strictness;
-  Model       model{ { isBorder, threshold, {} }, (isColour || hasProbability ? 0.25F : 0.12F) + 0.1F * strictness };
-  std::copy_n(hasProbability ? ProbabilityWeights : (isColour ? HaematoxylinWeights : FluorescenceWeights),
-              FeatureCount,
-              model.energy.weights);
+  const auto  strictness = static_cast<float>(1 - 2 * options.sensitivity);
+  const float support = 0.4F * portable::Exp(0.7F * strictness);
+  if (options.energy == NucleusEnergy::Border)
+  {
+    return { { true, 1.1F * portable::Exp(strictness) }, support / 2 };
+  }
+  // A newborn finds its nucleus at once, so births stay frequent and the process cools fast.
+  Model model{ { false, support }, support / 2 };
+  model.freeOverlap = 0.3F;
+  model.birthsFactor = 0.9F;
+  model.beta = 100;
+  model.betaFactor = 3;
+  model.coveredBirths = 0.15F;
+  model.poorEnergy = 0.02F;
+  model.leastIterations = 3;
+  model.mostIterations = 5;
   return model;
 }
 } // namespace cudaseg::nuclei

@@ -3,64 +3,15 @@
 #include "nuclei/survey/scale.h"
 
 #include "nuclei/process/detection.h"
+#include "nuclei/process/moves.h"
 #include "nuclei/survey/survey.h"
 #include "nuclei/survey/value_range.h"
+#include "nuclei/tiles/overlaps.h"
 
 namespace cudaseg::nuclei
 {
 namespace
 {
-constexpr double UsualRadius = 7.5; // Of fluorescent nuclei, in working pixels.
-
-/** What a search of a few patches finds on one grid. */
-struct Trial
-{
-  double merit = 0;  ///< The share of the patches under nuclei, weighted by their scores.
-  double radius = 0; ///< Their median by that weight, in working pixels.
-};
-
-Trial
-TryGrid(Context & context, const NucleusSource & source, Setting setting)
-{
-  constexpr size_t Searched = 4;
-  StainSurvey      survey = SurveyStain(context, source, setting.stain, setting.grid, 2 * Searched);
-  setting.calibration = survey.calibration;
-  survey.patches.resize(std::min(survey.patches.size(), Searched));
-  std::vector<std::pair<double, double>> found;
-  double                                 total = 0;
-  double                                 explained = 0;
-  double                                 stained = 0;
-  for (const Box & patch : survey.patches)
-  {
-    const Planes planes(context, source, setting.stain, setting.grid, patch);
-    for (const Record & record : Detect(context, planes, setting))
-    {
-      const double squared =
-        (record.mean * record.mean - record.stretch * record.stretch - record.shear * record.shear) /
-        double{ Steps * Steps };
-      found.emplace_back(std::sqrt(squared), std::sqrt(squared) * record.score);
-      explained += squared * record.score;
-      total += found.back().second;
-    }
-    std::vector<float> strengths(patch.Count());
-    context.CopyOut(strengths.data(), planes.second.Data(), planes.second.Bytes());
-    stained += static_cast<double>(
-      std::count_if(strengths.begin(), strengths.end(), [](float strength) { return strength > 0.5F; }));
-  }
-  std::sort(found.begin(), found.end());
-  double sum = 0;
-  for (const auto & [radius, weight] : found)
-  {
-    if (sum += weight; 2 * sum >= total)
-    {
-      // A few finds may be whole colonies or the shading of the field, so a small count lowers the merit.
-      const auto count = static_cast<double>(found.size());
-      return { explained / (stained + 100) * count / (count + 10), radius };
-    }
-  }
-  return {};
-}
-
 /** Pixels of unknown size are 1 by 1. */
 std::array<double, 2>
 PixelSizeOf(const NucleusOptions & options)
@@ -77,34 +28,72 @@ GridFor(const NucleusSource & source, const NucleusOptions & options, const Valu
   return { axis(source.width, 0), axis(source.height, 1), values };
 }
 
-/** The working pixel that gives fluorescent nuclei their usual radius, from searches on grids an octave apart. */
+/** Whether the finest grid has nuclei in what a coarse one takes for a single nucleus, whose centre is at x, y. */
+bool
+IsColony(Context & context, const NucleusSource & source, const Setting & finest, double x, double y, double radius)
+{
+  constexpr int64_t Alignment = CellSize << (Scales - 1);
+  const auto        reach = static_cast<int64_t>(std::min(0.7 * radius, 96.0));
+  const auto corner = [&](double centre) { return (static_cast<int64_t>(centre) - reach) / Alignment * Alignment; };
+  const Box box = Box{ corner(x), corner(y), 2 * reach + Alignment, 2 * reach + Alignment }.Within(finest.grid.Whole());
+  Planes    planes(context, source, finest.stain, finest.grid, box);
+  double    covered = 0;
+  for (const Record & record : Detect(context, planes, finest))
+  {
+    // A part of the large nucleus itself is no sign of a colony.
+    covered += record.mean < 0.4 * radius * Steps ? AreaOf(record) * record.score / (Steps * Steps) : 0;
+  }
+  return covered > 0.06 * static_cast<double>(box.Count());
+}
+
+/** The working pixel of fluorescence. It is the finest, unless a few patches on far coarser grids show sure nuclei that
+ * are too large for it. */
 double
 EstimatePixel(Context & context, const NucleusSource & source, const NucleusOptions & options, const ValueAxis & values)
 {
-  const double unit = std::max(PixelSizeOf(options)[0], PixelSizeOf(options)[1]);
-  Setting      setting{ Stain::Fluorescence, {}, {}, ModelFor({ Stain::Fluorescence }, source.hasProbability), 0 };
-  std::vector<Trial> trials;
-  double             best = 0;
-  for (int octave = 0; (1 << octave) * LeastEstimatedRatio <= GreatestEstimatedRatio; ++octave)
+  constexpr double LargestServed = 0.7 * LargestOfAllScales; // A mean radius, in working pixels.
+  constexpr int    Patches = 4;
+  const double     unit = std::max(PixelSizeOf(options)[0], PixelSizeOf(options)[1]);
+  const double     pixel = FinestPixelFor(options);
+  const auto       settingFor = [&](double size, float greatest) {
+    const Grid grid = GridFor(source, options, values, size);
+    return Setting{ Stain::Fluorescence, grid, 0, ModelFor({ Stain::Fluorescence }), 0, SmallestRadius, greatest };
+  };
+  double chosen = pixel;
+  for (int factor = 8; factor <= 32 && pixel * factor <= unit * GreatestRatio; factor *= 2)
   {
-    const double pixel = unit * LeastEstimatedRatio * (1 << octave);
-    setting.grid = GridFor(source, options, values, pixel);
-    if (octave > 1 && static_cast<double>(std::max(setting.grid.x.Count(), setting.grid.y.Count())) < 4 * UsualRadius)
+    const Setting       coarse = settingFor(pixel * factor, LargestRadius);
+    std::vector<Record> large;
+    int                 patches = 0;
+    ForEachPatch(context, source, coarse.grid, 128, [&](const Box & patch) {
+      Planes planes(context, source, coarse.stain, coarse.grid, patch);
+      for (const Record & record : Detect(context, planes, coarse))
+      {
+        const bool isLarge = record.mean > std::max(LargestServed / factor, 5.0) * Steps;
+        large.insert(large.end(), isLarge && record.score > 0.4F ? 1 : 0, record);
+      }
+      return ++patches < Patches;
+    });
+    const auto best = std::max_element(
+      large.begin(), large.end(), [](const Record & a, const Record & b) { return a.score < b.score; });
+    const double step = static_cast<double>(factor) / Steps;
+    if (best != large.end() &&
+        !IsColony(
+          context, source, settingFor(pixel, LargestOfAllScales), best->x * step, best->y * step, best->mean * step))
     {
-      break;
+      chosen = pixel * factor / (1 << (Scales - 1));
     }
-    Trial & trial = trials.emplace_back(TryGrid(context, source, setting));
-    trial.radius *= pixel;
-    best = std::max(best, trial.merit);
   }
-  // A grid that is too coarse scores well too, by taking clumps for nuclei. So the finest good grid is chosen.
-  const auto good =
-    std::find_if(trials.begin(), trials.end(), [&](const Trial & trial) { return trial.merit > 0.7 * best; });
-  return good == trials.end()
-           ? unit
-           : std::clamp(good->radius / UsualRadius, unit * LeastEstimatedRatio, unit * GreatestEstimatedRatio);
+  return chosen;
 }
 } // namespace
+
+double
+FinestPixelFor(const NucleusOptions & options)
+{
+  constexpr double Finest = 0.25; // In micrometres. It gives the smallest nuclei a radius of a few pixels.
+  return std::max({ PixelSizeOf(options)[0], PixelSizeOf(options)[1], Finest });
+}
 
 double
 WorkingPixel(const NucleusOptions & options, double preferred)
@@ -113,7 +102,7 @@ WorkingPixel(const NucleusOptions & options, double preferred)
   const double greatest = options.maximumRadius;
   if (least == 0 || greatest == 0)
   {
-    // The energy is fitted to nuclei of one size, so a bound that is merely loose must not move the grid.
+    // The networks know nuclei of certain sizes, so a bound that is merely loose must not move the grid.
     return greatest > 0 ? std::min(preferred, greatest / 4) : std::max(preferred, least / (LargestRadius / 2.0));
   }
   const double pixel = std::clamp(preferred, least / (LargestRadius / 2.0), least / SmallestRadius);
@@ -123,21 +112,22 @@ WorkingPixel(const NucleusOptions & options, double preferred)
 Setting
 ChooseSetting(Context & context, const NucleusSource & source, const NucleusOptions & options)
 {
-  const bool      isColour = options.stain == Stain::HE;
+  const bool      isColour = options.stain != Stain::Fluorescence;
   const ValueAxis values = isColour ? ValueAxis{} : ChooseValueAxis(context, source);
-  // Nuclei of cultured cells are several times as wide as those of tissue, so fluorescence is always measured.
   const double pixel = WorkingPixel(options, isColour ? TissuePixel : EstimatePixel(context, source, options, values));
-  Setting      setting{
-    options.stain, GridFor(source, options, values, pixel), {}, ModelFor(options, source.hasProbability), options.seed
-  };
-  setting.calibration = SurveyStain(context, source, options.stain, setting.grid, PatchesForSlide).calibration;
+  Setting      setting{ options.stain, GridFor(source, options, values, pixel), 0, ModelFor(options), options.seed };
+  if (source.bands - (source.hasAlpha ? 1 : 0) == 3)
+  {
+    setting.white = SurveyColours(context, source, options.stain, setting.grid);
+  }
+  setting.greatestRadius = isColour ? LargestRadius : LargestOfAllScales;
   if (options.minimumRadius > 0)
   {
     setting.leastRadius = std::max(static_cast<float>(options.minimumRadius / pixel), 1.0F);
   }
   if (options.maximumRadius > 0)
   {
-    setting.greatestRadius = std::min(static_cast<float>(options.maximumRadius / pixel), float{ LargestRadius });
+    setting.greatestRadius = std::min(static_cast<float>(options.maximumRadius / pixel), setting.greatestRadius);
   }
   return setting;
 }

@@ -2,26 +2,24 @@
 #pragma once
 
 #include "nuclei/map/planes.h"
-#include "nuclei/survey/setting.h"
 
 #include <vector>
 
-/** The survey reads a sample of patches before any tile is searched, and calibrates the stain from them. */
+/** Before any tile is searched, a sample of patches shows the range of the colours, and whether the image is of the
+ * stain that was asked for. */
 namespace cudaseg::nuclei
 {
-struct StainSurvey
-{
-  Calibration      calibration;
-  std::vector<Box> patches; ///< The patches of the working grid that were read, with the most stained first.
-};
+/** Returns the top of the narrowest usual range that holds the colours. Throws if they are evidently of another stain.
+ */
+float
+SurveyColours(Context & context, const NucleusSource & source, Stain stain, const Grid & grid);
 
-/** Reads patches that are spread evenly over the image, until it has seen `enough` patches' worth of tissue. */
-StainSurvey
-SurveyStain(Context & context, const NucleusSource & source, Stain stain, const Grid & grid, int enough);
-
-inline constexpr int64_t PatchSize = 128;
-inline constexpr int     PatchesForSlide = 64;
-/** A step that visits each of `count` items once, modulo `count`, and spreads any first few of them evenly. */
-int64_t
-GoldenStride(int64_t count);
+/** Calls `visit` on squares of this side that are spread evenly over a grid, for as long as it returns true. It leaves
+ * out those that are known to be empty. */
+void
+ForEachPatch(Context &                                context,
+             const NucleusSource &                    source,
+             const Grid &                             grid,
+             int64_t                                  side,
+             const std::function<bool(const Box &)> & visit);
 } // namespace cudaseg::nuclei

@@ -78,32 +78,23 @@ ChooseValueAxis(Context & context, const NucleusSource & source)
   constexpr int64_t Side = 64;
   constexpr int64_t EnoughWithContrast = 16;
   constexpr int64_t MostPatches = 256; // More are read only while they are all flat.
-  const int64_t     columns = DivideUp(source.width, Side);
-  const int64_t     count = columns * DivideUp(source.height, Side);
-  const int64_t     stride = GoldenStride(count);
+  int64_t           patches = 0;
   int64_t           withContrast = 0;
   std::set<double>  values;
   ElementType       type{};
-  for (int64_t i = 0, index = 0;
-       i < count && withContrast < EnoughWithContrast && (withContrast == 0 || i < MostPatches);
-       ++i, index = (index + stride) % count)
-  {
-    const Box patch = Box{ index % columns * Side, index / columns * Side, Side, Side }.Within(source.Whole());
-    context.Tick();
-    if (source.isEmpty && source.isEmpty(patch))
-    {
-      continue;
-    }
-    const Reading reading = Reading::Of(source, {}, patch);
-    type = reading.pixels.pixels.Type();
-    if (type.bytes <= 2)
-    {
-      return {};
-    }
-    std::set<double> found = SampleValues(context, reading);
-    withContrast += found.size() > 1 ? 1 : 0;
-    values.merge(found);
-  }
+  ForEachPatch(
+    context, source, { Axis::For(source.width, 1), Axis::For(source.height, 1) }, Side, [&](const Box & patch) {
+      const Reading reading = Reading::Of(source, {}, patch);
+      type = reading.pixels.pixels.Type();
+      if (type.bytes <= 2)
+      {
+        return false;
+      }
+      std::set<double> found = SampleValues(context, reading);
+      withContrast += found.size() > 1 ? 1 : 0;
+      values.merge(found);
+      return withContrast < EnoughWithContrast && (++patches < MostPatches || withContrast == 0);
+    });
   return values.size() > 1 ? AxisFor({ values.begin(), values.end() }, type) : ValueAxis{};
 }
 } // namespace cudaseg::nuclei

@@ -50,9 +50,8 @@ bool
 IsSound(const Record & record)
 {
   const auto [least, greatest] = std::minmax_element(record.outline, record.outline + Directions);
-  return record.x >= 0 && record.y >= 0 && record.mean <= LargestRadius * Steps &&
-         std::abs(record.stretch) + std::abs(record.shear) < record.mean && *least > 0 &&
-         *greatest < 2 * Record::OnEllipse;
+  return record.x >= 0 && record.y >= 0 && record.mean <= LargestOfAllScales * Steps &&
+         std::hypot(record.stretch, record.shear) < record.mean && *least > 0 && *greatest < 2 * Record::OnEllipse;
 }
 } // namespace
 

@@ -3,11 +3,13 @@
 
 #include "nuclei/map/map.h"
 
+#include <initializer_list>
+
 /** A Record is what the search of a tile gives for each nucleus, and what joining, measuring and painting work on. */
 namespace cudaseg::nuclei
 {
 /** No outline is further from its centre, in working pixels. */
-inline constexpr int Reach = LargestRadius + 4;
+inline constexpr int Reach = (LargestRadius + 4) << (Scales - 1);
 
 /** A nucleus as it is stored. Checkpoints hold these bytes. */
 struct Record
@@ -23,6 +25,7 @@ struct Record
   uint8_t  isCut;
   float    score;
   float    stain; ///< For fluorescence, a working value.
+  float    dab;
   uint32_t area; ///< The number of the image's pixels that have its label.
 
   /** The polygon's corner k is the ellipse's point in direction k, times this over OnEllipse. So it never crosses
@@ -33,6 +36,20 @@ struct Record
   GetEllipse() const
   {
     return { x, y, mean, stretch, shear };
+  }
+
+  /** The same on a grid whose pixels are `factor` times smaller. */
+  Record
+  Enlarged(int factor) const
+  {
+    Record larger = *this;
+    larger.x *= factor;
+    larger.y *= factor;
+    for (int16_t * length : { &larger.mean, &larger.stretch, &larger.shear })
+    {
+      *length = static_cast<int16_t>(*length * factor);
+    }
+    return larger;
   }
 
   /** The offset of corner k from the centre, in steps. */
@@ -53,5 +70,5 @@ struct Record
     return y != other.y ? y < other.y : (x != other.x ? x < other.x : byBytes());
   }
 };
-static_assert(sizeof(Record) == 60, "A record has no padding.");
+static_assert(sizeof(Record) == 64, "A record has no padding.");
 } // namespace cudaseg::nuclei

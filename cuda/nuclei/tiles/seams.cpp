@@ -2,6 +2,8 @@
 
 #include "nuclei/tiles/seams.h"
 
+#include "nuclei/tiles/overlaps.h"
+
 #include <iterator>
 
 namespace cudaseg::nuclei
@@ -41,7 +43,7 @@ CropToTile(const Box & tile, std::vector<Record> & found)
 void
 Join(const Box & tile, const std::vector<Record> & found, std::vector<Record> & earlier)
 {
-  constexpr int64_t   Range = SeamMargin + LargestRadius;
+  constexpr int64_t   Range = SeamMargin + Reach;
   std::vector<Record> neighbours;
   if (!found.empty())
   {
@@ -51,7 +53,10 @@ Join(const Box & tile, const std::vector<Record> & found, std::vector<Record> & 
   }
   for (const Record & record : found)
   {
-    const auto isSame = [&](const Record & other) { return Holds(record, other) || Holds(other, record); };
+    const auto isSame = [&](const Record & other) {
+      return std::max(std::abs(record.x - other.x), std::abs(record.y - other.y)) < 2 * (record.mean + other.mean) &&
+             (Holds(record, other) || Holds(other, record) || OverlapTooMuch(record, other));
+    };
     if (IsCentredIn(record, tile.Grown(-Range)) || std::none_of(neighbours.begin(), neighbours.end(), isSame))
     {
       earlier.push_back(record);

@@ -4,8 +4,9 @@
 
 namespace cudaseg::nuclei
 {
-Store::Store(const Grid & grid, std::string scratchDirectory)
+Store::Store(const Grid & grid, std::string scratchDirectory, std::array<float, 2> radii)
   : m_Grid(grid)
+  , m_Radii(radii)
   , m_ScratchDirectory(std::move(scratchDirectory))
 {}
 

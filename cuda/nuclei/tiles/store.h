@@ -18,7 +18,8 @@ class Store
 public:
   static constexpr size_t MostInMemory = 1 << 16;
 
-  Store(const Grid & grid, std::string scratchDirectory);
+  /** The radii are the bounds that the search has, in working pixels. */
+  Store(const Grid & grid, std::string scratchDirectory, std::array<float, 2> radii = {});
 
   void
   Append(const Record & record);
@@ -27,6 +28,12 @@ public:
   GetGrid() const
   {
     return m_Grid;
+  }
+
+  const std::array<float, 2> &
+  Radii() const
+  {
+    return m_Radii;
   }
 
   uint64_t
@@ -51,6 +58,7 @@ public:
 
 private:
   Grid                         m_Grid;
+  std::array<float, 2>         m_Radii;
   std::string                  m_ScratchDirectory;
   std::optional<ScratchFile>   m_File;
   uint64_t                     m_Filed = 0;

@@ -3,6 +3,7 @@
 #include "nuclei/tiles/tiles.h"
 
 #include "nuclei/tiles/checkpoint.h"
+#include "nuclei/network/network.h"
 #include "nuclei/painting/painting.h"
 #include "nuclei/tiles/seams.h"
 #include "nuclei/tiles/store.h"
@@ -18,20 +19,11 @@ DescribeJob(const NucleusSource & source, const Setting & setting, const Nucleus
 {
   std::string text = storage.imageVersion;
   const auto add = [&](auto... values) { (text.append(reinterpret_cast<const char *>(&values), sizeof(values)), ...); };
-  const Calibration & calibration = setting.calibration;
   add(source.width, source.height, source.bands, source.hasProbability, setting.grid.x.step, setting.grid.y.step);
-  add(
-    calibration.isColour, calibration.white, calibration.eosin, calibration.zero, calibration.unit, calibration.noise);
-  add(setting.seed,
-      setting.leastRadius,
-      setting.greatestRadius,
-      setting.model.faintestBirth,
-      setting.model.energy.isBorder,
-      setting.model.energy.threshold);
-  for (const float weight : setting.model.energy.weights)
-  {
-    add(weight);
-  }
+  add(setting.stain, setting.white, setting.seed, setting.leastRadius, setting.greatestRadius);
+  add(setting.model.energy.isBorder, setting.model.energy.threshold);
+  const Network network = NetworkFor(setting.stain != Stain::Fluorescence && !source.hasProbability);
+  add(Fingerprint(network.words, network.count * sizeof(uint32_t), 1));
   return text;
 }
 
@@ -52,7 +44,8 @@ FingerprintOf(Context & context, const Planes & planes)
     }
   };
   add(planes.first);
-  add(planes.second);
+  add(planes.green);
+  add(planes.blue);
   add(planes.probability);
   add(planes.presence);
   return hash;
@@ -73,7 +66,10 @@ FindInTile(Context &             context,
   {
     return {};
   }
-  std::vector<Record> found = find(Planes(context, source, setting.stain, grid, tile.Grown(Halo).Within(whole)));
+  std::vector<Record> found = [&] {
+    Planes planes(context, source, setting.stain, grid, tile.Grown(HaloFor(setting.stain)).Within(whole));
+    return find(planes);
+  }();
   CropToTile(tile, found);
   if (tile.Count() < whole.Count())
   {
@@ -149,19 +145,20 @@ TilesOf(const Grid & grid)
 std::vector<Record>
 SearchTile(Context & context, const NucleusSource & source, const Setting & setting, const Box & tile, Detector detect)
 {
-  return FindInTile(
-    context, source, setting, tile, [&](const Planes & planes) { return detect(context, planes, setting); });
+  return FindInTile(context, source, setting, tile, [&](Planes & planes) { return detect(context, planes, setting); });
 }
 
 std::shared_ptr<const Store>
 JoinTiles(Context &                                               context,
           const NucleusSource &                                   source,
-          const Grid &                                            grid,
+          const Setting &                                         setting,
           const std::function<std::vector<Record>(const Box &)> & found,
           const std::string &                                     scratchDirectory)
 {
+  const Grid & grid = setting.grid;
   const Box    whole = grid.Whole();
-  const auto   store = std::make_shared<Store>(grid, scratchDirectory);
+  const auto   store =
+    std::make_shared<Store>(grid, scratchDirectory, std::array{ setting.leastRadius, setting.greatestRadius });
   Frontier     frontier(context, source, *store);
   const double start = context.PhaseEnd();
   int64_t      done = 0;
@@ -196,7 +193,7 @@ SearchTiles(Context &              context,
         "' is of version 1, which does not show the pixels that its tiles came from, so they are searched again");
     }
   }
-  const auto recallOrDetect = [&](const Planes & planes) {
+  const auto recallOrDetect = [&](Planes & planes) {
     if (!checkpoint)
     {
       return detect(context, planes, setting);
@@ -211,6 +208,6 @@ SearchTiles(Context &              context,
     return found;
   };
   const auto search = [&](const Box & tile) { return FindInTile(context, source, setting, tile, recallOrDetect); };
-  return JoinTiles(context, source, setting.grid, search, storage.scratchDirectory);
+  return JoinTiles(context, source, setting, search, storage.scratchDirectory);
 }
 } // namespace cudaseg::nuclei

@@ -9,7 +9,7 @@
  * same. */
 namespace cudaseg::nuclei
 {
-using Detector = std::vector<Record> (*)(Context &, const Planes &, const Setting &);
+using Detector = std::vector<Record> (*)(Context &, Planes &, const Setting &);
 
 /** The working grid's tiles, in raster order. */
 std::vector<Box>
@@ -27,7 +27,7 @@ SearchTile(Context &             context,
 std::shared_ptr<const Store>
 JoinTiles(Context &                                               context,
           const NucleusSource &                                   source,
-          const Grid &                                            grid,
+          const Setting &                                         setting,
           const std::function<std::vector<Record>(const Box &)> & found,
           const std::string &                                     scratchDirectory);
 

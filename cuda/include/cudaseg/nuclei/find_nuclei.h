@@ -25,10 +25,10 @@ struct NucleusStorage
 /** Finds nuclei by a marked point process of ellipses, after C. Avenel, P. Fortin and D. Bereziat, "Parallel Birth and
  * Death Process for Cell Nuclei Extraction in Histopathology Images".
  *
- * A sample of the image settles its stain, once. It is then searched a tile at a time, on a working grid that makes a
- * nucleus about 12 pixels across. In each iteration ellipses are born where there is stain, all move to lower their
- * energy, and each dies with a probability that rises with that energy and with the share of it that better ellipses
- * cover. The result depends only on the source and the options. */
+ * The image is searched a tile at a time, on a working grid. A small network votes at each place for the ellipse of the
+ * nucleus there. In each iteration ellipses are born where it is confident, they move to lower their energy, and each
+ * dies with a probability that rises with that energy and with the share of it that better ellipses cover. The result
+ * depends only on the source and the options. */
 Nuclei
 FindNuclei(Context &              context,
            const NucleusSource &  source,

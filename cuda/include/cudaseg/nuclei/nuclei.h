@@ -5,6 +5,7 @@
 #include "cudaseg/runtime/context.h"
 
 #include <memory>
+#include <optional>
 #include <vector>
 
 namespace cudaseg
@@ -28,6 +29,9 @@ struct Nucleus
 
   /** A simple polygon, which the ellipse was refined to. It may overlap its neighbours' and leave the image. */
   std::array<Point, 32> outline;
+
+  double dab = 0;            ///< For H-DAB, the mean over the ellipse of DAB's optical density, to the base 10.
+  bool   isPositive = false; ///< Whether that reaches the threshold.
 };
 
 /** How much nuclei differ in size, on which tumour grading relies. Nuclei that are cut off are left out. */
@@ -52,7 +56,7 @@ class Nuclei
 {
 public:
   Nuclei() = default;
-  Nuclei(std::shared_ptr<const nuclei::Store> store, const std::array<double, 2> & pixelSize);
+  Nuclei(std::shared_ptr<const nuclei::Store> store, const NucleusOptions & options);
 
   uint64_t
   Count() const;
@@ -63,6 +67,17 @@ public:
   {
     return m_HasPixelSize;
   }
+
+  /** Whether the stain is H-DAB. */
+  bool
+  HasDab() const
+  {
+    return m_DabThreshold.has_value();
+  }
+
+  /** The bounds on the semi-axes that the search had. */
+  std::array<double, 2>
+  Radii() const;
 
   /** Returns `count` nuclei from `firstLabel` on. Throws if any of those labels does not exist. */
   std::vector<Nucleus>
@@ -82,5 +97,6 @@ private:
   std::shared_ptr<const nuclei::Store> m_Store;
   std::array<double, 2>                m_PixelSize{ 1, 1 };
   bool                                 m_HasPixelSize = false;
+  std::optional<double>                m_DabThreshold;
 };
 } // namespace cudaseg

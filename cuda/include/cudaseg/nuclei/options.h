@@ -16,13 +16,15 @@ enum class Stain
   /** Haematoxylin and eosin in bright field: red, green and blue, with dark nuclei. */
   HE,
   /** Bright nuclei on a dark ground. Several bands are averaged. */
-  Fluorescence
+  Fluorescence,
+  /** Haematoxylin and DAB in bright field, as for Ki-67: blue nuclei, of which the positive ones are brown. */
+  HDab
 };
 
 /** How an ellipse is rated against the image. */
 enum class NucleusEnergy
 {
-  /** Rates its edge, its interior and its shape together. */
+  /** Combines the votes that a built-in network gives for the pixels inside it. */
   Combined,
   /** Rates the Bhattacharyya distance between the two sides of its border, as in the paper. */
   Border
@@ -42,12 +44,15 @@ struct NucleusOptions
   /** A pixel's width and height. 0 means unknown, which is allowed only for fluorescence with no radii given. */
   std::array<double, 2> pixelSize = { 0, 0 };
 
-  /** Bounds on an ellipse's semi-axes. 0 takes the default: 0.8 and 10 for H&E, and an estimate for fluorescence. */
+  /** Bounds on an ellipse's semi-axes. 0 takes the default: 0.8 and 10 for stained tissue, and a wide range
+   * for fluorescence. */
   double minimumRadius = 0;
   double maximumRadius = 0;
 
   double   sensitivity = 0.5; ///< From 0 to 1. Higher values find fainter nuclei, and also more false ones.
   uint64_t seed = 0;
+
+  double dabThreshold = 0.2; ///< For H-DAB, the optical density of DAB from which a nucleus is positive.
 };
 
 /** The range of pixel sizes in a file that are trusted. Any other is more likely a default, such as 72 dots an inch. */
