@@ -50,9 +50,9 @@ inline Nuclei
 FindWithSequentialDeath(Context & context, const NucleusSource & source, const NucleusOptions & options)
 {
   using namespace nuclei;
-  const auto detect = [](Context & cpu, const Planes & planes, const Setting & setting) {
+  const auto detect = [](Context & cpu, Planes & planes, const Setting & setting) {
     const Field<Cpu> field({ cpu }, planes, setting);
-    Process<Cpu>     process({ cpu }, field.GetMap(), planes.box, setting);
+    Process<Cpu>     process({ cpu }, field, planes.box, setting);
     const Round &    round = process.GetRound();
     std::vector<int> counts(planes.box.Grown(MapMargin).Count());
     const auto       scan = [&](const Candidate & candidate, const auto & visit) {
@@ -77,7 +77,7 @@ FindWithSequentialDeath(Context & context, const NucleusSource & source, const N
     });
     return field.Describe(round, process.Candidates(), process.Count());
   };
-  return { SearchTiles(context, source, ChooseSetting(context, source, options), {}, detect), options.pixelSize };
+  return { SearchTiles(context, source, ChooseSetting(context, source, options), {}, detect), options };
 }
 
 /** The paper's sequential algorithm, which shares no code with the engine: uniform births at full resolution, the

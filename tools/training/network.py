@@ -100,7 +100,7 @@ def targets_of(labels: Array, greatest_radius: float) -> Array:
         (2 * xy / (trace * trace))[owner],
     ]
     # Small nuclei weigh more for each pixel, and so do cells near a centre.
-    emphasis = np.where(owner > 0, np.clip(USUAL_RADIUS / mean, 0.6, 2)[owner], 1)
+    emphasis = np.where(owner > 0, np.clip(USUAL_RADIUS / mean, 0.75, 2.5)[owner], 1)
     voting = wanted[owner] * share
     weight = voting * share * emphasis * np.maximum(1.3 - np.hypot(vote[0], vote[1]), 0.2)
     return np.array([*in_cells(interior), voting, *vote, weight, emphasis], np.float32)

@@ -141,14 +141,14 @@ def drawn_stamp(rng: Random, rim: float, grain: float) -> Stamp:
 def scatter(rng: Random, labels: Array, allowed: Array, radius: float, count: int, draw: Callable[[], Stamp]) -> Array:
     """Adds nuclei to the labels, by `count` tries where it is `allowed`, and returns their stain."""
     stain = np.zeros(labels.shape, np.float32)
-    variety, stretch, overlap = rng.uniform(0.05, 0.3), spread(rng, 1.05, 1.6), rng.uniform(0, 0.25)
+    variety, stretch, overlap = rng.uniform(0.05, 0.4), spread(rng, 1.05, 1.6), rng.uniform(0, 0.25)
     shading, stacking = rng.uniform(0.05, 0.3), rng.uniform(0, 0.6)
     label = int(labels.max())
     for y, x in rng.integers(0, labels.shape, (count, 2)):
         if labels[y, x] or not allowed[y, x]:
             continue
         values, mask = draw()
-        size = radius * np.exp(np.clip(rng.normal(0, variety), -0.7, 0.5))
+        size = max(radius * np.exp(np.clip(rng.normal(0, variety), -0.9, 0.5)), 3.5)
         reach = int(2.2 * size) + 3
         matrix = turned(rng, np.sqrt(mask.sum() / np.pi) / size, stretch)
         affine = np.c_[matrix, np.array(mask.shape[::-1]) / 2 - matrix @ [min(reach, x), min(reach, y)]]

@@ -96,7 +96,7 @@ class Tissue:
             if is_plain or rng.random() < 0.45:
                 rim, grain = (0, 0) if is_plain else (spread(rng, 0.1, 3), rng.uniform(0.06, 0.35))
                 stamps = [drawn_stamp(rng, rim, grain) for _ in range(8)]
-            radius = spread(rng, 6, 28)
+            radius = spread(rng, 5, 30)
 
             def draw(stamps: list[Stamp] = stamps) -> Stamp:
                 return stamps[rng.integers(len(stamps))]
@@ -122,7 +122,7 @@ class Tissue:
         """The colours and labels of a random view, stained and scanned at random."""
         scenes = (self.tiles, self.others, self.generated)[rng.choice(3, p=[0.45, 0.1, 0.45])]
         scene = scenes[rng.integers(len(scenes))]
-        amounts, labels = view(rng, scene, scene.zoom * spread(rng, 0.7, 1.4))
+        amounts, labels = view(rng, scene, scene.zoom * spread(rng, 0.65, 1.55))
         shape = labels.shape
         nuclei = blur((labels > 0).astype(np.float32), 0.6)
 
@@ -146,11 +146,12 @@ class Tissue:
         haematoxylin = np.array([0.70, rng.uniform(0.6, 1.15), rng.uniform(0.25, 0.7)]) * spread(rng, 0.35, 1.9)
         eosin = np.array([rng.uniform(0.08, 0.42), 0.8, rng.uniform(0.35, 0.7)]) * spread(rng, 0.12, 1.1)
         brown = np.zeros(shape, np.float32)
-        if rng.random() < 0.15:  # Haematoxylin as a counterstain, and DAB in some nuclei
+        if rng.random() < 0.17:  # Haematoxylin as a counterstain, and DAB in some nuclei
             haematoxylin = np.array([0.70, rng.uniform(0.45, 0.8), rng.uniform(0.15, 0.4)]) * spread(rng, 0.25, 1.2)
             eosin = rng.uniform(0.5, 1, 3) * spread(rng, 0.02, 0.2)
             amount = (rng.random(61) < rng.uniform(0, 0.9)) * np.exp(rng.uniform(-1.2, 1.3, 61))
             brown = per_nucleus(amount) * (0.4 + 0.6 * blue)
+            brown *= np.exp(rng.uniform(0, 0.7) * texture(rng, shape, spread(rng, 0.7, 2)))
             brown += blur(brown, 2) * rng.uniform(0, 0.3)
         densities = np.dstack([blue, pink, rest, brown]) @ np.array(
             [haematoxylin, eosin, STAINS[2] * rng.uniform(0, 0.6), DAB * rng.uniform(0.8, 1.2, 3)], np.float32

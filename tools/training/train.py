@@ -25,6 +25,22 @@ def batch_of(maker: Tissue | Fluorescence, rng: Random, count: int, radius: floa
     return torch.from_numpy(np.array(inputs)), torch.from_numpy(np.array([targets_of(x, radius) for x in labels]))
 
 
+class Muon:
+    """Steps along each layer's momentum with its singular values evened out, which learns sooner than Adam does."""
+
+    def __init__(self, weights: list[torch.Tensor]) -> None:
+        self.momenta = [(weight, torch.zeros_like(weight)) for weight in weights]
+
+    def step(self, rate: float) -> None:
+        for weight, momentum in self.momenta:
+            direction = weight.grad.lerp(momentum.lerp_(weight.grad, 0.1), 0.9).flatten(1)
+            direction /= direction.norm() + 1e-9
+            for _ in range(5):  # Newton and Schulz's iteration, with Jordan's coefficients
+                square = direction @ direction.T
+                direction = 3.4445 * direction + (2.0315 * square @ square - 4.775 * square) @ direction
+            weight.data.mul_(1 - 0.02 * rate).sub_(direction.view_as(weight), alpha=rate)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("kind", choices=KINDS)
@@ -43,20 +59,24 @@ def main() -> None:
     network = Network(layers_of(*widths)).to(memory_format=torch.channels_last)
     if options.state and options.state.exists():
         network.load_state_dict(torch.load(options.state))
-    optimiser = torch.optim.AdamW(network.parameters(), betas=(0.9, 0.98), weight_decay=0.03, fused=True)
+    muon = Muon([convolution.weight for convolution in network.convolutions[:-1]])
+    rest = [*network.norms.parameters(), *network.convolutions[-1].parameters()]
+    adam = torch.optim.AdamW(rest, betas=(0.9, 0.98), weight_decay=0.01, fused=True)
     losses = []
     for step in range(options.steps):
-        optimiser.param_groups[0]["lr"] = 4e-3 * min((step + 1) / 100, 1, 1.5 * (1 - step / options.steps))
+        pace = min((step + 1) / 100, 1, 1.3 * (1 - step / options.steps))
+        adam.param_groups[0]["lr"] = 3e-3 * pace
         if step % 8 == 0:
             maker.refresh(rng)
         inputs, targets = batch_of(maker, rng, BATCH, radius)
         with torch.autocast("cpu", torch.bfloat16):
             outputs = network(inputs)[-1]
         loss = loss_of(outputs.float().contiguous(), targets)
-        optimiser.zero_grad()
+        network.zero_grad()
         loss.backward()
         torch.nn.utils.clip_grad_norm_(network.parameters(), 1)
-        optimiser.step()
+        adam.step()
+        muon.step(0.015 * pace)
         losses.append(loss.item())
         if step % 500 == 499:
             print(f"step {step + 1}: loss {np.mean(losses[-500:]):.4f}", flush=True)

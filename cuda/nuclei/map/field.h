@@ -27,10 +27,11 @@ Predict(TExecutor executor, Planes & planes, const Setting & setting, Buffer<flo
   {
     Despeckle(executor, planes.box, bright);
   }
-  const float leastContrast =
-    hasProbability ? 0.5F : (planes.areCounts ? 3 : 4 * setting.grid.values.rounding + 1e-30F);
-  Tensor input = isColour ? MakeInput(executor, planes, colours)
-                          : MakeBrightnessInput(executor, planes, bright.Data(), leastContrast);
+  const float leastContrast = hasProbability ? 0.5F : (planes.areCounts ? 3 : 1e-30F);
+  Tensor      input =
+    isColour ? MakeInput(executor, planes, colours)
+             : MakeBrightnessInput(
+                 executor, planes, bright.Data(), leastContrast, hasProbability ? 0 : setting.grid.values.rounding);
   if (setting.model.energy.isBorder)
   {
     strengths = Buffer<float>(executor.context, planes.box.Count());
@@ -44,7 +45,7 @@ Predict(TExecutor executor, Planes & planes, const Setting & setting, Buffer<flo
                            : (static_cast<float>(*bytes.At(x, y)) - InputOfGround) / InputOfUnit;
       });
   }
-  return RunNetwork(executor, NetworkFor(isColour), std::move(input));
+  return RunNetwork(executor.context, NetworkFor(isColour), std::move(input));
 }
 
 /** The network judges shapes, however faint. So no vote may be much surer than a user's probability is. */
@@ -172,12 +173,13 @@ public:
     const Stain          stain = m_Setting.stain;
     const Presence * const presence = m_Planes.presence.Data();
     ForEachCostly<16>(m_Executor, "nuclei: outline", count, [=] CUDASEG_LAMBDA(int64_t i) {
-      // The energy tolerates a loose fit, so the ellipse is fitted to the edge, and the edge is then sought again.
+      // The paper's energy tolerates a loose fit, so the ellipse is fitted to the edge, and the edge is then sought
+      // again.
       Ellipse e = candidates[i].ellipse;
-      for (int pass = 0; pass < 2; ++pass)
+      for (int pass = 0; pass < (round.energy.isBorder ? 2 : 0); ++pass)
       {
         uint8_t rough[Directions];
-        RefineOutline(map, e, rough);
+        RefineOutline(map, e, /* areChances */ false, rough);
         const Ellipse fitted = FitEllipse(e, rough);
         e = round.Allows(fitted) ? fitted : e;
       }
@@ -193,7 +195,7 @@ public:
                      0,
                      0,
                      {} };
-      RefineOutline(map, e, record.outline);
+      RefineOutline(map, e, !round.energy.isBorder, record.outline);
       // Calls visit(index in the planes) over an ellipse.
       const auto scan = [&](const Ellipse & area, const auto & visit) {
         for (int side = -1; side <= 1; side += 2)

@@ -191,10 +191,15 @@ Dilated(TExecutor executor, const Buffer<float> & values, int columns, int radiu
 }
 
 /** The ground is a morphological opening by a square that is wider than a nucleus. Unlike a mean or a minimum, that
- * follows a step, such as the edge of a fill of zeros. Contrasts below `leastContrast` are not stretched. */
+ * follows a step, such as the edge of a fill of zeros. Contrasts below `leastContrast` are not stretched, and those
+ * within the `rounding` of the values are none. */
 template <typename TExecutor>
 Tensor
-MakeBrightnessInput(TExecutor executor, const Planes & planes, const float * brightness, float leastContrast)
+MakeBrightnessInput(TExecutor      executor,
+                    const Planes & planes,
+                    const float *  brightness,
+                    float          leastContrast,
+                    float          rounding)
 {
   const auto             width = static_cast<int>(planes.box.width);
   const auto             height = static_cast<int>(planes.box.height);
@@ -234,7 +239,7 @@ MakeBrightnessInput(TExecutor executor, const Planes & planes, const float * bri
   const float * const  wide = wideBuffer.Data();
   Levels * const       levels = levelBuffer.Data();
   ForEachPixel(executor, "nuclei: levels", columns * rows, 1, [=] CUDASEG_LAMBDA(int i, int) {
-    const float least = Max(leastContrast, 1e-5F * fabsf(ground[i]));
+    const float least = wide[i] > 0 && wide[i] < 2 * rounding + 1e-6F * fabsf(ground[i]) ? -NoLevel : leastContrast;
     levels[i] = { ground[i], Max(near[i], Max(wide[i] / 32, least)), Max(wide[i], least) };
   });
   return MakeInput(executor, planes, BrightnessInput{ brightness, levels, columns, rows });

@@ -68,6 +68,9 @@ struct Layer
 
 /** Writes the output and its frame. */
 void
+Convolve(Context & context, const Layer & layer);
+
+void
 Convolve(Cpu cpu, const Layer & layer);
 void
 Convolve(Gpu gpu, const Layer & layer);

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 
 #include "nuclei/process/detection.h"
+#include "nuclei/network/layer.h"
 #include "nuclei/painting/drawing.h"
 
 namespace cudaseg::nuclei
@@ -32,6 +33,12 @@ Planes::Planes(Context & context, const NucleusSource & source, Stain stain, con
     context.Synchronize(); // The next read may overwrite the pixels.
     areCounts = !reading.pixels.pixels.Type().isFloat;
   }
+}
+
+void
+Convolve(Context & context, const Layer & layer)
+{
+  Dispatch(context, [&](auto executor) { Convolve(executor, layer); });
 }
 
 std::vector<Record>

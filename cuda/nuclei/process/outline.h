@@ -7,9 +7,10 @@
 namespace cudaseg::nuclei
 {
 /** How far out from the ellipse the edge lies in a direction, in pixels: the mean of the places within two pixels, each
- * weighted by the square of the fall in strength there, and by its nearness. */
+ * weighted by the square of the fall in strength there, and by its nearness. If the strengths `areChances`, only the
+ * fall through a half counts. */
 CUDASEG_HD inline float
-EdgeOffset(const Map & map, const Ellipse & e, Offset point, float length)
+EdgeOffset(const Map & map, const Ellipse & e, Offset point, float length, bool areChances)
 {
   constexpr int Places = 7; // Two thirds of a pixel apart.
   float         strengths[Places + 2];
@@ -17,7 +18,8 @@ EdgeOffset(const Map & map, const Ellipse & e, Offset point, float length)
   for (int i = 0; i < Places + 2; ++i)
   {
     const float scale = Max(1 + static_cast<float>(i - Middle - 1) * (2.0F / 3 * Steps) / length, 0.0F);
-    strengths[i] = map.At(e, scale * point.x, scale * point.y);
+    const float strength = map.At(e, scale * point.x, scale * point.y);
+    strengths[i] = areChances ? Clamp(3 * strength - 1, 0.0F, 1.0F) : strength;
   }
   float sum = 0;
   float weights = 0.003F; // Where there is no edge, the outline stays on the ellipse.
@@ -33,7 +35,7 @@ EdgeOffset(const Map & map, const Ellipse & e, Offset point, float length)
 
 /** Moves each corner of the ellipse's polygon towards the edge, together with its neighbours. */
 CUDASEG_HD inline void
-RefineOutline(const Map & map, const Ellipse & e, uint8_t * outline)
+RefineOutline(const Map & map, const Ellipse & e, bool areChances, uint8_t * outline)
 {
   float offsets[Directions];
   float lengths[Directions];
@@ -41,7 +43,7 @@ RefineOutline(const Map & map, const Ellipse & e, uint8_t * outline)
   {
     const Offset point = Transform(e, Direction(k));
     lengths[k] = sqrtf(point.x * point.x + point.y * point.y);
-    offsets[k] = EdgeOffset(map, e, point, lengths[k]);
+    offsets[k] = EdgeOffset(map, e, point, lengths[k], areChances);
   }
   for (int k = 0; k < Directions; ++k)
   {

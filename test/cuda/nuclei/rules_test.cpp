@@ -123,12 +123,12 @@ TEST(CpuNucleusRules, ClimbingLowersTheEnergyThatTheRuleGives)
   Search        search(On(Backend::Cpu), tissue);
   const Cpu     cpu{ search.context };
   const Setting setting{
-    Stain::HE, { Axis::For(60, 1), Axis::For(60, 1) }, { true, 255, 0.1F, 0.1F, 0.8F }, ModelFor({}, false), 1
+    Stain::HE, { Axis::For(60, 1), Axis::For(60, 1) }, 255, ModelFor({ Stain::HE, NucleusEnergy::Border }), 1
   };
-  const Planes planes(search.context, search.source, Stain::HE, setting.grid, setting.grid.Whole());
-  const Field  field(cpu, planes, setting);
-  const Round  round = Process(cpu, field.GetMap(), planes.box, setting).GetRound();
-  const auto   energyOf = [&](const Ellipse & e) { return DataEnergy<false>(round.energy, SumRays(round.map, e), e); };
+  Planes      planes(search.context, search.source, Stain::HE, setting.grid, setting.grid.Whole());
+  const Field field(cpu, planes, setting);
+  const Round round = Process(cpu, field, planes.box, setting).GetRound();
+  const auto  energyOf = [&](const Ellipse & e) { return BorderEnergy(SumRays(round.map, e), round.energy.threshold); };
 
   std::mt19937           random(2);
   std::vector<Candidate> start(37);
@@ -146,6 +146,73 @@ TEST(CpuNucleusRules, ClimbingLowersTheEnergyThatTheRuleGives)
       EXPECT_TRUE(round.Allows(climbed[i].ellipse));
     }
   });
+}
+
+TEST(CpuNucleusRules, TheAllowedEllipseNearestToAnyVoteIsAllowed)
+{
+  std::mt19937                          random(4);
+  std::uniform_real_distribution<float> any(-30 * Steps, 30 * Steps);
+  Round                                 round{};
+  round.map = { nullptr, 0, MapCorner, MapCorner + 9 * Steps, MapCorner + 9 * Steps };
+  round.leastRadius = 1.6F * Steps;
+  round.greatestRadius = 20 * Steps;
+  const Ellipse from{ MapCorner + Steps, MapCorner + Steps, 0, 0, 0 };
+  for (int trial = 0; trial < 5000; ++trial)
+  {
+    const Vote vote{ 1, any(random), any(random), std::abs(any(random)), any(random) / 3, any(random) / 3 };
+    ASSERT_TRUE(round.Allows(round.Confined(from, vote))) << trial;
+  }
+  const Ellipse e = round.Confined(from, { 1, 10, 20, 400, -30, 40 });
+  EXPECT_EQ((std::vector{ e.x - from.x, e.y - from.y, e.mean, e.stretch, e.shear }),
+            (std::vector{ 10, 20, 400, -30, 40 }));
+}
+
+Record
+Disc(double x, double y, double radius, float score)
+{
+  Record record{};
+  record.x = static_cast<int32_t>(x * Steps);
+  record.y = static_cast<int32_t>(y * Steps);
+  record.mean = static_cast<int16_t>(radius * Steps);
+  record.score = score;
+  std::fill_n(record.outline, Directions, Record::OnEllipse);
+  return record;
+}
+
+std::vector<float>
+ScoresOf(const std::vector<Record> & records)
+{
+  std::vector<float> scores;
+  std::transform(records.begin(), records.end(), std::back_inserter(scores), std::mem_fn(&Record::score));
+  return scores;
+}
+
+TEST(CpuNucleusRules, TheWorseOfTwoOutlinesThatOverlapByHalfIsDropped)
+{
+  for (int apart = 0; apart <= 20; ++apart)
+  {
+    const double half = apart / 20.0;
+    const double lens = 2 * (std::acos(half) - half * std::sqrt(1 - half * half)) / 3.14159;
+    EXPECT_NEAR(CoveredShare(Disc(50, 50, 10, 1), Disc(50 + 0.6 * apart, 50 + 0.8 * apart, 10, 1)), lens, 0.03);
+  }
+  // A small one inside a worse large one, a pair that shares 0.62, and a pair that shares 0.39.
+  std::vector records{ Disc(20, 20, 15, 0.1F), Disc(25, 20, 3, 0.2F),  Disc(20, 60, 10, 0.4F),
+                       Disc(26, 60, 10, 0.3F), Disc(20, 90, 10, 0.5F), Disc(30, 90, 10, 0.6F) };
+  DropOverlapping(records);
+  EXPECT_EQ(ScoresOf(records), (std::vector{ 0.2F, 0.4F, 0.5F, 0.6F }));
+}
+
+TEST(CpuNucleusRules, ACoarserScaleReplacesPiecesButNotTwinsOrColonies)
+{
+  const auto merged = [](std::vector<Record> fine) {
+    MergeCoarser(fine, { Disc(50, 50, 20, 0.9F) });
+    return ScoresOf(fine);
+  };
+  EXPECT_EQ(merged({}), std::vector{ 0.9F });
+  EXPECT_EQ(merged({ Disc(45, 45, 4, 0.8F), Disc(55, 55, 9, 0.3F) }), std::vector{ 0.9F });
+  EXPECT_EQ(merged({ Disc(50, 51, 19.5, 0.85F) }), std::vector{ 0.85F });
+  EXPECT_EQ(merged({ Disc(42, 42, 7, 0.7F), Disc(58, 42, 7, 0.7F), Disc(42, 58, 7, 0.7F), Disc(58, 58, 7, 0.7F) }),
+            std::vector(4, 0.7F));
 }
 
 TEST(CpuNucleusRules, DeathCountsThePixelsUnderBetterEllipses)

@@ -86,6 +86,7 @@ TEST(CpuNucleusTiles, TwoViewsOfOneNucleusAreJoined)
                            1,
                            0,
                            0,
+                           0,
                            {} };
   };
   // Each tile has put the first on the other's side. The second is a neighbour, and the third is beyond the margin.
@@ -140,12 +141,13 @@ TEST(CpuNucleusTiles, ManyRecordsGoToScratchAndComeBack)
                            0,
                            1,
                            0,
+                           0,
                            28,
                            {} };
     std::fill_n(record.outline, nuclei::Directions, nuclei::Record::OnEllipse);
     store->Append(record);
   }
-  const Nuclei found(store, {});
+  const Nuclei found(store, NucleusOptions{});
   for (const uint64_t label : { 1, 65536, 65537, 131072, 159999 })
   {
     EXPECT_EQ(found.Read(label, 2)[1].centre,
@@ -185,7 +187,7 @@ TEST_F(CpuNucleusCheckpoint, ARunGoesOnFromWhereverItEnded)
   const auto   numbers = search.Numbers();
   const auto   size = std::filesystem::file_size(m_Path);
   EXPECT_EQ(search.Run(At(1), m_Storage), expected);
-  const auto mustNotSearch = [](Context &, const nuclei::Planes &, const nuclei::Setting &) {
+  const auto mustNotSearch = [](Context &, nuclei::Planes &, const nuclei::Setting &) {
     ADD_FAILURE() << "a tile that the checkpoint has was searched again";
     return std::vector<nuclei::Record>();
   };
