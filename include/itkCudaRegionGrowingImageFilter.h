@@ -141,12 +141,11 @@ protected:
   }
 
   void
-  DescribeInputs(cudaseg::ImageSource & image, cudaseg::Segmenter::Images & others) const override
+  DescribeInputs(cudaseg::ImageSource &, cudaseg::Segmenter::Images & others) const override
   {
     this->AddSource(others, "mask", this->GetMaskImage());
     this->AddSource(others, "segments", this->GetInitialSegmentImage());
     this->AddSource(others, "zones", this->GetZoneImage());
-    image.hasAlpha = image.hasAlpha && this->GetBandWeights().size() != image.bands;
   }
 
   void

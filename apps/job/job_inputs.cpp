@@ -32,11 +32,20 @@ JobInputs::JobInputs(const JobOptions &  options,
 {
   ImageUse     use = segmenter.Use();
   InputOptions chosen = segmenter.inputOptions;
+  const Notes  earlier = report.notes;
   ImageReader  reader = OpenImageOrSlide(chosen, use);
+  if (reader.header.hasAlpha && reader.storesAlpha && use.weights == reader.header.bands && !reader.isPipe)
+  {
+    // With a weight, alpha is a band. It must keep its place among the others, and stay apart from the file's mask.
+    report.notes = earlier;
+    chosen.noAlpha = true;
+    reader = OpenImageOrSlide(chosen, use);
+  }
   chosen.noAlpha = chosen.noAlpha && !reader.header.hasAlpha; // What is left of alpha is the file's own mask.
+  use.weights = reader.header.hasAlpha && !reader.storesAlpha ? 0 : use.weights; // Nor can a weight make that a band.
   const ImageSource source = SourceOfStart(reader, options.input, options.scratch);
   m_Bands = ChooseBands(source, chosen, use, Spelling::Command, segmenter.settings.note);
-  if (reader.header.hasAlpha && reader.storesAlpha && !use.combinesBands)
+  if (m_Bands.hasAlpha && reader.header.hasAlpha && reader.storesAlpha && !use.combinesBands)
   {
     report.notes.push_back(source.name +
                            " has an alpha band, which serves only as a mask; if it holds measurements, use --no-alpha");

@@ -116,6 +116,7 @@ RegionGrowingSegmenter::Use() const
 {
   ImageUse use;
   use.skipsNonFinite = true;
+  use.weights = options.bandWeights.size();
   return use;
 }
 

@@ -34,6 +34,7 @@ class Job(Generic[_Segmenter]):
         segmenter = self.kind()
         settings = segmenter.settings
         settings.choose(self.backend, self.label_type)
+        settings.note_to(_settings.note)
         settings.warn_to(_settings.warn)
         settings.threads = _settings.thread_count(self.threads)
         settings.scratch, settings.tasks_at_once = _settings.path(self.scratch), self.tasks_at_once

@@ -31,8 +31,16 @@ def warn(reason: str) -> None:
     warnings.warn(reason, RuntimeWarning, stacklevel=level)
 
 
+def note(text: str) -> None:
+    """Warns if a band was guessed to be alpha, since that leaves pixels out. Other notes tell of stated defaults."""
+    if "no_alpha" in text:
+        warn(text)
+
+
 def thread_count(threads: int | None) -> int:
     """0 stands for all."""
+    if threads is not None and not hasattr(threads, "__index__"):
+        raise TypeError(f"threads must be a whole number, not {threads!r}")
     if threads is not None and not 1 <= operator.index(threads) <= 4096:
         raise ValueError(f"threads must be from 1 to 4096, not {threads}")
     return operator.index(threads or 0)

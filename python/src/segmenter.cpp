@@ -237,6 +237,7 @@ BindSegmenter(nb::module_ & module)
            settings.backend = settings.backend == Backend::Cpu ? Backend::Auto : settings.backend;
          })
     .def("report_to", SetProgress)
+    .def("note_to", [](RunSettings & settings, NoteTaker note) { settings.note = std::move(note); })
     .def("warn_to", [](RunSettings & settings, NoteTaker warn) { settings.warn = std::move(warn); })
     .def_rw("threads", &RunSettings::threads)
     .def_rw("tasks_at_once", &RunSettings::tasksAtOnce)

@@ -102,6 +102,16 @@ def test_band_that_is_called_alpha_is_noted_and_can_be_used():
     assert_array_equal(grow("in.tif", "--scale", 15, "--no-alpha"), grow("plain.tif", "--scale", 15))
 
 
+def test_a_weight_makes_alpha_a_band_but_not_a_mask():
+    scene, weighted = fields(24, 30, 4, "uint8"), ["--scale", 15, "--band-weights", "1,2,3,4"]
+    write_geotiff("plain.tif", scene, "-colorinterp_4", "undefined")
+    for band in (3, 4):
+        write_geotiff("in.tif", scene, f"-colorinterp_{band}", "alpha")
+        assert_array_equal(grow("in.tif", *weighted), grow("plain.tif", *weighted))
+    write_geotiff("masked.tif", scene, "-b", 1, "-b", 2, "-b", 3, "-mask", 4)
+    assert "weight" in refusal("masked.tif", "o.mha", *weighted, command="grow")
+
+
 def test_all_no_data_gives_no_segments_in_every_output():
     write_geotiff("in.tif", np.zeros((5, 6, 2), "uint16"), "-a_nodata", 0)
     sides = ["--table", "t.csv", "--polygons", "p.geojson", "--picture", "p.png", "--mean", "m.tif"]

@@ -24,7 +24,7 @@ ToLower(std::string text)
 
 /** For four bands of bytes. It stops at a fixed pixel, so the answer does not depend on how the image is read. */
 bool
-HasEvidentAlpha(const ImageSource & image)
+HasEvidentAlpha(const ImageSource & image, Spelling spelling)
 {
   constexpr int64_t      EnoughVisiblePixels = 1 << 20;
   constexpr int64_t      PixelsPerRead = 1 << 18;
@@ -61,7 +61,16 @@ HasEvidentAlpha(const ImageSource & image)
     }
     first = end;
   }
-  return opaque > 0 && opaque >= 9 * partial && (opaque >= clear || hidesOneColour);
+  const bool isCutOut = partial == 0 && 100 * opaque >= opaque + clear;
+  const bool isEvident = opaque > 0 && opaque >= 9 * partial && (opaque >= clear || hidesOneColour || isCutOut);
+  Require(isEvident || opaque <= partial,
+          "the fourth band of ",
+          image.name,
+          " may be alpha or a measurement; say which with ",
+          Spell("rgba", spelling),
+          " or ",
+          Spell("no_alpha", spelling));
+  return isEvident;
 }
 
 /** "2 channels (1 DAPI, 2 GFP)" */
@@ -198,11 +207,14 @@ ChooseBands(const ImageSource &  image,
   const bool    mayBeColour =
     areBytes && !image.areChannels && std::all_of(given.begin(), given.end(), std::mem_fn(&std::string::empty));
   const bool choosesFourth = std::count(options.channels.begin(), options.channels.end(), "4") > 0;
-  layout.hasAlpha = image.hasAlpha && !options.noAlpha;
-  if (areBytes && image.bands == 4 && !image.hasAlpha && !options.noAlpha && !choosesFourth &&
-      (options.isRgba || use.needsColour || (mayBeColour && image.canReadAtWill && HasEvidentAlpha(image))))
+  const bool mayHaveAlpha = !options.noAlpha && use.weights != image.bands;
+  const bool isSaid = options.isRgba || use.needsColour;
+  layout.hasAlpha = image.hasAlpha && mayHaveAlpha;
+  if (areBytes && image.bands == 4 && !image.hasAlpha && mayHaveAlpha && !choosesFourth &&
+      (isSaid || (mayBeColour && image.canReadAtWill && HasEvidentAlpha(image, spelling))))
   {
-    note(image.name + " has 4 bands; taking them for red, green, blue and alpha");
+    note(image.name + " has 4 bands; taking them for red, green, blue and alpha" +
+         (isSaid ? "" : "; " + Spell("rgba", spelling) + " or " + Spell("no_alpha", spelling) + " settles it"));
     layout.isRgb = layout.hasAlpha = true;
   }
   layout.isRgb = layout.isRgb || (mayBeColour && layout.ValueBands() == 3);

@@ -42,6 +42,26 @@ Widened(const std::vector<uint32_t> & labels)
 
 CUDASEG_BACKEND_SUITE(GrowingFilter);
 
+TYPED_TEST(GrowingFilter, AFourthComponentIsAlphaOnlyInAnRgbaPixelWithoutAWeight)
+{
+  Picture picture = Fields({ 18, 14 }, 4, 5, 20, 1);
+  for (size_t i = 3; i < picture.values.size(); i += 4)
+  {
+    picture.values[i] = i < 100 ? 0 : 255;
+  }
+  using Rgba = itk::Image<itk::RGBAPixel<uint8_t>, 2>;
+  const auto bands = Composed(picture);
+  const auto colours = Composed<Rgba>(picture);
+  const auto ofBands = MakeFilter<Filter>(TypeParam::value, bands->GetOutput());
+  const auto ofColours = MakeFilter<itk::CudaRegionGrowingImageFilter<Rgba>>(TypeParam::value, colours->GetOutput());
+  ofBands->SetScales({ 9 });
+  ofColours->SetScales({ 9 });
+  EXPECT_EQ(Updated(ofBands).front(), 1U);
+  EXPECT_EQ(Updated(ofColours).front(), 0U);
+  ofColours->SetBandWeights({ 1, 1, 1, 1 });
+  EXPECT_EQ(Updated(ofColours), Updated(ofBands));
+}
+
 TYPED_TEST(GrowingFilter, EveryParameterAndInputReachesTheEngine)
 {
   Picture picture = Fields({ 18, 14 }, 3, 5, 20, 1);

@@ -26,14 +26,15 @@ struct InputOptions
 /** What a filter needs of its image. */
 struct ImageUse
 {
-  bool combinesBands = false;  ///< It takes one band: the luminance of colour, or the mean of other bands.
-  bool zeroIsMissing = false;  ///< The image is a mask.
-  bool fillsMissing = false;   ///< A missing pixel must have a nearby value, because the filter smooths.
-  bool allowsInfinity = false; ///< Otherwise infinity is missing, as NaN always is.
-  bool skipsNonFinite = false; ///< The filter itself leaves out pixels that are not finite.
-  bool takesAlpha = false;     ///< The filter itself leaves out transparent pixels, so alpha may stay.
-  bool needsColour = false;    ///< Four bands of bytes can only be red, green, blue and alpha.
-  bool seeksNuclei = false;    ///< A channel that is named after a nuclear stain is chosen by default.
+  bool   combinesBands = false;  ///< It takes one band: the luminance of colour, or the mean of other bands.
+  bool   zeroIsMissing = false;  ///< The image is a mask.
+  bool   fillsMissing = false;   ///< A missing pixel must have a nearby value, because the filter smooths.
+  bool   allowsInfinity = false; ///< Otherwise infinity is missing, as NaN always is.
+  bool   skipsNonFinite = false; ///< The filter itself leaves out pixels that are not finite.
+  bool   takesAlpha = false;     ///< The filter itself leaves out transparent pixels, so alpha may stay.
+  bool   needsColour = false;    ///< Four bands of bytes can only be red, green, blue and alpha.
+  bool   seeksNuclei = false;    ///< A channel that is named after a nuclear stain is chosen by default.
+  size_t weights = 0;            ///< How many bands the user has weighted. If that is all of them, none is alpha.
 };
 
 using NoteTaker = std::function<void(const std::string &)>;
@@ -45,8 +46,8 @@ struct BandChoice : BandLayout
 };
 
 /** Settles which bands are used and what they mean. Bands are colour if the image or the user says so, or if they are
- * three unnamed bands of bytes. A fourth such band is alpha if nearly all its values are 0 or 255, and it is either
- * mostly opaque or hides only a single colour. To find that out, the start of the image is read. */
+ * three unnamed bands of bytes. Whether a fourth such band is alpha is judged from its values, for which the start of
+ * the image is read. It throws if they leave that in doubt. */
 BandChoice
 ChooseBands(const ImageSource &  image,
             const InputOptions & options,
