@@ -69,6 +69,8 @@ private:
 
 namespace
 {
+constexpr const char * ChangedType = "the type of the labels has changed; run the filter again";
+
 bool
 IsWholeSlices(const Window & box)
 {
@@ -175,6 +177,8 @@ bool
 Segmenter::Run(Context & context, const LabelSink & sink)
 {
   m_Counts.clear();
+  m_LabelType = settings.labelType;
+  m_HasMeasured = settings.measures;
   const auto wholeLabels = [&](size_t result) {
     m_Writers.push_back(std::make_unique<LabelWriter>(
       context, sink, result, WholeOf(Image().shape), settings.labelType, context.GetPlace()));
@@ -187,6 +191,7 @@ Segmenter::Run(Context & context, const LabelSink & sink)
   catch (...)
   {
     m_Writers.clear();
+    m_Counts.clear();
     throw;
   }
   const auto writers = std::exchange(m_Writers, {});
@@ -198,7 +203,9 @@ void
 Segmenter::DropLabels()
 {
   m_Writers.clear();
+  m_HoldsWhole = false;
   m_Labels.clear();
+  m_Cropped.clear();
 }
 
 void
@@ -212,6 +219,7 @@ Segmenter::WriteLabels(Context & context, const Window & box, size_t result, con
 {
   Count(result);
   RequireInside(box, Image().shape);
+  Require(settings.labelType == m_LabelType, ChangedType);
   const LabelWriter writer(
     context, sink, result, box, settings.labelType, PaintsBoxes() ? context.GetPlace() : HostPlace);
   if (box.size.Count() > 0 && (PaintsBoxes() || IsWholeSlices(box)))
@@ -293,8 +301,7 @@ Segmenter::PlanAndRun(Context & context, const LabelSink & sink)
 void
 Segmenter::Run()
 {
-  m_BackendNote.clear();
-  Forget();
+  Restart();
   OnChosenBackend([&](Context & context) {
     m_Labels.clear();
     m_Labels.resize(Results());
@@ -314,8 +321,7 @@ Segmenter::HoldLabels(size_t result, const Window & box)
 void
 Segmenter::Segment(const LabelSink & sink)
 {
-  m_BackendNote.clear();
-  Forget();
+  Restart();
   OnChosenBackend([&](Context & context) {
     if (PlanAndRun(context, sink))
     {
@@ -343,7 +349,9 @@ Segmenter::Labels(const Window & box, size_t result)
 {
   Count(result);
   RequireInside(box, Image().shape);
-  m_Labels.resize(Results());
+  Require(settings.labelType == m_LabelType, ChangedType);
+  m_Labels.resize(m_Counts.size());
+  m_Cropped.resize(m_Counts.size());
   if (!m_HoldsWhole)
   {
     OnChosenBackend([&](Context & context) {
@@ -356,9 +364,9 @@ Segmenter::Labels(const Window & box, size_t result)
     return held + (m_HoldsWhole ? IndexOf(box.whole, box.corner) : 0);
   }
   Context host({ Backend::Cpu, settings.threads, -1, {}, nullptr });
-  m_Cropped = Block(HostPlace, box.size.Count() * settings.labelType.bytes);
-  Crop(host, held.Data(), m_Cropped.Data(), settings.labelType.bytes, box);
-  return { m_Cropped.Data(), settings.labelType };
+  m_Cropped[result] = Block(HostPlace, box.size.Count() * settings.labelType.bytes);
+  Crop(host, held.Data(), m_Cropped[result].Data(), settings.labelType.bytes, box);
+  return { m_Cropped[result].Data(), settings.labelType };
 }
 
 Table
@@ -373,7 +381,7 @@ Table
 Segmenter::GetTable(Context & context, size_t result)
 {
   Count(result);
-  Require(settings.measures, "there is no table, because the run was not asked to measure");
+  Require(m_HasMeasured, "there is no table, because the run was not asked to measure");
   return MakeTable(context, result);
 }
 
@@ -387,9 +395,7 @@ Segmenter::Count(size_t result) const
 void
 Segmenter::Forget()
 {
-  m_HoldsWhole = false;
-  m_Labels.clear();
-  m_Cropped = {};
+  DropLabels();
   ForgetFilter();
 }
 } // namespace cudaseg

@@ -5,11 +5,20 @@
 #include "runtime/message.h"
 #include "segmenter/input/input_reader.h"
 
+#include <utility>
+
 namespace cudaseg
 {
 void
 Segmenter::SetInputs(ImageSource image, Images others)
 {
+  // What the filter keeps stays, for a caller that knows that the images are the same.
+  m_Counts.clear();
+  DropLabels();
+  m_RuleSettings.clear();
+  m_Sources = others;
+  m_Sources[""] = image;
+
   OptionList list = ListOptions();
   list.Check(settings.spelling);
   list.AddImage("mask", ImageRole::Mask, "");
@@ -43,6 +52,36 @@ Segmenter::SetInputs(ImageSource image, Images others)
   }
   const InputRules rules(image, ChooseBands(image, chosen, use, settings.spelling, settings.note), use);
   m_Inputs[""] = std::make_shared<InputReader>(std::move(image), rules, std::nullopt, use.fillsMissing);
+  Prepare();
+  m_RuleSettings = RuleSettings();
+}
+
+Parameters
+Segmenter::RuleSettings()
+{
+  OptionList list = ListOptions();
+  inputOptions.AddTo(list);
+  Parameters values = list.Values();
+  values.emplace_back("label_type", uint64_t{ settings.labelType.bytes });
+  return values;
+}
+
+void
+Segmenter::Restart()
+{
+  m_BackendNote.clear();
+  m_Counts.clear();
+  Forget();
+  if (!m_Sources.empty() && RuleSettings() != m_RuleSettings)
+  {
+    Images others = m_Sources;
+    others.erase("");
+    SetInputs(m_Sources.at(""), others);
+    return;
+  }
+  // The settings, and options that are not listed, may still have changed. The notes have been given already.
+  const std::shared_ptr<void> restore(
+    nullptr, [this, note = std::exchange(settings.note, RunSettings().note)](void *) { settings.note = note; });
   Prepare();
 }
 

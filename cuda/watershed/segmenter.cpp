@@ -92,6 +92,18 @@ RunAside(Context & context, const std::function<void(Context &)> & filter)
   filter(aside);
   aside.Synchronize();
 }
+
+/** The default level for splitting objects. The steps of a digital outline leave dents in its distance map that are up
+ * to a voxel deep, or half a thick slice. */
+double
+SplittingLevel(const Shape & shape, const Vector3 & spacing)
+{
+  const auto half = [](int64_t size, double step) { return size > 1 ? step / 2 : 0; };
+  return std::max({ FinestSpacing(shape, spacing),
+                    half(shape.nx, spacing[0]),
+                    half(shape.ny, spacing[1]),
+                    half(shape.nz, spacing[2]) });
+}
 } // namespace
 
 double
@@ -104,16 +116,6 @@ FinestSpacing(const Shape & shape, const Vector3 & spacing)
     finest = sizes[axis] > 1 && (finest == 0 || spacing[axis] < finest) ? spacing[axis] : finest;
   }
   return finest > 0 ? finest : spacing[0];
-}
-
-double
-SplittingLevel(const Shape & shape, const Vector3 & spacing)
-{
-  const auto half = [](int64_t size, double step) { return size > 1 ? step / 2 : 0; };
-  return std::max({ FinestSpacing(shape, spacing),
-                    half(shape.nx, spacing[0]),
-                    half(shape.ny, spacing[1]),
-                    half(shape.nz, spacing[2]) });
 }
 
 WatershedSegmenter::WatershedSegmenter()
@@ -425,6 +427,7 @@ WatershedSegmenter::MakeTable(Context & context, size_t)
 double
 WatershedSegmenter::Mean(uint64_t label) const
 {
+  Require(m_Sums != nullptr && !m_Counts.empty(), "there are no means; run the filter, and ask it to measure");
   const LabelSums::Sums & sums = m_Sums->At(m_Sums->Labels().RowOf(label));
   return sums.values / static_cast<double>(sums.voxels);
 }

@@ -145,6 +145,64 @@ TYPED_TEST(Segmenters, ASecondRunSeesNewPixels)
   EXPECT_EQ(LabelsIn(segmenter, WholeOf({ 5 })), std::vector<uint32_t>(5, 1));
 }
 
+TYPED_TEST(Segmenters, NewInputsDemandANewRun)
+{
+  const std::vector<float> small{ 0, 5, 0 };
+  const std::vector<float> large(1 << 20);
+  for (const uint64_t depth : { 0, 1 })
+  {
+    WatershedSegmenter segmenter;
+    segmenter.settings.backend = TypeParam::value;
+    segmenter.settings.measures = segmenter.options.isRelief = true;
+    segmenter.options.slabDepth = depth;
+    EXPECT_TRUE(Fails(ErrorKind::InvalidInput, "call SetInputs", [&] { segmenter.Run(); }));
+    segmenter.SetInputs(ImageSource::Lend(small.data(), { 3 }));
+    segmenter.Run();
+    segmenter.SetInputs(ImageSource::Lend(large.data(), { 1024, 1024 }));
+    EXPECT_TRUE(Fails(ErrorKind::InvalidInput, "run the filter", [&] { segmenter.Labels(WholeOf({ 1024, 1024 })); }));
+    EXPECT_TRUE(Fails(ErrorKind::InvalidInput, "run the filter", [&] { segmenter.GetTable(); }));
+    EXPECT_TRUE(Fails(ErrorKind::InvalidInput, "run the filter", [&] { segmenter.Mean(1); }));
+  }
+}
+
+TYPED_TEST(Segmenters, ARunTakesThePresentOptions)
+{
+  const std::vector<float> values{ 1, 5, 2, 9, 0 };
+  const Window             all = WholeOf({ 5 });
+  WatershedSegmenter       segmenter;
+  segmenter.settings.backend = TypeParam::value;
+  segmenter.SetInputs(ImageSource::Lend(values.data(), all.size));
+  segmenter.options.isRelief = true;
+  segmenter.Run();
+  EXPECT_EQ(LabelsIn(segmenter, all), (std::vector<uint32_t>{ 1, 1, 2, 3, 3 }));
+  segmenter.options.level = -1;
+  EXPECT_TRUE(Fails(ErrorKind::InvalidInput, "level must be", [&] { segmenter.Run(); }));
+  segmenter.options.level = 4;
+  segmenter.inputOptions.noData = 9;
+  segmenter.Run();
+  EXPECT_EQ(LabelsIn(segmenter, all), (std::vector<uint32_t>{ 1, 1, 1, 0, 2 }));
+  segmenter.settings.labelType = ElementType::Of<uint64_t>();
+  EXPECT_TRUE(Fails(ErrorKind::InvalidInput, "run the filter again", [&] { segmenter.Labels(all); }));
+}
+
+TYPED_TEST(Segmenters, EachResultKeepsItsBoxAndIsMeasuredIfARunWasAskedTo)
+{
+  const std::vector<uint8_t> values{ 0, 0, 50, 0, 0, 50 };
+  const Window               column{ { 3, 2 }, { 2 }, { 1, 2 } };
+  RegionGrowingSegmenter     segmenter;
+  segmenter.settings.backend = TypeParam::value;
+  segmenter.options.scales = { 3, 100 };
+  segmenter.SetInputs(ImageSource::Lend(values.data(), column.whole));
+  segmenter.Run();
+  const auto * fine = segmenter.Labels(column, 0).As<uint32_t>();
+  const auto * coarse = segmenter.Labels(column, 1).As<uint32_t>();
+  EXPECT_EQ((std::vector{ fine[0], fine[1], coarse[0], coarse[1] }), (std::vector<uint32_t>{ 2, 2, 1, 1 }));
+  segmenter.settings.measures = true;
+  EXPECT_TRUE(Fails(ErrorKind::InvalidInput, "not asked to measure", [&] { segmenter.GetTable(); }));
+  segmenter.Run();
+  EXPECT_EQ(segmenter.GetTable().Values("mean_1"), (std::vector<double>{ 0, 50 }));
+}
+
 TEST(CpuInputRules, ColourAndAlpha)
 {
   const auto choose = [](auto pixels, unsigned bands, const InputOptions & options = {}, bool areChannels = false) {
@@ -163,9 +221,24 @@ TEST(CpuInputRules, ColourAndAlpha)
   EXPECT_EQ(choose(Bytes{ 1, 2, 3, 255, 4, 5, 6, 0 }, 4), "rgb and alpha");
   EXPECT_EQ(choose(Bytes{ 1, 2, 3, 255, 4, 5, 6, 50 }, 4), "bands");
   EXPECT_EQ(choose(Bytes{ 1, 2, 3, 0, 4, 5, 6, 0 }, 4), "bands");
-  // A band that is mostly 0 is alpha if it hides only a background, and a measurement if it would hide the others.
-  EXPECT_EQ(choose(Bytes{ 1, 2, 3, 255, 9, 9, 9, 0, 9, 9, 9, 0 }, 4), "rgb and alpha");
-  EXPECT_EQ(choose(Bytes{ 1, 2, 3, 255, 4, 5, 6, 0, 7, 8, 9, 0 }, 4), "bands");
+
+  const auto judge = [&](int opaque, int partial, int clear, bool hidesOneColour = false) {
+    Bytes pixels;
+    for (int i = 0; i < opaque + partial + clear; ++i)
+    {
+      const uint8_t fourth = i < opaque ? 255 : i < opaque + partial ? 50 : 0;
+      pixels.insert(pixels.end(), { static_cast<uint8_t>(hidesOneColour ? 9 : i), 2, 3, fourth });
+    }
+    return choose(pixels, 4);
+  };
+  EXPECT_EQ(judge(1, 0, 99), "rgb and alpha");
+  EXPECT_EQ(judge(9, 1, 9), "rgb and alpha");
+  EXPECT_EQ(judge(9, 1, 1000, /* hidesOneColour */ true), "rgb and alpha");
+  EXPECT_EQ(judge(5, 5, 100), "bands");
+  for (const std::array<int, 3> & counts : { std::array{ 1, 0, 100 }, std::array{ 9, 1, 10 }, std::array{ 6, 5, 0 } })
+  {
+    EXPECT_TRUE(Fails(ErrorKind::InvalidInput, "rgba or no_alpha", [&] { judge(counts[0], counts[1], counts[2]); }));
+  }
 }
 
 TEST(CpuOptionList, ChecksRangesChoicesAndExclusions)

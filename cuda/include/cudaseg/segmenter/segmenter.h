@@ -90,7 +90,7 @@ public:
   Use() const = 0;
 
   /** Checks the options against the images, and settles the defaults that depend on them. `others` has the "mask" and
-   * the further images, by the names of their options. Call it again after changing an option. */
+   * the further images, by the names of their options. The last run's labels and tables can no longer be asked for. */
   void
   SetInputs(ImageSource image, Images others = {});
   /** Which bands of the image are used, and what they were taken for. */
@@ -105,8 +105,8 @@ public:
   virtual double
   SecondsPerPixel() const = 0;
 
-  /** Segments on the back end that the settings choose, and again on the CPU if the GPU fails under Auto. Throws
-   * BudgetError, with a budget that has room, if this one is too small. */
+  /** Segments with the present options, on the back end that the settings choose, and again on the CPU if the GPU
+   * fails under Auto. Throws BudgetError, with a budget that has room, if this one is too small. */
   void
   Run();
   /** The labels of a box on the host. They are valid until the next call for the same result. */
@@ -136,6 +136,12 @@ public:
   Streams() const
   {
     return m_Streams;
+  }
+  /** Whether the table is summed apart from the filter. It then reads the image again, with a share of the budget. */
+  virtual bool
+  MeasuresApart() const
+  {
+    return false;
   }
   /** Whether Run has kept all the labels, so that a slab of them stays valid when the next is asked for. */
   bool
@@ -167,7 +173,7 @@ public:
   // The same steps for a caller that chooses the back end itself, as the ITK classes do.
 
   /** Decides what Streams says. It comes before each Run. A filter uses again what it has kept from the last run, so
-   * call Forget first if an image or an option has changed. */
+   * call Forget and SetInputs first if an image or an option has changed. */
   void
   Plan(const Context & context);
   /** Returns true if all labels have gone to the sink. Otherwise WriteLabels gives them on demand. */
@@ -187,7 +193,7 @@ protected:
   /** Gives the whole of one result, in the context's memory. */
   using WholeLabels = std::function<Pixels(size_t result)>;
 
-  /** The end of SetInputs, for checks and defaults. */
+  /** For checks and defaults. It is called at the end of SetInputs, and again before a run. */
   virtual void
   Prepare() = 0;
   virtual MemoryNeeds
@@ -211,12 +217,6 @@ protected:
   virtual void
   ForgetFilter()
   {}
-  /** Whether the table is summed apart from the filter, and so takes a share of the budget. */
-  virtual bool
-  MeasuresApart() const
-  {
-    return false;
-  }
 
   /** The image, or a further one. Null if that is not given. */
   const InputReader *
@@ -272,6 +272,12 @@ private:
   /** The eighths of the budget that are the filter's. */
   uint64_t
   FilterEighths() const;
+  /** All that the input rules depend on, beside the images. */
+  Parameters
+  RuleSettings();
+  /** Forgets the last run, and takes in what has been changed since SetInputs. */
+  void
+  Restart();
   bool
   PlanAndRun(Context & context, const LabelSink & sink);
   LabelRoom
@@ -280,14 +286,18 @@ private:
   void
   NamingWholeBudget(bool isRunning, const std::function<void()> & step);
 
+  Images     m_Sources;      ///< As they were given. The image itself has the empty name.
+  Parameters m_RuleSettings; ///< Those that m_Inputs were made with.
   std::map<std::string, std::shared_ptr<const InputReader>> m_Inputs;
-  uint64_t                                                  m_Budget = 0;
-  uint64_t                                                  m_NeededBudget = 0;
-  Backend                                                   m_LastBackend = Backend::Auto;
-  std::string                                               m_BackendNote;
-  bool m_HoldsWhole = false; ///< m_Labels has all of each result, and not just the box that was last asked for.
+  ElementType m_LabelType{}; ///< This and the next are the settings of the last run.
+  bool        m_HasMeasured = false;
+  uint64_t    m_Budget = 0;
+  uint64_t    m_NeededBudget = 0;
+  Backend     m_LastBackend = Backend::Auto;
+  std::string m_BackendNote;
+  bool        m_HoldsWhole = false; ///< m_Labels has all of each result, and not just the box that was last asked for.
   std::vector<Block>                        m_Labels;
-  Block                                     m_Cropped;
+  std::vector<Block>                        m_Cropped;
   std::vector<std::unique_ptr<LabelWriter>> m_Writers; ///< They exist only during a run.
 };
 } // namespace cudaseg

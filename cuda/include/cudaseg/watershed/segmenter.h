@@ -15,11 +15,6 @@ struct WatershedRequest;
 double
 FinestSpacing(const Shape & shape, const Vector3 & spacing);
 
-/** The default level for splitting objects. The steps of a digital outline leave dents in its distance map that are up
- * to a voxel deep, or half a thick slice. */
-double
-SplittingLevel(const Shape & shape, const Vector3 & spacing);
-
 /** The watershed of an image's gradient, of the image itself, or of a mask's distance map. Its further image is
  * "markers". Plan and Run with a context reuse the basins after a change to only the level or the labelling. */
 class WatershedSegmenter : public Segmenter
@@ -49,6 +44,11 @@ public:
   SecondsPerPixel() const override;
   Parameters
   GetParameters() override;
+  bool
+  MeasuresApart() const override
+  {
+    return true;
+  }
 
   /** The mean of the image over a label, once GetTable has been called. */
   double
@@ -82,11 +82,6 @@ private:
   MakeTable(Context & context, size_t result) override;
   void
   ForgetFilter() override;
-  bool
-  MeasuresApart() const override
-  {
-    return true;
-  }
 
   int64_t
   Margin() const;
