@@ -163,11 +163,12 @@ Job::Start(MemoryRequest request)
     // The first slab has no margin or overlap below it.
     constexpr std::size_t Overlap = 8;
     input.Configure(shares.decoder, m_Request.filter.margin + Overlap);
-    // A table needs the image again, and so does the CPU if the GPU fails part of the way.
+    // A table needs the image again, and so does the CPU if the GPU fails part of the way. The window still has it only
+    // if it was read whole and the run does not stream.
     const bool isMeasured = segmenter.settings.measures && &input == &inputs->All().front();
-    input.SpoolPipeIf(options.scratch, [this, isMeasured] {
-      return (isMeasured && report.command == "watershed") ||
-             (segmenter.settings.backend == Backend::Auto && device::HasStarted());
+    input.SpoolPipeIf(options.scratch, [this, isMeasured](bool isPart) {
+      return (isPart || segmenter.Streams()) && ((isMeasured && segmenter.MeasuresApart()) ||
+                                                 (segmenter.settings.backend == Backend::Auto && device::HasStarted()));
     });
   }
 }

@@ -144,7 +144,7 @@ Input::Get(std::size_t first, std::size_t count)
 
   const std::size_t total = m_Header.geometry.LayerCount();
   const std::size_t layerBytes = m_Header.geometry.LayerVoxels() * m_Header.VoxelBytes();
-  if (m_Reader.isPipe && !m_Thread.joinable() && count < total && m_IsReadAgain && m_IsReadAgain())
+  if (m_Reader.isPipe && !m_Thread.joinable() && m_IsReadAgain && m_IsReadAgain(count < total))
   {
     m_Reader.Spool(m_SpoolFolder);
   }

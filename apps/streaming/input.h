@@ -55,9 +55,10 @@ public:
   void
   Configure(double allowance, std::size_t growth);
 
-  /** A pipe cannot start again. So if `isReadAgain` says yes when one is first read in parts, it is kept in scratch. */
+  /** A pipe cannot start again. So it is kept in scratch if `isReadAgain` says yes at the first read. That is told
+   * whether the read is of a part. */
   void
-  SpoolPipeIf(const std::filesystem::path & scratch, std::function<bool()> isReadAgain)
+  SpoolPipeIf(const std::filesystem::path & scratch, std::function<bool(bool)> isReadAgain)
   {
     m_SpoolFolder = scratch;
     m_IsReadAgain = std::move(isReadAgain);
@@ -107,8 +108,8 @@ private:
   Cut           m_Cut{};
   std::size_t   m_Growth = 0;
 
-  std::filesystem::path m_SpoolFolder;
-  std::function<bool()> m_IsReadAgain;
+  std::filesystem::path     m_SpoolFolder;
+  std::function<bool(bool)> m_IsReadAgain;
 
   bool              m_IsRgb;
   Image             m_Window;

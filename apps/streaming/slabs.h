@@ -19,6 +19,7 @@ ForEachSlab(const Geometry & geometry, std::size_t layers, TVisitor && visit)
   }
 }
 
+/** Unlike SlicesOf, it also cuts an image that is a single column, because its file is read in layers too. */
 inline Window
 BoxOfLayers(const Geometry & geometry, std::size_t first, std::size_t count)
 {

@@ -216,6 +216,20 @@ def test_pipes_give_the_bytes_of_files(encoding: str, budget: str) -> None:
     assert Path("pipe.csv").read_bytes() == Path("file.csv").read_bytes()
 
 
+@pytest.mark.parametrize("measure", [["--table", "t.csv"], ["--mean", "m.nrrd"]])
+@pytest.mark.parametrize("options", [["--split-objects"], ["--sigma", "20"]])
+def test_a_pipe_that_is_read_whole_and_then_streamed_is_measured(options: list[str], measure: list[str]) -> None:
+    Path("in.nrrd").write_bytes(data := nrrd_bytes((noise(64, 128, 128) > 60).astype("uint8")))
+    arguments = ["o.nrrd", *options, *measure]
+    arguments += least("in.nrrd", *arguments)
+    assert report("in.nrrd", *arguments)["streamed"]
+    expected = folder_contents()
+    Path(measure[1]).unlink()
+    result = pipe(data, "-", *arguments)
+    assert result.returncode == 0, result.stderr
+    assert folder_contents() == expected
+
+
 @pytest.mark.parametrize(
     ("data", "arguments", "cause"),
     [
