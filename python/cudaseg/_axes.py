@@ -47,9 +47,9 @@ def _has_bands_last(role: str, shape: Sequence[int], dimension: int | None, filt
         )
     if filter_name == "nuclei" and last < min(shape[:2]):  # It takes no volumes.
         return True
-    # Satellite scenes, which are what region growing is mostly given, often have up to eight bands.
+    # Satellite scenes, which are what region growing is mostly given, often have up to sixteen bands.
     first_is_short = first <= 4 and 2 * first < min(shape[1:])
-    first_is_short |= filter_name == "grow" and first <= 8 and 10 * first <= min(shape[1:])
+    first_is_short |= filter_name == "grow" and first <= 16 and 4 * first <= min(shape[1:])
     if first > 1 and (first_is_short or last_is_short or filter_name == "nuclei"):
         raise ValueError(
             f"{role} has the shape {tuple(shape)}, which may be bands or a volume; give channel_axis=0 if it is "

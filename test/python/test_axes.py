@@ -9,6 +9,7 @@ import pytest
 import xarray as xr
 import zarr
 from numpy.testing import assert_array_equal
+from PIL import Image, ImageDraw, ImageFilter
 from samples import TISSUE, hills
 
 import cudaseg
@@ -22,7 +23,7 @@ each_front = pytest.mark.parametrize("run", FILTERS, ids=["watershed", "grow", "
 @pytest.mark.parametrize(
     ("shape", "axis"),
     [
-        *[(shape, None) for shape in [(9, 100, 100), (5, 30, 40), (1, 30, 40), (80, 70, 16), (4, 5, 6)]],
+        *[(shape, None) for shape in [(17, 100, 100), (5, 19, 40), (1, 30, 40), (80, 70, 16), (4, 5, 6)]],
         *[(shape, -1) for shape in [(30, 40, 1), (30, 40, 3), (30, 40, 4), (3, 9, 9, 2), (5, 24, 30, 6)]],
     ],
 )
@@ -51,10 +52,10 @@ def test_x_is_never_taken_for_bands(run, shape):
 
 
 def test_what_a_filter_is_for_bears_on_the_doubt():
-    scene = hills(8, 90, 100)
-    assert cudaseg.watershed(scene).shape == scene.shape
-    with pytest.raises(ValueError, match="channel_axis=0"):
-        cudaseg.grow(scene, 9)
+    for shape in [(5, 20, 40), (10, 120, 120), (13, 140, 140), (16, 64, 64)]:
+        assert cudaseg.watershed(hills(*shape)).shape == shape
+        with pytest.raises(ValueError, match="channel_axis=0"):
+            cudaseg.grow(hills(*shape), 9)
     for nuclei in (cudaseg.nuclei, cudaseg.dask.nuclei):
         stains = np.dstack([255 - TISSUE[..., 1]] * 20)
         assert nuclei(stains, stain="fluorescence").shape == TISSUE.shape[:2]
@@ -118,3 +119,36 @@ def test_a_fourth_channel_is_not_alpha_unless_it_looks_so():
     stains[:10, :, 3] = 2
     assert cudaseg.watershed(stains).all()
     assert cudaseg.nuclei(stains, stain="fluorescence").max() == cudaseg.nuclei(dye, stain="fluorescence").max() > 0
+
+
+def cut_out(blur=0):
+    """A picture of which an ellipse is left, with its colours still under the transparent part."""
+    picture, ellipse = Image.fromarray(TISSUE), Image.new("L", TISSUE.shape[1::-1])
+    ImageDraw.Draw(ellipse).ellipse((10, 10, 60, 50), 255)
+    picture.putalpha(ellipse.filter(ImageFilter.GaussianBlur(blur)))
+    return np.asarray(picture)
+
+
+@each_front
+@pytest.mark.filterwarnings("error")
+def test_a_cut_out_is_alpha_with_a_warning(run):
+    picture = cut_out()
+    with pytest.warns(RuntimeWarning, match="rgba or no_alpha") as caught:
+        labels = np.asarray(run(picture))
+    assert [warning.filename for warning in caught] == [__file__]
+    assert_array_equal(labels > 0, picture[..., 3] > 0)
+    assert_array_equal(labels, run(picture, rgba=True))
+
+
+@each_front
+def test_a_doubtful_fourth_band_is_refused_until_a_keyword_settles_it(run):
+    picture = cut_out(blur=1)
+    with pytest.raises(ValueError, match="rgba or no_alpha"):
+        run(picture)
+    assert_array_equal(run(picture, rgba=True) > 0, picture[..., 3] > 0)
+    assert run(picture, no_alpha=True).all()
+
+
+def test_a_weight_makes_the_fourth_band_a_measurement():
+    for picture in (cut_out(), cut_out(blur=1)):
+        assert_array_equal(cudaseg.grow(picture, 9, band_weights=[1] * 4), cudaseg.grow(picture, 9, no_alpha=True))
