@@ -42,6 +42,26 @@ AddOption(CLI::App & parser, Option & option)
   }
 }
 
+/** A real number is excluded only if it is not 0. The parser cannot tell, so that is left to OptionList::Check. */
+void
+AddRelations(CLI::App & parser, Command & command, bool isForHelp)
+{
+  for (const Option & option : command.options)
+  {
+    for (const std::string & other : option.excludes)
+    {
+      if (isForHelp || command.options.Find(other)->kind != Option::Kind::Number)
+      {
+        parser.get_option(FlagOf(option))->excludes(parser.get_option(Spell(other, Spelling::Command)));
+      }
+    }
+    for (const std::string & other : option.needs)
+    {
+      parser.get_option(FlagOf(option))->needs(parser.get_option(Spell(other, Spelling::Command)));
+    }
+  }
+}
+
 void
 AddCommand(CLI::App & program, Command & command)
 {
@@ -52,17 +72,7 @@ AddCommand(CLI::App & program, Command & command)
   {
     AddOption(parser, option);
   }
-  for (const Option & option : command.options)
-  {
-    for (const std::string & other : option.excludes)
-    {
-      parser.get_option(FlagOf(option))->excludes(parser.get_option(Spell(other, Spelling::Command)));
-    }
-    for (const std::string & other : option.needs)
-    {
-      parser.get_option(FlagOf(option))->needs(parser.get_option(Spell(other, Spelling::Command)));
-    }
-  }
+  AddRelations(parser, command, /* isForHelp */ false);
 }
 
 } // namespace
@@ -84,6 +94,10 @@ ParseAndRun(const std::vector<std::string> & arguments)
   }
   catch (const CLI::Success & request)
   {
+    for (Command & command : commands)
+    {
+      AddRelations(*program.get_subcommand(command.name), command, /* isForHelp */ true);
+    }
     program.exit(request); // --help or --version
     return;
   }
@@ -97,6 +111,7 @@ ParseAndRun(const std::vector<std::string> & arguments)
   {
     if (program.got_subcommand(command.name))
     {
+      command.options.Check(Spelling::Command);
       command.run(command);
       return;
     }

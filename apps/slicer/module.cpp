@@ -28,7 +28,7 @@ IsUntouched(const Option & option, const std::string & value)
   const auto neutral = ParseNumber<double>(NeutralText(option));
   const auto number = ParseNumber<double>(value);
   // A spin box steps through the numbers between -1 and 0.
-  return neutral && number ? *number == *neutral || (*neutral < 0 && *number < 0)
+  return neutral && number ? *number == *neutral || (*neutral < 0 && *number < 0 && !option.Allows(*number))
                            : value.empty() || value == NeutralText(option);
 }
 

@@ -348,7 +348,8 @@ OptionList::Check(Spelling spelling) const
       const auto has = [&](const std::vector<std::string> & names) {
         return option.isGiven && std::count(names.begin(), names.end(), other.name) > 0;
       };
-      if (has(other.isGiven ? option.excludes : option.needs))
+      // An optional number that is given as 0 asks for nothing, so nothing excludes it.
+      if (other.isGiven ? has(option.excludes) && !(other.get && other.get() == OptionValue(0.0)) : has(option.needs))
       {
         Require(false, NameOf(option, spelling), other.isGiven ? " excludes " : " needs ", NameOf(other, spelling));
       }

@@ -40,8 +40,12 @@ _COMMON = dict.fromkeys(Keywords.__annotations__) | {"channel_axis": "auto", "ta
 
 def _one_value(keyword: _engine.Keyword, value: Any) -> Any:
     if keyword.type != "int":
-        return {"bool": bool, "float": float, "str": str}[keyword.type](value)
-    if not hasattr(value, "__index__"):
+        try:
+            return {"bool": bool, "float": float, "str": str}[keyword.type](value)
+        except (TypeError, ValueError):
+            wanted = "True or False" if keyword.type == "bool" else "numbers" if keyword.is_list else "one number"
+            raise TypeError(f"{keyword.name} must be {wanted}, not {value!r}") from None
+    if not hasattr(value, "__index__") or np.ndim(value):
         raise TypeError(f"{keyword.name} must be a whole number, not {value!r}")
     if not 0 <= operator.index(value) < 2**64:
         raise ValueError(f"{keyword.name} must be from 0 to {2**64 - 1}, not {value}")

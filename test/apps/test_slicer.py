@@ -89,6 +89,7 @@ CASES = [
     ("watershed", {"sigma": -0.9, "relief": True, "regions": 7}, ["--relief", "--regions", 7]),
     ("watershed", {"channel": "1"}, ["--channel", 1]),
     ("watershed", {"markers": "few.mha", "no_data": 80}, ["--markers", "few.mha", "--no-data", 80]),
+    ("watershed", {"markers": "few.mha", "level": 0, "no_data": -1}, ["--markers", "few.mha", "--no-data", -1]),
     ("grow", {}, ["--scale", 30]),
     (
         "grow",

@@ -111,3 +111,26 @@ def test_either_order_of_imports_works(other, use):
         == python(f"{theirs}; {ours}; {theirs}; {ours}").split()
         == ["10000"] * 2
     )
+
+
+@pytest.mark.parametrize(
+    ("run", "name", "value"),
+    [
+        (cudaseg.nuclei, "mpp", (0.25, 0.5)),
+        (cudaseg.watershed, "sigma", "wide"),
+        (cudaseg.watershed, "lines", np.ones(2)),
+        (cudaseg.watershed, "min_size", np.ones(2, int)),
+        (cudaseg.watershed, "threads", 1.5),
+        (lambda image, **options: cudaseg.grow(image, 9, **options), "band_weights", [1, None, 1]),
+    ],
+)
+def test_a_value_of_the_wrong_type_is_refused_by_its_keyword(run, name, value):
+    with pytest.raises(TypeError, match=f"^{name} must be"):
+        run(SLOW[:20, :20], **{name: value})
+
+
+def test_markers_take_only_a_level_of_zero():
+    relief, markers = np.array([[0, 1, 9, 2, 0]]), np.array([[3, 0, 0, 0, 7]])
+    assert cudaseg.watershed(relief, relief=True, markers=markers, level=0).tolist() == [[3, 3, 3, 7, 7]]
+    with pytest.raises(ValueError, match="markers excludes level"):
+        cudaseg.watershed(relief, relief=True, markers=markers, level=1)
