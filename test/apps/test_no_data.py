@@ -10,7 +10,7 @@ import tifffile
 from image_files import noise, read
 from numpy.testing import assert_allclose, assert_array_equal
 from PIL import Image
-from program import has_tiff, refusal, report, segment, segment_array, succeed
+from program import has_tiff, refusal, report, run, segment, segment_array, succeed
 from scenes import gdal
 
 pytestmark = pytest.mark.skipif(not has_tiff(), reason="built without GDAL")
@@ -182,3 +182,15 @@ def test_a_world_file_is_read_whole_or_refused(name, world):
     ):
         Path(world).write_text(text, "utf-8")
         assert message in refusal(name, "o.tif")
+
+
+@pytest.mark.skipif("(OpenSlide" not in run("info").stdout, reason="OpenSlide is absent")
+def test_tiled_labels_declare_their_no_data():
+    """A tiled picture of this size is read as a slide, whose labels are tiled too."""
+    place = ["-a_srs", "EPSG:32633", "-a_ullr", 0, 8192, 8192, 0]
+    layout = ["-co", "TILED=YES", "-co", "COMPRESS=DEFLATE", "-co", "PHOTOMETRIC=RGB"]
+    gdal("gdal_create", "-outsize", 8192, 8192, "-bands", 3, "-burn", 240, *place, *layout, "in.tif")
+    succeed("nuclei", "in.tif", "o.tif", "--mpp", 0.25)
+    with tifffile.TiffFile("o.tif") as file:
+        assert file.pages[0].is_tiled
+        assert file.pages[0].tags["GDAL_NODATA"].value == "0"

@@ -266,6 +266,14 @@ CreateTiffPage(const Image & header, const OutputFile & file, std::initializer_l
   {
     geometry.geoReference ? WriteGeoReference(page.get(), *geometry.geoReference) : WriteGeometry(page.get(), geometry);
   }
+  if (page && header.noData && geometry.geoReference)
+  {
+    GDALSetRasterNoDataValue(GDALGetRasterBand(page.get(), 1), *header.noData);
+  }
+  if (page && !file.software.empty())
+  {
+    GDALSetMetadataItem(page.get(), "TIFFTAG_SOFTWARE", file.software.c_str(), nullptr);
+  }
   if (page && ToLower(file.name.stem().extension().string()) == ".ome")
   {
     GDALSetMetadataItem(page.get(), "TIFFTAG_IMAGEDESCRIPTION", DescribeAsOme(header).c_str(), nullptr);

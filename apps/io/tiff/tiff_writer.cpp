@@ -240,14 +240,6 @@ private:
       m_Header,
       m_File,
       { "INTERLEAVE=BAND", "BLOCKYSIZE=" + FormatNumber(m_StripRows), isBig ? "BIGTIFF=YES" : "BIGTIFF=NO" });
-    if (m_Page && m_Header.noData && m_Header.geometry.geoReference)
-    {
-      GDALSetRasterNoDataValue(GDALGetRasterBand(m_Page.get(), 1), *m_Header.noData);
-    }
-    if (m_Page && !m_File.software.empty())
-    {
-      GDALSetMetadataItem(m_Page.get(), "TIFFTAG_SOFTWARE", m_File.software.c_str(), nullptr);
-    }
     return m_Page != nullptr;
   }
 
