@@ -2,14 +2,17 @@
 #include "cli/arguments.h"
 #include "common/console.h"
 #include "common/error.h"
+#include "common/parallel.h"
 #include "common/scratch_folder.h"
 #include "slicer/module.h"
 
 #include "cudaseg/runtime/error.h"
+#include "cudaseg/runtime/parallel.h"
 
 #include "itkObject.h"
 
 #include <cstdio>
+#include <cstdlib>
 
 namespace
 {
@@ -39,6 +42,12 @@ main(int argc, char ** argv)
   {
     CleanUpOnSignals();
     itk::Object::GlobalWarningDisplayOff(); // What its readers warn of becomes a note.
+    // The default is the engine's, unless only ITK's own variables name a number of threads.
+    const auto isSet = [](const char * name) { return std::getenv(name) != nullptr; };
+    if (isSet("OMP_NUM_THREADS") || !(isSet("ITK_GLOBAL_DEFAULT_NUMBER_OF_THREADS") || isSet("NSLOTS")))
+    {
+      SetThreadCount(cudaseg::DefaultThreadCount());
+    }
     const std::vector<std::string> arguments(argv + std::min(argc, 1), argv + argc);
     if (!arguments.empty() && arguments.front() == "slicer")
     {

@@ -222,3 +222,23 @@ def test_full_device_gives_the_same_labels_and_one_note(memory: str) -> None:
     result = watershed("in.mha", "o.mha", "--sigma", 3, emulated=True, env=env)
     assert result.stderr.count("out of device memory") == 1
     assert_array_equal(read("o.mha"), segment("in.mha", "--sigma", 3))
+
+
+def test_markers_take_a_level_of_zero() -> None:
+    write_mha("markers.mha", np.array([[3, 0, 0, 0, 7]], "uint8"))
+    labels = segment_array(np.array([[0, 1, 9, 2, 0]], "uint8"), "--relief", "--markers", "markers.mha", "--level", 0)
+    assert labels.tolist() == [[3, 3, 3, 7, 7]]
+
+
+@pytest.mark.parametrize(
+    ("env", "options", "threads"),
+    [
+        ({"OMP_NUM_THREADS": "3"}, [], 3),
+        ({"OMP_NUM_THREADS": "3"}, ["--threads", 5], 5),
+        ({"OMP_NUM_THREADS": "3", "ITK_GLOBAL_DEFAULT_NUMBER_OF_THREADS": "7"}, [], 3),
+        ({"ITK_GLOBAL_DEFAULT_NUMBER_OF_THREADS": "7"}, [], 7),
+    ],
+)
+def test_the_environment_gives_the_default_threads(env: dict[str, str], options: list[str], threads: int) -> None:
+    write_mha("in.mha", noise(5, 6))
+    assert report("in.mha", "o.mha", *options, env=env)["threads"] == threads
