@@ -4,7 +4,6 @@ execute_process(COMMAND "${Python_EXECUTABLE}" -m nanobind --cmake_dir
 find_package(nanobind CONFIG REQUIRED)
 
 set(sources src/array.cpp src/module.cpp src/nuclei_tiles.cpp src/segmenter.cpp src/watershed_slabs.cpp)
-file(GLOB_RECURSE package CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" cudaseg/*.py cudaseg/py.typed)
 
 # Leaves a package that can be imported from `folder`.
 function(cudaseg_add_python target engine folder)
@@ -16,10 +15,12 @@ function(cudaseg_add_python target engine folder)
   target_link_options(${target} PRIVATE LINKER:--exclude-libs,ALL)
   set_target_properties(${target} PROPERTIES
     OUTPUT_NAME _engine LIBRARY_OUTPUT_DIRECTORY "${folder}/cudaseg" INSTALL_RPATH_USE_LINK_PATH ON)
-  file(MAKE_DIRECTORY "${folder}/cudaseg/dask")
-  foreach(file IN LISTS package)
-    file(CREATE_LINK "${CMAKE_CURRENT_SOURCE_DIR}/${file}" "${folder}/${file}" SYMBOLIC)
-  endforeach()
+  # Every build links the Python files that there are now, and removes the links to those that are gone.
+  add_custom_target(${target}_files VERBATIM
+    COMMAND "${CMAKE_COMMAND}" -E make_directory "${folder}"
+    COMMAND cp -Rsf "${CMAKE_CURRENT_SOURCE_DIR}/cudaseg" "${folder}"
+    COMMAND find "${folder}/cudaseg" -xtype l -delete)
+  add_dependencies(${target} ${target}_files)
 endfunction()
 
 cudaseg_add_python(cudaseg_python cudaseg_core "${CMAKE_CURRENT_BINARY_DIR}")
