@@ -7,6 +7,7 @@ import tempfile
 
 import growing
 import nuclei
+import nuclei_accuracy
 import package
 import raytrace
 import sharing
@@ -20,6 +21,7 @@ SECTIONS = {
     "growing-large": growing.large,
     "growing-features": growing.features,
     "nuclei-quality": nuclei.quality,
+    "nuclei-accuracy": nuclei_accuracy.accuracy,
     "nuclei-slides": nuclei.slides,
     "raytrace-quality": raytrace.quality,
     "raytrace-fast-slic": raytrace.beside_fast_slic,
