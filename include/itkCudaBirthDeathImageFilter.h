@@ -9,7 +9,8 @@
 namespace itk
 {
 /** \class CudaBirthDeathImageFilter
- * \brief Finds cell nuclei in H&E or fluorescence, as ellipses that are born and die under simulated annealing.
+ * \brief Finds cell nuclei in stained tissue or fluorescence, as ellipses that are born and die under simulated
+ * annealing.
  *
  * The input is 2D: an Image of RGBPixel, RGBAPixel or scalars, or a VectorImage. Nuclei are labelled from 1 in raster
  * order of their centres, and all else is 0. GetNuclei has their ellipses, outlines and measures. cudaseg::FindNuclei
@@ -63,7 +64,7 @@ public:
   itkCudaOptionMacro(Energy, cudaseg::NucleusEnergy, options.detection.energy);
 
   /** In micrometres. The default, 0, takes the input's spacing to be in millimetres. If that gives an implausible size,
-   * H&E is refused, and fluorescence is measured in pixels. */
+   * tissue is refused, and fluorescence is measured in pixels. */
   itkSetMacro(PixelSize, PixelSizeType);
   itkGetConstMacro(PixelSize, PixelSizeType);
   void
@@ -74,13 +75,16 @@ public:
     this->SetPixelSize(sizes);
   }
 
-  /** Bounds on an ellipse's semi-axes, in micrometres. The default, 0, is 0.8 and 10 for H&E, and for fluorescence is
-   * estimated from the image. */
+  /** Bounds on an ellipse's semi-axes, in micrometres. The default, 0, is 0.8 and 10 for tissue, and a wide range
+   * for fluorescence. */
   itkCudaOptionMacro(MinimumRadius, double, options.detection.minimumRadius);
   itkCudaOptionMacro(MaximumRadius, double, options.detection.maximumRadius);
 
   /** From 0 to 1. Higher values find fainter nuclei, and also more false ones. The default is 0.5. */
   itkCudaOptionMacro(Sensitivity, double, options.detection.sensitivity);
+
+  /** For H-DAB, the optical density of DAB from which a nucleus is positive. */
+  itkCudaOptionMacro(DabThreshold, double, options.detection.dabThreshold);
 
   itkCudaOptionMacro(Seed, uint64_t, options.detection.seed);
 

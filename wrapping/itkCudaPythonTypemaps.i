@@ -22,7 +22,7 @@ CUDASEG_ENUM(cudaseg::Residency, { "host", E::Host }, { "device", E::Device }, {
 CUDASEG_ENUM(cudaseg::Descent, { "pointer-jumping", E::PointerJumping }, { "path-following", E::PathFollowing })
 CUDASEG_ENUM(cudaseg::ShapeFeatures, { "perimeter", E::Perimeter }, { "moments", E::Moments })
 CUDASEG_ENUM(cudaseg::MergeRule, { "mutual", E::MutualBestFit }, { "best-fit", E::BestFit })
-CUDASEG_ENUM(cudaseg::Stain, { "he", E::HE }, { "fluorescence", E::Fluorescence })
+CUDASEG_ENUM(cudaseg::Stain, { "he", E::HE }, { "hdab", E::HDab }, { "fluorescence", E::Fluorescence })
 CUDASEG_ENUM(cudaseg::NucleusEnergy, { "combined", E::Combined }, { "border", E::Border })
 CUDASEG_ENUM(cudaseg::RayOutput, { "sparse", E::Sparse }, { "complete", E::Complete }, { "merged", E::Merged })
 CUDASEG_ENUM(cudaseg::RayInput, { "auto", E::Auto }, { "bands", E::Bands }, { "colour", E::Colour },

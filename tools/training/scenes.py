@@ -144,11 +144,18 @@ def scatter(rng: Random, labels: Array, allowed: Array, radius: float, count: in
     variety, stretch, overlap = rng.uniform(0.05, 0.4), spread(rng, 1.05, 1.6), rng.uniform(0, 0.25)
     shading, stacking = rng.uniform(0.05, 0.3), rng.uniform(0, 0.6)
     label = int(labels.max())
+    huddling, last = rng.uniform(0, 0.7), None
     for y, x in rng.integers(0, labels.shape, (count, 2)):
+        size = max(radius * np.exp(np.clip(rng.normal(0, variety), -0.9, 0.5)), 3.5)
+        if last is not None and rng.random() < huddling:  # Against the one before
+            angle, apart = rng.uniform(0, 2 * np.pi), (size + last[2]) * rng.uniform(0.7, 1.1)
+            y, x = (
+                int(last[0] + apart * np.sin(angle)) % len(labels),
+                int(last[1] + apart * np.cos(angle)) % len(labels),
+            )
         if labels[y, x] or not allowed[y, x]:
             continue
         values, mask = draw()
-        size = max(radius * np.exp(np.clip(rng.normal(0, variety), -0.9, 0.5)), 3.5)
         reach = int(2.2 * size) + 3
         matrix = turned(rng, np.sqrt(mask.sum() / np.pi) / size, stretch)
         affine = np.c_[matrix, np.array(mask.shape[::-1]) / 2 - matrix @ [min(reach, x), min(reach, y)]]
@@ -160,6 +167,6 @@ def scatter(rng: Random, labels: Array, allowed: Array, radius: float, count: in
             continue
         values = cv2.warpAffine(values, affine, labels[box].shape[::-1], flags=flags)
         stain[box] = stain[box] * (1 - (1 - stacking) * cover) + cover * values * np.exp(rng.normal(0, shading))
-        label += 1
+        label, last = label + 1, (y, x, size)
         labels[box][inside] = label
     return stain

@@ -113,7 +113,7 @@ class Tissue:
         amounts *= 1 - cover[..., None] * np.array([rng.uniform(0.6, 1), rng.uniform(0, 0.8), 0.5], np.float32)
         amounts[..., 0] += stain
         amounts[..., 1] += stain * rng.uniform(0, 0.3)
-        return Scene(blur(amounts, rng.uniform(0.5, 1.1)), labels, 2)
+        return Scene(blur(amounts, rng.uniform(0.4, 1.2)), labels, 2)
 
     def refresh(self, rng: Random) -> None:
         self.generated[rng.integers(len(self.generated))] = self.generate(rng)
@@ -131,7 +131,10 @@ class Tissue:
             return np.asarray(nuclei * values.astype(np.float32)[np.where(labels > 0, labels, wide) % len(values)])
 
         blue, pink, rest = np.moveaxis(amounts, 2, 0)
-        blue = np.maximum(blue, 0) ** spread(rng, 0.75, 1.35) * (1 + per_nucleus(rng.normal(0, 0.12, 61)))
+        blue = np.maximum(blue, 0) ** spread(rng, 0.7, 1.3) * (1 + per_nucleus(rng.normal(0, 0.12, 61)))
+        if rng.random() < 0.3:  # Open chromatin, which leaves the stain at the rim and in clumps
+            core = blur(nuclei, 1.2) ** 3 * per_nucleus(rng.uniform(0, rng.uniform(0.3, 0.9), 61))
+            blue *= 1 - core * np.clip(1 - 0.5 * texture(rng, shape, 1), 0, 1.1)
         pink = np.maximum(pink, 0)
         pink = (pink / (pink.mean() + 0.1)) ** spread(rng, 0.8, 1.6)
         pink = 4 * np.tanh(pink * np.exp(rng.uniform(0, 0.4) * texture(rng, shape, 8)) / 4)
@@ -143,8 +146,8 @@ class Tissue:
                 cv2.ellipse(discs, (int(x), int(y)), axes, rng.uniform(0, 180), 0, 360, rng.uniform(0.6, 1), -1)
             discs = blur(discs, 0.7) * (1 - nuclei)
             blue, pink = blue * (1 - discs), pink + discs * rng.uniform(1, 4)
-        haematoxylin = np.array([0.70, rng.uniform(0.6, 1.15), rng.uniform(0.25, 0.7)]) * spread(rng, 0.35, 1.9)
-        eosin = np.array([rng.uniform(0.08, 0.42), 0.8, rng.uniform(0.35, 0.7)]) * spread(rng, 0.12, 1.1)
+        haematoxylin = np.array([0.70, rng.uniform(0.6, 1.15), rng.uniform(0.25, 0.7)]) * spread(rng, 0.4, 2)
+        eosin = np.array([rng.uniform(0.08, 0.42), 0.8, rng.uniform(0.35, 0.7)]) * spread(rng, 0.15, 1.2)
         brown = np.zeros(shape, np.float32)
         if rng.random() < 0.17:  # Haematoxylin as a counterstain, and DAB in some nuclei
             haematoxylin = np.array([0.70, rng.uniform(0.45, 0.8), rng.uniform(0.15, 0.4)]) * spread(rng, 0.25, 1.2)
@@ -161,10 +164,10 @@ class Tissue:
             ink = np.clip(rng.uniform(-0.5, 2) + texture(rng, shape, 23), 0, 1) * (1 + 0.1 * texture(rng, shape, 2))
             densities += ink[..., None] * rng.uniform(0, 1.2, 3).astype(np.float32)
         rgb = 263 * np.exp(-densities) - 8
-        if rng.random() < 0.3:
+        if rng.random() < 0.22:
             rgb = blur(rgb, rng.uniform(0.3, 1.1))
-        elif rng.random() < 0.5:
-            rgb += rng.uniform(0, 1.2) * (rgb - blur(rgb, 1))
+        elif rng.random() < 0.7:
+            rgb += rng.uniform(0, 1.5) * (rgb - blur(rgb, 1))
         rgb += np.dstack([texture(rng, shape, 0.25) for _ in range(3)]) * spread(rng, 0.5, 6)
         return through_jpeg(rgb, int(rng.integers(50, 96))) if rng.random() < 0.25 else rgb, labels
 

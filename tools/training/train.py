@@ -34,11 +34,11 @@ class Muon:
     def step(self, rate: float) -> None:
         for weight, momentum in self.momenta:
             direction = weight.grad.lerp(momentum.lerp_(weight.grad, 0.1), 0.9).flatten(1)
-            direction /= direction.norm() + 1e-9
+            direction = (direction / (direction.norm() + 1e-9)).bfloat16()
             for _ in range(5):  # Newton and Schulz's iteration, with Jordan's coefficients
                 square = direction @ direction.T
                 direction = 3.4445 * direction + (2.0315 * square @ square - 4.775 * square) @ direction
-            weight.data.mul_(1 - 0.02 * rate).sub_(direction.view_as(weight), alpha=rate)
+            weight.data.mul_(1 - 0.02 * rate).sub_(direction.reshape(weight.shape), alpha=rate)
 
 
 def main() -> None:
