@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
-#include "nuclei/network/inputs.h"
+#include "nuclei/network/prediction.h"
 #include "nuclei/process/moves.h"
 #include "nuclei/process/outline.h"
 #include "nuclei/map/planes.h"
@@ -13,55 +13,6 @@
  * After it, they give each surviving ellipse an outline and measures. */
 namespace cudaseg::nuclei
 {
-/** Runs the network. What is bright on a dark ground, be it fluorescence or a probability, is despeckled first. For the
- * paper's energy, `strengths` gets the stain that the network is given. */
-template <typename TExecutor>
-Tensor
-Predict(TExecutor executor, Planes & planes, const Setting & setting, Buffer<float> & strengths)
-{
-  const bool        hasProbability = planes.probability.Count() > 0;
-  const bool        isColour = planes.green.Count() > 0 && !hasProbability;
-  const ColourInput colours{ planes.first.Data(), planes.green.Data(), planes.blue.Data(), setting.white };
-  Buffer<float> &   bright = hasProbability ? planes.probability : planes.first;
-  if (!isColour)
-  {
-    Despeckle(executor, planes.box, bright);
-  }
-  const float leastContrast = hasProbability ? 0.5F : (planes.areCounts ? 3 : 1e-30F);
-  Tensor      input =
-    isColour ? MakeInput(executor, planes, colours)
-             : MakeBrightnessInput(
-                 executor, planes, bright.Data(), leastContrast, hasProbability ? 0 : setting.grid.values.rounding);
-  if (setting.model.energy.isBorder)
-  {
-    strengths = Buffer<float>(executor.context, planes.box.Count());
-    float * const     out = strengths.Data();
-    const Activations bytes = input.view;
-    const auto        width = static_cast<int>(planes.box.width);
-    ForEachPixel(
-      executor, "nuclei: stain", width, static_cast<int>(planes.box.height), [=] CUDASEG_LAMBDA(int x, int y) {
-        const int at = y * width + x;
-        out[at] = isColour ? (colours.At(at).Haematoxylin(false) - 0.1F) / 0.6F
-                           : (static_cast<float>(*bytes.At(x, y)) - InputOfGround) / InputOfUnit;
-      });
-  }
-  return RunNetwork(executor.context, NetworkFor(isColour), std::move(input));
-}
-
-/** The network judges shapes, however faint. So no vote may be much surer than a user's probability is. */
-template <typename TExecutor>
-void
-LimitConfidence(TExecutor executor, const Planes & planes, const Activations & cells)
-{
-  const auto          width = static_cast<int>(planes.box.width);
-  const auto          height = static_cast<int>(planes.box.height);
-  const float * const probability = planes.probability.Data();
-  ForEachPixel(executor, "nuclei: limit", (width + 1) / 2, (height + 1) / 2, [=] CUDASEG_LAMBDA(int x, int y) {
-    uint8_t & confidence = cells.At(x, y)[Confidence];
-    confidence = Min(confidence, static_cast<uint8_t>(static_cast<int>(72 + 160 * probability[2 * y * width + 2 * x])));
-  });
-}
-
 /** The strengths that outlines follow under the network's energy: each pixel's chance of being in a nucleus. */
 template <typename TExecutor>
 Buffer<float>
@@ -70,8 +21,13 @@ Interiors(TExecutor executor, const Box & box, const Activations & cells)
   Buffer<float> chances(executor.context, box.Count());
   float * const out = chances.Data();
   const auto    width = static_cast<int>(box.width);
-  ForEachPixel(executor, "nuclei: interiors", width, static_cast<int>(box.height), [=] CUDASEG_LAMBDA(int x, int y) {
-    out[y * width + x] = ChanceOf(cells.At(x >> 1, y >> 1)[Interior + (y & 1) * 2 + (x & 1)]);
+  const auto    height = static_cast<int>(box.height);
+  ForEachPixel(executor, "nuclei: interiors", width, height, [=] CUDASEG_LAMBDA(int x, int y) {
+    out[y * width + x] = cells.At(x >> 1, y >> 1)[Interior + (y & 1) * 2 + (x & 1)];
+  });
+  // A pass of its own is vectorised.
+  ForEach(executor, "nuclei: chances", box.Count(), [=] CUDASEG_LAMBDA(int64_t i) {
+    out[i] = ChanceOf(static_cast<int32_t>(out[i]));
   });
   return chances;
 }

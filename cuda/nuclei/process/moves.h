@@ -99,7 +99,7 @@ struct Round
   {
     constexpr int Moves = 2;
     Ellipse &     e = newborn.ellipse;
-    Vote          vote = votes.At(e, {});
+    Vote          vote = votes.AtCentre(e);
     for (int move = 0; move <= Moves && vote.weight > 0.3F * energy.threshold; ++move)
     {
       e = Confined(e, vote);
