@@ -7,8 +7,8 @@
 
 namespace cudaseg
 {
-/** Measures each label over an image of one band, a slab at a time, on the host. The sums run in raster order, so
- * neither threads nor slabs change them. */
+/** Measures each label over an image of any number of bands, a part at a time, on the host. Within a part the sums run
+ * in raster order. So neither threads nor slabs change them, but boxes must be the same and come in the same order. */
 class LabelSums
 {
 public:
@@ -17,13 +17,16 @@ public:
   {
     uint64_t                voxels;
     std::array<uint64_t, 3> indices;
-    double                  values;
     std::array<uint32_t, 3> lowest;
     std::array<uint32_t, 3> highest;
   };
 
   /** What exceeds `memoryBytes` goes to a scratch file. Throws for an axis of 2^32 voxels. */
-  LabelSums(const Shape & shape, LabelCount labels, uint64_t memoryBytes, const std::string & scratchDirectory);
+  LabelSums(const Shape &       shape,
+            unsigned            bands,
+            LabelCount          labels,
+            uint64_t            memoryBytes,
+            const std::string & scratchDirectory);
 
   /** The number of slices that have been added. */
   int64_t
@@ -34,6 +37,9 @@ public:
   /** Takes the next slices. */
   void
   Add(int64_t slices, ConstPixels labels, ConstPixels values);
+  /** Takes any box that has not been added yet. A pixel's bands are next to each other. */
+  void
+  Add(const Window & box, ConstPixels labels, ConstPixels values);
 
   const LabelCount &
   Labels() const
@@ -46,11 +52,24 @@ public:
   {
     return m_Sums.Get(row);
   }
+  /** The mean of a band over the label in a row. */
+  double
+  Mean(uint64_t row, unsigned band = 0)
+  {
+    return m_Values.Get(row * m_Bands + band) / static_cast<double>(At(row).voxels);
+  }
 
 private:
-  Shape            m_Shape;
-  LabelCount       m_Labels;
-  PagedArray<Sums> m_Sums;
-  int64_t          m_Slices = 0;
+  /** Takes a line of voxels that starts at `corner`. `reals` has their values. */
+  template <typename TLabel>
+  void
+  AddLine(const std::array<uint32_t, 3> & corner, const TLabel * line, const std::vector<double> & reals);
+
+  Shape              m_Shape;
+  unsigned           m_Bands;
+  LabelCount         m_Labels;
+  PagedArray<Sums>   m_Sums;
+  PagedArray<double> m_Values; ///< The sum of each band, for one label after another.
+  int64_t            m_Slices = 0;
 };
 } // namespace cudaseg

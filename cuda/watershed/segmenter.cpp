@@ -68,12 +68,12 @@ TableOf(const std::shared_ptr<LabelSums> & sums, const Placement & placement)
   }
   table.Add("mean", [](const BasinRow & row) { return row.mean; });
   return table.Build(sums->Labels().count, [sums, placement](uint64_t row) {
-    const auto & [voxels, indices, values, low, high] = sums->At(row);
+    const auto [voxels, indices, low, high] = sums->At(row);
     const auto mean = [count = static_cast<double>(voxels)](auto sum) { return static_cast<double>(sum) / count; };
     return BasinRow{
       { sums->Labels().LabelIn(row), voxels, { { { low[0], low[1], low[2] }, { high[0], high[1], high[2] } } } },
       placement.Position({ mean(indices[0]), mean(indices[1]), mean(indices[2]) }),
-      mean(values)
+      sums->Mean(row)
     };
   });
 }
@@ -340,7 +340,7 @@ WatershedSegmenter::Flood(Context & context, const WholeLabels & labels)
   }
   if (settings.measures && (whole || !m_Sums)) // Slabs that are kept have been measured already.
   {
-    m_Sums = std::make_shared<LabelSums>(Image().shape, m_Counts[0], ShareOfBudget() / 2, settings.scratchDirectory);
+    m_Sums = std::make_shared<LabelSums>(Image().shape, 1, m_Counts[0], ShareOfBudget() / 2, settings.scratchDirectory);
   }
   if (whole)
   {
@@ -428,8 +428,7 @@ double
 WatershedSegmenter::Mean(uint64_t label) const
 {
   Require(m_Sums != nullptr && !m_Counts.empty(), "there are no means; run the filter, and ask it to measure");
-  const LabelSums::Sums & sums = m_Sums->At(m_Sums->Labels().RowOf(label));
-  return sums.values / static_cast<double>(sums.voxels);
+  return m_Sums->Mean(m_Sums->Labels().RowOf(label));
 }
 
 int64_t
