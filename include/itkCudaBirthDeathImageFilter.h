@@ -4,6 +4,7 @@
 
 #include "itkCudaNucleusSet.h"
 #include "itkCudaSlabImageFilter.h"
+#include "cudaseg/nuclei/annotations.h"
 #include "cudaseg/nuclei/segmenter.h"
 
 namespace itk
@@ -51,10 +52,47 @@ public:
   itkSetInputMacro(MaskImage, MaskImageType);
   itkGetInputMacro(MaskImage, MaskImageType);
 
+  /** Optional, in place of a mask image. Nuclei are sought only in these polygons, whose positions are in pixels from
+   * the corner of the input's largest possible region. Tiles that none of them touches are not pulled. */
+  void
+  SetAnnotations(std::vector<cudaseg::Annotation> annotations)
+  {
+    m_Annotations = std::move(annotations);
+    this->Modified();
+  }
+
+  /** After an update, a row for each annotation, with its area and the number and the density of its nuclei. */
+  cudaseg::Table
+  GetAnnotationTable() const
+  {
+    cudaseg::Table table;
+    CudaTranslateErrors(this->GetNameOfClass(), [&] {
+      const cudaseg::Nuclei & nuclei = m_Segmenter.GetNuclei();
+      table = cudaseg::Annotations(m_Annotations, m_Shape).Count(nuclei);
+    });
+    return table;
+  }
+
   /** Optional. Each pixel's probability of being in a nucleus, which ellipses are then rated by in place of the stain.
    */
   itkSetInputMacro(ProbabilityImage, ProbabilityImageType);
   itkGetInputMacro(ProbabilityImage, ProbabilityImageType);
+
+  /** The value in the probability image that stands for certainty. The default is 1. */
+  void
+  SetProbabilityMaximum(double value)
+  {
+    if (value != this->GetProbabilityMaximum())
+    {
+      m_Segmenter.options.probabilityMaximum = value;
+      this->Modified();
+    }
+  }
+  double
+  GetProbabilityMaximum() const
+  {
+    return m_Segmenter.options.probabilityMaximum.value_or(1);
+  }
 
   /** The default is HE. */
   itkCudaOptionMacro(Stain, cudaseg::Stain, options.detection.stain);
@@ -81,6 +119,10 @@ public:
 
   /** From 0 to 1. Higher values find fainter nuclei, and also more false ones. The default is 0.5. */
   itkCudaOptionMacro(Sensitivity, double, options.detection.sensitivity);
+
+  /** Above 0, the labels are cells: each nucleus grown by this distance, up to its neighbours. GetTable then also has
+   * each component's mean in nucleus and cell. It is in micrometres, or in pixels if their size is unknown. */
+  itkCudaOptionMacro(Expansion, double, options.expansion);
 
   itkCudaOptionMacro(Seed, uint64_t, options.detection.seed);
 
@@ -158,6 +200,16 @@ protected:
   {
     this->AddSource(others, "mask", this->GetMaskImage());
     this->AddSource(others, "probability", this->GetProbabilityImage());
+    m_Shape = image.shape;
+    if (!m_Annotations.empty())
+    {
+      if (this->GetMaskImage() != nullptr)
+      {
+        itkCudaInvalidInputMacro("there are both a mask image and annotations; set only one of them");
+      }
+      CudaTranslateErrors(this->GetNameOfClass(),
+                          [&] { others["mask"] = cudaseg::Annotations(m_Annotations, m_Shape).Mask(); });
+    }
     m_Segmenter.inputOptions.noAlpha = image.hasAlpha && !m_HasAlpha;
     image.hasAlpha = m_HasAlpha;
     if (m_EmptyRegionTest)
@@ -196,6 +248,7 @@ protected:
     os << indent << "PixelSize: " << m_PixelSize << '\n';
     os << indent << "HasAlpha: " << (this->GetHasAlpha() ? "On" : "Off") << '\n';
     os << indent << "CheckpointFileName: " << m_CheckpointFileName << '\n';
+    os << indent << "Annotations: " << m_Annotations.size() << '\n';
     os << indent << "InputVersion: " << m_InputVersion << '\n';
   }
 
@@ -208,7 +261,9 @@ private:
   std::string   m_InputVersion;
   std::string   m_CheckpointNote;
   std::function<bool(const RegionType &)> m_EmptyRegionTest;
+  std::vector<cudaseg::Annotation>        m_Annotations;
 
+  mutable cudaseg::Shape           m_Shape;
   mutable cudaseg::NucleiSegmenter m_Segmenter;
 };
 } // namespace itk

@@ -3,7 +3,7 @@ execute_process(COMMAND "${Python_EXECUTABLE}" -m nanobind --cmake_dir
   OUTPUT_VARIABLE nanobind_ROOT OUTPUT_STRIP_TRAILING_WHITESPACE)
 find_package(nanobind CONFIG REQUIRED)
 
-set(sources src/array.cpp src/module.cpp src/nuclei_tiles.cpp src/segmenter.cpp src/watershed_slabs.cpp)
+set(sources src/array.cpp src/module.cpp src/nuclei_tiles.cpp src/segmenter.cpp src/slides.cpp src/watershed_slabs.cpp)
 
 # Leaves a package that can be imported from `folder`.
 function(cudaseg_add_python target engine folder)

@@ -107,3 +107,5 @@ def GetOutlines(self):
 // Their types are not wrapped. CudaSegmentationRuntime stands in for the first.
 %ignore GetResidentOutput;
 %ignore GetOptions;
+%ignore SetAnnotations;
+%ignore GetAnnotationTable;

@@ -5,6 +5,7 @@
 #include "common/text.h"
 #include "io/tiff/tiff.h"
 #include "job/result_writer.h"
+#include "outputs/annotation_counts.h"
 #include "outputs/nucleus_outlines.h"
 #include "streaming/box_source.h"
 
@@ -20,18 +21,24 @@ struct NucleiOptions : JobOptions
   std::filesystem::path checkpoint;
 };
 
-/** The search reads boxes. A slide is read where it lies, and any other file is decoded once. */
+/** The search reads boxes. A slide is read where it lies, annotations are drawn on demand, and any other file is
+ * decoded once. */
 void
 ReadInBoxes(Job & job, Stain stain)
 {
   const Slide * const slide = job.inputs->GetSlide();
-  const bool          skipsGlass = stain == Stain::HE && job.sources.count("probability") == 0;
+  const bool          skipsGlass = MaySkipGlass(stain, job.sources.count("probability") > 0);
   const auto          rows = [&job] { return job.shares.outputLayers; };
   for (auto & [name, source] : job.sources)
   {
-    source = name == "probability"              ? ProbabilitiesInBoxes(source, job.segmenter, rows)
-             : name.empty() && slide != nullptr ? SlideInBoxes(*slide, source, skipsGlass, job.report.readSeconds)
-                                                : InBoxes(source, job.segmenter, rows);
+    if (name.empty() && slide != nullptr)
+    {
+      source = SlideInBoxes(*slide, source, skipsGlass, job.report.readSeconds);
+    }
+    else if (name != "mask" || !job.annotations)
+    {
+      source = InBoxes(source, job.segmenter, rows);
+    }
   }
 }
 
@@ -58,6 +65,7 @@ Run(NucleiSegmenter & segmenter, const NucleiOptions & options)
     job.files.Declare(options.checkpoint, "--checkpoint"); // Only so that it is no other file of the run.
   }
   segmenter.options.checkpoint = options.checkpoint.string();
+  segmenter.settings.measures = !options.geojson.empty();
   job.Open();
   ReadInBoxes(job, segmenter.options.detection.stain);
 
@@ -85,7 +93,7 @@ Run(NucleiSegmenter & segmenter, const NucleiOptions & options)
   if (!options.geojson.empty())
   {
     const ScopedTimer timer(job.report.writeSeconds);
-    WriteNucleusGeoJson(NucleusTable(nuclei), geometry, job.files.Stage(options.geojson), job.shares.encoder);
+    WriteNucleusGeoJson(segmenter.GetTable(), geometry, job.files.Stage(options.geojson), job.shares.encoder);
   }
   const SizeSpread  spread = nuclei.Spread();
   const std::string unit = nuclei.HasPixelSize() ? "um" : "px";
@@ -96,6 +104,16 @@ Run(NucleiSegmenter & segmenter, const NucleiOptions & options)
                           { "area_variation", VariationOf(spread) },
                           { "diameter_percentiles",
                             std::vector<double>(spread.diameters.begin(), spread.diameters.end()) } };
+  job.report.findings.emplace_back("channels", job.inputs->ChannelNames());
+  const std::optional<double> positiveFraction = PositiveFraction(nuclei);
+  if (positiveFraction)
+  {
+    job.report.findings.emplace_back("positive_fraction", *positiveFraction);
+  }
+  if (job.annotations)
+  {
+    job.report.annotations = ListAnnotations(*job.annotations, nuclei);
+  }
   job.Finish();
   if (std::error_code ignored; !options.checkpoint.empty())
   {
@@ -107,6 +125,15 @@ Run(NucleiSegmenter & segmenter, const NucleiOptions & options)
                   FormatRounded(spread.diameters[2]) + ' ' + unit + " (quartiles " +
                   FormatRounded(spread.diameters[1]) + " and " + FormatRounded(spread.diameters[3]) +
                   "), coefficient of variation of the area " + FormatRounded(VariationOf(spread)));
+  }
+  if (positiveFraction && nuclei.Count() > 0)
+  {
+    job.PrintLine("positive: " + FormatPercentage(*positiveFraction) + " of " + FormatNumber(nuclei.Count()) +
+                  " nuclei");
+  }
+  for (std::size_t i = 0; i < job.report.annotations.size(); ++i)
+  {
+    job.PrintLine(SummariseAnnotation(i + 1, job.report.annotations[i]));
   }
 }
 } // namespace

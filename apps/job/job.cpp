@@ -109,12 +109,18 @@ Job::Open(const SlabInspector & inspect)
   {
     throw InputError("ITK-SNAP cannot open a slide; leave out --itksnap-workspace, and use --geojson for QuPath");
   }
-  sources[""] = inputs->All().front().Source();
+  sources[""] = inputs->Source();
   OptionList list = segmenter.ListOptions();
   list.AddImage("mask", ImageRole::Mask, "");
   for (const Option & option : list)
   {
-    if (option.role && !options.images.at(option.name).empty())
+    if (option.name == "mask" && NamesAnnotations(options.images.at("mask")))
+    {
+      const ScopedTimer timer(report.readSeconds);
+      sources["mask"] =
+        annotations.emplace(ReadAnnotations(options.images.at("mask"), inputs->Header().geometry)).Mask();
+    }
+    else if (option.role && !options.images.at(option.name).empty())
     {
       sources[option.name] = inputs
                                ->OpenOther(options.images.at(option.name),

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "common/stopwatch.h"
+#include "io/annotation_file.h"
 #include "job/budget.h"
 #include "job/job_inputs.h"
 #include "job/result_files.h"
@@ -56,6 +57,7 @@ public:
   Shares                     shares;
   std::optional<Geometry>    viewerGeometry; /**< That of a segmentation, if it is not the input's. */
   std::unique_ptr<JobInputs> inputs;
+  std::optional<Annotations> annotations; /**< Those of the mask, if it is a file of polygons. */
   /** Open makes these, and a command may replace them before Start. The image itself has the empty name. */
   Segmenter::Images sources;
 

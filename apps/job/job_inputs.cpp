@@ -54,7 +54,15 @@ JobInputs::JobInputs(const JobOptions &  options,
   // Every missing voxel is found here, so that the notes can count them. The segmenter finds a mask's zeros itself.
   use.skipsNonFinite = use.takesAlpha = use.zeroIsMissing = false;
   const InputRules rules(source, m_Bands, use);
-  BandChoice       anyBand = m_Bands;
+  const BandChoice all = AllChannels(source, m_Bands);
+  const bool       keepsOthers = use.measuresAllChannels && all.stored != m_Bands.stored;
+  const InputRules kept = keepsOthers ? InputRules(source, all, use) : rules;
+  for (unsigned band = 0; keepsOthers && band < m_Bands.ValueBands(); ++band)
+  {
+    m_PreparedChannels.push_back(FormatNumber(m_Bands.stored[band] + 1));
+  }
+  m_ChannelNames = cudaseg::ChannelNames(all, reader.bandNames);
+  BandChoice anyBand = m_Bands;
   anyBand.isNoDataInAnyBand = true;
   const bool mayLackSomeBands = m_Bands.HasNoData() && m_Bands.ValueBands() > 1 && m_Bands.isNoDataInAnyBand != true;
   ImageUse   inColour = use;
@@ -74,7 +82,7 @@ JobInputs::JobInputs(const JobOptions &  options,
                   strict = InputRules(source, anyBand, inColour),
                   filler = MissingVoxelFiller(reader.header.geometry.LayerCount())](std::size_t   first,
                                                                                     const Image & stored) mutable {
-    const Piece         piece = ApplyRules(rules, first, stored);
+    Piece               piece = ApplyRules(rules, first, stored);
     const std::uint64_t missing = CountMissing(piece);
     m_MissingVoxels = (first == 0 ? 0 : m_MissingVoxels) + missing;
     if (mayLackSomeBands)
@@ -88,9 +96,21 @@ JobInputs::JobInputs(const JobOptions &  options,
     }
     m_BandsDiffer = m_BandsDiffer || (use.combinesBands && rules.BandsDiffer({ stored.samples.get(), source.type },
                                                                              stored.geometry.GetShape().Count()));
+    if (keepsOthers) // The chosen channels still decide which pixels are missing.
+    {
+      piece.values = ApplyRules(kept, first, stored).values;
+    }
     return use.fillsMissing ? filler.Fill(piece) : std::vector{ piece };
   };
-  m_Inputs.emplace_back(std::move(reader), source.name, rules, convert, report.readSeconds);
+  m_Inputs.emplace_back(std::move(reader), source.name, kept, convert, report.readSeconds);
+}
+
+ImageSource
+JobInputs::Source()
+{
+  ImageSource source = m_Inputs.front().Source();
+  source.preparedChannels = m_PreparedChannels;
+  return source;
 }
 
 ImageReader
@@ -211,7 +231,9 @@ JobInputs::OpenOther(const std::filesystem::path & path,
   options.isFurtherImage = true;
   ImageReader reader = Open(path, options);
   FitToGrid(reader, path, noun);
-  const InputRules rules(SourceFor(reader.header, Quote(path)), role, labelType, Spelling::Command);
+  // Probabilities keep their type, as depth does, because the segmenter takes their scale from it.
+  const ImageRole  conversion = role == ImageRole::Probability ? ImageRole::Depth : role;
+  const InputRules rules(SourceFor(reader.header, Quote(path)), conversion, labelType, Spelling::Command);
   const auto       convert = [rules, role, path, inspect](std::size_t first, const Image & stored) {
     if (role != ImageRole::Mask)
     {

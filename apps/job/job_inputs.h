@@ -28,6 +28,16 @@ public:
             ElementType                   labelType,
             const SlabInspector &         inspect = {});
 
+  /** What the segmenter reads the image through. */
+  ImageSource
+  Source();
+  /** A name for each of the image's channels, whether it is chosen or not. It is empty where the file gives none. */
+  const std::vector<std::string> &
+  ChannelNames() const
+  {
+    return m_ChannelNames;
+  }
+
   /** The image, and then the others. */
   std::deque<Input> &
   All()
@@ -93,13 +103,15 @@ private:
   void
   FitToGrid(ImageReader & reader, const std::filesystem::path & path, const std::string & noun);
 
-  const JobOptions &     m_Options;
-  const OutputFiles &    m_Outputs;
-  Report &               m_Report;
-  std::shared_ptr<Slide> m_Slide;
-  bool                   m_IsSlide = false; /**< It was opened as a Slide, even if that is not kept. */
-  std::vector<unsigned>  m_ShownBands;
-  BandChoice             m_Bands;
+  const JobOptions &       m_Options;
+  const OutputFiles &      m_Outputs;
+  Report &                 m_Report;
+  std::shared_ptr<Slide>   m_Slide;
+  bool                     m_IsSlide = false; /**< It was opened as a Slide, even if that is not kept. */
+  std::vector<unsigned>    m_ShownBands;
+  BandChoice               m_Bands;
+  std::vector<std::string> m_PreparedChannels; /**< See ImageSource. */
+  std::vector<std::string> m_ChannelNames;
 
   // The decoding threads write these, so the inputs come after them and are destroyed first.
   std::optional<Preview> m_Preview;

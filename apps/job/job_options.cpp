@@ -36,7 +36,10 @@ AddInputOptions(OptionList & list, Segmenter & segmenter, JobOptions & options)
     .Form("FILE|FOLDER|-")
     .Label("Input")
     .Required();
-  BindPath(list.AddImage("mask", ImageRole::Mask, "Segment only where this image is not zero"), options.images["mask"]);
+  BindPath(list.AddImage("mask",
+                         ImageRole::Mask,
+                         "Segment only where this image is not zero, or in the regions of QuPath's GeoJSON"),
+           options.images["mask"]);
   segmenter.inputOptions.AddTo(list);
   AddReadOptions(list, options.reading, false);
   list.AddChoice("backend", options.backend, { Backend::Auto, Backend::Cpu, Backend::Cuda }, "Where the filters run")

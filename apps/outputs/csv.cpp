@@ -3,10 +3,8 @@
 #include "outputs/csv.h"
 
 #include "common/parallel.h"
-#include "common/text.h"
 
 #include <algorithm>
-#include <cmath>
 #include <vector>
 
 namespace cudaseg::app
@@ -25,30 +23,6 @@ CsvField(std::string_view text)
   return field + '"';
 }
 } // namespace
-
-void
-AppendCell(std::string & text, const Table & table, std::size_t column, Table::Cell cell)
-{
-  if (table.columns[column].type != Table::Column::Type::Real)
-  {
-    AppendNumber(text, cell.whole);
-  }
-  else if (table.isSinglePrecision)
-  {
-    constexpr double     Large = 1e5; // From here on, six digits would bring an exponent.
-    const bool           isLarge = std::abs(cell.real) >= Large;
-    std::array<char, 32> digits;
-    const double         value = (isLarge ? std::round(cell.real * 100) / 100 : cell.real) + 0.0;
-    text.append(
-      digits.data(),
-      std::to_chars(digits.data(), digits.data() + digits.size(), value, std::chars_format::general, isLarge ? 12 : 6)
-        .ptr);
-  }
-  else if (!std::isnan(cell.real))
-  {
-    AppendNumber(text, cell.real);
-  }
-}
 
 void
 WriteRows(const Table & table, FileWriter & writer, std::uint64_t memoryBytes, const RowPrinter & print)
@@ -102,7 +76,7 @@ WriteCsv(const Table & table, const OutputFile & file, std::uint64_t memoryBytes
   WriteRows(table, writer, memoryBytes, [&](std::string & text, const Table::Batch & batch, std::size_t row) {
     for (const std::size_t column : columns)
     {
-      AppendCell(text, table, column, batch[column][row]);
+      table.AppendCell(text, column, batch[column][row]);
       text += ',';
     }
     if (!given.empty())

@@ -8,8 +8,7 @@
 
 namespace cudaseg::app
 {
-/** Writes GeoJSON as QuPath imports it: a detection for each nucleus, with its outline in pixels, cut to the image, and
- * its other columns as measurements. */
+/** Writes the text of a NucleusGeoJson, which it prints on all threads. */
 void
 WriteNucleusGeoJson(const Table &      nuclei,
                     const Geometry &   geometry,

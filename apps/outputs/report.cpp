@@ -67,6 +67,10 @@ WriteReport(const Report & report, const OutputFile & file)
     json["results"].push_back({ { "output", output.string() }, { "labels", labels } });
   }
   Put(report.findings, json);
+  for (const Parameters & annotation : report.annotations)
+  {
+    Put(annotation, json["annotations"].emplace_back());
+  }
   json["seconds"]["read"] = report.readSeconds;
   json["seconds"]["compute"] = report.computeSeconds;
   json["seconds"]["write"] = report.writeSeconds;

@@ -19,23 +19,24 @@ struct Report
     std::uint64_t         labels;
   };
 
-  std::string           command;
-  std::filesystem::path input;
-  std::vector<Result>   results;
-  Geometry              geometry;
-  std::string           pixelType;
-  std::string           labelType;
-  Parameters            parameters;
-  std::string           backend;
-  std::string           backendNote;
-  std::uint64_t         memoryBudget = 0;
-  bool                  isStreamed = false;
-  std::uint64_t         kernelLaunches = 0;
-  Parameters            findings; /**< Further keys of its own that a command has. */
-  double                readSeconds = 0;
-  double                computeSeconds = 0;
-  double                writeSeconds = 0;
-  Notes                 notes;
+  std::string             command;
+  std::filesystem::path   input;
+  std::vector<Result>     results;
+  Geometry                geometry;
+  std::string             pixelType;
+  std::string             labelType;
+  Parameters              parameters;
+  std::string             backend;
+  std::string             backendNote;
+  std::uint64_t           memoryBudget = 0;
+  bool                    isStreamed = false;
+  std::uint64_t           kernelLaunches = 0;
+  Parameters              findings;    /**< Further keys of its own that a command has. */
+  std::vector<Parameters> annotations; /**< The names and the counts of each region of the mask. */
+  double                  readSeconds = 0;
+  double                  computeSeconds = 0;
+  double                  writeSeconds = 0;
+  Notes                   notes;
 };
 
 void

@@ -2,13 +2,9 @@
 
 #include "streaming/box_source.h"
 
-#include "common/error.h"
 #include "common/stopwatch.h"
-#include "common/text.h"
 
 #include "cudaseg/runtime/scratch_file.h"
-
-#include <cmath>
 
 namespace cudaseg::app
 {
@@ -79,10 +75,7 @@ private:
 } // namespace
 
 ImageSource
-InBoxes(const ImageSource &                            slabs,
-        const Segmenter &                              segmenter,
-        std::function<std::size_t()>                   rows,
-        std::function<void(ConstPixels, std::int64_t)> inspect)
+InBoxes(const ImageSource & slabs, const Segmenter & segmenter, std::function<std::size_t()> rows)
 {
   struct Decoded
   {
@@ -90,66 +83,22 @@ InBoxes(const ImageSource &                            slabs,
     std::optional<StoredImage> stored;
   };
   ImageSource boxes = slabs;
-  boxes.read =
-    [slabs, &segmenter, rows = std::move(rows), inspect = std::move(inspect), decoded = std::make_shared<Decoded>()](
-      Context & context, const Window & box) {
-      if (!decoded->whole && !decoded->stored)
-      {
-        const Shape &       shape = slabs.shape;
-        const std::int64_t  step = segmenter.Streams() ? static_cast<std::int64_t>(rows()) : shape.ny;
-        StoredImage * const stored =
-          segmenter.Streams() ? &decoded->stored.emplace(segmenter.settings.scratchDirectory, slabs) : nullptr;
-        for (std::int64_t y = 0; y < shape.ny; y += step)
-        {
-          const ImagePart part = slabs.read(context, { shape, { 0, y }, { shape.nx, std::min(step, shape.ny - y) } });
-          if (inspect)
-          {
-            inspect(part.pixels, part.box.size.Count());
-          }
-          stored != nullptr ? stored->Write(part) : void(decoded->whole = part);
-        }
-        slabs.release();
-      }
-      return decoded->whole ? *decoded->whole : decoded->stored->Read(box);
-    };
-  return boxes;
-}
-
-ImageSource
-ProbabilitiesInBoxes(const ImageSource & slabs, const Segmenter & segmenter, std::function<std::size_t()> rows)
-{
-  constexpr float Overshoot = 0.25F; // A map that was resampled may leave its range.
-  struct Range
-  {
-    float peak = 0;
-    bool  hasFractions = false;
-  };
-  const auto  range = std::make_shared<Range>();
-  ImageSource boxes =
-    InBoxes(slabs, segmenter, std::move(rows), [range, name = slabs.name](ConstPixels values, std::int64_t count) {
-      std::for_each_n(values.As<float>(), count, [&](float value) {
-        if (value < -Overshoot || value > 65535)
-        {
-          throw InputError(name + " holds " + FormatNumber(value) +
-                           ", which is no probability; scale it to run from 0 to 1");
-        }
-        range->peak = std::fmax(range->peak, value);
-        range->hasFractions = range->hasFractions || value > std::floor(value);
-      });
-    });
-  boxes.read = [range, &segmenter, read = boxes.read, name = slabs.name](Context & context, const Window & box) {
-    ImagePart part = read(context, box);
-    // Whole numbers below 100 may be bytes that never get near certainty.
-    const bool  isPercent = range->peak == 100 || (range->peak < 100 && range->hasFractions);
-    const float certainty = range->peak <= 1 + Overshoot ? 1 : (isPercent ? 100 : (range->peak <= 255 ? 255 : 65535));
-    if (certainty != 1)
+  boxes.read = [slabs, &segmenter, rows = std::move(rows), decoded = std::make_shared<Decoded>()](Context & context,
+                                                                                                  const Window & box) {
+    if (!decoded->whole && !decoded->stored)
     {
-      segmenter.settings.note(name + " has values above 1; taking " + FormatNumber(certainty) + " for certainty");
-      auto * values = const_cast<float *>(part.pixels.As<float>());
-      std::for_each_n(values, part.box.size.Count(), [certainty](float & value) { value /= certainty; });
-      range->peak = segmenter.Streams() ? range->peak : 1; // An image that is held has now been divided for good.
+      const Shape &       shape = slabs.shape;
+      const std::int64_t  step = segmenter.Streams() ? static_cast<std::int64_t>(rows()) : shape.ny;
+      StoredImage * const stored =
+        segmenter.Streams() ? &decoded->stored.emplace(segmenter.settings.scratchDirectory, slabs) : nullptr;
+      for (std::int64_t y = 0; y < shape.ny; y += step)
+      {
+        const ImagePart part = slabs.read(context, { shape, { 0, y }, { shape.nx, std::min(step, shape.ny - y) } });
+        stored != nullptr ? stored->Write(part) : void(decoded->whole = part);
+      }
+      slabs.release();
     }
-    return part;
+    return decoded->whole ? *decoded->whole : decoded->stored->Read(box);
   };
   return boxes;
 }
@@ -165,10 +114,7 @@ SlideInBoxes(const Slide & slide, ImageSource like, bool skipsGlass, double & se
     const Image       pixels = slide.Read(BoxOf(box));
     return ImagePart{ pixels.Data<std::uint8_t>(), box, HostPlace, nullptr, pixels.samples };
   };
-  if (skipsGlass && slide.HasOverview())
-  {
-    like.isEmpty = [&slide](const Window & box) { return slide.ShowsOnlyGlass(BoxOf(box)); };
-  }
+  like.isEmpty = skipsGlass ? slide.MakeGlassTest() : nullptr;
   return like;
 }
 } // namespace cudaseg::app

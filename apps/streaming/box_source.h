@@ -9,16 +9,9 @@
 namespace cudaseg::app
 {
 /** Wraps a source that can only be read from top to bottom. At its first read it is decoded once: into memory or, if
- * the segmenter streams, into scratch, `rows()` rows at a time. `inspect`, if given, sees all the values on the way. */
+ * the segmenter streams, into scratch, `rows()` rows at a time. */
 ImageSource
-InBoxes(const ImageSource &                            slabs,
-        const Segmenter &                              segmenter,
-        std::function<std::size_t()>                   rows,
-        std::function<void(ConstPixels, std::int64_t)> inspect = {});
-
-/** The same for a map of probabilities that may run to 100, 255 or 65535. It is divided by that, with a note. */
-ImageSource
-ProbabilitiesInBoxes(const ImageSource & slabs, const Segmenter & segmenter, std::function<std::size_t()> rows);
+InBoxes(const ImageSource & slabs, const Segmenter & segmenter, std::function<std::size_t()> rows);
 
 /** A slide, read where it lies. `like` gives its name and its place, and the time of reading goes to `seconds`. */
 ImageSource

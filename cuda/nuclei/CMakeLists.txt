@@ -6,6 +6,11 @@ cudaseg_sources(
     tiles/checkpoint.cpp tiles/seams.cpp tiles/store.cpp tiles/tiles.cpp painting/painting.cpp
   DISPATCH process/dispatch.cpp
   DEVICE process/process.cu process/phases.cu)
+cudaseg_sources(
+  HOST geojson.cpp glass.cpp probability.cpp annotations/counts.cpp annotations/mask.cpp annotations/polygon_rows.cpp
+    cells/cells.cpp cells/channel_means.cpp
+  DISPATCH cells/dispatch.cpp
+  DEVICE cells/growth.cu)
 
 # It changes no value, and lets the compiler turn a choice between two numbers into a vector blend.
 set_source_files_properties(${vectorised} DIRECTORY .. PROPERTIES COMPILE_OPTIONS -fno-trapping-math)

@@ -3,6 +3,8 @@
 #include "cudaseg/nuclei/segmenter.h"
 
 #include "cudaseg/runtime/costs.h"
+#include "nuclei/cells/channel_means.h"
+#include "nuclei/probability.h"
 #include "segmenter/input/input_reader.h"
 #include "segmenter/table_builder.h"
 
@@ -36,6 +38,11 @@ NucleiSegmenter::ListOptions()
     .Form("MICRONS")
     .Label("Max radius (micrometres)")
     .Itk("MaximumRadius");
+  list.Add("expand", options.expansion, "Label cells: grow each nucleus by this distance, up to its neighbours")
+    .Default("0, which labels the nuclei")
+    .Form("MICRONS")
+    .Label("Expand (micrometres)")
+    .Itk("Expansion");
   list
     .AddChoice("energy",
                detection.energy,
@@ -47,6 +54,12 @@ NucleiSegmenter::ListOptions()
     .AddImage(
       "probability", ImageRole::Probability, "Rate ellipses by this image of the chance of a nucleus, not by the stain")
     .Advanced();
+  list.Add("probability_max", options.probabilityMaximum, "The value in `probability` that stands for certainty")
+    .Positive()
+    .Default("255 for uint8, 65535 for uint16, and otherwise 1")
+    .Needs("probability")
+    .Advanced()
+    .Itk("ProbabilityMaximum");
   list.Add("seed", detection.seed, "The seed of the random numbers").Advanced().Itk("Seed");
   return list;
 }
@@ -91,6 +104,8 @@ NucleiSegmenter::Use() const
   ImageUse use;
   use.skipsNonFinite = use.takesAlpha = use.seeksNuclei = true;
   use.needsColour = options.detection.stain == Stain::HE;
+  use.measuresAllChannels =
+    settings.measures && (options.expansion > 0 || options.detection.stain == Stain::Fluorescence);
   return use;
 }
 
@@ -181,6 +196,24 @@ NucleiSegmenter::Prepare()
   m_Detection = options.detection;
   m_Detection.pixelSize = m_Detection.pixelSize == std::array<double, 2>{} ? ChoosePixelSize() : m_Detection.pixelSize;
   CheckNuclei(m_Detection, Describe());
+
+  const auto [width, height] = m_Detection.pixelSize;
+  const double farthest = nuclei::Expansion::Farthest * (width > 0 ? std::min(width, height) : 1);
+  Require(options.expansion <= farthest,
+          settings.spelling == Spelling::Itk ? "SetExpansion" : Name("expand"),
+          ' ',
+          options.expansion,
+          " is too far; a nucleus grows by at most ",
+          nuclei::Expansion::Farthest,
+          " pixels",
+          width > 0 ? ", which here is " + Rounded(farthest) + " um" : "");
+  ImageUse asStored;
+  asStored.skipsNonFinite = true;
+  m_Channels =
+    std::make_shared<InputReader>(image, InputRules(image, AllChannels(image, Bands()), asStored), std::nullopt, false);
+  const InputReader * const map = Input("probability");
+  m_Probability =
+    map != nullptr ? nuclei::ProbabilityReader(map->Source(), options.probabilityMaximum, settings.spelling) : nullptr;
 }
 
 NucleusSource
@@ -193,14 +226,30 @@ NucleiSegmenter::Describe() const
 uint64_t
 NucleiSegmenter::PixelBytes() const
 {
-  return std::max(Input()->ValueBytes() + (HasMask() ? 1 : 0) + (Input("probability") != nullptr ? sizeof(float) : 0),
-                  ReadBytes());
+  const uint64_t values = Input()->ValueBytes() + (HasMask() ? 1 : 0) + (m_Probability ? sizeof(float) : 0);
+  const uint64_t scaling = m_Probability ? m_Probability->ReadBytes() - Input("probability")->ReadBytes() : 0;
+  const uint64_t channels = MeasuresChannels() ? std::max(m_Channels->ReadBytes(), m_Channels->ValueBytes()) : 0;
+  return std::max({ values, ReadBytes() + scaling, channels });
+}
+
+bool
+NucleiSegmenter::MeasuresChannels() const
+{
+  return Use().measuresAllChannels && (options.expansion > 0 || m_Channels->Rules().Bands() > 1);
+}
+
+uint64_t
+NucleiSegmenter::CellBytes() const
+{
+  const Box whole = Describe().Whole();
+  return (options.expansion > 0 ? nuclei::Expansion(options.expansion, m_Detection.pixelSize).WorkBytes(whole) : 0) +
+         (MeasuresChannels() ? nuclei::MeasuringBytes(whole, m_Channels->Rules().Bands()) : 0);
 }
 
 MemoryNeeds
 NucleiSegmenter::FilterNeeds(bool) const
 {
-  const uint64_t least = LeastNucleusBudget(Describe(), m_Detection, PixelBytes());
+  const uint64_t least = LeastNucleusBudget(Describe(), m_Detection, PixelBytes()) + CellBytes();
   return { least, least, least + Image().shape.Count() * ReadBytes() };
 }
 
@@ -215,7 +264,14 @@ NucleiSegmenter::PlanFilter(const Context &)
   const MemoryNeeds needs = FilterNeeds(false);
   const uint64_t    held = needs.whole - needs.least;
   const bool        streams = held > 0 && (Image().isEmpty || needs.whole > Budget());
-  m_LargestRead = LargestReadWithin(Budget() - (streams ? 0 : held), Describe(), m_Detection, PixelBytes());
+  if (Budget() < needs.least)
+  {
+    throw BudgetError("a memory budget of " + DescribeBytes(Budget()) +
+                        " is too small for finding nuclei in this image; allow " + DescribeBytes(needs.least),
+                      needs.least);
+  }
+  m_LargestRead =
+    LargestReadWithin(Budget() - CellBytes() - (streams ? 0 : held), Describe(), m_Detection, PixelBytes());
   return streams;
 }
 
@@ -231,15 +287,41 @@ NucleiSegmenter::Tiles(Context & context) const
     context.Synchronize();
     held->reset();
     PreparedPixels & pixels = held->emplace(ReadImage(context, windowOf(box)));
-    return NucleusPixels{ pixels.values,
-                          pixels.present,
-                          static_cast<const float *>(ReadOther(context, "probability", windowOf(box), pixels).Data()) };
+    const float *    probability = nullptr;
+    if (m_Probability)
+    {
+      const PreparedPixels map = m_Probability->Read(context, windowOf(box));
+      pixels.owners.insert(pixels.owners.end(), map.owners.begin(), map.owners.end());
+      probability = map.values.As<float>();
+    }
+    return NucleusPixels{ pixels.values, pixels.present, probability };
   };
-  if (Image().isEmpty)
+  source.mayLackPixels = HasMask() || source.hasAlpha || Input()->Rules().Type().isFloat;
+  const auto isOutside = Input("mask") != nullptr ? Input("mask")->Source().isEmpty : nullptr;
+  if (isOutside || Image().isEmpty)
   {
-    source.isEmpty = [this, windowOf](const Box & box) { return Image().isEmpty(windowOf(box)); };
+    source.isEmpty = [isOutside, isGlass = Image().isEmpty, windowOf](const Box & box) {
+      return (isOutside && isOutside(windowOf(box))) || (isGlass && isGlass(windowOf(box)));
+    };
   }
   return source;
+}
+
+void
+NucleiSegmenter::CheckPixels(Context & context) const
+{
+  if (m_Probability && !options.probabilityMaximum)
+  {
+    nuclei::CheckProbabilityScale(context, Input("probability")->Source(), settings.spelling);
+  }
+}
+
+void
+NucleiSegmenter::Adopt(Context & context, Nuclei nuclei)
+{
+  Forget();
+  m_Nuclei = std::move(nuclei);
+  Run(context, {});
 }
 
 void
@@ -247,6 +329,7 @@ NucleiSegmenter::Execute(Context & context, const WholeLabels &)
 {
   if (!m_Nuclei)
   {
+    CheckPixels(context);
     m_Nuclei = FindNuclei(context,
                           Tiles(context),
                           m_Detection,
@@ -258,7 +341,31 @@ NucleiSegmenter::Execute(Context & context, const WholeLabels &)
 void
 NucleiSegmenter::Paint(Context & context, const Window & box, size_t, Pixels labels)
 {
-  GetNuclei().Paint(context, Tiles(context), { box.corner.x, box.corner.y, box.size.nx, box.size.ny }, labels);
+  const Box part{ box.corner.x, box.corner.y, box.size.nx, box.size.ny };
+  if (const nuclei::Store * store = GetNuclei().GetStore(); store != nullptr && options.expansion > 0)
+  {
+    nuclei::PaintCells(context, Tiles(context), *store, { options.expansion, m_Detection.pixelSize }, part, labels);
+    return;
+  }
+  GetNuclei().Paint(context, Tiles(context), part, labels);
+}
+
+Table
+NucleiSegmenter::MakeTable(Context & context, size_t)
+{
+  const nuclei::Store * store = GetNuclei().GetStore();
+  if (!m_Means && store != nullptr && MeasuresChannels())
+  {
+    Context                       host(OptionsFor(context, HostPlace));
+    const std::array<double, 2> & pixelSize = m_Detection.pixelSize;
+    const auto                    expansion =
+      options.expansion > 0 ? std::optional(nuclei::Expansion(options.expansion, pixelSize)) : std::nullopt;
+    m_Means = nuclei::MeasureChannels(
+      host,
+      { Tiles(host), *m_Channels, *store, expansion, pixelSize, settings.scratchDirectory, [&] { context.Tick(); } });
+  }
+  const Table table = NucleusTable(GetNuclei());
+  return m_Means ? table.WithColumnsOf(*m_Means) : table;
 }
 
 const Nuclei &

@@ -49,6 +49,7 @@ Segmenter::SetInputs(ImageSource image, Images others)
     use.fillsMissing = use.needsColour = false;
     image.areChannels = true;
     chosen = {};
+    chosen.channels = image.preparedChannels;
   }
   const InputRules rules(image, ChooseBands(image, chosen, use, settings.spelling, settings.note), use);
   m_Inputs[""] = std::make_shared<InputReader>(std::move(image), rules, std::nullopt, use.fillsMissing);

@@ -5,6 +5,9 @@
 #include "runtime/message.h"
 
 #include <algorithm>
+#include <array>
+#include <charconv>
+#include <cmath>
 
 namespace cudaseg
 {
@@ -31,5 +34,60 @@ Table::Values(const std::string & name) const
     }
   }
   return values;
+}
+
+bool
+Table::Has(const std::string & name) const
+{
+  return std::any_of(columns.begin(), columns.end(), [&](const Column & column) { return column.name == name; });
+}
+
+Table
+Table::WithColumnsOf(const Table & other) const
+{
+  Require(rows == other.rows, "tables with different numbers of rows cannot be joined");
+  Table joined = *this;
+  joined.columns.insert(joined.columns.end(), other.columns.begin(), other.columns.end());
+  joined.read = [left = read, right = other.read](uint64_t first, uint64_t count) {
+    Batch batch = left(first, count);
+    for (std::vector<Cell> & column : right(first, count))
+    {
+      batch.push_back(std::move(column));
+    }
+    return batch;
+  };
+  return joined;
+}
+
+void
+Table::AppendCell(std::string & text, size_t column, Cell cell) const
+{
+  std::array<char, 32> digits;
+  const auto           append = [&](auto... arguments) {
+    text.append(digits.data(), std::to_chars(digits.data(), digits.data() + digits.size(), arguments...).ptr);
+  };
+  if (columns[column].type != Column::Type::Real)
+  {
+    append(cell.whole);
+    return;
+  }
+  const double value = cell.real + 0.0; // That turns -0 into 0.
+  if (std::isnan(value))
+  {
+    return;
+  }
+  constexpr double Large = 1e5; // From here on, six digits would bring an exponent.
+  if (!isSinglePrecision)
+  {
+    append(value);
+  }
+  else if (std::abs(value) < Large)
+  {
+    append(value, std::chars_format::general, 6);
+  }
+  else
+  {
+    append(std::round(value * 100) / 100, std::chars_format::general, 12);
+  }
 }
 } // namespace cudaseg

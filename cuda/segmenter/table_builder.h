@@ -31,6 +31,7 @@ public:
   {
     using T = decltype(value(std::declval<TRow>()));
     using Type = Table::Column::Type;
+    // NOLINTNEXTLINE(bugprone-sizeof-expression): the quotient is used only for arrays of doubles.
     constexpr size_t Width = std::is_class_v<T> ? sizeof(T) / sizeof(double) : 1;
     m_Columns.push_back({ name,
                           std::is_same_v<T, bool> ? Type::Flag
@@ -86,7 +87,7 @@ public:
   /** `load(first, count)` gives a vector of rows. The table keeps it, and so whatever it has captured. */
   template <typename TLoad>
   Table
-  BuildFromBatches(uint64_t rows, TLoad load) const
+  BuildFromBatches(uint64_t rows, const TLoad & load) const
   {
     return { m_Columns, rows, false, [rows, load, builder = *this](uint64_t first, uint64_t count) {
               Require(first <= rows && count <= rows - first, "the table has only ", rows, " rows");

@@ -9,7 +9,8 @@ and give NumPy. Axes without names are (z, y, x), as in scikit-image. The option
 All filters take these:
 
 mask
-    Label only where it is not zero.
+    Label only where it is not zero. For a 2D image it may be GeoJSON in pixels, as QuPath exports it: a path, a
+    dictionary, a list of features, or an object with ``__geo_interface__``.
 channel_axis
     The number or name of the axis that holds an array's bands, or None. "auto" goes by the axes' names, or else takes a
     last axis of up to 4 elements. It raises ValueError for a shape such as (3, y, x), which may be bands or a volume.

@@ -13,6 +13,7 @@ import numpy as np
 from . import _engine, _settings
 from ._job import segment
 from ._keywords import Keywords, documented
+from ._nuclei_results import GeoJsonTarget, NucleiResults
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -69,25 +70,42 @@ def grow(image: Any, scale: float | Sequence[float], **keywords: Unpack[GrowKeyw
 
 
 @documented(_engine.Nuclei)
-def nuclei(image: Any, *, checkpoint: _settings.Folder = None, **keywords: Unpack[NucleiKeywords]) -> Any:
+def nuclei(
+    image: Any,
+    *,
+    checkpoint: _settings.Folder = None,
+    geojson: GeoJsonTarget = None,
+    annotations: bool = False,
+    labels: bool = True,
+    **keywords: Unpack[NucleiKeywords],
+) -> Any:
     """Finds cell nuclei in a 2D image of any size, which is read in tiles. For research, not for diagnosis.
 
-    Without `mpp`, the spacing is taken to be in millimetres. See ``help(cudaseg)`` for the common keywords.
+    The image may also be an ``openslide.OpenSlide``, which gives its own pixel size. Without `mpp`, any other
+    spacing is taken to be in millimetres. See ``help(cudaseg)`` for the common keywords.
 
     Parameters
     ----------
     checkpoint
         Keep progress in this file until the call succeeds, and resume from it. One that was made with other options,
         pixels, mask or probabilities raises ValueError.
+    geojson
+        Write the outlines and the table for QuPath, to this path or text file.
+    annotations
+        Also return a table with the area and the nuclei of each region of `mask`, which must be GeoJSON.
+    labels
+        False returns no labels, which for a whole slide would take many gigabytes.
 
     Returns
     -------
-    Labels from 1, and 0 outside nuclei. With ``table=True``, the labels and their table, which also has each nucleus's
+    Those that are asked for, in this order, and as a tuple if there are several: the labels, the table, and the table
+    of the annotations. Labels count from 1, and are 0 outside nuclei or cells. The table also has each nucleus's
     "outline": 32 points (x, y), where the first pixel's centre is (0.5, 0.5).
 
     Examples
     --------
     >>> cells = nuclei(tile, mpp=0.25, progress=True)
+    >>> counts = nuclei(slide, mask="regions.geojson", geojson="nuclei.geojson", annotations=True, labels=False)
     """
 
     def make() -> _engine.Nuclei:
@@ -95,7 +113,8 @@ def nuclei(image: Any, *, checkpoint: _settings.Folder = None, **keywords: Unpac
         segmenter.keep_checkpoint(_settings.path(checkpoint))
         return segmenter
 
-    result = segment(make, "nuclei", image, keywords)
+    extras = NucleiResults(geojson, annotations, keywords.get("mask"))
+    result = segment(make, "nuclei", image, keywords, paints=labels, extras=extras)
     if checkpoint is not None:
         with contextlib.suppress(FileNotFoundError):
             os.remove(checkpoint)

@@ -5,12 +5,14 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, Protocol, TypeVar
 
 from . import _engine, _settings
+from ._annotations import Annotations, is_geojson
 from ._keywords import sort_keywords
-from ._labels import Labels
+from ._labels import Labels, label_dtype
 from ._picture import Picture
+from ._slide import SlideArray
 
 _Segmenter = TypeVar("_Segmenter", bound=_engine.Segmenter)
 
@@ -21,7 +23,7 @@ class Job(Generic[_Segmenter]):
 
     kind: Callable[[], _Segmenter]
     picture: Picture
-    others: dict[str, Picture]
+    others: dict[str, Picture | Annotations]
     options: dict[str, Any]
     label_type: str
     backend: _settings.Backend
@@ -39,9 +41,36 @@ class Job(Generic[_Segmenter]):
         settings.threads = _settings.thread_count(self.threads)
         settings.scratch, settings.tasks_at_once = _settings.path(self.scratch), self.tasks_at_once
         settings.measures = measures
-        segmenter.set_options(self.options, list(self.others))
-        segmenter.set_inputs(self.picture.source(), {name: other.source() for name, other in self.others.items()})
+        probability = self.others.get("probability")
+        is_boolean = isinstance(probability, Picture) and probability.dtype == bool  # The engine gets it as bytes.
+        segmenter.set_options(({"probability_max": 1.0} if is_boolean else {}) | self.options, list(self.others))
+        source = self.picture.source()
+        if isinstance(self.picture.array, SlideArray) and isinstance(segmenter, _engine.Nuclei):
+            self.picture.array.skip_glass(source, segmenter, probability is not None)
+        segmenter.set_inputs(source, {name: other.source() for name, other in self.others.items()})
         return segmenter
+
+
+class Extras(Protocol):
+    """What a filter gives beside its labels and their table."""
+
+    @property
+    def measures(self) -> bool: ...
+
+    def check(self, job: Job[Any]) -> None: ...
+
+    def collect(self, job: Job[Any], segmenter: Any, /) -> list[Any]: ...
+
+
+def further_image(picture: Picture, name: str, image: Any) -> Picture | Annotations:
+    if name != "mask":
+        return picture.companion(image, name)
+    return Annotations(image, picture) if is_geojson(image) else picture.companion(image, "the mask")
+
+
+def returned(values: list[Any]) -> Any:
+    """Several values as a tuple, one as itself, and none as None."""
+    return tuple(values) if len(values) > 1 else next(iter(values), None)
 
 
 def segment(
@@ -51,20 +80,30 @@ def segment(
     keywords: Mapping[str, Any],
     *,
     results: int | None = None,
+    paints: bool = True,
+    extras: Extras | None = None,
 ) -> Any:
-    """Runs a filter. If `results` is given, `out`, the labels and the tables are lists of so many."""
+    """Runs a filter. If `results` is given, `out`, the labels and the tables are lists of so many.
+
+    Unless it `paints`, there are no labels.
+    """
     options, images, common = sort_keywords(kind, keywords)
     picture = Picture(image, "the image", common["channel_axis"], common["spacing"], filter_name=name)
-    others = {key: picture.companion(other, "the mask" if key == "mask" else key) for key, other in images.items()}
+    others = {key: further_image(picture, key, other) for key, other in images.items()}
     out, count = common["out"], results or 1
     outs = [out] * count if results is None or out is None else list(out)
     if len(outs) != count:
         raise ValueError("out must have an array for each scale")
-    rooms = [Labels(image, picture, outs[i], common["label_type"], [*images.values(), *outs[:i]]) for i in range(count)]
-    dtype = max(room.dtype for room in rooms)
+    if out is not None and not paints:
+        raise ValueError("out is for the labels, so it cannot go with labels=False")
+    inputs = [images[key] for key, other in others.items() if isinstance(other, Picture)]
+    rooms = [Labels(image, picture, outs[i], common["label_type"], inputs + outs[:i]) for i in range(count) if paints]
+    dtype = max((room.dtype for room in rooms), default=label_dtype(None))
 
     job = Job(kind, picture, others, options, dtype.name, common["backend"], common["threads"], common["scratch"])
-    segmenter = job.segmenter(bool(common["table"]))
+    if extras is not None:
+        extras.check(job)
+    segmenter = job.segmenter(bool(common["table"] or (extras and extras.measures)))
     settings = segmenter.settings
     settings.memory = _settings.budget(common["memory"])
     settings.sink_allocates = not all(room.is_direct and room.dtype == dtype for room in rooms)
@@ -77,9 +116,12 @@ def segment(
 
     with _settings.reporting(common["progress"], name) as report:
         settings.report_to(report)
-        segmenter.segment(lambda result, first, end: rooms[result].take(first, end, dtype))
+        if paints:
+            segmenter.segment(lambda result, first, end: rooms[result].take(first, end, dtype))
+        else:
+            segmenter.run()
+        settings.report_to(lambda _: None)  # Measuring can be interrupted, but does not start the progress again.
         labels = [room.finish() for room in rooms]
-        tables = [segmenter.table(result) for result in range(len(rooms))] if common["table"] else [None]
-    if results is None:
-        return (labels[0], tables[0]) if common["table"] else labels[0]
-    return (labels, tables) if common["table"] else labels
+        tables = [segmenter.table(result) for result in range(count) if common["table"]]
+        further = extras.collect(job, segmenter) if extras else []
+    return returned([values[0] if results is None else values for values in (labels, tables) if values] + further)

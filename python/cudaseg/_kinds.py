@@ -15,6 +15,7 @@ from . import _engine, _xarray
 from ._axes import KINDS, Axis
 from ._device import DeviceArray, is_on_device
 from ._geometry import Geometry
+from ._slide import SlideArray
 
 
 @dataclass
@@ -69,6 +70,9 @@ def unwrap(image: Any, role: str) -> Unwrapped:
         direction = np.reshape(image.GetDirection(), (image.GetDimension(), -1))
         geometry = Geometry(np.array(image.GetSpacing()), np.array(image.GetOrigin()), direction)
         return Unwrapped(sitk.GetArrayViewFromImage(image), geometry)
+    if _library(image, "openslide", "AbstractSlide"):
+        slide = SlideArray(image)
+        return Unwrapped(slide, is_rgb=True, has_alpha=True, axes=slide.axes())
     if _library(image, "torch", "Tensor"):
         image = image.detach()
     if is_on_device(image):

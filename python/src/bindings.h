@@ -60,4 +60,6 @@ void
 BindWatershedSlabs(nb::module_ & module);
 void
 BindNucleiTiles(nb::module_ & module);
+void
+BindSlides(nb::module_ & module);
 } // namespace cudaseg::python

@@ -72,4 +72,5 @@ NB_MODULE(_engine, module) // NOLINT: the macro's own code.
 #if CUDASEG_WITH_RAY_TRACING
   nb::class_<RayTracingSegmenter, Segmenter>(module, "RayTracing").def(nb::init<>());
 #endif
+  BindSlides(module);
 }

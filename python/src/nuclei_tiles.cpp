@@ -4,6 +4,7 @@
 #include "bindings.h"
 
 #include "cudaseg/nuclei/segmenter.h"
+#include "nuclei/cells/cells.h"
 #include "nuclei/painting/painting.h"
 #include "nuclei/survey/scale.h"
 #include "nuclei/tiles/store.h"
@@ -20,7 +21,7 @@ using Bytes = Vector<uint8_t>;
 struct Joined
 {
   std::shared_ptr<const Store> store;
-  Nuclei                       nuclei;
+  Expansion                    expansion;
 };
 
 Setting
@@ -37,6 +38,7 @@ auto
 Survey(NucleiSegmenter & search)
 {
   const auto setting = RunStep(search, [&](Context & context) {
+    search.CheckPixels(context);
     return std::vector{ ChooseSetting(context, search.Tiles(context), search.Detection()) };
   });
   return std::pair(ToNumpy<uint8_t>(setting), TilesOf(setting.front().grid).size());
@@ -51,18 +53,27 @@ Tile(NucleiSegmenter & search, const Bytes & bytes, size_t index)
   }));
 }
 
+Expansion
+ExpansionOf(const NucleiSegmenter & search)
+{
+  return { search.options.expansion, search.Detection().pixelSize };
+}
+
+/** The segmenter then has the nuclei, as after a run. */
 Joined
 Join(NucleiSegmenter & search, const Bytes & setting, const std::function<Bytes()> & nextTile)
 {
   const auto store = RunStep(search, [&](Context & context) {
-    return JoinTiles(
+    const std::shared_ptr<const Store> joined = JoinTiles(
       context,
       search.Tiles(context),
       SettingIn(setting).grid,
       [&](const Box &) { return FromNumpy<Record>(nextTile()); },
       search.settings.scratchDirectory);
+    search.Adopt(context, { joined, search.Detection().pixelSize });
+    return joined;
   });
-  return { store, { store, search.Detection().pixelSize } };
+  return { store, ExpansionOf(search) };
 }
 
 void
@@ -75,23 +86,22 @@ PaintRecords(NucleiSegmenter &              search,
 {
   RunStep(search, [&](Context & context) {
     return PaintInto(context, labels, box[2] * box[3], [&](Pixels pixels) {
-      Paint(context,
-            search.Tiles(context),
-            SettingIn(setting).grid,
-            { box[0], box[1], box[2], box[3] },
-            FromNumpy<Record>(records),
-            firstLabel,
-            pixels);
+      const Grid grid = SettingIn(setting).grid;
+      const Box  part{ box[0], box[1], box[2], box[3] };
+      const auto near = FromNumpy<Record>(records);
+      search.options.expansion > 0
+        ? PaintCells(context, search.Tiles(context), grid, ExpansionOf(search), part, near, firstLabel, pixels)
+        : Paint(context, search.Tiles(context), grid, part, near, firstLabel, pixels);
     });
   });
 }
 
-/** The records that reach into some rows, and the label of the first. */
+/** The records whose labels reach into some rows, and the label of the first. */
 auto
 RecordsAround(const Joined & joined, int64_t top, int64_t bottom)
 {
-  const auto [first, end] = joined.store->Around(top, bottom);
-  return std::pair(ToNumpy<uint8_t>(joined.store->Read(first, end - first)), first + 1);
+  RecordsOfRows near(*joined.store, joined.expansion, top, bottom);
+  return std::pair(ToNumpy<uint8_t>(std::move(near.records)), near.firstLabel);
 }
 } // namespace
 
@@ -99,11 +109,7 @@ void
 BindNucleiTiles(nb::module_ & module)
 {
   nb::class_<Joined>(module, "JoinedNuclei")
-    .def_prop_ro("count", [](const Joined & joined) { return joined.nuclei.Count(); })
-    .def(
-      "table",
-      [](const Joined & joined) { return ToColumns(NucleusTable(joined.nuclei)); },
-      nb::sig("def table(self) -> dict[str, typing.Any]"))
+    .def_prop_ro("count", [](const Joined & joined) { return joined.store->Count(); })
     .def("records_around", RecordsAround);
   nb::class_<NucleiSegmenter, Segmenter>(module, "Nuclei")
     .def(nb::init<>())

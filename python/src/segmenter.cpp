@@ -255,6 +255,8 @@ BindSegmenter(nb::module_ & module)
     .def("set_inputs", &Segmenter::SetInputs, WithoutGil())
     .def("segment", Segment, WithoutGil())
     .def(
+      "run", [](Segmenter & segmenter) { segmenter.Run(); }, WithoutGil())
+    .def(
       "table",
       [](Segmenter & segmenter, size_t result) {
         return ToColumns(RunStep(segmenter, [&](Context & context) { return segmenter.GetTable(context, result); }));

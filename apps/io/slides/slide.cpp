@@ -131,20 +131,12 @@ Slide::Slide(const OpenSlideLibrary &        library,
     grid.spacing = { x, y, 1 };
     grid.unit = ParseLengthUnit("um");
   }
-
-  // Slides that do not say are taken to be at 20x, the coarser of the usual two.
-  constexpr double CoarsestOverview = 4.2;
-  const double     pixel = 1000 * grid.InMillimetres().spacing[0];
-  for (int level = 1; level < library.getLevelCount(slide); ++level)
+  for (int level = 0; level < library.getLevelCount(slide); ++level)
   {
-    // With Debian 12's libtiff, a deflated level that is lower than its tiles reads as noise.
     library.getLevelDimensions(slide, level, &width, &height);
-    const double tileHeight = property(("openslide.level[" + std::to_string(level) + "].tile-height").c_str());
-    if (static_cast<double>(height) >= tileHeight &&
-        library.getDownsample(slide, level) * (pixel < CoarsestOverview ? pixel : 0.5) <= CoarsestOverview)
-    {
-      m_Overview = level;
-    }
+    m_Levels.push_back({ library.getDownsample(slide, level),
+                         height,
+                         bound(("openslide.level[" + std::to_string(level) + "].tile-height").c_str()) });
   }
 }
 
@@ -184,22 +176,13 @@ Slide::ReadLevel(int level, const Box & box) const
   return image;
 }
 
-bool
-Slide::ShowsOnlyGlass(const Box & box) const
+std::function<bool(const Window &)>
+Slide::MakeGlassTest() const
 {
-  constexpr int DarkestGlass = 220;
-  const double  scale = m_Library.getDownsample(m_Handle.get(), m_Overview);
-  const auto   at = [&](std::int64_t length) { return static_cast<std::int64_t>(static_cast<double>(length) / scale); };
-  const Image  overview = ReadLevel(m_Overview, { at(box.x), at(box.y), at(box.width) + 2, at(box.height) + 2 });
-  const auto * pixel = overview.Data<std::uint8_t>();
-  for (const auto * end = pixel + overview.ByteCount(); pixel != end; pixel += 4)
-  {
-    if (pixel[0] * pixel[1] < DarkestGlass * DarkestGlass)
-    {
-      return false;
-    }
-  }
-  return true;
+  return GlassTest(m_Levels, 1000 * m_Header.geometry.InMillimetres().spacing[0], [this](int level, const Box & box) {
+    const Image pixels = ReadLevel(level, box);
+    return std::vector(pixels.Data<std::uint8_t>(), pixels.Data<std::uint8_t>() + pixels.ByteCount());
+  });
 }
 
 Image

@@ -4,7 +4,7 @@
 #include "io/image_reader.h"
 #include "io/slides/openslide_library.h"
 
-#include "cudaseg/nuclei/box.h"
+#include "cudaseg/nuclei/glass.h"
 
 namespace cudaseg::app
 {
@@ -41,16 +41,9 @@ public:
     return ReadLevel(0, box);
   }
 
-  /** Whether there is a level of the pyramid that ShowsOnlyGlass can use. */
-  bool
-  HasOverview() const
-  {
-    return m_Overview > 0;
-  }
-
-  /** Whether a box is all but white, or transparent, at a level where a nucleus would still fill a pixel. */
-  bool
-  ShowsOnlyGlass(const Box & box) const;
+  /** The GlassTest of this slide, which may be null. It must not outlive the slide. */
+  std::function<bool(const Window &)>
+  MakeGlassTest() const;
 
   /** The colours at every `step`th pixel of every `step`th row, from the coarsest level that has them. */
   Image
@@ -66,7 +59,7 @@ private:
   std::shared_ptr<openslide_t> m_Handle;
   Image                        m_Header;
   Box                          m_Bounds{}; /**< The scanned region, in the pixels of the whole glass. */
-  int                          m_Overview = 0;
+  std::vector<SlideLevel>      m_Levels;
 };
 
 /** The slide as an image that is read from top to bottom. */

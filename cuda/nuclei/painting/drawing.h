@@ -11,6 +11,24 @@
 /** The part of painting that runs on either back end. It decides which polygon owns each pixel. */
 namespace cudaseg::nuclei
 {
+/** Writes one of an array of labels, each of which has `bytes` bytes. */
+CUDASEG_HD inline void
+StoreLabel(void * labels, int bytes, int64_t at, uint64_t label)
+{
+  if (bytes == 2)
+  {
+    static_cast<uint16_t *>(labels)[at] = static_cast<uint16_t>(label);
+  }
+  else if (bytes == 4)
+  {
+    static_cast<uint32_t *>(labels)[at] = static_cast<uint32_t>(label);
+  }
+  else
+  {
+    static_cast<uint64_t *>(labels)[at] = label;
+  }
+}
+
 /** The polygons of one piece of the image, in a context's memory. */
 struct Drawing
 {
@@ -48,24 +66,6 @@ struct Drawing
     return true;
   }
 
-  CUDASEG_HD void
-  SetLabel(int64_t x, int64_t y, uint64_t label) const
-  {
-    const int64_t at = (y - box.y) * box.width + x - box.x;
-    if (labelBytes == 2)
-    {
-      static_cast<uint16_t *>(labels)[at] = static_cast<uint16_t>(label);
-    }
-    else if (labelBytes == 4)
-    {
-      static_cast<uint32_t *>(labels)[at] = static_cast<uint32_t>(label);
-    }
-    else
-    {
-      static_cast<uint64_t *>(labels)[at] = label;
-    }
-  }
-
   /** Draws the share of a polygon of one of `lanes` threads. Each pixel has one owner, so writes never race. */
   template <typename TExecutor>
   CUDASEG_HD void
@@ -91,7 +91,7 @@ struct Drawing
         }
         else if (measures == nullptr)
         {
-          SetLabel(x, y, polygon.label);
+          StoreLabel(labels, labelBytes, (y - box.y) * box.width + x - box.x, polygon.label);
         }
         else
         {

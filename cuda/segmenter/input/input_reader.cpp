@@ -127,14 +127,9 @@ InputReader::Read(Context & context, const Window & box, bool fills) const
     Context &       worker = work.Get().GetPlace() == part.place ? source.Get() : work.Get();
     pixels = m_Rules.Apply(
       worker, Moved(worker, source.Get(), std::move(pixels), count, m_Source.bands, m_Source.name), count);
-    if (m_Role == ImageRole::Probability && !m_Source.isPrepared && !worker.OnDevice())
+    if (m_Role == ImageRole::Probability && !worker.OnDevice())
     {
-      constexpr float Overshoot = 0.25F; // A map that was resampled may leave its range.
-      const auto *    values = pixels.values.As<float>();
-      Require(
-        std::none_of(values, values + count, [](float value) { return value < -Overshoot || value > 1 + Overshoot; }),
-        m_Source.name,
-        " must run from 0 to 1; divide it by its value for certainty");
+      m_Rules.RequireProbabilities(pixels.values.As<float>(), count);
     }
     return Moved(context, worker, std::move(pixels), count, m_Rules.Bands(), m_Source.name);
   };

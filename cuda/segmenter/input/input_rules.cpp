@@ -80,6 +80,15 @@ IsLabel(T value)
 }
 } // namespace
 
+BandChoice
+AllChannels(const BandLayout & image, const BandChoice & chosen)
+{
+  BandChoice all = AllBands(image);
+  all.hasAlpha = chosen.hasAlpha;
+  all.noData = chosen.noData;
+  return all.stored == chosen.stored ? chosen : all;
+}
+
 void *
 PreparedPixels::Allocate(Context & context, int64_t bytes)
 {
@@ -162,6 +171,28 @@ InputRules::BandsDiffer(ConstPixels stored, int64_t count) const
     }
   }
   return false;
+}
+
+void
+InputRules::RequireProbabilities(const float * values, int64_t count) const
+{
+  constexpr float Overshoot = 0.25F; // A map that was resampled may leave its range.
+  const float *   stray =
+    std::find_if(values, values + count, [](float value) { return value < -Overshoot || value > 1 + Overshoot; });
+  if (stray == values + count)
+  {
+    return;
+  }
+  const std::string option =
+    m_Spelling == Spelling::Itk ? "SetProbabilityMaximum" : Spell("probability_max", m_Spelling);
+  throw Error(ErrorKind::InvalidInput,
+              Message(m_Name,
+                      " must run from 0 to 1, and holds ",
+                      Rounded(*stray),
+                      m_Choice.scales.empty() ? "" : " once it is scaled",
+                      ", which is no probability; ",
+                      *stray < 0 ? "apply a sigmoid to a network's logits"
+                                 : "give its value for certainty with " + option + ", such as 100 or 255"));
 }
 
 void

@@ -9,8 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .. import _engine
-from .._job import Job
+from .._job import Job, returned
 from .._keywords import documented
+from .._nuclei_results import GeoJsonTarget, NucleiResults
 from ._tasks import Call, deliver, open_job, results
 
 Bytes = NDArray[np.uint8]
@@ -36,16 +37,23 @@ def _paint(
 
 
 @documented(_engine.Nuclei, _LEFT_OUT)
-def nuclei(image: Any, *, threads: int | None = 1, **keywords: Any) -> Any:
+def nuclei(
+    image: Any, *, threads: int | None = 1, geojson: GeoJsonTarget = None, annotations: bool = False, **keywords: Any
+) -> Any:
     """As `cudaseg.nuclei`, with a task for each tile, which uses `threads`.
 
-    An OME-Zarr gives `mpp` if its axes have units. The caller's process joins and numbers the tiles' nuclei.
+    An OME-Zarr gives `mpp` if its axes have units. The caller's process joins and numbers the tiles' nuclei,
+    and measures the channels for a table.
     """
     job, pyramid = open_job(_engine.Nuclei, image, keywords | {"threads": threads}, _LEFT_OUT)
+    extras = NucleiResults(geojson, annotations, keywords.get("mask"))
+    extras.check(job)
     ((setting, count),) = results([(_survey, job)])
     records = results((_tile, job, setting, index) for index in range(count))
     # The caller's machine may have no GPU.
-    found = dataclasses.replace(job, backend="cpu", threads=None).segmenter().join(setting, lambda: next(records))
+    measures = bool(keywords.get("table")) or extras.measures
+    search = dataclasses.replace(job, backend="cpu", threads=None).segmenter(measures)
+    found = search.join(setting, lambda: next(records))
     if found.count > np.iinfo(job.label_type).max:
         raise ValueError(f"{found.count} nuclei do not fit in {job.label_type} labels; use a wider label_type")
     around = functools.lru_cache(1)(found.records_around)
@@ -55,4 +63,5 @@ def nuclei(image: Any, *, threads: int | None = 1, **keywords: Any) -> Any:
 
     block = (1, *_BLOCK)[-len(job.picture.size) :]
     labels = deliver(paint, block, job, image, pyramid, keywords.get("out"))
-    return (labels, found.table()) if keywords.get("table") else labels
+    tables = [search.table(0)] if keywords.get("table") else []
+    return returned([labels, *tables, *extras.collect(job, search)])

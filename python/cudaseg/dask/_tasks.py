@@ -17,7 +17,8 @@ from dask.base import compute
 from dask.delayed import delayed
 
 from .. import _engine
-from .._job import Job
+from .._annotations import is_geojson
+from .._job import Job, further_image
 from .._keywords import sort_keywords
 from .._kinds import with_coordinates
 from .._labels import label_dtype
@@ -68,7 +69,12 @@ def open_job(
     given, pyramid = open_image(image, "the image")
     channel_axis = "auto" if pyramid else common["channel_axis"]
     picture = Picture(given, "the image", channel_axis, common["spacing"], filter_name=kind.__name__.lower())
-    others = {name: picture.companion(open_image(other, name)[0], name) for name, other in images.items()}
+    others = {
+        name: further_image(
+            picture, name, other if name == "mask" and is_geojson(other) else open_image(other, name)[0]
+        )
+        for name, other in images.items()
+    }
     dtype = label_dtype(common["label_type"]).name
     job = Job(
         kind, picture, others, options, dtype, common["backend"], common["threads"], common["scratch"], tasks_at_once()

@@ -41,6 +41,7 @@ class _Slabs:
     def list_markers(self, slab: int) -> Words:
         """The engine refuses any value that is no label when it reads the slab."""
         markers = self.job.others["markers"]
+        assert isinstance(markers, Picture)
         values = np.unique(np.ma.filled(markers.read(markers.index(slab * self.depth, (slab + 1) * self.depth)), 0))
         return values[(values > 0) & np.isfinite(values)].astype(np.uint64)
 

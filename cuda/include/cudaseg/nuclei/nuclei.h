@@ -64,6 +64,13 @@ public:
     return m_HasPixelSize;
   }
 
+  /** A pixel's area in square micrometres, or 1 if its size is unknown. */
+  double
+  PixelArea() const
+  {
+    return m_PixelSize[0] * m_PixelSize[1];
+  }
+
   /** Returns `count` nuclei from `firstLabel` on. Throws if any of those labels does not exist. */
   std::vector<Nucleus>
   Read(uint64_t firstLabel, uint64_t count) const;
@@ -77,6 +84,13 @@ public:
    * Throws, naming the count, if the label type is too small. */
   void
   Paint(Context & context, const NucleusSource & source, const Box & box, Pixels labels) const;
+
+  /** For the engine's own use. It is null if the image had no pixels. */
+  const nuclei::Store *
+  GetStore() const
+  {
+    return m_Store.get();
+  }
 
 private:
   std::shared_ptr<const nuclei::Store> m_Store;

@@ -89,6 +89,9 @@ struct NucleusSource
   /** The most pixels that `read` is asked for at once, unless one row of a tile takes more. */
   int64_t largestRead = int64_t{ 6 } << 20;
 
+  /** False promises that no pixel is absent, so that cells are painted without reading the image. */
+  bool mayLackPixels = true;
+
   Box
   Whole() const
   {

@@ -21,6 +21,8 @@ public:
     std::optional<double> pixelWidth; ///< In micrometres. The pixel's shape still comes from the spacing.
     std::string           checkpoint; ///< See NucleusStorage for these two.
     std::string           imageVersion;
+    double                expansion = 0; ///< Above 0, the labels are cells. In micrometres, or else in pixels.
+    std::optional<double> probabilityMaximum;
   } options;
 
   OptionList
@@ -50,6 +52,12 @@ public:
   /** For a caller that shares the tiles out among machines. It must not outlive the context. */
   NucleusSource
   Tiles(Context & context) const;
+  /** For the same caller. It throws for what only the pixels show to be wrong, as a run does before its search. */
+  void
+  CheckPixels(Context & context) const;
+  /** For the same caller. It takes these nuclei for the result of a run, so that their table can be asked for. */
+  void
+  Adopt(Context & context, Nuclei nuclei);
 
 private:
   void
@@ -68,14 +76,12 @@ private:
     return true;
   }
   Table
-  MakeTable(Context &, size_t) override
-  {
-    return NucleusTable(GetNuclei());
-  }
+  MakeTable(Context & context, size_t) override;
   void
   ForgetFilter() override
   {
     m_Nuclei.reset();
+    m_Means.reset();
   }
 
   std::array<double, 2>
@@ -85,9 +91,19 @@ private:
   Describe() const;
   uint64_t
   PixelBytes() const;
+  /** Whether the table has the channels' means. */
+  bool
+  MeasuresChannels() const;
+  /** What painting cells and measuring channels take, beside the pixels that they read. */
+  uint64_t
+  CellBytes() const;
 
   NucleusOptions        m_Detection;
   int64_t               m_LargestRead = NucleusSource{}.largestRead;
   std::optional<Nuclei> m_Nuclei;
+
+  std::shared_ptr<const InputReader> m_Channels;    ///< Reads all the image's channels, whichever are chosen.
+  std::shared_ptr<const InputReader> m_Probability; ///< Reads that image with its scale. It may be null.
+  std::optional<Table>               m_Means;       ///< Kept with the nuclei, because they take a pass over the image.
 };
 } // namespace cudaseg

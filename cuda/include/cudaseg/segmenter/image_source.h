@@ -104,12 +104,15 @@ struct ImageSource : BandLayout
   Placement                placement;
   double                   micrometresPerUnit = 1000; ///< The unit of the spacing, or 0 if it is no size in a specimen.
   std::vector<std::string> bandNames;                 ///< Empty if the bands have none.
+  /** For a prepared source that has kept all its channels, those that the filter uses, from 1. Empty for all. */
+  std::vector<std::string> preparedChannels;
 
   /** The context says where the pixels are wanted. A source may give them elsewhere, and they are then copied. */
   std::function<ImagePart(Context &, const Window &)> read;
   /** Optional. It is called when a pass over the image has ended, so that the source can free what it holds. */
   std::function<void()> release;
-  /** Optional. It says whether a box is known to be bare glass, which the search for nuclei then does not read. */
+  /** Optional. It says whether a box is known to be bare glass, or for a mask to be all 0. The search for nuclei
+   * then does not read the box. */
   std::function<bool(const Window &)> isEmpty;
 
   uint64_t heldBytes = 0;        ///< The memory that a read takes for each pixel. It is 0 if the pixels are lent.

@@ -26,15 +26,16 @@ struct InputOptions
 /** What a filter needs of its image. */
 struct ImageUse
 {
-  bool   combinesBands = false;  ///< It takes one band: the luminance of colour, or the mean of other bands.
-  bool   zeroIsMissing = false;  ///< The image is a mask.
-  bool   fillsMissing = false;   ///< A missing pixel must have a nearby value, because the filter smooths.
-  bool   allowsInfinity = false; ///< Otherwise infinity is missing, as NaN always is.
-  bool   skipsNonFinite = false; ///< The filter itself leaves out pixels that are not finite.
-  bool   takesAlpha = false;     ///< The filter itself leaves out transparent pixels, so alpha may stay.
-  bool   needsColour = false;    ///< Four bands of bytes can only be red, green, blue and alpha.
-  bool   seeksNuclei = false;    ///< A channel that is named after a nuclear stain is chosen by default.
-  size_t weights = 0;            ///< How many bands the user has weighted. If that is all of them, none is alpha.
+  bool   combinesBands = false;       ///< It takes one band: the luminance of colour, or the mean of other bands.
+  bool   zeroIsMissing = false;       ///< The image is a mask.
+  bool   fillsMissing = false;        ///< A missing pixel must have a nearby value, because the filter smooths.
+  bool   allowsInfinity = false;      ///< Otherwise infinity is missing, as NaN always is.
+  bool   skipsNonFinite = false;      ///< The filter itself leaves out pixels that are not finite.
+  bool   takesAlpha = false;          ///< The filter itself leaves out transparent pixels, so alpha may stay.
+  bool   needsColour = false;         ///< Four bands of bytes can only be red, green, blue and alpha.
+  bool   seeksNuclei = false;         ///< A channel that is named after a nuclear stain is chosen by default.
+  bool   measuresAllChannels = false; ///< Its table also has the channels that are not chosen.
+  size_t weights = 0;                 ///< How many bands the user has weighted. If that is all of them, none is alpha.
 };
 
 using NoteTaker = std::function<void(const std::string &)>;
@@ -54,6 +55,10 @@ ChooseBands(const ImageSource &  image,
             const ImageUse &     use,
             Spelling             spelling,
             const NoteTaker &    note);
+
+/** Every channel of the image in its stored order, with alpha as `chosen` has settled it. */
+BandChoice
+AllChannels(const BandLayout & image, const BandChoice & chosen);
 
 /** A name for each band but alpha: the given one, or else that of its colour, or else an empty one. */
 std::vector<std::string>
@@ -122,6 +127,10 @@ public:
   /** Whether the chosen bands, but for alpha, differ in any of these stored pixels on the host. */
   bool
   BandsDiffer(ConstPixels stored, int64_t count) const;
+
+  /** Throws unless these converted values on the host run from about 0 to 1. */
+  void
+  RequireProbabilities(const float * values, int64_t count) const;
 
 private:
   void

@@ -41,7 +41,7 @@ enum class ImageRole
   Segments,     ///< Whole numbers from 0, as uint32.
   Zones,        ///< Any whole numbers, of which only equality matters, as uint32.
   Measurements, ///< Becomes float.
-  Probability,  ///< Becomes float, and must run from 0 to 1.
+  Probability,  ///< Becomes float, and must run from 0 to 1 once its scale is applied.
   Depth         ///< Keeps its type, whose largest value marks a hole.
 };
 

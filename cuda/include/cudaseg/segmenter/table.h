@@ -49,5 +49,16 @@ struct Table
   /** A whole column as real numbers. */
   std::vector<double>
   Values(const std::string & name) const;
+
+  bool
+  Has(const std::string & name) const;
+
+  /** This table with the columns of another after its own. Both must have the same rows. */
+  Table
+  WithColumnsOf(const Table & other) const;
+
+  /** Appends the text of a cell, whatever the locale. A real number that is NaN leaves nothing. */
+  void
+  AppendCell(std::string & text, size_t column, Cell cell) const;
 };
 } // namespace cudaseg

@@ -1,0 +1,113 @@
+// SPDX-License-Identifier: Apache-2.0
+
+#include "nuclei/annotations/polygon_rows.h"
+
+#include <cmath>
+
+namespace cudaseg::nuclei
+{
+namespace
+{
+/** The first pixel whose centre is not before a position, or the nearer of two bounds. */
+int64_t
+FirstPixelFrom(double position, int64_t least, int64_t most)
+{
+  return static_cast<int64_t>(
+    std::clamp(std::ceil(position - 0.5), static_cast<double>(least), static_cast<double>(most)));
+}
+} // namespace
+
+PolygonRows::PolygonRows(const std::vector<Annotation::Ring> & rings, const Box & image)
+{
+  std::array<double, 2> low{ HUGE_VAL, HUGE_VAL };
+  std::array<double, 2> high{ -HUGE_VAL, -HUGE_VAL };
+  for (const Annotation::Ring & ring : rings)
+  {
+    for (size_t i = 0; i < ring.size(); ++i)
+    {
+      const auto & from = ring[i];
+      const auto & to = ring[(i + 1) % ring.size()];
+      m_Edges.push_back(from[1] < to[1] ? Edge{ from, to } : Edge{ to, from });
+      low = { std::min(low[0], from[0]), std::min(low[1], from[1]) };
+      high = { std::max(high[0], from[0]), std::max(high[1], from[1]) };
+    }
+  }
+  m_Bounds.x = FirstPixelFrom(low[0], 0, image.width);
+  m_Bounds.y = FirstPixelFrom(low[1], 0, image.height);
+  m_Bounds.width = FirstPixelFrom(high[0], m_Bounds.x, image.width) - m_Bounds.x;
+  m_Bounds.height = FirstPixelFrom(high[1], m_Bounds.y, image.height) - m_Bounds.y;
+
+  m_Bands.resize(DivideUp(m_Bounds.height, BandRows));
+  for (size_t i = 0; i < m_Edges.size(); ++i)
+  {
+    const int64_t first = FirstPixelFrom(m_Edges[i].top[1], m_Bounds.y, m_Bounds.Bottom()) - m_Bounds.y;
+    const int64_t end = FirstPixelFrom(m_Edges[i].bottom[1], m_Bounds.y, m_Bounds.Bottom()) - m_Bounds.y;
+    for (int64_t band = first / BandRows; first < end && band * BandRows < end; ++band)
+    {
+      m_Bands[band].push_back(i);
+    }
+  }
+}
+
+std::vector<PolygonRows::Run>
+PolygonRows::RunsIn(int64_t y) const
+{
+  const double         centre = static_cast<double>(y) + 0.5;
+  std::vector<int64_t> crossings;
+  for (const size_t index : m_Bands[(y - m_Bounds.y) / BandRows])
+  {
+    if (const auto & [top, bottom] = m_Edges[index]; top[1] <= centre && centre < bottom[1])
+    {
+      const double x = top[0] + (bottom[0] - top[0]) * (centre - top[1]) / (bottom[1] - top[1]);
+      crossings.push_back(FirstPixelFrom(x, m_Bounds.x, m_Bounds.Right()));
+    }
+  }
+  std::sort(crossings.begin(), crossings.end());
+  std::vector<Run> runs;
+  for (size_t i = 0; i + 1 < crossings.size(); i += 2)
+  {
+    if (crossings[i] < crossings[i + 1])
+    {
+      runs.push_back({ crossings[i], crossings[i + 1] });
+    }
+  }
+  return runs;
+}
+
+bool
+PolygonRows::Holds(int64_t x, int64_t y) const
+{
+  return Meets({ x, y, 1, 1 });
+}
+
+bool
+PolygonRows::Meets(const Box & box) const
+{
+  const Box shared = box.Within(m_Bounds);
+  for (int64_t y = shared.y; shared.width > 0 && y < shared.Bottom(); ++y)
+  {
+    for (const Run & run : RunsIn(y))
+    {
+      if (run.begin < box.Right() && box.x < run.end)
+      {
+        return true;
+      }
+    }
+  }
+  return false;
+}
+
+uint64_t
+PolygonRows::CountPixels() const
+{
+  uint64_t pixels = 0;
+  for (int64_t y = m_Bounds.y; y < m_Bounds.Bottom(); ++y)
+  {
+    for (const Run & run : RunsIn(y))
+    {
+      pixels += run.end - run.begin;
+    }
+  }
+  return pixels;
+}
+} // namespace cudaseg::nuclei
