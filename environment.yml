@@ -46,6 +46,7 @@ dependencies:
   - nibabel
   - pillow
   - shapely
+  - geojson
   - tifffile
   - scikit-image
   # The demo's head scan
@@ -57,9 +58,10 @@ dependencies:
   - ruff
   - mypy
   - shellcheck
-  # Slicer's clients, which conda-forge lacks, and the validators of MRC files and OME-Zarr
+  # Slicer's clients and OpenSlide's binding, which conda-forge lacks, and the validators of MRC files and OME-Zarr
   - pip:
       - ctk-cli
       - mrcfile
       - ome-zarr-models
+      - openslide-python
       - slicerio

@@ -28,6 +28,11 @@ environment_kind() {
   fi
 }
 
+# The tests use only qubalab's GeoJSON, which needs none of the thirty packages that its image readers would bring.
+install_qubalab() {
+  "$prefix/bin/python" -m pip install --quiet --no-compile --no-deps 'qubalab==0.2.*'
+}
+
 use_conda() {
   [[ ! -f $prefix/system ]] || fail "this checkout uses the system's packages; delete .env and build to change that"
   if ! cmp -s environment.yml "$prefix/environment.yml"; then
@@ -37,6 +42,7 @@ use_conda() {
     echo "Creating the environment in $prefix"
     rm -rf "$prefix"
     "$tool" env create --yes --quiet --prefix "$prefix" --file environment.yml
+    install_qubalab
     cp environment.yml "$prefix/environment.yml"
   fi
   export CC="$prefix/bin/gcc" CXX="$prefix/bin/g++" CMAKE_PREFIX_PATH="$prefix"
@@ -82,6 +88,7 @@ use_system() {
     /usr/bin/python3 -m venv "$prefix"
     touch "$prefix/system"
     "$prefix/bin/python" -m pip install --quiet --no-compile --requirement tools/requirements.txt
+    install_qubalab
     cp tools/requirements.txt "$prefix/requirements.txt"
   fi
   export VIRTUAL_ENV="$prefix"

@@ -187,21 +187,36 @@ def test_a_mask_and_transparency_leave_the_same_pixels_out():
     assert_array_equal(nuclei("clear.png", "--mpp", 0.25), labels)
 
 
-def test_probabilities_may_have_any_usual_range():
+@pytest.mark.parametrize(
+    ("dtype", "level", "corner"), [("uint8", 1, 1), ("uint8", 1, 255), ("uint8", 99, 100), ("uint16", 200, 200)]
+)
+def test_a_map_that_stays_low_for_its_type_is_refused(dtype, level, corner):
+    chance = (TRUTH > 0).astype(dtype) * level
+    chance[0, 0] = corner
+    write_mha("p.mha", chance)
+    arguments = "--mpp", 0.25, "--probability", "p.mha"
+    assert "--probability-max: 1 for a mask" in refusal("in.png", "o.png", *arguments, command="nuclei")
+    nuclei("in.png", *arguments, "--probability-max", np.iinfo(dtype).max)
+
+
+def test_the_scale_of_probabilities_follows_their_type_or_the_option():
     other = draw(130, 170, grid(130, 170, 50, 30))[1]
     results = []
-    for dtype, certain in (
+    for dtype, certain, *options in (
         ("float32", 1),
         ("float32", 1.01),
-        ("uint8", 1),
-        ("uint8", 100),
+        ("int32", 1),
         ("uint8", 255),
         ("uint16", 65535),
+        ("uint8", 1, "--probability-max", 1),
+        ("uint8", 100, "--probability-max", 100),
+        ("float32", 255, "--probability-max", 255),
     ):
         write_mha("p.mha", (other > 0).astype(dtype) * certain)
-        results.append(nuclei("in.png", "--mpp", 0.25, "--probability", "p.mha"))
+        results.append(nuclei("in.png", "--mpp", 0.25, "--probability", "p.mha", *options))
         assert_array_equal(results[-1], results[0])
     assert agree(other, results[0])
+    assert "--probability-max" in refusal("in.png", "o.png", "--mpp", 0.25, "--probability", "p.mha", command="nuclei")
     write_mha("p.mha", np.where(other > 0, 4, -4).astype("float32"))
     assert "no probability" in refusal("in.png", "o.png", "--mpp", 0.25, "--probability", "p.mha", command="nuclei")
     assert "bands that differ" in refusal("in.png", "o.png", "--mpp", 0.25, "--probability", "in.png", command="nuclei")

@@ -25,6 +25,22 @@ def grid(height, width, step=40, start=20):
     return [(x, y) for y in range(start, height, step) for x in range(start, width, step)]
 
 
+def multiplex(height, width):
+    """Three channels of fluorescence, of which the second shows the nuclei, and the labels of those."""
+    glow, labels = draw(height, width, grid(height, width), ground=12, colour=150)
+    y, x = np.mgrid[:height, :width]
+    return np.array([7 * x + y, 200 * glow.astype(int), 3 * y + 900 * (labels % 2)], "uint16"), labels
+
+
+def annotation(geometry, **properties):
+    """A shape as QuPath exports it."""
+    return {
+        "type": "Feature",
+        "geometry": geometry.__geo_interface__,
+        "properties": {"objectType": "annotation", **properties},
+    }
+
+
 def agree(truth, labels, least=0.75):
     """Whether each object of one is an object of the other, to that intersection over union."""
     either = (truth > 0) | (labels > 0)

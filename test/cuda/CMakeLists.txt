@@ -8,7 +8,7 @@ cudaseg_add_tests(watershed LABEL engine
 cudaseg_add_tests(region_growing LABEL engine SOURCES region_growing/region_growing_test.cpp)
 cudaseg_add_tests(segmenter LABEL engine SOURCES segmenter/segmenter_test.cpp)
 cudaseg_add_tests(nuclei LABEL engine
-  SOURCES nuclei/nuclei_test.cpp nuclei/rules_test.cpp nuclei/tiles_test.cpp
+  SOURCES nuclei/cells_test.cpp nuclei/nuclei_test.cpp nuclei/rules_test.cpp nuclei/tiles_test.cpp
   EMULATED nuclei/device_test.cpp)
 if(CUDASEG_RAY_TRACING)
   cudaseg_add_tests(ray_tracing LABEL engine

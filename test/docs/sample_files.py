@@ -2,6 +2,7 @@
 """Small files with the names that the manual's snippets read."""
 
 import gzip
+import json
 import re
 from pathlib import Path
 
@@ -9,6 +10,7 @@ import image_files
 import numpy as np
 import pytest
 import scenes
+import shapely
 import SimpleITK
 import tifffile
 import tissue
@@ -51,6 +53,18 @@ def write_all():
         Image.fromarray(values).save(name)
     SimpleITK.WriteImage(SimpleITK.GetImageFromArray(SCENE * 250, isVector=True), "scene.mha")
     tissue.write_svs("slide.svs", TILE)
+    blue, brown = (
+        tissue.draw(128, 256, tissue.grid(128, 256), ground=(232, 230, 235), colour=c)[0]
+        for c in ((95, 110, 170), (115, 70, 40))
+    )
+    tissue.write_svs("ki67.svs", np.vstack([blue, brown]))
+    metadata = {"axes": "CYX", "Channel": {"Name": ["CD8", "DAPI", "CK"]}, "PhysicalSizeX": 0.25, "PhysicalSizeY": 0.25}
+    tifffile.imwrite("multiplex.ome.tif", tissue.multiplex(256, 256)[0], photometric="minisblack", metadata=metadata)
+    regions = [
+        tissue.annotation(shapely.box(0, 0, 240, 120), name="Front", classification={"name": "Tumor"}),
+        tissue.annotation(shapely.box(0, 160, 240, 240), classification={"name": "Stroma"}),
+    ]
+    Path("regions.geojson").write_text(json.dumps({"type": "FeatureCollection", "features": regions}))
     if has_tiff():
         scenes.write_geotiff("scene.tif", SCENE)
         buildings = np.zeros((48, 64, 1), "uint8")

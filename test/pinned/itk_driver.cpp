@@ -238,6 +238,7 @@ Nuclei(const TImage * image, const Options & options)
   filter->SetMinimumRadius(options.Number("min_radius", filter->GetMinimumRadius()));
   filter->SetMaximumRadius(options.Number("max_radius", filter->GetMaximumRadius()));
   filter->SetSeed(options.Number("seed", filter->GetSeed()));
+  filter->SetExpansion(options.Number("expand", filter->GetExpansion()));
   Run(*filter, image, options);
 }
 

@@ -72,6 +72,7 @@ CASES = [
     ),
     Case("nuclei.he", stained_tissue(TILE, 12), {"mpp": 0.5}, has_bands=True),
     Case("nuclei.border", stained_tissue(TILE, 12), {"mpp": 0.5, "energy": "border", "seed": 7}, has_bands=True),
+    Case("nuclei.cells", stained_tissue(TILE, 12), {"mpp": 0.5, "expand": 2.5}, has_bands=True),
     Case("nuclei.fluorescence", fluorescent_tissue(TILE, 13), {"stain": "fluorescence"}),
     Case("raytrace.colour", fields(FRAME, 3, 14), has_bands=True),
     Case("raytrace.sparse", fields(FRAME, 3, 14), {"sparse": True, "seed_spacing": 6}, has_bands=True),

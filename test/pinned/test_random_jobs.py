@@ -38,6 +38,9 @@ def with_least_budget(front, case, backend):
 
 
 def assert_same_table(table, expected, front, case):
+    if (front, case.filter) == ("itk", "nuclei") and "channel" in case.options:
+        # The class is given only the chosen channels, so it cannot measure the others.
+        table, expected = ({k: v for k, v in t.items() if not k.startswith("mean_")} for t in (table, expected))
     # The command writes the measures of nuclei with six digits, and their outlines to another file.
     assert list(table) == [name for name in expected if (front, name) != ("command", "outline")], front
     for name, column in table.items():

@@ -145,7 +145,7 @@ WORDS = np.ones((20, 30), "uint32")
         ("grow", GREY, {"scale": 5, "rule": "any"}, ValueError, "'best-fit'"),
         ("nuclei", TISSUE, {}, ValueError, "no pixel size; give it in micrometres with mpp"),
         ("nuclei", GREY, {"mpp": 0.5}, ValueError, "fluorescence"),
-        ("nuclei", TISSUE, {"mpp": 0.5, "probability": TISSUE[..., 0]}, ValueError, "from 0 to 1"),
+        ("nuclei", TISSUE, {"mpp": 0.5, "probability": TISSUE[..., 0] * 1.0}, ValueError, "from 0 to 1"),
         ("raytrace", GREY, {"depth_scale": 1}, ValueError, "intrinsics"),
         ("raytrace", GREY, {"unvisited": 9}, ValueError, "sparse"),
     ],

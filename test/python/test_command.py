@@ -46,6 +46,8 @@ CASES = [
     ("nuclei", CLEAR, {"mpp": 0.25, "seed": 4, "sensitivity": 0.7, "min_radius": 1.5, "max_radius": 6}),
     ("nuclei", 255 - TISSUE[..., 1], {"stain": "fluorescence", "energy": "border"}),
     ("nuclei", TISSUE, {"mpp": 0.25, "probability": (TISSUE[..., 0] < 160).astype("float32")}),
+    ("nuclei", TISSUE, {"mpp": 0.25, "probability": 255 - TISSUE[..., 0]}),
+    ("nuclei", CLEAR, {"mpp": 0.25, "expand": 2}),
     ("raytrace", CLEAR, {"sensitivity": 0.8, "seed_spacing": 5}),
     ("raytrace", HOLED, {"no_merge": True, "link_limit": 2, "min_size": 4, "seed_spacing": 3}),
     ("raytrace", TISSUE, {"sparse": True, "unvisited": 9999, "noise": 2, "edge_threshold": 9, "link_threshold": 2}),

@@ -55,6 +55,25 @@ TYPED_TEST(BirthDeathFilter, EveryParameterAndInputReachesTheEngine)
   EXPECT_EQ(filter->GetLastBackend(), TypeParam::value);
 }
 
+TYPED_TEST(BirthDeathFilter, CellsAreGrownAndCountedInAnnotations)
+{
+  const auto filter =
+    MakeFilter<Filter>(TypeParam::value, ImageOf(Tissue(60, 30, { { 15, 15, 7, 6 }, { 45, 15, 7, 6 } })));
+  filter->SetPixelSize(0.5);
+  filter->SetExpansion(50);
+  filter->SetAnnotations({ { "left", "", { { { 0, 0 }, { 30, 0 }, { 30, 30 }, { 0, 30 } } } } });
+  const Labels labels = Updated(filter);
+  for (size_t i = 0; i < labels.size(); ++i)
+  {
+    ASSERT_EQ(labels[i], i % 60 < 30 ? 1 : 0);
+  }
+  EXPECT_EQ(filter->GetTable().Values("cell_area_um2"), std::vector{ 225.0 });
+  EXPECT_NEAR(filter->GetTable().Values("mean_1").at(0), Purple[0], 25);
+  EXPECT_EQ(filter->GetAnnotationTable().Values("nuclei"), std::vector{ 1.0 });
+  filter->SetMaskImage(MakeImage<2>(std::vector<uint8_t>(labels.size(), 1), { 60, 30 }));
+  EXPECT_THROW(filter->Update(), itk::ExceptionObject);
+}
+
 TYPED_TEST(BirthDeathFilter, TheNucleiAreAnOutputInPhysicalSpace)
 {
   const auto image = ImageOf(Tissue(60, 50, { { 40.5, 20.5, 10, 8 } }));
