@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 // What real slides and microscopes add to a clean picture must not change its nuclei.
 
+#include "cudaseg/nuclei/glass.h"
 #include "finding.h"
 
 namespace cudaseg::test
@@ -145,6 +146,18 @@ TYPED_TEST(NucleusStains, BrownAndPaleBlueNucleiAreFoundAndToldApart)
   search.Run(options);
   const auto found = search.All();
   EXPECT_EQ(std::count_if(found.begin(), found.end(), std::mem_fn(&Nucleus::isPositive)), 1);
+}
+
+TEST(CpuNucleusStains, APaleCounterstainIsNotTakenForGlass)
+{
+  const auto isGlass = [](uint8_t darkest) {
+    const auto read = [&](int, const Box &) {
+      return std::vector<uint8_t>{ 246, 246, 246, 255, darkest, darkest, 240, 255 };
+    };
+    return GlassTest({ { 1, 4096, 256 }, { 16, 256, 256 } }, 0.25, read)({});
+  };
+  EXPECT_TRUE(isGlass(240));
+  EXPECT_FALSE(isGlass(223));
 }
 
 TEST(CpuNucleusStains, AnImageOfAnotherStainIsRefusedWithTheRemedy)
