@@ -2,13 +2,12 @@
 """Finds the nuclei in stained tissue."""
 
 from picture import save
-from skimage import color, data
+from skimage import data
 
 import cudaseg
 
 image = data.immunohistochemistry()
-# H&E would go in as it is. This stain is another, so it is made an image of bright nuclei on a dark ground.
-haematoxylin = color.rgb2hed(image)[..., 0]
-labels, table = cudaseg.nuclei(haematoxylin, stain="fluorescence", table=True)
-print(f"{labels.max()} nuclei, of {table['area_px2'].mean():.0f} pixels on average")
+# Haematoxylin has made its nuclei blue. The image gives no pixel size, so this one is a guess from their width.
+labels, table = cudaseg.nuclei(image, stain="hdab", mpp=0.5, table=True)
+print(f"{labels.max()} nuclei, of {table['area_um2'].mean():.0f} square micrometres on average")
 save("nuclei.jpg", image, labels)

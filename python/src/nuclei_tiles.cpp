@@ -56,7 +56,7 @@ Tile(NucleiSegmenter & search, const Bytes & bytes, size_t index)
 Expansion
 ExpansionOf(const NucleiSegmenter & search)
 {
-  return { search.options.expansion, search.Detection() };
+  return { search.options.expansion, search.Detection().pixelSize };
 }
 
 /** The segmenter then has the nuclei, as after a run. */
@@ -70,7 +70,7 @@ Join(NucleiSegmenter & search, const Bytes & setting, const std::function<Bytes(
       SettingIn(setting),
       [&](const Box &) { return FromNumpy<Record>(nextTile()); },
       search.settings.scratchDirectory);
-    search.Adopt(context, { joined, search.Detection().pixelSize });
+    search.Adopt(context, { joined, search.Detection() });
     return joined;
   });
   return { store, ExpansionOf(search) };

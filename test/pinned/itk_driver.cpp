@@ -232,7 +232,8 @@ Nuclei(const TImage * image, const Options & options)
   {
     filter->SetPixelSize(typename Filter::PixelSizeType(options.Numbers("mpp").data()));
   }
-  filter->SetStain(options.Choice("stain", filter->GetStain(), { cudaseg::Stain::Fluorescence }));
+  filter->SetStain(options.Choice("stain", filter->GetStain(), { cudaseg::Stain::HDab, cudaseg::Stain::Fluorescence }));
+  filter->SetDabThreshold(options.Number("dab_threshold", filter->GetDabThreshold()));
   filter->SetEnergy(options.Choice("energy", filter->GetEnergy(), { cudaseg::NucleusEnergy::Border }));
   filter->SetSensitivity(options.Number("sensitivity", filter->GetSensitivity()));
   filter->SetMinimumRadius(options.Number("min_radius", filter->GetMinimumRadius()));

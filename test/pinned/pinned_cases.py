@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
-from pinned_inputs import balls, cells, fields, fluorescent_tissue, hills, markers, planes, stained_tissue
+from pinned_inputs import balls, cells, dab_tissue, fields, fluorescent_tissue, hills, markers, planes, stained_tissue
 
 HASHES = Path(__file__).with_name("hashes.txt")
 
@@ -72,6 +72,7 @@ CASES = [
     ),
     Case("nuclei.he", stained_tissue(TILE, 12), {"mpp": 0.5}, has_bands=True),
     Case("nuclei.border", stained_tissue(TILE, 12), {"mpp": 0.5, "energy": "border", "seed": 7}, has_bands=True),
+    Case("nuclei.hdab", dab_tissue(TILE, 12), {"mpp": 0.5, "stain": "hdab"}, has_bands=True),
     Case("nuclei.cells", stained_tissue(TILE, 12), {"mpp": 0.5, "expand": 2.5}, has_bands=True),
     Case("nuclei.fluorescence", fluorescent_tissue(TILE, 13), {"stain": "fluorescence"}),
     Case("raytrace.colour", fields(FRAME, 3, 14), has_bands=True),

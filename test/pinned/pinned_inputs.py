@@ -82,5 +82,12 @@ def stained_tissue(shape, seed):
     return (colours + noise((*shape, 3), seed + 1, 16)).astype(np.uint8)
 
 
+def dab_tissue(shape, seed):
+    """Nuclei that are blue on the left and brown on the right."""
+    weights = _nucleus_weights(shape, seed)[..., None]
+    stain = np.where(np.arange(shape[1])[:, None] < shape[1] // 2, [130, 150, 200], [115, 70, 40])
+    return ((weights * stain + (16 - weights) * 225) // 16 + noise((*shape, 3), seed + 1, 16)).astype(np.uint8)
+
+
 def fluorescent_tissue(shape, seed):
     return (15 + 10 * _nucleus_weights(shape, seed) + noise(shape, seed + 1, 20)).astype(np.uint8)

@@ -3,7 +3,7 @@
 
 import numpy as np
 from pinned_cases import Case
-from pinned_inputs import balls, cells, fields, fluorescent_tissue, planes, stained_tissue
+from pinned_inputs import balls, cells, dab_tissue, fields, fluorescent_tissue, planes, stained_tissue
 
 # By dimension, the kinds of pixel that itk_driver.cpp is compiled for.
 PIXELS = {
@@ -115,18 +115,19 @@ class Draw:
 
     def nuclei(self):
         is_stained = self.bands == 3 and self.dtype in ("uint8", "uint16") and self.chance(0.8)
-        self.options["stain"] = "he" if is_stained else "fluorescence"
+        self.options["stain"] = self.pick("he", "hdab") if is_stained else "fluorescence"
+        tissue = dab_tissue if self.options["stain"] == "hdab" else stained_tissue
         self.spacing = self.pick(None, (0.0005, 0.0005), (0.0005, 0.0004))
         if self.chance(0.3) or (is_stained and self.spacing is None):
             self.options["mpp"] = self.pick(0.4, 0.5)
         if self.spacing or "mpp" in self.options:
             self.maybe(min_radius=[1, 2], max_radius=[5, 7])
-        self.maybe(sensitivity=[0.3, 0.8], energy=["border"], seed=[1, 99])
+        self.maybe(sensitivity=[0.3, 0.8], energy=["border"], seed=[1, 99], dab_threshold=[0.5])
         seed = self.seed()
         glow = fluorescent_tissue(self.size, seed)
         self.maybe(0.15, probability=[(glow / 255).astype(np.float32)])
         dimmed = np.dstack([glow // (band + 1) for band in range(self.bands)])
-        return self.stored(stained_tissue(self.size, seed) if is_stained else dimmed)
+        return self.stored(tissue(self.size, seed) if is_stained else dimmed)
 
     def raytrace(self):
         self.maybe(seed_spacing=[2, 4, 5, 11], sensitivity=[0.2, 0.9], link_limit=[2])
