@@ -141,7 +141,7 @@ def drawn_stamp(rng: Random, rim: float, grain: float) -> Stamp:
 def scatter(rng: Random, labels: Array, allowed: Array, radius: float, count: int, draw: Callable[[], Stamp]) -> Array:
     """Adds nuclei to the labels, by `count` tries where it is `allowed`, and returns their stain."""
     stain = np.zeros(labels.shape, np.float32)
-    variety, stretch, overlap = rng.uniform(0.05, 0.4), spread(rng, 1.05, 1.6), rng.uniform(0, 0.25)
+    variety, stretch, overlap = rng.uniform(0.05, 0.4), 1 + spread(rng, 0.07, 1.1), rng.uniform(0, 0.25)
     shading, stacking = rng.uniform(0.05, 0.3), rng.uniform(0, 0.6)
     label = int(labels.max())
     huddling, last = rng.uniform(0, 0.7), None
@@ -156,7 +156,7 @@ def scatter(rng: Random, labels: Array, allowed: Array, radius: float, count: in
         if labels[y, x] or not allowed[y, x]:
             continue
         values, mask = draw()
-        reach = int(2.2 * size) + 3
+        reach = int(2.6 * size) + 3
         matrix = turned(rng, np.sqrt(mask.sum() / np.pi) / size, stretch)
         affine = np.c_[matrix, np.array(mask.shape[::-1]) / 2 - matrix @ [min(reach, x), min(reach, y)]]
         box = np.s_[max(y - reach, 0) : y + reach, max(x - reach, 0) : x + reach]

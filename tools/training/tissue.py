@@ -149,10 +149,12 @@ class Tissue:
         haematoxylin = np.array([0.70, rng.uniform(0.6, 1.15), rng.uniform(0.25, 0.7)]) * spread(rng, 0.4, 2)
         eosin = np.array([rng.uniform(0.08, 0.42), 0.8, rng.uniform(0.35, 0.7)]) * spread(rng, 0.15, 1.2)
         brown = np.zeros(shape, np.float32)
-        if rng.random() < 0.17:  # Haematoxylin as a counterstain, and DAB in some nuclei
+        if rng.random() < 0.2:  # Haematoxylin as a counterstain, and DAB in some nuclei
             haematoxylin = np.array([0.70, rng.uniform(0.45, 0.8), rng.uniform(0.15, 0.4)]) * spread(rng, 0.25, 1.2)
             eosin = rng.uniform(0.5, 1, 3) * spread(rng, 0.02, 0.2)
-            amount = (rng.random(61) < rng.uniform(0, 0.9)) * np.exp(rng.uniform(-1.2, 1.3, 61))
+            if rng.random() < 0.25:  # DAB in the cytoplasm too
+                eosin, pink = DAB * spread(rng, 0.2, 1.2), pink * (1 - rng.uniform(0.3, 0.9) * nuclei)
+            amount = (rng.random(61) < rng.uniform(-0.1, 0.9)) * np.exp(rng.uniform(-1.2, 1.3, 61))
             brown = per_nucleus(amount) * (0.4 + 0.6 * blue)
             brown *= np.exp(rng.uniform(0, 0.7) * texture(rng, shape, spread(rng, 0.7, 2)))
             brown += blur(brown, 2) * rng.uniform(0, 0.3)
