@@ -42,10 +42,9 @@ WorkBytes(const NucleusSource & source, const NucleusOptions & options)
   const double height = static_cast<double>(source.height) / RatioOf(options, 1, 1);
   const auto   side = [&](double length) { return std::min(length, TileSide(options)) + 2 * MapMargin; };
 
-  const bool   isColour = options.stain != Stain::Fluorescence;
-  const int    planes = (isColour ? 12 : 8) + /* presence */ 1 + (source.hasProbability ? 8 : 0);
-  const int    network = isColour ? 32 : 16; // The pool keeps what its layers have freed, and the process uses that.
-  const double tile = side(width) * side(height) * (planes + network);
+  // The most is held for tissue while the network runs, and for fluorescence during the process.
+  const int    bytes = (options.stain != Stain::Fluorescence ? 29 : 25) + (source.hasProbability ? 4 : 0);
+  const double tile = side(width) * side(height) * bytes;
 
   // A row of tiles, in a list that may just have doubled, if nuclei are as dense as in a lymph node.
   constexpr double PixelsForNucleus = 150;
@@ -58,9 +57,8 @@ WorkBytes(const NucleusSource & source, const NucleusOptions & options)
 int64_t
 LeastRead(const NucleusSource & source, const NucleusOptions & options)
 {
-  constexpr double Coarsest = 32; // That of the estimate's coarsest grid.
-  const double     pixels = TileSide(options) * std::min(RatioOf(options, 0, Coarsest), GreatestRatio) *
-                            (std::min(RatioOf(options, 1, Coarsest), GreatestRatio) + 3);
+  const double pixels =
+    TileSide(options) * RatioOf(options, 0, MostCoarsening) * (RatioOf(options, 1, MostCoarsening) + 3);
   return std::max<int64_t>(std::min(std::max<int64_t>(static_cast<int64_t>(pixels), 1 << 18), source.Whole().Count()),
                            1);
 }

@@ -109,7 +109,7 @@ def test_one_seed_gives_the_same_files_everywhere():
     expected = files("--threads", 1)
     assert files("--threads", 5, "--memory", "4M") == expected
     assert files("--backend", "cuda", emulated=True) == expected
-    assert files("--seed", 1) != expected
+    assert files("--energy", "border", "--seed", 1) != files("--energy", "border")
 
 
 def test_an_image_that_exceeds_the_budget_gives_the_same_labels():

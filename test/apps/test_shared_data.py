@@ -227,8 +227,8 @@ def test_no_data_border_gets_no_label() -> None:
 @pytest.mark.parametrize(
     ("folder", "options", "least"),
     [
-        ("nuclei", ["--mpp", 0.25], {"f1_iou50": 0.69, "f_munkres": 0.85}),
-        ("nuclei-fluorescence", ["--stain", "fluorescence"], {"f1_iou50": 0.8}),
+        ("nuclei", ["--mpp", 0.25], {"f1_iou50": 0.76, "pq": 0.57}),
+        ("nuclei-fluorescence", ["--stain", "fluorescence"], {"f1_iou50": 0.86}),
     ],
 )
 def test_nuclei_reach_their_accuracy(folder: str, options: list[str], least: dict[str, float]) -> None:

@@ -78,9 +78,10 @@ public:
   Field(TExecutor executor, Planes & planes, const Setting & setting)
     : m_Executor(executor)
     , m_Planes(planes)
-    , m_Setting(setting)
+    , m_Stain(setting.stain)
+    , m_Colours(TakeColours(executor, planes, setting.white))
     , m_Strengths(executor.context, 0)
-    , m_Cells(Predict(executor, planes, setting, m_Strengths))
+    , m_Cells(Predict(executor, planes, m_Colours.view, setting, m_Strengths))
     , m_Words(executor.context, planes.box.Grown(MapMargin).Count())
   {
     const Box  padded = planes.box.Grown(MapMargin);
@@ -103,6 +104,7 @@ public:
     }
     PackStrengths(executor, planes, m_Strengths.Data(), m_Words.Data(), m_Map.stride, static_cast<int>(padded.height));
     m_Strengths = Buffer<float>(executor.context, 0);
+    ReturnFreedMemory();
   }
 
   Votes
@@ -121,12 +123,14 @@ public:
   std::vector<Record>
   Describe(const Round & round, const Candidate * candidates, int64_t count) const
   {
-    const Buffer<Record> buffer(m_Executor.context, count);
-    Record * const       out = buffer.Data();
-    const Map            map = m_Map;
-    const Box            box = m_Planes.box;
-    const ColourInput    colours{ m_Planes.first.Data(), m_Planes.green.Data(), m_Planes.blue.Data(), m_Setting.white };
-    const Stain          stain = m_Setting.stain;
+    const Buffer<Record>   buffer(m_Executor.context, count);
+    Record * const         out = buffer.Data();
+    const Map              map = m_Map;
+    const Box              box = m_Planes.box;
+    const Activations      colours = m_Colours.view;
+    const float * const    brightness = m_Planes.first.Data();
+    const auto             width = static_cast<int>(box.width);
+    const Stain            stain = m_Stain;
     const Presence * const presence = m_Planes.presence.Data();
     ForEachCostly<16>(m_Executor, "nuclei: outline", count, [=] CUDASEG_LAMBDA(int64_t i) {
       // The paper's energy tolerates a loose fit, so the ellipse is fitted to the edge, and the edge is then sought
@@ -170,10 +174,11 @@ public:
         ++pixels;
         if (stain == Stain::Fluorescence)
         {
-          record.stain += colours.red[at];
+          record.stain += brightness[at];
           return;
         }
-        const Densities densities = colours.At(at);
+        const Densities densities =
+          ColourInput::DensitiesOf(colours.At(static_cast<int>(at) % width, static_cast<int>(at) / width));
         record.stain += densities.Haematoxylin(stain == Stain::HDab);
         record.dab += stain == Stain::HDab ? densities.Dab() : 0;
       });
@@ -197,7 +202,8 @@ public:
 private:
   TExecutor        m_Executor;
   const Planes &   m_Planes;
-  Setting          m_Setting;
+  Stain            m_Stain;
+  Tensor           m_Colours;
   Buffer<float>    m_Strengths; ///< Only while the map is built.
   Tensor           m_Cells;
   Buffer<uint32_t> m_Words;

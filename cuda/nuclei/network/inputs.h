@@ -62,23 +62,26 @@ MakeInput(TExecutor executor, const Planes & planes, const TWordAt & wordAt)
 /** The logarithm of each colour's density, in which a stronger stain is mostly an offset. */
 struct ColourInput
 {
+  static constexpr float BytesPerUnit = 127 / 2.92F;
+
   const float * red;
   const float * green;
   const float * blue;
   float         white;
 
-  CUDASEG_HD Densities
-  At(int64_t at) const
-  {
-    return { Density(red[at], white), Density(green[at], white), Density(blue[at], white) };
-  }
-
   CUDASEG_HD uint32_t
   operator()(int, int, int at) const
   {
-    const auto      level = [](float density) { return portable::Log(1 + 5 * density) * (127 / 2.92F); };
-    const Densities densities = At(at);
-    return InputWord(level(densities.red), level(densities.green), level(densities.blue));
+    const auto level = [&](float value) { return portable::Log(1 + 5 * Density(value, white)) * BytesPerUnit; };
+    return InputWord(level(red[at]), level(green[at]), level(blue[at]));
+  }
+
+  /** The way back, to about 1%. */
+  CUDASEG_HD static Densities
+  DensitiesOf(const uint8_t * input)
+  {
+    const auto density = [](uint8_t byte) { return (portable::Exp(static_cast<float>(byte) / BytesPerUnit) - 1) / 5; };
+    return { density(input[0]), density(input[1]), density(input[2]) };
   }
 };
 

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <numeric>
 
 namespace cudaseg::nuclei
 {
@@ -19,6 +20,66 @@ struct LayerHeader
   int32_t inputChannels;
   int32_t channels;
 };
+
+/** A layer, and the room for its output. */
+struct Step : LayerHeader
+{
+  const uint32_t * words; ///< Its scales and weights.
+  int64_t          wordCount;
+  int              shrinking; ///< How many times smaller than the input's its sides are.
+  size_t           lastReader;
+  int64_t          offset;
+  int64_t          room;
+};
+
+/** The first step stands for the input. */
+std::vector<Step>
+StepsOf(const Network & network)
+{
+  std::vector<Step> steps(1);
+  steps.front().shrinking = 1;
+  for (const uint32_t * at = network.words; at < network.words + network.count; at += steps.back().wordCount)
+  {
+    LayerHeader header{};
+    memcpy(&header, at, sizeof(header));
+    at += sizeof(header) / sizeof(*at);
+    steps[header.source].lastReader = steps[header.coarse].lastReader = steps.size();
+    const int words = (3 + header.kernel * header.kernel * header.inputChannels / 4) * header.channels;
+    steps.push_back({ header, at, words, steps[header.source].shrinking * header.stride, 0, 0, 0 });
+  }
+  return steps;
+}
+
+/** Places the outputs of all layers but the last in one block, and returns its size. The largest come first, and each
+ * takes the lowest place that is free for as long as it is read. */
+int64_t
+PlaceOutputs(std::vector<Step> & steps, const Activations & input)
+{
+  constexpr int       Spare = 48; // It covers the frame and the slack, and keeps the rooms in whole ratios.
+  std::vector<size_t> order(steps.size() - 2);
+  std::iota(order.begin(), order.end(), 1);
+  for (Step & step : steps)
+  {
+    step.room =
+      int64_t{ (input.width + Spare) / step.shrinking } * ((input.height + Spare) / step.shrinking) * step.channels;
+  }
+  std::stable_sort(order.begin(), order.end(), [&](size_t a, size_t b) { return steps[a].room > steps[b].room; });
+  int64_t size = 0;
+  for (auto next = order.begin(); next != order.end(); ++next)
+  {
+    Step &     step = steps[*next];
+    const auto isInTheWay = [&](size_t i) {
+      return i <= step.lastReader && *next <= steps[i].lastReader && steps[i].offset < step.offset + step.room &&
+             step.offset < steps[i].offset + steps[i].room;
+    };
+    for (auto other = next; (other = std::find_if(order.begin(), next, isInTheWay)) != next;)
+    {
+      step.offset = steps[*other].offset + steps[*other].room;
+    }
+    size = std::max(size, step.offset + step.room);
+  }
+  return size;
+}
 } // namespace
 
 Network
@@ -35,48 +96,35 @@ NetworkFor(bool isColour)
 }
 
 Tensor
-RunNetwork(Context & context, const Network & network, Tensor input)
+RunNetwork(Context & context, const Network & network, const Activations & input)
 {
-  constexpr int64_t        HeaderWords = sizeof(LayerHeader) / sizeof(int32_t);
-  std::vector<LayerHeader> headers;
-  std::vector<int64_t>     starts;
-  for (int64_t at = 0; at < network.count;)
+  std::vector<Step>     steps = StepsOf(network);
+  const Buffer<uint8_t> block(context, PlaceOutputs(steps, input));
+  const auto            outputOf = [&](int index) {
+    const Step & step = steps[index];
+    return index == 0
+             ? input
+             : Activations{
+                 block.Data() + step.offset, input.width / step.shrinking, input.height / step.shrinking, step.channels
+               };
+  };
+  const auto last = static_cast<int>(steps.size() - 1);
+  Tensor     result(context, outputOf(last).width, outputOf(last).height, outputOf(last).channels);
+  for (int index = 1; index <= last; ++index)
   {
-    LayerHeader & header = headers.emplace_back();
-    memcpy(&header, network.words + at, sizeof(header));
-    starts.push_back(at + HeaderWords);
-    at += HeaderWords + (3 + header.kernel * header.kernel * header.inputChannels / 4) * header.channels;
-  }
-  starts.push_back(network.count + HeaderWords);
-
-  std::vector<Tensor> values;
-  values.push_back(std::move(input));
-  for (auto header = headers.begin(); header != headers.end(); ++header)
-  {
-    const size_t          index = values.size() - 1;
-    const Buffer<int32_t> words(context, starts[index + 1] - HeaderWords - starts[index]);
-    context.CopyIn(words.Data(), network.words + starts[index], words.Bytes());
-    const Activations source = values[header->source].view;
-    values.emplace_back(context, source.width / header->stride, source.height / header->stride, header->channels);
+    const Step &          step = steps[index];
+    const Buffer<int32_t> words(context, step.wordCount);
+    context.CopyIn(words.Data(), step.words, words.Bytes());
     Convolve(context,
-             { source,
-               header->coarse > 0 ? values[header->coarse].view : Activations{},
-               values.back().view,
-               header->kernel,
-               header->stride,
-               header + 1 == headers.end() ? 255 : 127,
+             { outputOf(step.source),
+               step.coarse > 0 ? outputOf(step.coarse) : Activations{},
+               index == last ? result.view : outputOf(index),
+               step.kernel,
+               step.stride,
+               index == last ? 255 : 127,
                words.Data(),
-               words.Data() + 3 * header->channels });
-    for (const int32_t used : { header->source, header->coarse })
-    {
-      if (std::none_of(header + 1, headers.end(), [&](const LayerHeader & later) {
-            return later.source == used || (used > 0 && later.coarse == used);
-          }))
-      {
-        values[used].buffer = Buffer<uint8_t>(context, 0);
-      }
-    }
+               words.Data() + 3 * step.channels });
   }
-  return std::move(values.back());
+  return result;
 }
 } // namespace cudaseg::nuclei

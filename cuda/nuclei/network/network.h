@@ -37,8 +37,7 @@ struct Tensor
   Buffer<uint8_t> buffer;
 };
 
-/** Returns the last layer's activations, which process/votes.h describes. Each other layer's are freed when no later
- * one needs them. */
+/** Returns the last layer's activations, which process/votes.h describes. */
 Tensor
-RunNetwork(Context & context, const Network & network, Tensor input);
+RunNetwork(Context & context, const Network & network, const Activations & input);
 } // namespace cudaseg::nuclei

@@ -8,13 +8,19 @@
 /** The step from a tile's planes to the network's votes. */
 namespace cudaseg::nuclei
 {
+/** The steps of a search need blocks of other sizes, and the pool would keep them all. */
+inline void
+ReturnFreedMemory()
+{
+  TrimHostPool(size_t{ 6 } << 20);
+}
+
 /** The mean of the network's outputs for an input and for its mirror image about the rising diagonal. The two err
  * differently, so the mean is more often right, and changes less when the image is moved. */
 template <typename TExecutor>
 Tensor
-RunOnTwoViews(TExecutor executor, const Network & network, Tensor input)
+RunOnTwoViews(TExecutor executor, const Network & network, const Activations & from)
 {
-  const Activations from = input.view;
   Tensor            mirrored(executor.context, from.height, from.width, from.channels);
   const Activations to = mirrored.view;
   mirrored.buffer.Zero();
@@ -22,8 +28,9 @@ RunOnTwoViews(TExecutor executor, const Network & network, Tensor input)
     *reinterpret_cast<uint32_t *>(to.At(x, y)) =
       *reinterpret_cast<const uint32_t *>(from.At(from.width - 1 - y, from.height - 1 - x));
   });
-  Tensor            first = RunNetwork(executor.context, network, std::move(input));
-  const Tensor      second = RunNetwork(executor.context, network, std::move(mirrored));
+  const Tensor second = RunNetwork(executor.context, network, to);
+  mirrored.buffer = Buffer<uint8_t>(executor.context, 0);
+  Tensor            first = RunNetwork(executor.context, network, from);
   const Activations cells = first.view;
   const Activations others = second.view;
   ForEachPixel(executor, "nuclei: mean of views", cells.width, cells.height, [=] CUDASEG_LAMBDA(int x, int y) {
@@ -41,40 +48,65 @@ RunOnTwoViews(TExecutor executor, const Network & network, Tensor input)
   return first;
 }
 
+/** The network's input for colour. It replaces the planes' colours, which are freed. Fluorescence has none. */
+template <typename TExecutor>
+Tensor
+TakeColours(TExecutor executor, Planes & planes, float white)
+{
+  if (planes.green.Count() == 0)
+  {
+    return { executor.context, 0, 0, 0 };
+  }
+  Tensor colours =
+    MakeInput(executor, planes, ColourInput{ planes.first.Data(), planes.green.Data(), planes.blue.Data(), white });
+  for (Buffer<float> * plane : { &planes.first, &planes.green, &planes.blue })
+  {
+    *plane = Buffer<float>(executor.context, 0);
+  }
+  return colours;
+}
+
 /** Runs the network. What is bright on a dark ground, be it fluorescence or a probability, is despeckled first. For the
  * paper's energy, `strengths` gets the stain that the network is given. */
 template <typename TExecutor>
 Tensor
-Predict(TExecutor executor, Planes & planes, const Setting & setting, Buffer<float> & strengths)
+Predict(TExecutor           executor,
+        Planes &            planes,
+        const Activations & colours,
+        const Setting &     setting,
+        Buffer<float> &     strengths)
 {
-  const bool        hasProbability = planes.probability.Count() > 0;
-  const bool        isColour = planes.green.Count() > 0 && !hasProbability;
-  const ColourInput colours{ planes.first.Data(), planes.green.Data(), planes.blue.Data(), setting.white };
-  Buffer<float> &   bright = hasProbability ? planes.probability : planes.first;
-  if (!isColour)
+  const bool hasProbability = planes.probability.Count() > 0;
+  const bool isColour = colours.channels > 0 && !hasProbability;
+  Tensor     brightness(executor.context, 0, 0, 0);
+  if (hasProbability)
   {
-    Despeckle(executor, planes.box, bright);
+    Despeckle(executor, planes.box, planes.probability);
+    brightness = MakeBrightnessInput(executor, planes, planes.probability.Data(), 0.5F, 0);
   }
-  const float leastContrast = hasProbability ? 0.5F : (planes.areCounts ? 3 : 1e-30F);
-  Tensor      input =
-    isColour ? MakeInput(executor, planes, colours)
-             : MakeBrightnessInput(
-                 executor, planes, bright.Data(), leastContrast, hasProbability ? 0 : setting.grid.values.rounding);
+  else if (!isColour)
+  {
+    Despeckle(executor, planes.box, planes.first);
+    brightness = MakeBrightnessInput(
+      executor, planes, planes.first.Data(), planes.areCounts ? 3 : 1e-30F, setting.grid.values.rounding);
+  }
+  const Activations input = isColour ? colours : brightness.view;
+  ReturnFreedMemory();
+  Tensor cells = isColour ? RunOnTwoViews(executor, NetworkFor(isColour), input)
+                          : RunNetwork(executor.context, NetworkFor(isColour), input);
+  ReturnFreedMemory();
   if (setting.model.energy.isBorder)
   {
     strengths = Buffer<float>(executor.context, planes.box.Count());
-    float * const     out = strengths.Data();
-    const Activations bytes = input.view;
-    const auto        width = static_cast<int>(planes.box.width);
+    float * const out = strengths.Data();
+    const auto    width = static_cast<int>(planes.box.width);
     ForEachPixel(
       executor, "nuclei: stain", width, static_cast<int>(planes.box.height), [=] CUDASEG_LAMBDA(int x, int y) {
-        const int at = y * width + x;
-        out[at] = isColour ? (colours.At(at).Haematoxylin(false) - 0.1F) / 0.6F
-                           : (static_cast<float>(*bytes.At(x, y)) - InputOfGround) / InputOfUnit;
+        out[y * width + x] = isColour ? (ColourInput::DensitiesOf(input.At(x, y)).Haematoxylin(false) - 0.1F) / 0.6F
+                                      : (static_cast<float>(*input.At(x, y)) - InputOfGround) / InputOfUnit;
       });
   }
-  return isColour ? RunOnTwoViews(executor, NetworkFor(isColour), std::move(input))
-                  : RunNetwork(executor.context, NetworkFor(isColour), std::move(input));
+  return cells;
 }
 
 /** The network judges shapes, however faint. So no vote may be much surer than a user's probability is. */

@@ -60,7 +60,7 @@ EstimatePixel(Context & context, const NucleusSource & source, const NucleusOpti
     return Setting{ Stain::Fluorescence, grid, 0, ModelFor({ Stain::Fluorescence }), 0, SmallestRadius, greatest };
   };
   double chosen = pixel;
-  for (int factor = 8; factor <= 32 && pixel * factor <= unit * GreatestRatio; factor *= 2)
+  for (int factor = 8; factor <= MostCoarsening << (Scales - 1) && pixel * factor <= unit * GreatestRatio; factor *= 2)
   {
     const Setting       coarse = settingFor(pixel * factor, LargestRadius);
     std::vector<Record> large;

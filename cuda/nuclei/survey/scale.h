@@ -18,6 +18,9 @@ inline constexpr double GreatestRatio = 64;
 double
 FinestPixelFor(const NucleusOptions & options);
 
+/** For those it is up to this many times as large. */
+inline constexpr int MostCoarsening = 8;
+
 /** The working pixel that is nearest to `preferred` and suits the radii. Both are in the unit of the pixel size. */
 double
 WorkingPixel(const NucleusOptions & options, double preferred);
