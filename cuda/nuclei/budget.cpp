@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 
 #include "cudaseg/nuclei/find_nuclei.h"
+#include "nuclei/survey/large_nuclei.h"
 #include "nuclei/survey/scale.h"
 #include "nuclei/tiles/store.h"
 #include "cudaseg/runtime/memory.h"
@@ -24,14 +25,11 @@ ReadingBytes(uint64_t pixelBytes)
   return 2 * pixelBytes + 1;
 }
 
-/** The image's pixels in a working pixel, along an axis. Fluorescence may be `coarsening` times coarser. */
+/** The image's pixels in a working pixel, along an axis. It is `unknown` if their size is. */
 double
-RatioOf(const NucleusOptions & options, int axis, double coarsening)
+RatioOf(const NucleusOptions & options, int axis, double unknown)
 {
-  const double pixel = options.pixelSize[axis] > 0 ? options.pixelSize[axis] : 1;
-  return WorkingPixel(options,
-                      options.stain != Stain::Fluorescence ? TissuePixel : FinestPixelFor(options) * coarsening) /
-         pixel;
+  return options.pixelSize[axis] > 0 ? WorkingPixel(options) / options.pixelSize[axis] : unknown;
 }
 
 /** What a search and its result take, beside the pixels that are read. */

@@ -85,8 +85,8 @@ Nuclei::Read(uint64_t firstLabel, uint64_t count) const
   for (const nuclei::Record & record : m_Store->Read(firstLabel - 1, count))
   {
     nuclei.push_back(Describe(record, firstLabel + nuclei.size(), m_Store->GetGrid(), m_PixelSize));
-    nuclei.back().dab = record.dab;
-    nuclei.back().isPositive = m_DabThreshold && record.dab >= *m_DabThreshold;
+    nuclei.back().dab = m_DabThreshold ? record.other : 0;
+    nuclei.back().isPositive = m_DabThreshold && record.other >= *m_DabThreshold;
   }
   return nuclei;
 }

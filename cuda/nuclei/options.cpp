@@ -96,7 +96,7 @@ CheckNuclei(const NucleusOptions & options, const NucleusSource & source)
           " x ",
           height,
           " micrometres is too far from square; resample the image");
-  const double pixel = nuclei::WorkingPixel(options, isColour ? nuclei::TissuePixel : std::max(width, height));
+  const double pixel = nuclei::WorkingPixel(options);
   Require(pixel / std::max(width, height) >= nuclei::LeastRatio &&
             pixel / std::min(width, height) <= nuclei::GreatestRatio,
           "radii of ",

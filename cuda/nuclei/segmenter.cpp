@@ -3,6 +3,7 @@
 #include "cudaseg/nuclei/segmenter.h"
 
 #include "cudaseg/runtime/costs.h"
+#include "nuclei/map/map.h"
 #include "nuclei/cells/channel_means.h"
 #include "nuclei/probability.h"
 #include "segmenter/input/input_reader.h"
@@ -355,6 +356,14 @@ NucleiSegmenter::Execute(Context & context, const WholeLabels &)
                           Tiles(context),
                           m_Detection,
                           { settings.scratchDirectory, options.checkpoint, options.imageVersion, settings.warn });
+  }
+  if (!m_Nuclei->HasPixelSize() && m_Nuclei->Radii()[1] > nuclei::LargestOfAllScales)
+  {
+    settings.note(Message(Image().name,
+                          " seems to have very large nuclei, so none with a radius under ",
+                          Rounded(m_Nuclei->Radii()[0]),
+                          " pixels were sought; if that is wrong, give ",
+                          Name("mpp")));
   }
   m_Counts = { { m_Nuclei->Count(), m_Nuclei->Count() } };
 }

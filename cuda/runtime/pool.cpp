@@ -6,6 +6,7 @@
 
 #include <pthread.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <cstdint>
@@ -23,6 +24,7 @@ constexpr size_t MaximumCachedHostBytes = size_t{ 256 } << 20;
 constexpr size_t MaximumCachedBlocks = 64;
 
 constexpr size_t HugePage = size_t{ 2 } << 20;
+constexpr size_t LeastMapped = size_t{ 512 } << 10;
 
 struct Allocation
 {
@@ -31,18 +33,33 @@ struct Allocation
   Place  place;
 };
 
+/** Large blocks are mapped apart from the C library's heap, which would keep freed ones in gaps that nothing fits. */
+void *
+MapAligned(size_t bytes)
+{
+  const size_t length = bytes + HugePage;
+  void * const mapped =
+    length > bytes ? mmap(nullptr, length, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0) : MAP_FAILED;
+  if (mapped == MAP_FAILED)
+  {
+    return nullptr;
+  }
+  const auto   page = static_cast<size_t>(sysconf(_SC_PAGESIZE));
+  const size_t before = -reinterpret_cast<uintptr_t>(mapped) % HugePage;
+  char * const data = static_cast<char *>(mapped) + before;
+  munmap(mapped, before);
+  munmap(data + (bytes + page - 1) / page * page, HugePage - before);
+  AdviseHugePages(data, bytes);
+  return data;
+}
+
 void *
 SystemAllocate(Place place, size_t bytes)
 {
   if (place == HostPlace)
   {
     void * data = nullptr;
-    if (posix_memalign(&data, bytes >= HugePage ? HugePage : 64, bytes) != 0)
-    {
-      return nullptr;
-    }
-    AdviseHugePages(data, bytes);
-    return data;
+    return bytes >= LeastMapped ? MapAligned(bytes) : (posix_memalign(&data, 64, bytes) == 0 ? data : nullptr);
   }
   return place == PinnedPlace ? device::AllocatePinned(bytes) : device::Allocate(bytes);
 }
@@ -50,7 +67,11 @@ SystemAllocate(Place place, size_t bytes)
 void
 SystemFree(const Allocation & allocation) noexcept
 {
-  if (allocation.place == HostPlace)
+  if (allocation.place == HostPlace && allocation.capacity >= LeastMapped)
+  {
+    munmap(allocation.data, allocation.capacity);
+  }
+  else if (allocation.place == HostPlace)
   {
     std::free(allocation.data);
   }

@@ -103,6 +103,9 @@ def test_every_command_reads_a_picture_as_its_plain_equivalent(name: str) -> Non
     write_mha("opaque.mha", opaque.astype("uint8"))
     for command, *options in (line for line in RUNS if line[0] in COMMANDS):
         expected = outcome(command, "plain.nrrd", *options, "--mask", "opaque.mha")
+        if command == "nuclei" and expected is None:  # A bright picture is refused as fluorescence.
+            options = ["--mpp", "0.5"]
+            expected = outcome(command, "plain.nrrd", *options, "--mask", "opaque.mha")
         assert expected is not None
         assert_equal(outcome(command, path, *options), expected, command)
 

@@ -111,6 +111,10 @@ class Fluorescence:
             image += np.maximum(image, 0) * blur(gains[labels % 61] * (labels > 0), 0.8)
         if rng.random() < 0.3:
             image = np.sign(image) * np.abs(image) ** spread(rng, 0.7, 1.4)
+        if rng.random() < 0.15:  # The bodies of the cells
+            depth = cv2.distanceTransform((labels == 0).astype(np.uint8), cv2.DIST_L2, 3) / min(radius, 15)
+            edge = rng.uniform(0.7, 2.5) * (1 + rng.uniform(0, 0.3) * texture(rng, shape, 8))
+            image += blur((depth < edge).astype(np.float32), spread(rng, 0.5, 3)) * rng.uniform(0.05, 0.45)
         if rng.random() < 0.3:  # Haze
             image += blur(image, rng.uniform(3, 6)) * rng.uniform(0, 0.8)
             image += rng.uniform(0, 0.3) * texture(rng, shape, spread(rng, 16, 45))

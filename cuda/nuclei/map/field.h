@@ -180,10 +180,22 @@ public:
         const Densities densities =
           ColourInput::DensitiesOf(colours.At(static_cast<int>(at) % width, static_cast<int>(at) / width));
         record.stain += densities.Haematoxylin(stain == Stain::HDab);
-        record.dab += stain == Stain::HDab ? densities.Dab() : 0;
+        record.other += stain == Stain::HDab ? densities.Dab() : 0;
       });
       record.stain /= Max(pixels, 1.0F);
-      record.dab /= Max(pixels, 1.0F);
+      record.other /= Max(pixels, 1.0F);
+      if (stain == Stain::Fluorescence)
+      {
+        record.other = record.stain;
+        for (int k = 0; k < Directions; k += 4)
+        {
+          const Offset  far = Transform(e, Direction(k));
+          const int64_t at =
+            ClampIndex((e.y + static_cast<int32_t>(1.3F * far.y) - MapCorner) >> StepBits, box.height) * box.width +
+            ClampIndex((e.x + static_cast<int32_t>(1.3F * far.x) - MapCorner) >> StepBits, box.width);
+          record.other = presence[at] != Presence::Few ? Min(record.other, brightness[at]) : record.other;
+        }
+      }
       scan({ e.x, e.y, e.mean + 5 * Steps, e.stretch, e.shear },
            [&](int64_t at) { record.isNearAbsence |= presence[at] != Presence::All ? 1 : 0; });
       // What is absent looks like background, so an outline stops just short of it.

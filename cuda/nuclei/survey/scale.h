@@ -14,16 +14,9 @@ inline constexpr double TissuePixel = 0.5;
 inline constexpr double LeastRatio = 1.0 / 16;
 inline constexpr double GreatestRatio = 64;
 
-/** The working pixel of fluorescence, unless its nuclei are very large. It is in the unit of the pixel size. */
+/** The working pixel that suits the stain and the radii. It is in micrometres, or 1 if the pixel size is unknown. */
 double
-FinestPixelFor(const NucleusOptions & options);
-
-/** For those it is up to this many times as large. */
-inline constexpr int MostCoarsening = 8;
-
-/** The working pixel that is nearest to `preferred` and suits the radii. Both are in the unit of the pixel size. */
-double
-WorkingPixel(const NucleusOptions & options, double preferred);
+WorkingPixel(const NucleusOptions & options);
 
 /** Chooses the working grid, and surveys the image on it. */
 Setting

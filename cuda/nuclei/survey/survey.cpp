@@ -52,37 +52,54 @@ ShareOf(const Patch & patch, const TTest & test)
   return static_cast<double>(std::count_if(patch.begin(), patch.end(), test)) / static_cast<double>(patch.size());
 }
 
+/** Bytes, and real numbers up to 1, use their whole range. Deeper colours often do not, and their white is then near
+ * the brightest. */
 float
 WhiteOf(float brightest, bool areCounts)
 {
-  for (const float white : { areCounts ? 255.0F : 1.0F, 255.0F, 1023.0F, 4095.0F, 16383.0F, 65535.0F })
+  for (const float white : { areCounts ? 255.0F : 1.0F, 255.0F, 1023.0F, 4095.0F, 16383.0F, 32767.0F, 65535.0F })
   {
-    if (brightest <= 1.1F * white)
+    if (brightest <= 1.1F * white && (white <= 255 || brightest >= 0.85F * white))
     {
       return white;
     }
   }
-  return brightest;
+  return 1.02F * brightest;
 }
 
-/** Only what nine patches in ten show is held against a stain, so that ink, folds and fills are not. */
+/** Fluorescence has an even floor with brighter things on it, and tissue a bright ground with darker things. Ink, folds
+ * and fills cover only some patches, and are not held against a stain. */
 void
 CheckStain(const std::vector<Patch> & patches, Stain stain, float white)
 {
-  const auto nearlyAll = [&](double share, const auto & test) {
-    const auto count =
-      std::count_if(patches.begin(), patches.end(), [&](const Patch & patch) { return ShareOf(patch, test) > share; });
-    return 10 * static_cast<size_t>(count) > 9 * patches.size();
-  };
+  std::vector<float> greys;
+  for (const Patch & patch : patches)
+  {
+    for (const auto & [red, green, blue] : patch)
+    {
+      greys.insert(greys.end(), red + green + blue > 0 ? 1 : 0, (red + green + blue) / 3);
+    }
+  }
+  if (greys.empty())
+  {
+    return;
+  }
+  const float middle = Quantile(greys, 0.5);
+  const float below = middle - Quantile(greys, 0.05);
+  const float above = Quantile(greys, 0.995) - middle;
+  const auto  dark = static_cast<size_t>(std::count_if(patches.begin(), patches.end(), [&](const Patch & patch) {
+    return ShareOf(patch, [&](const Colour & c) { return Brightest(c) < 0.25F * white; }) > 0.3;
+  }));
   if (stain == Stain::Fluorescence)
   {
-    Require(white != 255 || !nearlyAll(0.8, [&](const Colour & c) { return Brightest(c) > 0.5F * white; }) ||
-              !nearlyAll(0.5, [&](const Colour & c) { return c[0] + c[1] + c[2] > 1.3F * white; }),
+    Require(white != 255 || 2 * dark > patches.size() || middle < 0.33F * white || below < 0.4F * above,
             "the image has a bright ground, as stained tissue has and fluorescence has not; choose the stain he or "
             "hdab, or else choose the channel that shows bright nuclei");
     return;
   }
-  Require(!nearlyAll(0.3, [&](const Colour & c) { return Brightest(c) < 0.25F * white; }),
+  // A camera adds an offset to deeper values, so their floor may be at any height.
+  const bool hasFloor = below < 0.12F * above && (middle < 1.2F * above || white > 255);
+  Require(10 * dark <= 9 * patches.size() && !hasFloor,
           "the image has a dark ground, as fluorescence has and stained tissue has not; choose the stain fluorescence, "
           "and the channel that shows the nuclei");
   double stained = 0;
@@ -91,14 +108,25 @@ CheckStain(const std::vector<Patch> & patches, Stain stain, float white)
   {
     stained += ShareOf(patch, [&](const Colour & c) { return Density(c[1], white) > 0.25F; });
     pink += ShareOf(patch, [&](const Colour & c) {
-      const float green = Density(c[1], white);
-      return green > 0.25F && green > 1.4F * Density(c[0], white) && green > 1.2F * Density(c[2], white);
+      return Density(c[1], white) > 0.18F + (Density(c[0], white) + Density(c[2], white)) / 2 && c[0] > 1.15F * c[1];
     });
   }
   Require(stain != Stain::HDab || pink <= 0.5 * stained + 0.1,
           "most of the tissue is pink with eosin, which would be mistaken for DAB; choose the stain he");
 }
 } // namespace
+
+float
+Quantile(std::vector<float> values, double share)
+{
+  if (values.empty())
+  {
+    return 0;
+  }
+  const auto nth = values.begin() + static_cast<ptrdiff_t>(share * static_cast<double>(values.size() - 1));
+  std::nth_element(values.begin(), nth, values.end());
+  return *nth;
+}
 
 void
 ForEachPatch(Context &                                context,

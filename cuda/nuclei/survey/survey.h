@@ -9,10 +9,14 @@
  * stain that was asked for. */
 namespace cudaseg::nuclei
 {
-/** Returns the top of the narrowest usual range that holds the colours. Throws if they are evidently of another stain.
+/** Returns the value of white. Throws if they are evidently of another stain.
  */
 float
 SurveyColours(Context & context, const NucleusSource & source, Stain stain, const Grid & grid);
+
+/** The value that this share of them is below, or 0 if there are none. */
+float
+Quantile(std::vector<float> values, double share);
 
 /** Calls `visit` on squares of this side that are spread evenly over a grid, for as long as it returns true. It leaves
  * out those that are known to be empty. */

@@ -170,7 +170,12 @@ MergeCoarser(std::vector<Record> & records, const std::vector<Record> & coarser)
       explained += share * AreaOf(records[i]) / AreaOf(record) * records[i].score;
       inside.insert(inside.end(), share > 0.4F ? 1 : 0, i);
     }
-    if (Handicap * record.score > explained && (inside.size() < Colony || covered < 0.3F))
+    // A cell's body or a bubble is far dimmer than the nuclei in it. So is a nucleus than its chromatin, but by less.
+    const bool holdsBrighter = std::any_of(inside.begin(), inside.end(), [&](size_t i) {
+      return records[i].score > 0.4F && AreaOf(records[i]) > 0.01F * AreaOf(record) &&
+             records[i].stain - record.other > (inside.size() <= 2 ? 2.2F : 4) * (record.stain - record.other);
+    });
+    if (Handicap * record.score > explained && !holdsBrighter && (inside.size() < Colony || covered < 0.3F))
     {
       added.push_back(record);
       std::for_each(inside.begin(), inside.end(), [&](size_t i) { isKept[i] = false; });

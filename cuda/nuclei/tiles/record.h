@@ -25,8 +25,8 @@ struct Record
   uint8_t  isCut;
   float    score;
   float    stain; ///< For fluorescence, a working value.
-  float    dab;
-  uint32_t area; ///< The number of the image's pixels that have its label.
+  float    other; ///< For H-DAB the density of DAB, and for fluorescence the ground beside the nucleus.
+  uint32_t area;  ///< The number of the image's pixels that have its label.
 
   /** The polygon's corner k is the ellipse's point in direction k, times this over OnEllipse. So it never crosses
    * itself. */

@@ -10,13 +10,6 @@ namespace cudaseg::nuclei
 {
 namespace
 {
-bool
-IsCentredIn(const Record & record, const Box & box)
-{
-  return record.x >= box.x * Steps && record.x < box.Right() * Steps && record.y >= box.y * Steps &&
-         record.y < box.Bottom() * Steps;
-}
-
 /** Whether one's ellipse holds the other's centre. */
 bool
 Holds(const Record & one, const Record & other)
@@ -31,6 +24,13 @@ Holds(const Record & one, const Record & other)
   return u * u + v * v < (a * c - b * b) * (a * c - b * b);
 }
 } // namespace
+
+bool
+IsCentredIn(const Record & record, const Box & box)
+{
+  return record.x >= box.x * Steps && record.x < box.Right() * Steps && record.y >= box.y * Steps &&
+         record.y < box.Bottom() * Steps;
+}
 
 void
 CropToTile(const Box & tile, std::vector<Record> & found)

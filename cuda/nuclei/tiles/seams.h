@@ -13,6 +13,9 @@ namespace cudaseg::nuclei
  * place its centre a little apart, and so each on the other's side of their seam. */
 inline constexpr int64_t SeamMargin = 6;
 
+bool
+IsCentredIn(const Record & record, const Box & box);
+
 /** Drops those of a tile's records whose centres are beyond its margin. */
 void
 CropToTile(const Box & tile, std::vector<Record> & found);

@@ -103,6 +103,34 @@ TEST(CpuRealFaults, ARoundColonyIsNotOneNucleus)
   }
 }
 
+TEST(CpuRealFaults, ShadingAndBubblesAreNoLargeNucleiThatHideTheOthers)
+{
+  const Tissue<float> sparse(512, 512, Scattered(512, 512, 100, 9, 25, 1), 3, { 50 }, { 150 });
+  const auto          distance = [](int64_t x, int64_t y) { return static_cast<float>(std::hypot(x - 250, y - 260)); };
+  const auto          shaded = [&](float value, int64_t x, int64_t y) {
+    return value * (1 - distance(x, y) * distance(x, y) / 6e5F);
+  };
+  const auto bubble = [&](float value, int64_t x, int64_t y) { return value + (distance(x, y) < 150 ? 10.0F : 0); };
+  EXPECT_EQ(F1(sparse.truth, Fluorescent(Changed(sparse, shaded))), 1);
+  EXPECT_EQ(F1(sparse.truth, Fluorescent(Changed(sparse, bubble))), 1);
+  EXPECT_EQ(Fluorescent(Changed({ 512, 512, {}, 3, { 50 }, { 50 } }, shaded)), Labels(sparse.truth.size()));
+}
+
+TEST(CpuRealFaults, ANucleusIsNeitherItsCellsBodyNorItsChromatin)
+{
+  const auto sum = [](const Tissue<float> & one, const Tissue<float> & other) {
+    return Changed(one, [&](float value, int64_t x, int64_t y) { return value + other.pixels[y * one.width + x]; });
+  };
+  const Tissue<float> nuclei(210, 140, Scattered(210, 140, 70, 8, 0, 1), 3, { 100 }, { 220 });
+  const Tissue<float> bodies(210, 140, Scattered(210, 140, 70, 26, 0, 1), 0, { 0 }, { 35 });
+  EXPECT_EQ(F1(nuclei.truth, Fluorescent(sum(nuclei, bodies))), 1);
+
+  const Tissue<float> large(640, 320, Scattered(640, 320, 320, 125, 5, 1), 5, { 10 }, { 90 });
+  const Tissue<float> spots(640, 320, Scattered(640, 320, 45, 9, 12, 1), 0, { 0 }, { 70 });
+  const auto within = [&](float value, int64_t x, int64_t y) { return large.truth[y * 640 + x] != 0 ? value : 0; };
+  EXPECT_EQ(F1(large.truth, Fluorescent(sum(large, Changed(spots, within)))), 1);
+}
+
 TEST(CpuRealFaults, SmoothedNoiseHasNoNuclei)
 {
   const Tissue<float> noise(300, 300, {}, 30, { 100 }, { 100 });
@@ -148,6 +176,17 @@ TYPED_TEST(NucleusStains, BrownAndPaleBlueNucleiAreFoundAndToldApart)
   EXPECT_EQ(std::count_if(found.begin(), found.end(), std::mem_fn(&Nucleus::isPositive)), 1);
 }
 
+TEST(CpuNucleusStains, DeepColoursThatDoNotFillTheirRangeAreNotBrown)
+{
+  const Tissue<float> blue(96, 96, Scattered(96, 96, 24, 8, 1, 1), 3, { 245, 245, 245 }, { 150, 160, 205 });
+  for (const float scale : { 7.0F, 80.0F, 128.0F, 160.0F })
+  {
+    Search search(On(Backend::Cpu), Changed(blue, [&](float value, int64_t, int64_t) { return scale * value; }));
+    EXPECT_EQ(F1(blue.truth, search.Run(At(0.5, Stain::HDab))), 1) << scale;
+    EXPECT_NEAR(search.All().at(0).dab, 0, 0.04) << scale;
+  }
+}
+
 TEST(CpuNucleusStains, APaleCounterstainIsNotTakenForGlass)
 {
   const auto isGlass = [](uint8_t darkest) {
@@ -170,6 +209,7 @@ TEST(CpuNucleusStains, AnImageOfAnotherStainIsRefusedWithTheRemedy)
     refuses("choose the stain fluorescence", { 150, 150, blobs, 4, { 9, 14, 6 }, { 30, 90, 220 } }, Stain::HE));
   EXPECT_TRUE(
     refuses("choose the stain fluorescence", { 150, 150, blobs, 0, { 0, 0, 0 }, { 0, 0, 200 } }, Stain::HDab));
+  EXPECT_TRUE(refuses("dark ground", { 150, 150, blobs, 4, { 40, 70, 40 }, { 60, 120, 220 } }, Stain::HE));
   EXPECT_TRUE(refuses("bright ground", { 150, 150, blobs }, Stain::Fluorescence));
   EXPECT_TRUE(refuses("eosin", { 150, 150, blobs }, Stain::HDab));
 
