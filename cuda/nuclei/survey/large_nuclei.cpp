@@ -46,13 +46,15 @@ struct Trial
     return values;
   }
 
-  /** Whether the brightness falls at the outline, and not all the way from the centre as shading does. */
+  /** Whether the brightness falls at the outline, and not all the way from the centre as shading does. That
+   * spans the field, and a smaller nucleus may be blurred. */
   bool
   HasEdge(const Record & record) const
   {
     const auto level = [&](float scale) { return Quantile(Ring(record, scale), 0.4); };
-    return Ring(record, 1.2F).size() >= Directions / 2 &&
-           level(0.8F) - level(1.2F) > 0.65F * (level(0.4F) - level(1.2F));
+    const bool spansField = 4 * record.mean > std::min(box.width, box.height) * Steps;
+    return Ring(record, 1.3F).size() >= Directions / 3 &&
+           level(0.85F) - level(1.15F) > (spansField ? 0.5F : 0.25F) * (level(0.3F) - level(1.3F));
   }
 
   Box                 box;
@@ -61,7 +63,7 @@ struct Trial
 };
 
 /** Whether the image's own pixels show ordinary nuclei in or around what a coarse trial takes for large ones. Spots of
- * chromatin do not count: they are sparse, and lie on the brightness of their nucleus. */
+ * chromatin do not count: they are few, and lie on the brightness of their nucleus. */
 bool
 HasOrdinaryNuclei(Context &             context,
                   const NucleusSource & source,
@@ -83,14 +85,17 @@ HasOrdinaryNuclei(Context &             context,
   {
     covered += AreaOf(record) / (Steps * Steps) / static_cast<double>(inside.box.Count());
   }
-  const float middle = (Quantile(coarse.Ring(best, 0.6F), 0.5) + Quantile(coarse.Ring(best, 1.2F), 0.4)) / 2;
-  if (covered > 0.3 || (covered > 0.03 && Quantile(inside.brightness, 0.15) < middle))
+  const float   middle = (Quantile(coarse.Ring(best, 0.6F), 0.5) + Quantile(coarse.Ring(best, 1.2F), 0.4)) / 2;
+  constexpr int MostSpots = 15;
+  const auto    isSure = [](const Record & record) { return record.score > SureScore; };
+  if (std::count_if(inside.found.begin(), inside.found.end(), isSure) > MostSpots || covered > 0.3 ||
+      (covered > 0.03 && Quantile(inside.brightness, 0.15) < middle))
   {
     return true;
   }
   const Trial nearby(context, source, own, around(TileSize / 2));
   const auto  outside = std::count_if(nearby.found.begin(), nearby.found.end(), [&](const Record & small) {
-    return small.score > SureScore &&
+    return isSure(small) &&
            IsCentredIn(
              small,
              { coarse.box.x * factor, coarse.box.y * factor, coarse.box.width * factor, coarse.box.height * factor }) &&
@@ -112,8 +117,9 @@ CoarseningFor(Context & context, const NucleusSource & source, const ValueAxis &
   const auto    gridAt = [&](int factor) {
     return Grid{ Axis::For(source.width, factor), Axis::For(source.height, factor), values };
   };
-  int chosen = 1;
-  for (int coarsening = 2; coarsening <= MostCoarsening; coarsening *= 2)
+  int  chosen = 1;
+  bool isRefuted = false;
+  for (int coarsening = 2; coarsening <= MostCoarsening && !isRefuted; coarsening *= 2)
   {
     const int factor = coarsening << (Scales - 1);
     int       patches = 0;
@@ -128,9 +134,10 @@ CoarseningFor(Context & context, const NucleusSource & source, const ValueAxis &
           best = &record;
         }
       }
-      if (best != nullptr && !HasOrdinaryNuclei(context, source, gridAt(1), coarse, factor, *best))
+      if (best != nullptr)
       {
-        chosen = coarsening;
+        isRefuted = HasOrdinaryNuclei(context, source, gridAt(1), coarse, factor, *best);
+        chosen = isRefuted ? chosen : coarsening;
       }
       return best == nullptr && ++patches < Patches;
     });
