@@ -94,7 +94,7 @@ class Tissue:
         for _ in range(rng.integers(1, 3)):
             stamps = self.stamps[rng.integers(len(self.stamps))]
             if is_plain or rng.random() < 0.45:
-                rim, grain = (0, 0) if is_plain else (spread(rng, 0.1, 3), rng.uniform(0.06, 0.35))
+                rim, grain = (0, 0) if is_plain else (spread(rng, 0.2, 4), rng.uniform(0.08, 0.45))
                 stamps = [drawn_stamp(rng, rim, grain) for _ in range(8)]
             radius = spread(rng, 5, 30)
 
@@ -103,14 +103,14 @@ class Tissue:
 
             allowed = texture(rng, shape, 23) > rng.uniform(-1.5, 0.5)
             count = int(spread(rng, 0.15, 5) * (shape[0] / radius) ** 2 / (4 if is_plain else 1)) + 4
-            stain += scatter(rng, labels, allowed, radius, count, draw) * spread(rng, 0.7, 1.5)
+            stain += scatter(rng, labels, allowed, radius, count, draw) * spread(rng, 0.55, 1.5)
         new = labels * (labels > old.max())
         if not is_plain and new.any() and rng.random() < 0.7:
             cover, cells = cytoplasm(rng, new, radius)
             cover = (cover * (1 - blur((old > 0).astype(np.float32), 1)) * rng.uniform(0.6, 1))[..., None]
-            amounts += cover * (cells[..., None] * [rng.uniform(0.05, 0.5), rng.uniform(0.1, 0.7), 0] - amounts)
+            amounts += cover * (cells[..., None] * [rng.uniform(0.05, 0.6), rng.uniform(0.1, 0.7), 0] - amounts)
         cover = blur((new > 0).astype(np.float32), 0.7)
-        amounts *= 1 - cover[..., None] * np.array([rng.uniform(0.6, 1), rng.uniform(0, 0.8), 0.5], np.float32)
+        amounts *= 1 - cover[..., None] * np.array([rng.uniform(0.6, 1), rng.uniform(0, 0.95), 0.5], np.float32)
         amounts[..., 0] += stain
         amounts[..., 1] += stain * rng.uniform(0, 0.3)
         return Scene(blur(amounts, rng.uniform(0.4, 1.2)), labels, 2)
@@ -120,7 +120,7 @@ class Tissue:
 
     def photograph(self, rng: Random) -> tuple[Array, Array]:
         """The colours and labels of a random view, stained and scanned at random."""
-        scenes = (self.tiles, self.others, self.generated)[rng.choice(3, p=[0.45, 0.1, 0.45])]
+        scenes = (self.tiles, self.others, self.generated)[rng.choice(3, p=[0.42, 0.1, 0.48])]
         scene = scenes[rng.integers(len(scenes))]
         amounts, labels = view(rng, scene, scene.zoom * spread(rng, 0.65, 1.55))
         shape = labels.shape
@@ -132,7 +132,7 @@ class Tissue:
 
         blue, pink, rest = np.moveaxis(amounts, 2, 0)
         blue = np.maximum(blue, 0) ** spread(rng, 0.7, 1.3) * (1 + per_nucleus(rng.normal(0, 0.12, 61)))
-        if rng.random() < 0.3:  # Open chromatin, which leaves the stain at the rim and in clumps
+        if rng.random() < 0.4:  # Open chromatin, which leaves the stain at the rim and in clumps
             core = blur(nuclei, 1.2) ** 3 * per_nucleus(rng.uniform(0, rng.uniform(0.3, 0.9), 61))
             blue *= 1 - core * np.clip(1 - 0.5 * texture(rng, shape, 1), 0, 1.1)
         pink = np.maximum(pink, 0)

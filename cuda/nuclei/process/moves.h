@@ -105,7 +105,9 @@ struct Round
       e = Confined(e, vote);
       vote = votes.Poll(map, e);
     }
-    newborn.energy = VoteEnergy(vote.weight, energy.threshold);
+    // Many cells that agree are more evidence than a few.
+    const float size = 1.2F - Steps / static_cast<float>(Clamp(e.mean, 3 * Steps, 8 * Steps));
+    newborn.energy = VoteEnergy(vote.weight * size, energy.threshold);
   }
 
   /** Whether a candidate dies. The probability is da / (1 + da), where d is delta, a = exp(beta * gain), and gain is

@@ -135,7 +135,7 @@ struct Votes
       const float distance =
         (vote.x * vote.x + vote.y * vote.y + 2.5F * size * size + stretch * stretch + shear * shear) /
         (vote.mean * own);
-      const float weight = FullWeight * static_cast<float>(areSeen[i]) * vote.weight * Max(1 - distance / 0.6F, 0.0F);
+      const float weight = FullWeight * static_cast<float>(areSeen[i]) * vote.weight * Max(1 - distance, 0.0F);
       sums[0] += static_cast<int32_t>(weight);
       sums[1] += static_cast<int32_t>(weight * vote.x);
       sums[2] += static_cast<int32_t>(weight * vote.y);
