@@ -242,6 +242,16 @@ def test_nuclei_reach_their_accuracy(folder: str, options: list[str], least: dic
     assert all(scores[key] >= value for key, value in least.items()), scores
 
 
+def test_a_tile_has_the_same_nuclei_beside_ink() -> None:
+    tile = np.array(Image.open(DATA / "nuclei/TCGA-CH-5767-01Z-00-DX1.png"))[:768]
+    ink = np.tile(np.array(Image.open(DATA / "pen/blue.jpg")), (3, 3, 1))
+    for name, pixels in ("alone", tile), ("beside", np.hstack([tile, ink])):
+        Image.fromarray(pixels).save("in.png")
+        succeed("nuclei", "in.png", "o.png", "--mpp", 0.25)
+        Image.open("o.png").crop((0, 0, 1000, 768)).save(f"{name}.png")
+    assert report("alone.png", "beside.png", command="score")["f1_iou50"] > 0.95
+
+
 def test_the_same_tissue_has_as_many_nuclei_at_half_the_resolution() -> None:
     for path in sorted((DATA / "nuclei").glob("*1.png"))[::4]:
         Image.open(path).reduce(2).save("half.png")

@@ -417,7 +417,10 @@ TEST(CpuBirthDeath, OptionsDoWhatTheySay)
   NucleusOptions options = At(0.5);
   const Labels   usual = crowd.Run(options);
   options.seed = uint64_t{ 1 } << 40;
-  EXPECT_NE(crowd.Run(options), usual);
+  EXPECT_GT(F1(usual, crowd.Run(options)), 0.95);
+  Search plain(On(Backend::Cpu), Crowd(64, 48, 1));
+  EXPECT_NE(plain.Run({ Stain::HE, NucleusEnergy::Border, { 0.5, 0.5 }, 0, 0, 0.5, options.seed }),
+            plain.Run({ Stain::HE, NucleusEnergy::Border, { 0.5, 0.5 } }));
   uint64_t before = 0;
   for (const double sensitivity : { 0.1, 0.5, 1.0 })
   {
