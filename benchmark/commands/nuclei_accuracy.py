@@ -6,12 +6,13 @@ import json
 from collections.abc import Callable
 from typing import Any
 
-import cudaseg
 import numpy as np
 from measure import DATA, header, row
 from numpy.typing import NDArray
 from PIL import Image
 from scipy import ndimage
+
+import cudaseg
 
 Array = NDArray[Any]
 MPP = 0.25
@@ -93,7 +94,8 @@ def ki67() -> None:
         found, table = cudaseg.nuclei(image, mpp=MPP, stain="hdab", table=True)
         _, b, ious = pairs(truth, found)
         positive = np.asarray(table["positive"])
-        fractions = len(json.loads(path.read_text())) / count(truth), positive.mean(), positive[b[ious > 0.3] - 1].mean()
+        true_fraction = len(json.loads(path.read_text())) / count(truth)
+        fractions = true_fraction, positive.mean(), positive[b[ious > 0.3] - 1].mean()
         row(path.name.removesuffix("_positive.json"), *fractions, count(truth), len(positive), score(truth, found)[0])
 
 

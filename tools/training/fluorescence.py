@@ -50,7 +50,7 @@ def inputs_of(image: Array, least_contrast: float) -> Array:
     height = image - enlarged(ground)
     share = height / enlarged(wide)
     bands = [16 + 72 * height / enlarged(near), 16 + 72 * share, 16 + 24 * np.log(1 + 50 * np.maximum(share, 0))]
-    return np.rint(np.clip(np.dstack([*bands, np.full(image.shape, 127)]), 0, 127)).astype(np.uint8)
+    return np.asarray(np.rint(np.clip(np.dstack([*bands, np.full(image.shape, 127)]), 0, 127)), np.uint8)
 
 
 class Fluorescence:
@@ -97,8 +97,8 @@ class Fluorescence:
         return np.asarray(image + (rng.random() < 0.4) * spread(rng, 0.5, 20) * texture(rng, image.shape, 45))
 
     def photograph(self, rng: Random) -> tuple[Array, Array]:
-        is_real = rng.random() < 0.72
-        scene = self.images[rng.choice(len(self.images), p=self.chances)] if is_real else rng.choice(self.generated)
+        scenes, chances = (self.images, self.chances) if rng.random() < 0.72 else (self.generated, None)
+        scene = scenes[rng.choice(len(scenes), p=chances)]
         # Each level of the pyramid also meets nuclei that are too small or too large for it.
         radius = spread(rng, 3, 15) if rng.random() < 0.8 else spread(rng, 1.2, 50)
         image, labels = view(rng, scene, min(max(scene.zoom / radius, 0.25), 7))

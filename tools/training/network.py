@@ -75,7 +75,7 @@ def targets_of(labels: Array, greatest_radius: float) -> Array:
 
     A pixel that touches another nucleus counts as outside, which leaves an edge between the two for the outlines."""
     ids = np.unique(np.r_[0, labels.ravel()], return_inverse=True)[1][1:].reshape(labels.shape)
-    y, x = np.indices(ids.shape)
+    y, x = np.mgrid[: len(labels), : labels.shape[1]]
     area = np.maximum(np.bincount(ids.ravel()), 1)
     cx, cy, xx, xy, yy = (np.bincount(ids.ravel(), v.ravel()) / area for v in (x, y, x * x, x * y, y * y))
     xx, xy, yy = 4 * (xx - cx * cx) + 1 / 3, 4 * (xy - cx * cy), 4 * (yy - cy * cy) + 1 / 3

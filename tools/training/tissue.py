@@ -147,7 +147,7 @@ class Tissue:
             discs = blur(discs, 0.7) * (1 - nuclei)
             blue, pink = blue * (1 - discs), pink + discs * rng.uniform(1, 4)
         haematoxylin = np.array([0.70, rng.uniform(0.6, 1.15), rng.uniform(0.25, 0.7)]) * spread(rng, 0.4, 2)
-        eosin = np.array([rng.uniform(0.08, 0.42), 0.8, rng.uniform(0.35, 0.7)]) * spread(rng, 0.15, 1.2)
+        eosin: Array = np.array([rng.uniform(0.08, 0.42), 0.8, rng.uniform(0.35, 0.7)]) * spread(rng, 0.15, 1.2)
         brown = np.zeros(shape, np.float32)
         if rng.random() < 0.2:  # Haematoxylin as a counterstain, and DAB in some nuclei
             haematoxylin = np.array([0.70, rng.uniform(0.45, 0.8), rng.uniform(0.15, 0.4)]) * spread(rng, 0.25, 1.2)

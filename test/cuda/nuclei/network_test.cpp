@@ -3,6 +3,8 @@
 #include "nuclei/network/network.h"
 #include "support/backends.h"
 
+#include <algorithm>
+#include <array>
 #include <random>
 
 namespace cudaseg::test
