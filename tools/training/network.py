@@ -101,7 +101,9 @@ def targets_of(labels: Array, greatest_radius: float) -> Array:
     ]
     # Small nuclei weigh more for each pixel, and so do cells near a centre.
     emphasis = np.where(owner > 0, np.clip(USUAL_RADIUS / mean, 0.75, 2.5)[owner], 1)
-    voting = wanted[owner] * share
+    # Few cells lie wholly in a thin nucleus, so a part is enough there.
+    minor = mean - np.hypot(xx - yy, 2 * xy) / (2 * trace)
+    voting = wanted[owner] * np.minimum(share * np.clip(4 / minor, 1, 2)[owner], 1)
     weight = voting * share * emphasis * np.maximum(1.3 - np.hypot(vote[0], vote[1]), 0.2)
     return np.array([*in_cells(interior), voting, *vote, weight, emphasis], np.float32)
 

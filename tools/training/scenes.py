@@ -64,10 +64,8 @@ def texture(rng: Random, shape: tuple[int, ...], sigma: float) -> Array:
     return _noise(round(2 * np.log2(sigma)) + 4)[y : y + shape[0], x : x + shape[1]]
 
 
-def turned(rng: Random, zoom: float, stretch: float) -> Array:
+def turned(rng: Random, zoom: float, ratio: float, angle: float) -> Array:
     """A matrix that turns, scales, stretches and perhaps mirrors."""
-    angle = rng.uniform(0, 2 * np.pi)
-    ratio = spread(rng, 1 / stretch, stretch)
     turn = np.array([[np.cos(angle), -np.sin(angle)], [np.sin(angle), np.cos(angle)]])
     return np.asarray(zoom * np.diag([ratio, rng.choice([-1, 1]) / ratio]) @ turn)
 
@@ -78,7 +76,7 @@ def view(rng: Random, scene: Scene, zoom: float, side: int = SIDE) -> tuple[Arra
     height, width = labels.shape
     size = np.array([width, height])
     margin = np.minimum(0.4 * side * zoom, size / 2)
-    matrix = turned(rng, zoom, 1.15)
+    matrix = turned(rng, zoom, spread(rng, 0.85, 1.18), rng.uniform(0, 2 * np.pi))
     corner = rng.uniform(margin, size - margin) - matrix @ np.full(2, side / 2)
     fine = int(np.ceil(zoom / 1.5))  # Samples to a side of a pixel, which are averaged.
     start = corner - matrix @ np.full(2, 0.5 - 0.5 / fine)
@@ -126,8 +124,9 @@ def cut_stamps(stain: Array, labels: Array) -> list[Stamp]:
 def drawn_stamp(rng: Random, rim: float, grain: float) -> Stamp:
     """A nucleus with a wavy outline, a stained rim, grainy chromatin and nucleoli."""
     y, x = np.indices((48, 48), np.float32) - 23.5
+    x = x + np.clip(rng.normal(0, 0.06 * grain), -0.03, 0.03) * (y * y - 100)  # Bent
     angle = np.arctan2(y, x)
-    waves = sum(rng.normal(0, 0.02 + 0.08 * grain) / (k - 2) * np.cos(k * angle + rng.uniform(0, 7)) for k in (3, 4, 5))
+    waves = sum(rng.normal(0, 0.02 + 0.2 * grain) / (k - 2) * np.cos(k * angle + rng.uniform(0, 7)) for k in (3, 4, 5))
     depth = 17 * (1 + waves) - np.hypot(x, y)
     stain = 1 + grain * texture(rng, x.shape, spread(rng, 0.8, 2.5)) * (1 + rim / 2)
     stain += rim * np.exp(-((np.maximum(depth, 0) / rng.uniform(2, 4.5)) ** 2))
@@ -144,6 +143,7 @@ def scatter(rng: Random, labels: Array, allowed: Array, radius: float, count: in
     variety, stretch, overlap = rng.uniform(0.05, 0.4), 1 + spread(rng, 0.07, 1.1), rng.uniform(0, 0.25)
     shading, stacking = rng.uniform(0.05, 0.3), rng.uniform(0, 0.6)
     label = int(labels.max())
+    are_spindles, heading, disorder = radius < 12 and rng.random() < 0.4, rng.uniform(0, np.pi), spread(rng, 0.1, 3)
     huddling, last = rng.uniform(0, 0.7), None
     for y, x in rng.integers(0, labels.shape, (count, 2)):
         size = max(radius * np.exp(np.clip(rng.normal(0, variety), -0.9, 0.5)), 3.5)
@@ -157,7 +157,8 @@ def scatter(rng: Random, labels: Array, allowed: Array, radius: float, count: in
             continue
         values, mask = draw()
         reach = int(2.6 * size) + 3
-        matrix = turned(rng, np.sqrt(mask.sum() / np.pi) / size, stretch)
+        ratio = rng.uniform(1.2, 2.2) if are_spindles else spread(rng, 1 / stretch, stretch)
+        matrix = turned(rng, np.sqrt(mask.sum() / np.pi) / size, ratio, rng.normal(heading, disorder))
         affine = np.c_[matrix, np.array(mask.shape[::-1]) / 2 - matrix @ [min(reach, x), min(reach, y)]]
         box = np.s_[max(y - reach, 0) : y + reach, max(x - reach, 0) : x + reach]
         flags = cv2.WARP_INVERSE_MAP | cv2.INTER_LINEAR

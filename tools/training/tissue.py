@@ -96,14 +96,15 @@ class Tissue:
             if is_plain or rng.random() < 0.45:
                 rim, grain = (0, 0) if is_plain else (spread(rng, 0.2, 4), rng.uniform(0.08, 0.45))
                 stamps = [drawn_stamp(rng, rim, grain) for _ in range(8)]
-            radius = spread(rng, 5, 30)
+            is_small = rng.random() < 0.25  # As dense as those of stroma are
+            radius = spread(rng, 4.5, 9) if is_small else spread(rng, 5, 30)
 
             def draw(stamps: list[Stamp] = stamps) -> Stamp:
                 return stamps[rng.integers(len(stamps))]
 
             allowed = texture(rng, shape, 23) > rng.uniform(-1.5, 0.5)
-            count = int(spread(rng, 0.15, 5) * (shape[0] / radius) ** 2 / (4 if is_plain else 1)) + 4
-            stain += scatter(rng, labels, allowed, radius, count, draw) * spread(rng, 0.55, 1.5)
+            count = int(spread(rng, 0.15, 5) * (shape[0] / radius) ** 2 / (4 if is_plain or is_small else 1)) + 4
+            stain += scatter(rng, labels, allowed, radius, count, draw) * spread(rng, 0.55, 1.5) * (1 + 0.4 * is_small)
         new = labels * (labels > old.max())
         if not is_plain and new.any() and rng.random() < 0.7:
             cover, cells = cytoplasm(rng, new, radius)
