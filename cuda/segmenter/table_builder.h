@@ -27,7 +27,7 @@ public:
   /** The type of the column is that of `value(row)`: bool, an integer, double, or an array of doubles. */
   template <typename TValue>
   void
-  Add(const std::string & name, TValue value)
+  Add(const std::string & name, const TValue & value)
   {
     using T = decltype(value(std::declval<TRow>()));
     using Type = Table::Column::Type;
@@ -76,7 +76,7 @@ public:
   /** A column for each band, numbered from 1, of `value(row, band)`. */
   template <typename TValue>
   void
-  AddBandColumns(const std::string & prefix, int bands, TValue value)
+  AddBandColumns(const std::string & prefix, int bands, const TValue & value)
   {
     for (int band = 0; band < bands; ++band)
     {

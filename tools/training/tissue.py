@@ -86,7 +86,7 @@ class Tissue:
         shape = (320, 320)
         amounts, labels = view(rng, self.tiles[rng.integers(len(self.tiles))], spread(rng, 0.8, 1.2), shape[0])
         old = np.unique(np.r_[0, labels.ravel()], return_inverse=True)[1][1:].reshape(shape).astype(np.uint16)
-        is_plain = rng.random() < 0.07
+        is_plain = rng.random() < 0.11
         if is_plain:
             amounts[:], old[:] = (rng.uniform(0, 0.2), rng.uniform(0, 0.6), 0), 0
         labels = old.copy()
@@ -140,7 +140,8 @@ class Tissue:
         pink = (pink / (pink.mean() + 0.1)) ** spread(rng, 0.8, 1.6)
         pink = 4 * np.tanh(pink * np.exp(rng.uniform(0, 0.4) * texture(rng, shape, 8)) / 4)
         pink *= 1 - rng.uniform(0, 0.5) * nuclei
-        if rng.random() < 0.25:  # Red blood cells
+        has_dab = rng.random() < 0.25
+        if not has_dab and rng.random() < 0.3:  # Red blood cells
             discs = np.zeros(shape, np.float32)
             for x, y in rng.normal(rng.uniform(0, SIDE, 2), rng.uniform(5, 30), (rng.integers(1, 20), 2)):
                 axes = (int(rng.integers(3, 7)), int(rng.integers(2, 6)))
@@ -150,14 +151,14 @@ class Tissue:
         haematoxylin = np.array([0.70, rng.uniform(0.6, 1.15), rng.uniform(0.25, 0.7)]) * spread(rng, 0.4, 2)
         eosin: Array = np.array([rng.uniform(0.08, 0.42), 0.8, rng.uniform(0.35, 0.7)]) * spread(rng, 0.15, 1.2)
         brown = np.zeros(shape, np.float32)
-        if rng.random() < 0.2:  # Haematoxylin as a counterstain, and DAB in some nuclei
+        if has_dab:  # Haematoxylin as a counterstain, and DAB in some nuclei
             haematoxylin = np.array([0.70, rng.uniform(0.45, 0.8), rng.uniform(0.15, 0.4)]) * spread(rng, 0.25, 1.2)
             eosin = rng.uniform(0.5, 1, 3) * spread(rng, 0.02, 0.2)
-            if rng.random() < 0.25:  # DAB in the cytoplasm too
+            if rng.random() < 0.15:  # DAB in the cytoplasm too
                 eosin, pink = DAB * spread(rng, 0.2, 1.2), pink * (1 - rng.uniform(0.3, 0.9) * nuclei)
             amount = (rng.random(61) < rng.uniform(-0.1, 0.9)) * np.exp(rng.uniform(-1.2, 1.3, 61))
             brown = per_nucleus(amount) * (0.4 + 0.6 * blue)
-            brown *= np.exp(rng.uniform(0, 0.7) * texture(rng, shape, spread(rng, 0.7, 2)))
+            brown *= np.exp(max(rng.uniform(-0.3, 0.7), 0) * texture(rng, shape, spread(rng, 0.7, 2)))
             brown += blur(brown, 2) * rng.uniform(0, 0.3)
         densities = np.dstack([blue, pink, rest, brown]) @ np.array(
             [haematoxylin, eosin, STAINS[2] * rng.uniform(0, 0.6), DAB * rng.uniform(0.8, 1.2, 3)], np.float32

@@ -47,6 +47,7 @@ def main() -> None:
     parser.add_argument("data", type=Path, help="the folder with tnbc, dsb2018-colour and dsb2018-fluorescence")
     parser.add_argument("weights", type=Path, help="the file to write")
     parser.add_argument("--steps", type=int, default=20000)
+    parser.add_argument("--pace", type=float, default=1, help="a factor on the learning rates; lower it to fine-tune")
     parser.add_argument("--state", type=Path, help="a file for the network in floats; training goes on from it")
     options = parser.parse_args()
 
@@ -64,7 +65,7 @@ def main() -> None:
     adam = torch.optim.AdamW(rest, betas=(0.9, 0.98), weight_decay=0.01, fused=True)
     losses = []
     for step in range(options.steps):
-        pace = min((step + 1) / 100, 1, 1.3 * (1 - step / options.steps))
+        pace = options.pace * min((step + 1) / 100, 1, 1.3 * (1 - step / options.steps))
         adam.param_groups[0]["lr"] = 3e-3 * pace
         if step % 8 == 0:
             maker.refresh(rng)

@@ -108,13 +108,25 @@ struct Drawing
   }
 };
 
+/** It is no lambda, because two files of kernels use it. */
+template <typename T>
+struct PresenceRule
+{
+  SourcePixels<T> source;
+  uint8_t *       present;
+
+  CUDASEG_HD void
+  operator()(int64_t i) const
+  {
+    present[i] = source.IsPresent(i) ? 1 : 0;
+  }
+};
+
 template <typename TExecutor, typename T>
 void
 MarkPresent(TExecutor executor, const SourcePixels<T> & source, uint8_t * present)
 {
-  ForEach(executor, "nuclei: presence", source.box.Count(), [=] CUDASEG_LAMBDA(int64_t i) {
-    present[i] = source.IsPresent(i) ? 1 : 0;
-  });
+  ForEach(executor, "nuclei: presence", source.box.Count(), PresenceRule<T>{ source, present });
 }
 
 /** Paints or measures a drawing. `maybeAbsent` holds the pixels of Drawing::maybeAbsent, unless that box is empty. */
