@@ -81,7 +81,8 @@ def copy_scripts(folder: Path) -> None:
 
 def constants_of_auto() -> dict[str, float]:
     """The figures of auto's rule, in seconds and in bytes a second."""
-    text = "".join((ROOT / "cuda/runtime" / name).read_text() for name in ("workload.cpp", "costs.h"))
+    sources = "cuda/runtime/workload.cpp", "cuda/include/cudaseg/runtime/costs.h"
+    text = "".join((ROOT / name).read_text() for name in sources)
     found = re.findall(r"constexpr double (\w+) = ([\d.e+-]+)( \* Nanosecond)?;", text)
     return {name: float(value) * (1e-9 if unit else 1) for name, value, unit in found if name != "Nanosecond"}
 
