@@ -266,7 +266,8 @@ TYPED_TEST(NucleusTiles, ACheckpointGoesOnOnTheCpu)
 TEST_F(CpuNucleusCheckpoint, CancellingKeepsTheTilesThatAreDone)
 {
   ContextOptions where = On(Backend::Cpu);
-  where.progress = [](double fraction) { return fraction < 0.6; };
+  // The third of four tiles begins at 0.63 and ends at 0.94, and may report anything between.
+  where.progress = [](double fraction) { return fraction < 0.7; };
   EXPECT_THROW(Search(where, m_Tissue).Run(At(1), m_Storage), Cancelled);
   const auto part = std::filesystem::file_size(m_Path);
   Search     search(On(Backend::Cpu), m_Tissue);
