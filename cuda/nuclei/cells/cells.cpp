@@ -45,9 +45,8 @@ RecordsOfRows::RecordsOfRows(const Store & store, const Expansion & expansion, i
 bool
 AnyNucleusIn(const Box & box, const Grid & grid, const std::vector<Record> & records)
 {
-  const auto    stepsAt = [](const Axis & axis, int64_t pixel) { return pixel * Axis::One * Steps / axis.step; };
-  const int64_t left = stepsAt(grid.x, box.x) - int64_t{ Reach } * Steps;
-  const int64_t right = stepsAt(grid.x, box.Right()) + int64_t{ Reach } * Steps;
+  const int64_t left = grid.x.StepsAt(box.x) - int64_t{ Reach } * Steps;
+  const int64_t right = grid.x.StepsAt(box.Right()) + int64_t{ Reach } * Steps;
   return std::any_of(records.begin(), records.end(), [&](const Record & record) {
     return record.x >= left && record.x <= right && PolygonOf(record, grid).box.Within(box).Count() > 0;
   });

@@ -60,6 +60,13 @@ struct Axis
     return DivideUp(size * One, step);
   }
 
+  /** Where one of the image's pixels begins on the working grid, in steps. */
+  int64_t
+  StepsAt(int64_t pixel) const
+  {
+    return pixel * One * Steps / step;
+  }
+
   /** The span that a working pixel averages. It is at least a pixel wide, so enlarging interpolates linearly. */
   CUDASEG_HD Span
   Footprint(int64_t index) const

@@ -55,17 +55,16 @@ ForEachPiece(Context &                   context,
 {
   const int64_t width = std::min<int64_t>(2048, source.largestRead);
   const int64_t height = std::min<int64_t>(2048, source.largestRead / width);
-  const auto    stepsAt = [](const Axis & axis, int64_t pixel) { return pixel * Axis::One * Steps / axis.step; };
   for (int64_t y = box.y; y < box.Bottom(); y += height)
   {
     for (int64_t x = box.x; x < box.Right(); x += width)
     {
       const Box     piece = Box{ x, y, width, height }.Within(box);
-      const int64_t left = stepsAt(grid.x, x);
-      const int64_t top = stepsAt(grid.y, y);
+      const int64_t left = grid.x.StepsAt(x);
+      const int64_t top = grid.y.StepsAt(y);
       const Box     near =
-        Box{ left, top, stepsAt(grid.x, piece.Right()) - left, stepsAt(grid.y, piece.Bottom()) - top }.Grown(Reach *
-                                                                                                             Steps);
+        Box{ left, top, grid.x.StepsAt(piece.Right()) - left, grid.y.StepsAt(piece.Bottom()) - top }.Grown(Reach *
+                                                                                                           Steps);
       std::vector<NucleusPolygon> polygons;
       Box                         maybeAbsent;
       for (auto record =
