@@ -10,6 +10,7 @@ cudaseg_sources(
     plateaus/plateaus_cpu.cpp
     run.cpp
     segmenter.cpp
+    segmenter_table.cpp
     streaming/streamed.cpp
     streaming/plateau_sweeps.cpp
     streaming/seams.cpp

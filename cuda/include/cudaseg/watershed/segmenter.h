@@ -87,6 +87,8 @@ private:
   Margin() const;
   void
   Flood(Context & context, const WholeLabels & labels);
+  void
+  StartMeasuring();
   /** Adds slices to the sums if they are the next. The labels start at slice `first`, and lie in `place`. */
   void
   Measure(Context & context, int64_t first, int64_t end, ConstPixels labels, Place place);
