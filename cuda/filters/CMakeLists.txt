@@ -1,4 +1,4 @@
-foreach(folder distance gaussian packing)
+foreach(folder distance gaussian packing threshold)
   add_subdirectory(${folder})
 endforeach()
 
