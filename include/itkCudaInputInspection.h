@@ -28,9 +28,9 @@ cudaseg::Workload
 CudaEstimateWorkload(const ProcessObject & process, double secondsPerPixel, CudaJobExtent extent);
 
 /** When a parameter or an image upstream of a filter last changed. Unlike the pipeline's modification time, it does not
- * move when a source only makes another piece of the same image. */
+ * move when a source only makes another piece of the same image. The input `ignored` is left out. */
 ModifiedTimeType
-CudaUpstreamChangeTime(const ProcessObject & process);
+CudaUpstreamChangeTime(const ProcessObject & process, const DataObject * ignored = nullptr);
 
 /** Changes when an image's pixels are written, and not when they are downloaded. There is none for a data object that
  * is not an image, or for host pixels of a type that cannot be inspected. */
@@ -44,9 +44,9 @@ struct CudaInputFingerprint
 };
 
 /** Changes when the pixels that a filter would now read have changed, whether or not Modified() was called. An input
- * that its source would have to make again is represented by that source's inputs. */
+ * that its source would have to make again is represented by that source's inputs. `ignored` is left out. */
 CudaInputFingerprint
-CudaFingerprintInputs(const ProcessObject & process, int threads);
+CudaFingerprintInputs(const ProcessObject & process, int threads, const DataObject * ignored = nullptr);
 } // namespace itk
 
 #endif

@@ -138,6 +138,13 @@ protected:
     return this->GetStreamed();
   }
 
+  /** An input that those results do not depend on, because each update reads it again. It may be null. */
+  virtual const DataObject *
+  GetUnkeptInput() const
+  {
+    return nullptr;
+  }
+
   /** Drops those results, and lets Auto choose again. It is not called before Auto starts again on the CPU, so whatever
    * is kept on the host is used again. */
   void

@@ -26,7 +26,7 @@ void
 CudaSlabImageFilter<TInputImage, TOutputImage>::EnlargeOutputRequestedRegion(DataObject * output)
 {
   // The time falls when a user's edit to an intermediate image is undone.
-  if (m_ResultsOutdated.GetMTime() > m_ResultsMade.GetMTime() || CudaUpstreamChangeTime(*this) != m_UpstreamTime)
+  if (m_ResultsOutdated.GetMTime() > m_ResultsMade.GetMTime() || CudaUpstreamChangeTime(*this, this->GetUnkeptInput()) != m_UpstreamTime)
   {
     this->DropResults();
   }
@@ -103,7 +103,7 @@ CudaSlabImageFilter<TInputImage, TOutputImage>::CheckResults()
   const bool changed = this->GetMTime() > m_ResultsMade.GetMTime();
   if (m_HasResults && (changed || this->GetOutput()->GetDataReleased()))
   {
-    const CudaInputFingerprint now = CudaFingerprintInputs(*this, CudaThreadLimit(*this));
+    const CudaInputFingerprint now = CudaFingerprintInputs(*this, CudaThreadLimit(*this), this->GetUnkeptInput());
     if (now.value != m_Fingerprint.value || (changed && !now.isComplete))
     {
       this->DropResults();
@@ -281,11 +281,11 @@ CudaSlabImageFilter<TInputImage, TOutputImage>::Execute(CudaExecution & executio
   }
   if (!m_HasResults && this->KeepsResults())
   {
-    m_Fingerprint = CudaFingerprintInputs(*this, CudaThreadLimit(*this));
+    m_Fingerprint = CudaFingerprintInputs(*this, CudaThreadLimit(*this), this->GetUnkeptInput());
     m_HasResults = true;
   }
   m_ResultsMade.Modified();
-  m_UpstreamTime = CudaUpstreamChangeTime(*this);
+  m_UpstreamTime = CudaUpstreamChangeTime(*this, this->GetUnkeptInput());
 }
 
 template <typename TInputImage, typename TOutputImage>

@@ -15,8 +15,9 @@ namespace itk
  * cudaseg::Watershed has the rules for ties. On a relief without ties the labels are those of
  * MorphologicalWatershedImageFilter at level 0 without lines.
  *
- * Basins can be merged by depth, size or number, or around markers. A change to only the level, the minimum size, the
- * number of regions or the lines reuses the basins and their graph.
+ * Basins can be merged by depth, size or number, or flooded from markers. A change to only the level, the minimum size, the
+ * number of regions, the rank or the lines reuses the basins and their graph. So does a change to the markers, unless
+ * the filter streams.
  *
  * If the whole image does not fit the memory budget, the filter pulls its inputs once, in slabs along their last axis,
  * and then serves any requested region from scratch files. The labels are the same for any budget.
@@ -53,9 +54,15 @@ public:
   itkSetInputMacro(MaskImage, MaskImageType);
   itkGetInputMacro(MaskImage, MaskImageType);
 
-  /** Optional, on the input's grid. Voxels that are not 0 keep their value and give it to what drains to them. A basin
-   * without a marker joins over its lowest pass. Markers exclude the level, minimum size and number of regions. */
-  itkSetInputMacro(MarkerImage, MarkerImageType);
+  /** Optional, on the input's grid. Voxels that are not 0 keep their value, and each other voxel gets that of the marker
+   * whose flood reaches it first. Markers exclude the level, minimum size and number of regions. */
+  virtual void
+  SetMarkerImage(const MarkerImageType * markers)
+  {
+    m_IsChangingMarkers = m_Segmenter.HoldsBasins();
+    this->ProcessObject::SetInput("MarkerImage", const_cast<MarkerImageType *>(markers));
+    m_IsChangingMarkers = false;
+  }
   itkGetInputMacro(MarkerImage, MarkerImageType);
 
   /** Whether voxels that share only an edge or a corner are neighbours. Off by default. */
@@ -90,7 +97,20 @@ public:
     return m_Segmenter.options.labelling.minimumSize;
   }
 
-  /** Then merges the shallowest regions until this many are left. The default, 0, sets no limit. */
+  /** Gives label 0 to the regions that stay below the minimum size because the mask isolates them. Off by default. */
+  void
+  SetDropSmallRegions(bool drops)
+  {
+    this->SetLabelling(m_Segmenter.options.labelling.dropsSmall, drops);
+  }
+  bool
+  GetDropSmallRegions() const
+  {
+    return m_Segmenter.options.labelling.dropsSmall;
+  }
+  itkBooleanMacro(DropSmallRegions);
+
+  /** Then merges the regions of the lowest rank until this many are left. The default, 0, sets no limit. */
   void
   SetNumberOfRegions(SizeValueType regions)
   {
@@ -100,6 +120,18 @@ public:
   GetNumberOfRegions() const
   {
     return m_Segmenter.options.labelling.regions;
+  }
+
+  /** Whether NumberOfRegions keeps the regions that hold the most water, which is the default, or the deepest. */
+  void
+  SetRank(cudaseg::Rank rank)
+  {
+    this->SetLabelling(m_Segmenter.options.labelling.rank, rank);
+  }
+  cudaseg::Rank
+  GetRank() const
+  {
+    return m_Segmenter.options.labelling.rank;
   }
 
   /** Sets the higher voxel on each boundary to 0, and changes no other. Unlike ITK's, it is off by default. */
@@ -170,6 +202,12 @@ public:
     this->DropResults();
   }
 
+  void
+  Modified() const override
+  {
+    m_IsChangingMarkers ? this->ModifiedKeepingResults() : Superclass::Modified();
+  }
+
 protected:
   CudaStreamedWatershedImageFilter()
   {
@@ -199,7 +237,13 @@ protected:
   {
     const cudaseg::Labelling & labelling = m_Segmenter.options.labelling;
     return this->GetStreamed() || this->GetMarkerImage() != nullptr || this->GetLevel() > 0 || labelling.Merges() ||
-           labelling.lines;
+           labelling.lines || m_Segmenter.HoldsBasins();
+  }
+
+  const DataObject *
+  GetUnkeptInput() const override
+  {
+    return m_Segmenter.HoldsBasins() ? this->GetMarkerImage() : nullptr;
   }
 
   void
@@ -207,6 +251,7 @@ protected:
   {
     Superclass::PrintSelf(os, indent);
     os << indent << "Descent: " << this->GetDescent() << '\n';
+    os << indent << "DropSmallRegions: " << (this->GetDropSmallRegions() ? "On" : "Off") << '\n';
     os << indent << "SlabDepth: " << this->GetSlabDepth() << '\n';
     os << indent << "MeasureBasins: " << (this->GetMeasureBasins() ? "On" : "Off") << '\n';
     os << indent << "LargestLabel: " << this->GetLargestLabel() << '\n';
@@ -226,6 +271,7 @@ private:
   }
 
   mutable cudaseg::WatershedSegmenter m_Segmenter;
+  bool m_IsChangingMarkers{ false };
 };
 } // namespace itk
 

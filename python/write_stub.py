@@ -18,6 +18,7 @@ for kind in engine.Segmenter.__subclasses__():
     for keyword in kind().keywords():
         one = "typing.Any" if keyword.type == "image" else keyword.type
         one = "int | str" if keyword.is_list and one == "str" else one
+        one = "str | float" if keyword.name == "threshold" else one
         if keyword.name != "scale":  # It is also positional.
             lines.append(f"    {keyword.name}: {one}{f' | Sequence[{one}]' if keyword.is_list else ''} | None")
 (folder / "_engine.pyi").write_text("\n".join(lines) + "\n")

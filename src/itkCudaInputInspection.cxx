@@ -102,16 +102,22 @@ Inspect(const DataObject * data)
   return facts ? facts : InspectIn<4>(data);
 }
 
-/** Calls `visit(input)` for the inputs of a filter and, wherever that returns true, for those of the input's source. */
+/** Calls `visit(input)` for the inputs of a filter and, wherever that returns true, for those of the input's source.
+ * One use of `ignored` as the filter's own input is left out. */
 template <typename TVisit>
 void
-WalkUpstream(const ProcessObject & process, const TVisit & visit)
+WalkUpstream(const ProcessObject & process, const DataObject * ignored, const TVisit & visit)
 {
   std::vector<const ProcessObject *> processes{ &process };
   for (size_t next = 0; next < processes.size(); ++next)
   {
     for (const DataObject * input : CudaInputsOf(*processes[next]))
     {
+      if (next == 0 && input == ignored)
+      {
+        ignored = nullptr;
+        continue;
+      }
       const ProcessObject * source = input->GetSource().GetPointer();
       if (visit(*input) && source != nullptr &&
           std::find(processes.begin(), processes.end(), source) == processes.end())
@@ -158,10 +164,10 @@ CudaEstimateWorkload(const ProcessObject & process, double secondsPerPixel, Cuda
 }
 
 ModifiedTimeType
-CudaUpstreamChangeTime(const ProcessObject & process)
+CudaUpstreamChangeTime(const ProcessObject & process, const DataObject * ignored)
 {
   ModifiedTimeType latest = 0;
-  WalkUpstream(process, [&latest](const DataObject & input) {
+  WalkUpstream(process, ignored, [&latest](const DataObject & input) {
     const auto source = input.GetSource();
     // Generating an image modifies it just before its update time. A later modification is the user's,
     // and is gone once the image is released.
@@ -188,10 +194,10 @@ CudaFingerprintImage(const DataObject & data, int threads)
 }
 
 CudaInputFingerprint
-CudaFingerprintInputs(const ProcessObject & process, int threads)
+CudaFingerprintInputs(const ProcessObject & process, int threads, const DataObject * ignored)
 {
   CudaInputFingerprint fingerprint;
-  WalkUpstream(process, [&](const DataObject & input) {
+  WalkUpstream(process, ignored, [&](const DataObject & input) {
     const auto image = Inspect(&input);
     if (!image) // A constant is taken as it stands, and changes only by way of Modified().
     {

@@ -19,6 +19,7 @@
 
 CUDASEG_ENUM(cudaseg::Backend, { "auto", E::Auto }, { "cpu", E::Cpu }, { "cuda", E::Cuda })
 CUDASEG_ENUM(cudaseg::Residency, { "host", E::Host }, { "device", E::Device }, { "both", E::Both })
+CUDASEG_ENUM(cudaseg::Rank, { "volume", E::Volume }, { "depth", E::Depth })
 CUDASEG_ENUM(cudaseg::Descent, { "pointer-jumping", E::PointerJumping }, { "path-following", E::PathFollowing })
 CUDASEG_ENUM(cudaseg::ShapeFeatures, { "perimeter", E::Perimeter }, { "moments", E::Moments })
 CUDASEG_ENUM(cudaseg::MergeRule, { "mutual", E::MutualBestFit }, { "best-fit", E::BestFit })

@@ -9,6 +9,8 @@
 
 #include "cudaseg/watershed/segmenter.h"
 
+#include <cmath>
+
 namespace cudaseg::app
 {
 namespace
@@ -39,10 +41,21 @@ Run(WatershedSegmenter & segmenter, const JobOptions & options)
   // For uint16 the labels are made wider, so that an overflow can be answered with their count.
   segmenter.settings.labelType = ElementTypeOf(std::max(job.results.front().labelType, SampleType::UInt32));
   job.Open([&](std::size_t first, const Image & slab) { spots.Add(first, slab); });
-  NoteSigma(segmenter.options.sigma.value_or(0), job.inputs->Header().geometry, options.input, job.report.notes);
+  if (const std::vector<double> & sigma = segmenter.options.sigma; !sigma.empty())
+  {
+    if (sigma.size() == 2 && sigma[0] == std::floor(sigma[0]) && sigma[1] == std::floor(sigma[1]))
+    {
+      job.report.notes.push_back("--sigma is " + FormatNumber(sigma[0]) + " along x and " + FormatNumber(sigma[1]) +
+                                 " along y; a fraction takes a decimal point");
+    }
+    NoteSigma(*std::max_element(sigma.begin(), sigma.end()), job.inputs->Header().geometry, options.input, job.report.notes);
+  }
   ResultWriter writer(job,
                       segmenter.options.splitsObjects ? "Object" : "Basin",
                       markers.empty() ? "merge basins with --level or --regions" : "give fewer markers");
+  // The colours of thousands of plain basins would only hide the image.
+  writer.tintsPreview = !markers.empty() || segmenter.options.splitsObjects || segmenter.options.level.value_or(0) > 0 ||
+                        segmenter.options.labelling.Merges();
   writer.givenLabels = ReadSlicerSegments(markers);
 
   MemoryRequest request;

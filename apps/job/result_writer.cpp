@@ -144,7 +144,8 @@ ResultWriter::Write(std::size_t result, const SlabVisitor & visit)
   if (preview != nullptr)
   {
     ShowProgress("preview", m_Progress);
-    preview->Write(m_Job.files.Stage(files.preview), m_Job.shares.encoder, report.writeSeconds);
+    const Legend legend{ m_Noun, {}, givenLabels };
+    preview->Write(m_Job.files.Stage(files.preview), m_Job.shares.encoder, report.writeSeconds, tintsPreview ? &legend : nullptr);
   }
   if (!files.table.empty())
   {

@@ -21,6 +21,7 @@ constexpr Colour      ObjectColour{ 0, 230, 60 }; // It stands out from pink and
 constexpr Colour      OutsideColour{ 20, 40, 110 };
 constexpr double      OutlineOpacity = 0.6;
 constexpr double      OutsideOpacity = 0.5;
+constexpr double TintOpacity = 0.35;
 constexpr std::size_t PanelGap = 8;
 constexpr double      ShortestSide = 512;  // The least length of the longest axis, in pixels.
 constexpr double      LongestSide = 4096;  // The greatest width or height of the whole picture.
@@ -173,8 +174,9 @@ public:
                std::pair<double, double> window,
                std::size_t               width,
                std::size_t               height,
-               bool                      areObjects)
+               bool areObjects, const Legend * legend)
     : m_Panel(panel)
+    , m_Legend(legend)
     , m_AreObjects(areObjects)
     , m_Window(window)
     , m_Column(Sources(width, panel.columns))
@@ -215,6 +217,13 @@ public:
           colour[c] = static_cast<std::uint8_t>(level > 0 ? 255 * std::min(level, 1.0) : 0);
         }
         colour = here[column] == 0 && !m_AreObjects ? Blend(colour, OutsideColour, OutsideOpacity) : colour;
+        if (here[column] != 0 && m_Legend != nullptr)
+        {
+          const std::array<unsigned, 3> own = m_Legend->ColourOf(here[column]);
+          Colour tint{};
+          std::copy(own.begin(), own.end(), tint.begin());
+          colour = Blend(colour, tint, TintOpacity);
+        }
       }
       const bool isOutline = here[column] != here[m_Column[x + 1]] || here[column] != below[column];
       out[x] = !isOutline ? colour : (m_AreObjects ? ObjectColour : Blend(colour, OutlineColour, OutlineOpacity));
@@ -235,6 +244,7 @@ private:
   }
 
   const Panel &             m_Panel;
+  const Legend * m_Legend;
   bool                      m_AreObjects;
   std::pair<double, double> m_Window;
   std::vector<std::size_t>  m_Column;
@@ -311,7 +321,7 @@ Preview::AddLabels(std::size_t first, const Image & slab)
 }
 
 void
-Preview::Write(const OutputFile & file, std::uint64_t memoryBytes, double & waitedSeconds) const
+Preview::Write(const OutputFile & file, std::uint64_t memoryBytes, double & waitedSeconds, const Legend * legend) const
 {
   const double scale = ChooseScale(m_Panels, m_Geometry);
   const auto   window = ChooseWindow(m_Panels, m_AreObjects);
@@ -329,7 +339,7 @@ Preview::Write(const OutputFile & file, std::uint64_t memoryBytes, double & wait
   for (const Panel & panel : m_Panels)
   {
     const PanelPainter & painter =
-      painters.emplace_back(panel, window, pixels(panel.across), pixels(panel.down), m_AreObjects);
+      painters.emplace_back(panel, window, pixels(panel.across), pixels(panel.down), m_AreObjects, legend);
     size[0] += painter.Width();
     size[1] = std::max(size[1], painter.Height());
   }

@@ -3,6 +3,7 @@
 
 #include "common/output_files.h"
 #include "image/image.h"
+#include "outputs/legend.h"
 
 namespace cudaseg::app
 {
@@ -35,9 +36,10 @@ public:
     return m_Panels.front().step;
   }
 
-  /** Writes the picture as PNG. Time spent waiting for the encoder is added to `waitedSeconds`. */
+  /** Writes the picture as PNG. Time spent waiting for the encoder is added to `waitedSeconds`. Given a
+   * legend, it tints each region in its colour. */
   void
-  Write(const OutputFile & file, std::uint64_t memoryBytes, double & waitedSeconds) const;
+  Write(const OutputFile & file, std::uint64_t memoryBytes, double & waitedSeconds, const Legend * legend = nullptr) const;
 
   struct Panel
   {

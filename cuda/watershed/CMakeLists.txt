@@ -1,20 +1,33 @@
 cudaseg_sources(
   HOST
-    merging/basin_graph.cpp
     basins.cpp
     budget.cpp
-    streaming/distributed.cpp
     descent/descent_cpu.cpp
     descent/directions_cpu.cpp
+    merging/basin_graph.cpp
+    merging/merger.cpp
     merging/passes_cpu.cpp
+    options.cpp
     plateaus/plateaus_cpu.cpp
+    relief/holes.cpp
+    relief/objects.cpp
+    relief/recipe.cpp
+    relief/steps_cpu.cpp
     run.cpp
     segmenter.cpp
     segmenter_table.cpp
-    streaming/streamed.cpp
+    streaming/distributed.cpp
+    streaming/lake_sweep.cpp
     streaming/plateau_sweeps.cpp
     streaming/seams.cpp
+    streaming/slab_basins.cpp
+    streaming/slab_graph.cpp
+    streaming/slab_merger.cpp
+    streaming/slab_spread.cpp
     streaming/stored_volume.cpp
+    streaming/streamed.cpp
+    streaming/tiled_codes.cpp
+    streaming/winding_plateaus.cpp
     watershed_cpu.cpp
   DISPATCH watershed.cpp
-  DEVICE descent/descent.cu descent/directions.cu merging/passes.cu plateaus/plateaus.cu watershed.cu)
+  DEVICE descent/descent.cu descent/directions.cu merging/passes.cu plateaus/plateaus.cu relief/steps.cu watershed.cu)

@@ -4,6 +4,9 @@
 #include "primitives/label_range.h"
 #include "cudaseg/runtime/buffer.h"
 #include "runtime/async_task.h"
+#include "watershed/markers/marker_labels.h"
+#include "watershed/merging/merger.h"
+#include "watershed/merging/spreading.h"
 #include "watershed/operations.h"
 
 #include <numeric>
@@ -12,14 +15,96 @@ namespace cudaseg
 {
 using namespace watershed;
 
+namespace
+{
+/** Finds the id of each voxel on a flooded relief, and returns the label of each id. */
+BasinLabels
+DescendToMarkers(Context & context, const Problem & problem, ConstPixels markers)
+{
+  const auto            operations = Operations::For(context);
+  const Buffer<Code>    codes(context, problem.shape.Count() + CodePadding);
+  const Flow            flow{ codes.Data(), problem.shape, problem.options.fullyConnected };
+  uint32_t * const      ids = problem.labels.As<uint32_t>();
+  std::vector<uint64_t> values;
+  context.BeginPhase(0.7);
+  operations->StartFlow(problem, markers, flow);
+  operations->ListMarkers(markers, flow, values);
+  MarkerLabels labelOf{ 0, values };
+  const auto   descend = [&] {
+    labelOf.minima = operations->Descend(flow, problem.options, { markers, values, /* halos */ false }, ids);
+    return 1 + labelOf.minima + values.size();
+  };
+
+  // Equal passes are common among whole numbers, and many markers are likely to share a flat background. Either way
+  // some plateau has to be split after all, so the shortcut would be a waste.
+  constexpr size_t      FewValues = 64;
+  std::vector<uint32_t> ends;
+  context.BeginPhase(0.95);
+  if (problem.relief.Type().isFloat && values.size() <= FewValues)
+  {
+    ends = operations->LinkLakes(flow, ids, descend());
+  }
+  if (ends.empty())
+  {
+    operations->SplitPlateaus(flow);
+    ends.resize(descend());
+    std::iota(ends.begin(), ends.end(), 0U);
+  }
+  BasinLabels table{ std::vector<uint64_t>(ends.size()), labelOf.Count() };
+  std::transform(ends.begin(), ends.end(), table.labels.begin(), labelOf);
+  return table;
+}
+
+LabelCount
+PaintTable(Context & context, const Terrain & terrain, const BasinLabels & table, bool lines, Pixels labels)
+{
+  RequireLabelsFit(table.count.largest, labels.Type(), "regions");
+  context.BeginPhase(1);
+  const auto             operations = Operations::For(context);
+  const Buffer<uint64_t> lookup(context, table.labels);
+  operations->LookUp(terrain.ids, terrain.shape.Count(), lookup.Data(), labels);
+  if (lines)
+  {
+    operations->DrawLines(terrain, lookup.Data(), 0, terrain.shape.nz, labels);
+  }
+  return table.count;
+}
+} // namespace
+
 struct Basins::State
 {
-  Shape                     shape;
-  bool                      fullyConnected = false;
-  Block                     ids;
-  uint64_t                  minima = 0;
-  std::vector<uint64_t>     markerValues;
-  std::optional<BasinGraph> graph;
+  Shape                          shape; ///< As it was given, and not squeezed.
+  WatershedOptions               options;
+  Block                          ids;
+  uint64_t                       minima = 0;
+  std::optional<BasinGraph>      graph;
+  std::optional<SpreadingForest> forest; ///< It is made for the first markers.
+
+  LabelCount
+  Flood(Context & context, const WatershedInput & input, const Terrain & terrain, bool lines, Pixels labels)
+  {
+    const auto         operations = Operations::For(context);
+    const int64_t      voxels = shape.Count();
+    const Buffer<char> flooded(context, voxels * input.relief.Type().bytes);
+    {
+      if (!forest)
+      {
+        forest.emplace(minima + 1, graph->passes);
+      }
+      std::vector<uint64_t> levels = operations->LowestMarkers(terrain, 0, terrain.shape.nz, minima + 1);
+      forest->SpreadUp(levels);
+      forest->SpreadDown(levels);
+      operations->Raise(terrain, 0, terrain.shape.nz, levels, flooded.Data());
+    }
+    // Lines read the ids of neighbours after those have their labels, so they need ids of their own.
+    const bool             isInPlace = labels.Type() == ElementType::Of<uint32_t>() && !lines;
+    const Buffer<uint32_t> ownIds(context, isInPlace ? 0 : voxels);
+    uint32_t * const       floodedIds = isInPlace ? labels.As<uint32_t>() : ownIds.Data();
+    const ConstPixels      relief(flooded.Data(), input.relief.Type());
+    const BasinLabels table = DescendToMarkers(context, MakeProblem({ relief, input.mask }, floodedIds, shape, options), input.markers);
+    return PaintTable(
+      context, { relief, input.markers, floodedIds, terrain.shape, terrain.fullyConnected }, table, lines, labels);
+  }
 };
 
 Basins::Basins(Context & context, const WatershedInput & input, const Shape & shape, const WatershedOptions & options)
@@ -28,29 +113,23 @@ Basins::Basins(Context & context, const WatershedInput & input, const Shape & sh
   State &           state = *m_State;
   const DrainOnExit drain(context);
   state.ids = Block(context.GetPlace(), shape.Count() * sizeof(uint32_t));
-  auto *        ids = static_cast<uint32_t *>(state.ids.Data());
-  const Problem problem = MakeProblem(input, ids, shape, options);
-  state.shape = problem.shape;
-  state.fullyConnected = options.fullyConnected;
-  if (shape.Count() == 0)
+  state.shape = shape;
+  state.options = options;
+  const Problem problem = MakeProblem(input, static_cast<uint32_t *>(state.ids.Data()), shape, options);
+  if (shape.Count() > 0)
   {
-    return;
+    const auto         operations = Operations::For(context);
+    const Buffer<Code> codes(context, shape.Count() + CodePadding);
+    const Flow         flow{ codes.Data(), problem.shape, options.fullyConnected };
+    const ConstPixels  noMarkers = static_cast<const uint32_t *>(nullptr);
+    context.BeginPhase(0.05);
+    operations->StartFlow(problem, noMarkers, flow);
+    context.BeginPhase(0.1);
+    operations->SplitPlateaus(flow);
+    context.BeginPhase(0.2);
+    state.minima = operations->Descend(flow, options, { noMarkers, {}, /* halos */ false }, problem.labels.As<uint32_t>());
+    context.Synchronize();
   }
-
-  const auto         operations = Operations::For(context);
-  const Buffer<Code> codes(context, shape.Count() + CodePadding);
-  const Flow         flow{ codes.Data(), state.shape, options.fullyConnected };
-  context.BeginPhase(0.1);
-  if (input.markers.Data() != nullptr)
-  {
-    operations->ListMarkers(input.markers, state.shape, state.markerValues);
-  }
-  operations->StartFlow(problem, input.markers, flow);
-  context.BeginPhase(0.15);
-  operations->SplitPlateaus(flow);
-  context.BeginPhase(0.35);
-  state.minima = operations->Descend(flow, options, { input.markers, state.markerValues, /* halos */ false }, ids);
-  context.Synchronize();
 }
 
 Basins::~Basins() = default;
@@ -75,39 +154,34 @@ Basins::Paint(Context &              context,
   {
     return {};
   }
-  const auto    operations = Operations::For(context);
-  const Terrain terrain{
-    input.relief, input.markers, static_cast<const uint32_t *>(state.ids.Data()), state.shape, state.fullyConnected
-  };
-
-  BasinLabels table;
-  if (hasMarkers || labelling.Merges())
+  const Terrain terrain{ input.relief,
+                         input.markers,
+                         static_cast<const uint32_t *>(state.ids.Data()),
+                         Squeezed(state.shape),
+                         state.options.fullyConnected };
+  if (!state.graph && (hasMarkers || labelling.Merges()))
   {
-    if (!state.graph)
-    {
-      RequireGraphFits(state.minima + state.markerValues.size(), graphBytes);
-      context.BeginPhase(0.9);
-      BasinGraph graph(state.minima, state.markerValues, input.relief.Type(), graphBytes);
-      operations->AddToGraph(terrain, 0, state.shape.nz, graph);
-      operations->FinishGraph(graph);
-      state.graph = std::move(graph);
-    }
-    table = hasMarkers ? state.graph->Flood(state.markerValues) : state.graph->Merge(labelling);
+    RequireGraphFits(state.minima, graphBytes);
+    context.BeginPhase(hasMarkers ? 0.6 : 0.9);
+    BasinGraph graph(state.minima, graphBytes);
+    Operations::For(context)->BuildGraph(terrain, 0, terrain.shape.nz, graph);
+    state.graph = std::move(graph);
+  }
+  if (hasMarkers)
+  {
+    return state.Flood(context, input, terrain, labelling.lines, labels);
+  }
+  state.forest.reset();
+  BasinLabels table{ {}, { state.minima, state.minima } };
+  if (labelling.Merges())
+  {
+    table = MergeBasins(state.graph->measures, state.graph->passes, labelling, input.relief.Type());
   }
   else
   {
-    table = { std::vector<uint64_t>(state.minima + 1), { state.minima, state.minima } };
+    table.labels.resize(state.minima + 1);
     std::iota(table.labels.begin(), table.labels.end(), uint64_t{});
   }
-  RequireLabelsFit(table.count.largest, labels.Type(), "regions");
-
-  context.BeginPhase(1);
-  const Buffer<uint64_t> lookup(context, table.labels);
-  operations->LookUp(terrain.ids, state.shape.Count(), lookup.Data(), labels);
-  if (labelling.lines)
-  {
-    operations->DrawLines(terrain, lookup.Data(), 0, state.shape.nz, labels);
-  }
-  return table.count;
+  return PaintTable(context, terrain, table, labelling.lines, labels);
 }
 } // namespace cudaseg

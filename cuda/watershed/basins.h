@@ -9,10 +9,10 @@ namespace cudaseg
 {
 /** The basins of a volume in memory, kept so that they can be labelled many ways.
  *
- * They are those of Watershed, except that a voxel with a marker ends every path that reaches it, and is an exit to its
- * plateau. It keeps its height. A marker gives its value to its basin, and to the unmarked basins that join it.
+ * They are those of Watershed, and do not depend on any markers. For markers, the graph of the basins gives each one's
+ * water level, and a second descent, on the relief that is flooded to those levels, ends at the marked voxels.
  *
- * It holds 4 bytes a voxel in the context's memory and, once it has merged, up to 72 bytes a basin on the host. */
+ * It holds 4 bytes a voxel in the context's memory and, once it has a graph, up to 72 bytes a basin on the host. */
 class Basins
 {
 public:
@@ -26,8 +26,8 @@ public:
   Place
   GetPlace() const;
 
-  /** `input` has the same values as before. Only the first call that merges reads all of it, unless lines are drawn.
-   * Throws GraphTooLarge if the graph needs more than `graphBytes`. */
+  /** The relief and the mask have the same values as before, and the markers may be any. Merging reads them only the
+   * first time, unless lines are drawn. Throws GraphTooLarge if the graph needs more than `graphBytes`. */
   LabelCount
   Paint(Context &              context,
         const WatershedInput & input,

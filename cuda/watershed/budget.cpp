@@ -2,7 +2,7 @@
 #include "watershed/budget.h"
 
 #include "cudaseg/runtime/memory.h"
-#include "watershed/merging/basin_graph.h"
+#include "watershed/streaming/slab_graph.h"
 
 #include <algorithm>
 
@@ -18,18 +18,37 @@ constexpr int64_t EnoughSlabVoxels = int64_t{ 1 } << 28;
 
 /** For each voxel of a slice: the tables of two slabs' faces, or the plateau distances of four slices. */
 constexpr uint64_t FaceBytes = 64;
+
+/** A real gradient has a basin in so many voxels, and so many voxels of one slice belong to one basin, or more. */
+constexpr uint64_t UsualBasinVoxels = 25;
+constexpr uint64_t UsualBasinSection = 8;
+
+/** What a slab takes while its paths are followed, without the tables of its faces. */
+uint64_t
+LabellingBytes(const WatershedJob & job, int64_t depth, bool onDevice)
+{
+  const Shape shape = Squeezed(job.shape);
+  // Two each of what is loaded and unloaded; the ids; and tables for a minimum in every other voxel.
+  const uint64_t voxelBytes = 2 * (1 + (job.KeepsRelief() ? job.relief.bytes : 0) +
+                                   (job.hasMarkers ? job.labels.bytes : 0) + (onDevice ? job.labels.bytes : 0)) +
+                              4 + 4;
+  const uint64_t words = DivideUp(shape.nx, 32) * shape.ny;
+  return (shape.Slice() * voxelBytes + 8 * words) * (depth + 2);
+}
 } // namespace
 
 uint64_t
 InMemoryBytes(const WatershedJob & job)
 {
-  return job.shape.Count() * (job.labels.bytes + uint64_t{ 2 } + (job.KeepsRelief() ? 4 : 0));
+  const bool     hasSecondIds = job.drawsLines || job.labels.bytes != sizeof(uint32_t);
+  const uint64_t flooding = job.hasMarkers ? job.relief.bytes + (hasSecondIds ? 4 : 0) : 0;
+  return job.shape.Count() * (job.labels.bytes + uint64_t{ 2 } + (job.KeepsRelief() ? 4 : 0) + flooding);
 }
 
 uint64_t
 UsualGraphBytes(const WatershedJob & job)
 {
-  return job.NeedsGraph() ? job.shape.Count() / 25 * watershed::BasinGraph::BytesPerBasin : 0;
+  return job.NeedsGraph() ? job.shape.Count() / UsualBasinVoxels * watershed::BasinGraph::BytesPerBasin : 0;
 }
 
 uint64_t
@@ -39,19 +58,26 @@ SlabBytes(const WatershedJob & job, int64_t depth, bool onDevice)
   const uint64_t slice = shape.Slice();
   // The inputs, and two each of the codes and of any copies that overlap with storing.
   const uint64_t reading = job.InputBytes() * (onDevice || job.KeepsRelief() ? 3 : 1) + 3 + job.upstreamVoxelBytes;
-  // Two each of what is loaded and unloaded; the ids; and tables for a minimum in every other voxel.
-  const uint64_t labelling = 2 * (1 + (job.KeepsRelief() ? job.relief.bytes : 0) +
-                                  (job.hasMarkers ? job.labels.bytes : 0) + (onDevice ? job.labels.bytes : 0)) +
-                             4 + 4;
-  const uint64_t words = DivideUp(shape.nx, 32) * shape.ny;
-  return job.upstreamFixedBytes + std::max(slice * reading * std::min(depth + 4, shape.nz),
-                                           (slice * labelling + 8 * words) * (depth + 2) + slice * FaceBytes);
+  // The part of the graph is built when the seams are closed, so it takes the place of half the tables of the faces.
+  const uint64_t partBasins = job.NeedsGraph() ? slice * depth / UsualBasinVoxels + 2 * slice / UsualBasinSection : 0;
+  const uint64_t tables =
+    std::max(slice * FaceBytes, slice * FaceBytes / 2 + partBasins * watershed::SlabGraph::BytesPerBasin);
+  return std::max(job.upstreamFirstBytes,
+                  job.upstreamFixedBytes + std::max(slice * reading * std::min(depth + 4, shape.nz),
+                                                    LabellingBytes(job, depth, onDevice) + tables));
+}
+
+uint64_t
+PartBytes(const WatershedJob & job, uint64_t budget, int64_t depth, bool onDevice)
+{
+  return budget - std::min(budget, LabellingBytes(job, depth, onDevice) + Squeezed(job.shape).Slice() * FaceBytes / 2);
 }
 
 uint64_t
 LeastBudget(const WatershedJob & job, bool onDevice, uint64_t graphBytes)
 {
-  return std::max(SlabBytes(job, 1, onDevice) + graphBytes, job.upstreamFixedBytes + graphBytes + graphBytes / 3 + 1);
+  return std::max(SlabBytes(job, 1, onDevice) + graphBytes,
+                  job.ranks ? job.upstreamFixedBytes + graphBytes + graphBytes / 3 + 1 : 0);
 }
 
 SlabPlan
@@ -68,7 +94,9 @@ PlanSlabs(const Context & context, const WatershedJob & job, uint64_t budget, in
   }
   if (depth > 0)
   {
-    return { std::min(depth, most), budget };
+    // Slabs of a given depth are not held to the budget, which is then all for the graph.
+    depth = std::min(depth, most);
+    return { depth, std::max(budget, budget + SlabBytes(job, depth, onDevice)), budget };
   }
 
   const uint64_t least = SlabBytes(job, 1, onDevice);
@@ -79,7 +107,7 @@ PlanSlabs(const Context & context, const WatershedJob & job, uint64_t budget, in
                       least);
   }
   const uint64_t share =
-    job.NeedsGraph() ? std::max(least, job.upstreamFixedBytes + (budget - job.upstreamFixedBytes) / 4) : budget;
+    job.ranks ? std::max(least, job.upstreamFixedBytes + (budget - job.upstreamFixedBytes) / 4) : budget;
   uint64_t bytes = share;
   if (onDevice)
   {
@@ -100,6 +128,7 @@ PlanSlabs(const Context & context, const WatershedJob & job, uint64_t budget, in
               ? deeper
               : depth;
   }
-  return { DivideUp(shape.nz, DivideUp(shape.nz, depth)), budget - share };
+  // No voxels are in memory during merging, which leaves it half the room of the thinnest slab and more.
+  return { DivideUp(shape.nz, DivideUp(shape.nz, depth)), budget, job.ranks ? budget - share : budget - least / 2 };
 }
 } // namespace cudaseg

@@ -15,15 +15,38 @@ struct WatershedJob
   bool        hasMarkers = false;
   bool        merges = false;
   bool        drawsLines = false;
+  bool        ranks = false;       ///< It merges down to a number of regions, for which a graph must be in memory.
+  bool        ranksBasins = false; ///< That is the graph of all the basins, since no other merging comes first.
+  bool        isFlooded = false;   ///< The relief has been raised to the markers' water levels, so they end paths.
 
   /** What the source of slabs holds beside the inputs: for each voxel of a slab, and whatever its depth. */
   uint64_t upstreamVoxelBytes = 0;
   uint64_t upstreamFixedBytes = 0;
+  /** What it takes before it gives the first slab. */
+  uint64_t upstreamFirstBytes = 0;
+
+  void
+  SetLabelling(const Labelling & labelling)
+  {
+    merges = labelling.Merges();
+    drawsLines = labelling.lines;
+    ranks = labelling.regions > 0;
+    ranksBasins = ranks && labelling.level == 0 && labelling.minimumSize <= 1;
+  }
+
+  /** The second stage of a job with markers. */
+  WatershedJob
+  Flooded() const
+  {
+    WatershedJob job = *this;
+    job.isFlooded = true;
+    return job;
+  }
 
   bool
   NeedsGraph() const
   {
-    return merges || hasMarkers;
+    return merges || (hasMarkers && !isFlooded);
   }
 
   /** Whether the relief is needed again after the descent. */
@@ -59,23 +82,29 @@ InMemoryBytes(const WatershedJob & job);
 uint64_t
 UsualGraphBytes(const WatershedJob & job);
 
-/** The most that slabs of a depth can take, whatever the relief, with the inputs' slab but without the graph. */
+/** The most that slabs of a depth can take, whatever the relief, with the inputs' slab and a usual part of the
+ * graph. */
 uint64_t
 SlabBytes(const WatershedJob & job, int64_t depth, bool onDevice);
 
+/** What is left of a budget for one slab's part of the graph while it is built. */
+uint64_t
+PartBytes(const WatershedJob & job, uint64_t budget, int64_t depth, bool onDevice);
+
 struct SlabPlan
 {
-  int64_t  depth = 1; ///< In slices of Squeezed(shape).
-  uint64_t graphBytes = ~uint64_t{};
+  int64_t  depth = 1;                 ///< In slices of Squeezed(shape).
+  uint64_t budget = ~uint64_t{};      ///< For the slabs and their parts of the graph.
+  uint64_t graphBytes = ~uint64_t{};  ///< For what merging holds from one slab to the next.
 };
 
-/** The deepest slabs that fit the budget, and the free memory of the context's device. Where there is a graph, they
- * leave it three quarters if they can. A `depth` other than 0 is taken as it is.
+/** The deepest slabs that fit the budget, and the free memory of the context's device. For a job that ranks, they leave
+ * three quarters to the graph if they can. A `depth` other than 0 is taken as it is.
  * Throws BudgetError, or for the device OutOfDeviceMemory, if one slice is too much. */
 SlabPlan
 PlanSlabs(const Context & context, const WatershedJob & job, uint64_t budget, int64_t depth = 0);
 
-/** The least budget for which PlanSlabs leaves `graphBytes`. */
+/** The least budget for which PlanSlabs leaves `graphBytes`, both for merging and for a part of one slice. */
 uint64_t
 LeastBudget(const WatershedJob & job, bool onDevice, uint64_t graphBytes = 0);
 } // namespace cudaseg

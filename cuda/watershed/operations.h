@@ -66,7 +66,8 @@ public:
   virtual uint64_t
   Segment(const Problem & problem) = 0;
 
-  /** Writes the directions, and the steps of plateau voxels at distance 1. On a device it only queues the work. */
+  /** Writes the directions, and the steps of plateau voxels at distance 1. Any markers are pinned, which makes them end
+   * paths. On a device it only queues the work. */
   virtual void
   StartFlow(const Problem & problem, ConstPixels markers, const Flow & flow) = 0;
 
@@ -79,13 +80,27 @@ public:
   virtual void
   SplitPlateausAgain(const Flow & flow, FaceDistances & faces) = 0;
 
-  /** Adds the markers' values to `values`, which stays sorted and free of repeats. */
+  /** Adds the values of the markers that StartFlow has pinned to `values`, which stays sorted and free of repeats. */
   virtual void
-  ListMarkers(ConstPixels markers, const Shape & shape, std::vector<uint64_t> & values) = 0;
+  ListMarkers(ConstPixels markers, const Flow & flow, std::vector<uint64_t> & values) = 0;
+
+  /** For each of `count` ids, the OrderKey of its lowest marked voxel in slices `first` .. `end` - 1, or NoHeight. */
+  virtual std::vector<uint64_t>
+  LowestMarkers(const Terrain & terrain, int64_t first, int64_t end, size_t count) = 0;
+
+  /** Writes the relief of slices `first` .. `end` - 1, with each voxel raised to at least `levels[id]`. That is an
+   * OrderKey, or NoHeight to leave the voxel as it is. */
+  virtual void
+  Raise(const Terrain & terrain, int64_t first, int64_t end, const std::vector<uint64_t> & levels, void * raised) = 0;
 
   /** Gives each voxel the id of its path's end, and returns the number of minima. */
   virtual uint64_t
   Descend(const Flow & flow, const WatershedOptions & options, const Ends & ends, uint32_t * ids) = 0;
+
+  /** For ids that Descend has found straight after StartFlow, without splitting the plateaus: the id at which the water of
+   * each of `count` ids would end. It gives nothing if that depends on how a plateau is split. */
+  virtual std::vector<uint32_t>
+  LinkLakes(const Flow & flow, const uint32_t * ids, size_t count) = 0;
 
   /** Writes table[id] for each of the ids. `labels` may be the same array as `ids`. */
   virtual void
@@ -95,13 +110,9 @@ public:
   virtual void
   DrawLines(const Terrain & terrain, const uint64_t * table, int64_t first, int64_t end, Pixels labels) = 0;
 
-  /** Adds slices `first` .. `end` - 1, and their passes to the slice before, to the graph. */
+  /** Fills and finishes a new graph with slices `first` .. `end` - 1, and with their passes to the slice before. */
   virtual void
-  AddToGraph(const Terrain & terrain, int64_t first, int64_t end, BasinGraph & graph) = 0;
-
-  /** Completes the graph, after the last AddToGraph. */
-  virtual void
-  FinishGraph(BasinGraph & graph) = 0;
+  BuildGraph(const Terrain & terrain, int64_t first, int64_t end, BasinGraph & graph) = 0;
 };
 
 std::unique_ptr<Operations>

@@ -2,7 +2,7 @@
 #include "watershed/run.h"
 
 #include "cudaseg/runtime/pool.h"
-#include "watershed/merging/basin_graph.h"
+#include "watershed/merging/merger.h"
 
 #include <algorithm>
 #include <vector>
@@ -15,8 +15,7 @@ WatershedJob
 JobOf(const WatershedRequest & request)
 {
   WatershedJob job = request.job;
-  job.merges = request.labelling.Merges();
-  job.drawsLines = request.labelling.lines;
+  job.SetLabelling(request.labelling);
   return job;
 }
 
@@ -25,7 +24,7 @@ WatershedJob
 JobInMemory(const WatershedRequest & request)
 {
   WatershedJob job = JobOf(request);
-  job.upstreamVoxelBytes = job.upstreamFixedBytes = 0;
+  job.upstreamVoxelBytes = job.upstreamFixedBytes = job.upstreamFirstBytes = 0;
   return job;
 }
 
@@ -47,17 +46,16 @@ HeldBytes(const WatershedRequest & request)
 uint64_t
 HeldBudget(const WatershedRequest & request, bool onDevice, uint64_t graphBytes)
 {
-  return HeldBytes(request) + SlabBytes(JobInMemory(request), 1, onDevice) + graphBytes;
+  return HeldBytes(request) + LeastBudget(JobInMemory(request), onDevice, graphBytes);
 }
 
 /** The least budget that has room for a graph of this size, as every larger one has. */
 uint64_t
 BudgetForGraph(const WatershedRequest & request, bool onDevice, uint64_t graphBytes)
 {
-  // A budget that holds the whole volume is spent on that. The rest must then do for the graph, or for streaming.
+  // A budget that holds the whole volume is spent on that. The rest must then do for streaming.
   const uint64_t streamed = LeastBudget(JobOf(request), onDevice, graphBytes);
-  const uint64_t held =
-    std::min(WholeBytesWithoutGraph(request) + graphBytes, HeldBudget(request, onDevice, graphBytes));
+  const uint64_t held = HeldBudget(request, onDevice, graphBytes);
   return request.slabDepth > 0 || held <= WholeBudget(request) ? streamed : std::max(streamed, held);
 }
 } // namespace
@@ -78,7 +76,7 @@ uint64_t
 UsualBudget(const WatershedRequest & request, bool onDevice)
 {
   const WatershedJob job = JobOf(request);
-  return job.shape.Count() == 0 ? 0 : std::min(WholeBudget(request), LeastBudget(job, onDevice, UsualGraphBytes(job)));
+  return job.shape.Count() == 0 ? 0 : std::min(WholeBudget(request), LeastBudget(job, onDevice, job.ranks ? UsualGraphBytes(job) : 0));
 }
 
 void
@@ -89,9 +87,18 @@ WatershedRun::Plan(const Context & context, const WatershedRequest & request)
   {
     m_Streamed.reset();
   }
+  if (request.job.hasMarkers != m_Request.job.hasMarkers)
+  {
+    m_Streamed.reset();
+    if (WholeBudget(request) > request.memoryBudget)
+    {
+      m_Basins.reset();
+    }
+  }
   if (m_Streamed || m_Basins)
   {
     m_Request.labelling = request.labelling;
+    m_Request.job.hasMarkers = request.job.hasMarkers;
     return;
   }
 
@@ -118,56 +125,51 @@ WatershedRun::Plan(const Context & context, const WatershedRequest & request)
 LabelCount
 WatershedRun::Segment(Context & context, const WatershedInput & input, Pixels labels)
 {
-  if (m_Streamed)
-  {
-    return PaintFromSlabs(context, labels);
-  }
   const WatershedJob job = JobInMemory(m_Request);
-  if (!m_Basins && !job.KeepsRelief())
+  const uint64_t     budget = m_Request.memoryBudget;
+  if (!m_Streamed && !m_Basins && !job.KeepsRelief())
   {
     const uint64_t count = Watershed(context, input.relief, input.mask, labels, job.shape, m_Request.options);
     return { count, count };
   }
-  if (!m_Basins || m_Basins->GetPlace() != context.GetPlace())
+  if (!m_Streamed)
   {
-    m_Basins.emplace(context, input, job.shape, m_Request.options);
-  }
-  const uint64_t others = WholeBytesWithoutGraph(m_Request);
-  uint64_t       graphBytes = 0;
-  try
-  {
-    return m_Basins->Paint(
-      context, input, m_Request.labelling, labels, m_Request.memoryBudget - std::min(m_Request.memoryBudget, others));
-  }
-  catch (const GraphTooLarge & error)
-  {
-    const uint64_t inSlabs = HeldBudget(m_Request, context.OnDevice(), error.NeededBytes());
-    if (inSlabs > m_Request.memoryBudget)
+    if (!m_Basins || m_Basins->GetPlace() != context.GetPlace())
     {
-      Refuse(context, error, std::min(others + error.NeededBytes(), inSlabs));
+      m_Basins.emplace(context, input, job.shape, m_Request.options);
     }
-    graphBytes = error.NeededBytes();
+    const uint64_t others = WholeBytesWithoutGraph(m_Request);
+    try
+    {
+      return m_Basins->Paint(context, input, m_Request.labelling, labels, budget - std::min(budget, others));
+    }
+    catch (const GraphTooLarge & error)
+    {
+      const uint64_t graphBytes = job.ranksBasins ? error.NeededBytes() : 0;
+      if (const uint64_t inSlabs = HeldBudget(m_Request, context.OnDevice(), graphBytes); inSlabs > budget)
+      {
+        const uint64_t whole = others + error.NeededBytes();
+        Refuse(context, error, graphBytes, job.ranksBasins ? std::min(whole, inSlabs) : whole);
+      }
+    }
+    m_Basins.reset();
+    TrimHostPool(0);
   }
-  m_Basins.reset();
-  TrimHostPool(0);
-  const uint64_t free = m_Request.memoryBudget - HeldBytes(m_Request);
-  const int64_t  depth = PlanSlabs(context, job, free - graphBytes).depth;
-  const Shape    shape = Squeezed(job.shape);
-  const auto     read = [&](int64_t first, int64_t) {
-    const int64_t skip = first * shape.Slice();
+  const auto read = [&](int64_t first, int64_t) {
+    const int64_t skip = first * Squeezed(job.shape).Slice();
     return WatershedInput{ input.relief + skip,
                            input.mask != nullptr ? input.mask + skip : nullptr,
                            input.markers + skip };
   };
-  StartStreaming(context, { read }, { depth, free - SlabBytes(job, depth, context.OnDevice()) });
-  return PaintFromSlabs(context, labels);
+  LabelCount count = Stream(context, { read }, job, budget - HeldBytes(m_Request));
+  PaintFromSlabs(context, labels);
+  return count;
 }
 
-LabelCount
+void
 WatershedRun::PaintFromSlabs(Context & context, Pixels labels)
 {
-  const LabelCount count = m_Streamed->Choose(m_Request.labelling);
-  const Shape      shape = Squeezed(m_Request.job.shape);
+  const Shape shape = Squeezed(m_Request.job.shape);
   // Streaming writes to host memory, and the labels may be on a device.
   std::vector<char> slice(labels.Type().bytes * shape.Slice());
   for (int64_t z = 0; z < shape.nz; ++z)
@@ -175,43 +177,52 @@ WatershedRun::PaintFromSlabs(Context & context, Pixels labels)
     Write(context, z, z + 1, { slice.data(), labels.Type() });
     context.CopyIn((labels + z * shape.Slice()).Data(), slice.data(), slice.size());
   }
-  return count;
 }
 
 LabelCount
 WatershedRun::SegmentInSlabs(Context & context, const SlabSource & source)
 {
-  if (!m_Streamed)
-  {
-    const SlabPlan plan = PlanSlabs(context, JobOf(m_Request), m_Request.memoryBudget, m_Request.slabDepth);
-    m_SlabDepth = plan.depth;
-    StartStreaming(context, source, plan);
-  }
-  return m_Streamed->Choose(m_Request.labelling);
+  return Stream(context, source, JobOf(m_Request), m_Request.memoryBudget);
 }
 
-void
-WatershedRun::StartStreaming(Context & context, const SlabSource & source, const SlabPlan & plan)
+LabelCount
+WatershedRun::Stream(Context & context, const SlabSource & source, const WatershedJob & job, uint64_t budget)
 {
   try
   {
-    m_Streamed = std::make_unique<StreamedBasins>(
-      context, source, JobOf(m_Request), m_Request.options, plan, m_Request.scratchDirectory);
+    if (!m_Streamed)
+    {
+      const SlabPlan plan = PlanSlabs(context, job, budget, m_Request.slabDepth);
+      m_SlabDepth = plan.depth;
+      m_Streamed =
+        std::make_unique<StreamedBasins>(context, source, job, m_Request.options, plan, m_Request.scratchDirectory);
+    }
+    return m_Streamed->Choose(context, m_Request.labelling);
   }
   catch (const GraphTooLarge & error)
   {
-    Refuse(context, error, BudgetForGraph(m_Request, context.OnDevice(), error.NeededBytes()));
+    m_Streamed.reset();
+    Refuse(context, error, error.NeededBytes(), BudgetForGraph(m_Request, context.OnDevice(), error.NeededBytes()));
   }
 }
 
 void
-WatershedRun::Refuse(const Context & context, const GraphTooLarge & error, uint64_t neededBudget)
+WatershedRun::Refuse(const Context & context, const GraphTooLarge & error, uint64_t graphBytes, uint64_t neededBudget)
 {
-  const uint64_t streamed = LeastBudget(JobOf(m_Request), context.OnDevice(), error.NeededBytes());
+  const uint64_t streamed = LeastBudget(JobOf(m_Request), context.OnDevice(), graphBytes);
   m_StreamingBudget = streamed < WholeBudget(m_Request) ? streamed : 0;
   throw BudgetError(std::string(error.what()) + ", and so a memory budget of " + DescribeBytes(neededBudget) +
                       "; raise the budget, or smooth the image so that it has fewer basins",
                     neededBudget);
+}
+
+void
+WatershedRun::ForgetMarkers()
+{
+  if (m_Request.job.hasMarkers)
+  {
+    m_Streamed.reset();
+  }
 }
 
 void

@@ -8,7 +8,7 @@ namespace cudaseg
 {
 struct WatershedRequest
 {
-  WatershedJob     job; ///< Its `merges` and `drawsLines` are set from the labelling.
+  WatershedJob     job; ///< Its SetLabelling is called with the labelling.
   WatershedOptions options;
   Labelling        labelling;
 
@@ -37,8 +37,8 @@ UsualBudget(const WatershedRequest & request, bool onDevice = false);
 class WatershedRun
 {
 public:
-  /** Call it before each use. Nothing but the labelling may have changed since Forget. The context says which device's
-   * memory counts. Throws BudgetError if neither way fits. */
+  /** Call it before each use. Nothing but the labelling may have changed since Forget, or the markers since
+   * ForgetMarkers. The context says which device's memory counts. Throws BudgetError if neither way fits. */
   void
   Plan(const Context & context, const WatershedRequest & request);
 
@@ -86,20 +86,33 @@ public:
     return m_StreamingBudget;
   }
 
+  /** Whether the basins are in memory, where they do not depend on the markers. */
+  bool
+  HoldsBasins() const
+  {
+    return m_Basins.has_value();
+  }
+
+  /** Frees what depends on the markers. */
+  void
+  ForgetMarkers();
+
   /** Frees the memory and the scratch files. */
   void
   Forget();
 
 private:
-  void
-  StartStreaming(Context & context, const SlabSource & source, const SlabPlan & plan);
-
   /** Writes all the labels of a volume that was streamed, into the context's memory. */
-  LabelCount
+  void
   PaintFromSlabs(Context & context, Pixels labels);
 
+  /** Runs the passes over the whole volume unless they are kept, and chooses the labels. */
+  LabelCount
+  Stream(Context & context, const SlabSource & source, const WatershedJob & job, uint64_t budget);
+
+  /** `graphBytes` is what the graph needs beside the slabs. */
   [[noreturn]] void
-  Refuse(const Context & context, const GraphTooLarge & error, uint64_t neededBudget);
+  Refuse(const Context & context, const GraphTooLarge & error, uint64_t graphBytes, uint64_t neededBudget);
 
   WatershedRequest m_Request;
   bool             m_Streams = false;

@@ -3,7 +3,8 @@
 
 #include "primitives/label_range.h"
 #include "watershed/descent/descent.h"
-#include "watershed/descent/markers.h"
+#include "watershed/markers/flooding.h"
+#include "watershed/markers/whole_lakes.h"
 #include "watershed/merging/painting.h"
 #include "watershed/merging/passes.h"
 #include "watershed/plateaus/plateau_search.h"
@@ -147,15 +148,49 @@ public:
   }
 
   void
-  ListMarkers(ConstPixels markers, const Shape & shape, std::vector<uint64_t> & values) override
+  ListMarkers(ConstPixels markers, const Flow & flow, std::vector<uint64_t> & values) override
   {
-    markers.Visit(LabelTypes{}, [&](const auto * typed) { CollectMarkers(m_Executor, typed, shape, values); });
+    markers.Visit(LabelTypes{}, [&](const auto * typed) { CollectMarkers(m_Executor, typed, flow, values); });
+  }
+
+  std::vector<uint64_t>
+  LowestMarkers(const Terrain & terrain, int64_t first, int64_t end, size_t count) override
+  {
+    std::vector<uint64_t>  lowest(count, NoHeight);
+    const Buffer<uint64_t> buffer(m_Executor.context, lowest);
+    const int64_t          slice = terrain.shape.Slice();
+    terrain.markers.Visit(LabelTypes{}, [&](const auto * markers) {
+      LowerToMarkers(m_Executor, terrain, markers, first * slice, end * slice, buffer.Data());
+    });
+    m_Executor.context.CopyOut(lowest.data(), buffer.Data(), buffer.Bytes());
+    return lowest;
+  }
+
+  void
+  Raise(const Terrain & terrain, int64_t first, int64_t end, const std::vector<uint64_t> & levels, void * raised)
+    override
+  {
+    const int64_t begin = first * terrain.shape.Slice();
+    terrain.relief.Visit(PixelTypes{}, [&](const auto * relief) {
+      RaiseToLevels(m_Executor,
+                    relief + begin,
+                    terrain.ids + begin,
+                    (end - first) * terrain.shape.Slice(),
+                    levels,
+                    static_cast<Pointee<decltype(relief)> *>(raised));
+    });
   }
 
   uint64_t
   Descend(const Flow & flow, const WatershedOptions & options, const Ends & ends, uint32_t * ids) override
   {
     return LabelBasins(m_Executor, { flow.codes, nullptr, ids, flow.shape, options, std::nullopt }, flow, &ends);
+  }
+
+  std::vector<uint32_t>
+  LinkLakes(const Flow & flow, const uint32_t * ids, size_t count) override
+  {
+    return LinkWholeLakes(m_Executor, flow, ids, count);
   }
 
   void
@@ -172,35 +207,25 @@ public:
   }
 
   void
-  AddToGraph(const Terrain & terrain, int64_t first, int64_t end, BasinGraph & graph) override
+  BuildGraph(const Terrain & terrain, int64_t first, int64_t end, BasinGraph & graph) override
   {
-    Context & context = m_Executor.context;
-    if (context.OnDevice() && !m_Measures)
-    {
-      m_Measures.emplace(context, graph.Measures());
-    }
-    BasinMeasures * measures = m_Measures ? m_Measures->Data() : graph.Measures().data();
+    Context &                            context = m_Executor.context;
+    std::optional<Buffer<BasinMeasures>> copy;
+    BasinMeasures * measures = context.OnDevice() ? copy.emplace(context, graph.measures).Data() : graph.measures.data();
     const int64_t   begin = first * terrain.shape.Slice();
     terrain.relief.Visit(PixelTypes{}, [&](const auto * relief) {
       MeasureBasins(m_Executor, relief + begin, terrain.ids + begin, (end - first) * terrain.shape.Slice(), measures);
     });
     FindPasses(m_Executor, terrain, first, end, graph);
-  }
-
-  void
-  FinishGraph(BasinGraph & graph) override
-  {
-    if (m_Measures)
+    if (copy)
     {
-      m_Executor.context.CopyOut(graph.Measures().data(), m_Measures->Data(), m_Measures->Bytes());
-      m_Measures.reset();
+      context.CopyOut(graph.measures.data(), copy->Data(), copy->Bytes());
     }
     graph.Finish();
   }
 
 private:
-  TExecutor                            m_Executor;
-  std::optional<Buffer<FrontState>>    m_UnlistedFront;
-  std::optional<Buffer<BasinMeasures>> m_Measures; ///< The device's copy of the graph's measures.
+  TExecutor                         m_Executor;
+  std::optional<Buffer<FrontState>> m_UnlistedFront;
 };
 } // namespace cudaseg::watershed

@@ -2,6 +2,7 @@
 #include "cudaseg/watershed/watershed.h"
 
 #include "watershed/operations.h"
+#include "watershed/relief/operations.h"
 
 #include <cmath>
 #include <ostream>
@@ -65,12 +66,24 @@ Operations::For(Context & context)
 {
   return Dispatch(context, [](auto executor) { return MakeOperations(executor); });
 }
+
+std::unique_ptr<ReliefOperations>
+ReliefOperations::For(Context & context)
+{
+  return Dispatch(context, [](auto executor) { return MakeReliefOperations(executor); });
+}
 } // namespace watershed
 
 std::ostream &
 operator<<(std::ostream & stream, Descent descent)
 {
   return stream << (descent == Descent::PointerJumping ? "pointer jumping" : "path following");
+}
+
+std::ostream &
+operator<<(std::ostream & stream, Rank rank)
+{
+  return stream << (rank == Rank::Volume ? "volume" : "depth");
 }
 
 uint64_t

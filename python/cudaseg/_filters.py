@@ -29,7 +29,7 @@ if TYPE_CHECKING:
 
 @documented(_engine.Watershed)
 def watershed(image: Any, **keywords: Unpack[WatershedKeywords]) -> Any:
-    """Splits a 2D or 3D image into the basins of its gradient. Colour counts by its luminance.
+    """Splits a 2D or 3D image into the basins of its gradient, or into its objects. Colour counts by its luminance.
 
     What exceeds `memory` is streamed in slabs, with the same labels. See ``help(cudaseg)`` for the common keywords.
 
@@ -43,6 +43,7 @@ def watershed(image: Any, **keywords: Unpack[WatershedKeywords]) -> Any:
     Examples
     --------
     >>> labels = watershed(volume, level=2, spacing=(2, 0.5, 0.5))
+    >>> cells, table = watershed(stack, threshold="otsu", split_objects=True, min_size=100, table=True)
     """
     return segment(_engine.Watershed, "watershed", image, keywords)
 

@@ -43,7 +43,12 @@ class Job(Generic[_Segmenter]):
         settings.measures = measures
         probability = self.others.get("probability")
         is_boolean = isinstance(probability, Picture) and probability.dtype == bool  # The engine gets it as bytes.
-        segmenter.set_options(({"probability_max": 1.0} if is_boolean else {}) | self.options, list(self.others))
+        options = ({"probability_max": 1.0} if is_boolean else {}) | self.options
+        if len(options.get("sigma", ())) > 1:
+            if len(options["sigma"]) != len(self.picture.size):
+                raise ValueError(f"sigma must be one number, or one for each of the {len(self.picture.size)} axes")
+            options["sigma"] = self.picture.from_x(options["sigma"])
+        segmenter.set_options(options, list(self.others))
         source = self.picture.source()
         if isinstance(self.picture.array, SlideArray) and isinstance(segmenter, _engine.Nuclei):
             self.picture.array.skip_glass(source, segmenter, probability is not None)

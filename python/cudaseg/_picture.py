@@ -70,7 +70,7 @@ class Picture:
         if spacing is not None:
             if np.shape(spacing) != (len(along),) or not all(0 < step < math.inf for step in spacing):
                 raise ValueError(f"spacing must be {len(along)} positive numbers, not {spacing}")
-            steps = np.array([spacing[sorted(self.space).index(axis)] for axis in self.space[::-1]], float)
+            steps = np.array(self.from_x(spacing), float)
             self.geometry = dataclasses.replace(self.geometry, spacing=steps)
         elif like is None:
             for axis in along:
@@ -81,6 +81,10 @@ class Picture:
         self.is_volume = len(self.size) == 3 and self.size[0] > 1
         self.layers = self.size[0] if self.is_volume else self.size[-2]
         self.layer_shape = (self.size[1] if self.is_volume else 1, self.size[-1])
+
+    def from_x(self, values: Sequence[float]) -> list[float]:
+        """Puts one value for each axis of the array but its bands into the order x, y, z."""
+        return [values[sorted(self.space).index(axis)] for axis in self.space[::-1]]
 
     def _align(self, like: Picture) -> None:
         """Matches the axes to the image's by their names, or else by their meanings, or else by their order."""

@@ -3,6 +3,7 @@
 
 #include "bindings.h"
 
+#include "cudaseg/runtime/transfer.h"
 #include "cudaseg/watershed/segmenter.h"
 #include "watershed/run.h"
 #include "watershed/streaming/distributed.h"
@@ -21,6 +22,30 @@ struct Task
   Division             division;
   int64_t              slab;
   std::array<Words, 4> known;
+  Vector<uint8_t> flooded; ///< For a flooded job, the bytes of the relief, with the slab's margins.
+
+  /** The segmenter's slabs, whose relief is replaced for a flooded job. `copy` is for a device. */
+  SlabSource
+  Source(Context & context, std::optional<Buffer<uint8_t>> & copy) const
+  {
+    const SlabSource source = segmenter.Slabs(context);
+    const auto       read = [this, source, &context, &copy](int64_t first, int64_t end) {
+      WatershedInput input = source.read(first, end);
+      const int64_t  bytes = (end - first) * division.GetSlabs().shape.Slice() * division.job.relief.bytes;
+      if (static_cast<int64_t>(flooded.size()) != bytes)
+      {
+        throw Error(ErrorKind::InvalidInput, "the flooded relief has another size than the slab with its margins");
+      }
+      input.relief = { flooded.data(), division.job.relief };
+      if (context.OnDevice())
+      {
+        Upload(context, copy.emplace(context, bytes).Data(), flooded.data(), bytes);
+        input.relief = { copy->Data(), division.job.relief };
+      }
+      return input;
+    };
+    return division.job.isFlooded ? SlabSource{ read, source.release } : source;
+  }
 
   /** Calls `use(context, slab, distances)` without the GIL. */
   template <typename TUse>
@@ -30,7 +55,8 @@ struct Task
     return RunStep(segmenter, [&](Context & context) {
       SeamDistances distances;
       std::transform(known.begin(), known.end(), distances.begin(), FromNumpy<uint64_t, uint64_t>);
-      WorkerSlab workerSlab(context, division, slab, segmenter.Slabs(context), distances);
+      std::optional<Buffer<uint8_t>> copy;
+      WorkerSlab workerSlab(context, division, slab, Source(context, copy), distances);
       return use(context, workerSlab, distances);
     });
   }
@@ -60,6 +86,14 @@ struct Task
                       ToNumpy<uint64_t>(std::move(part.forest)));
   }
 
+  auto
+  Flood(const Words & levels) const
+  {
+    return ToNumpy<uint8_t>(Run([&](Context &, const WorkerSlab & workerSlab, SeamDistances &) {
+      return workerSlab.Flood(FromNumpy<uint64_t>(levels));
+    }));
+  }
+
   void
   Paint(const Words & table, const Array & labels) const
   {
@@ -80,17 +114,24 @@ BindWatershedSlabs(nb::module_ & module)
   nb::class_<Division>(module, "Division")
     .def_prop_ro("count", [](const Division & division) { return division.GetSlabs().Count(); })
     .def_prop_ro("needs_graph", [](const Division & division) { return division.job.NeedsGraph(); })
+    .def_prop_ro("margin", [](const Division &) { return WorkerSlab::Margin; })
     .def("seam_slices", [](const Division & division, int64_t slab) { return division.GetSlabs().SeamSlices(slab); });
   nb::class_<WatershedSegmenter, Segmenter>(module, "Watershed")
     .def(nb::init<>())
-    .def("divide", [](const WatershedSegmenter & segmenter, int64_t depth, const Words & markerValues) {
+    .def("reset_options", [](WatershedSegmenter & segmenter) {
+ segmenter.options = {};
+ segmenter.inputOptions = {};
+})
+    .def_rw("keeps_basins", &WatershedSegmenter::keepsBasins)
+    .def("divide", [](const WatershedSegmenter & segmenter, int64_t depth, bool isFlooded, const Words & markerValues) {
       const WatershedRequest request = segmenter.Request();
-      return Division{ request.job, request.options, depth, FromNumpy<uint64_t>(markerValues) };
+      return Division{ isFlooded ? request.job.Flooded() : request.job, request.options, depth, FromNumpy<uint64_t>(markerValues) };
     });
   nb::class_<Task>(module, "Slab")
-    .def(nb::init<WatershedSegmenter &, Division, int64_t, std::array<Words, 4>>(), nb::keep_alive<1, 2>())
+    .def(nb::init<WatershedSegmenter &, Division, int64_t, std::array<Words, 4>, Vector<uint8_t>>(), nb::keep_alive<1, 2>())
     .def("visit", &Task::Visit)
     .def("build_graph", &Task::BuildGraph)
+    .def("flood", &Task::Flood)
     .def("paint", &Task::Paint);
   nb::class_<SlabJoiner>(module, "SlabJoiner")
     .def(nb::init<Division, std::string>())
@@ -103,14 +144,14 @@ BindWatershedSlabs(nb::module_ & module)
     .def("basins", [](const SlabJoiner & joiner, int64_t slab) { return ToNumpy<uint64_t>(joiner.Basins(slab)); })
     .def(
       "add_graph",
-      [](SlabJoiner & joiner, const Words & basins, const Words & measures, const Words & forest) {
-        joiner.AddGraph({ FromNumpy<uint64_t>(basins), FromNumpy<BasinMeasures>(measures), FromNumpy<Pass>(forest) });
+      [](SlabJoiner & joiner, int64_t slab, const Words & basins, const Words & measures, const Words & forest) {
+        joiner.AddGraph(slab, { FromNumpy<uint64_t>(basins), FromNumpy<BasinMeasures>(measures), FromNumpy<Pass>(forest) });
       },
       WithoutGil())
     .def(
       "choose",
       [](SlabJoiner & joiner, const WatershedSegmenter & segmenter) { joiner.Choose(segmenter.Request().labelling); },
       WithoutGil())
-    .def("labels", [](const SlabJoiner & joiner, int64_t slab) { return ToNumpy<uint64_t>(joiner.Labels(slab)); });
+    .def("values", [](const SlabJoiner & joiner, int64_t slab) { return ToNumpy<uint64_t>(joiner.Values(slab)); });
 }
 } // namespace cudaseg::python

@@ -89,6 +89,14 @@ def test_preview_of_a_volume_has_three_slices_at_true_aspect_with_the_head_up() 
         assert picture[:, column].tolist() == [255] * 64 + [0] * 192
 
 
+def test_preview_shows_each_marker_in_the_colour_that_viewers_get() -> None:
+    write_mha("markers.mha", np.array([[3, 0, 0, 0, 0, 0, 0, 7]] * 4, "uint8"))
+    image = np.array([[0, 0, 0, 9, 9, 0, 0, 0]] * 4, "uint8")
+    segment_array(image, "--relief", "--markers", "markers.mha", "--preview", "p.png", "--itksnap-labels", "l.txt")
+    colours = np.loadtxt("l.txt", usecols=(1, 2, 3))[-2:]
+    assert_allclose(read("p.png")[10, [10, -10]], 0.35 * colours, atol=1)
+
+
 def test_preview_enlarges_small_regions() -> None:
     segment_array(noise(150, 150), "--relief", "--preview", "p.png")
     assert 0.02 < outlines(read("p.png")).mean() < 0.2

@@ -205,7 +205,7 @@ def test_cancel_leaves_nothing_behind():
     [
         ("nuclei", {}, "gives no pixel size"),
         ("grow", {"scale": "1,5"}, "not one number"),
-        ("watershed", {"sigma": 1, "relief": True}, "excludes"),
+        ("watershed", {"split_objects": True, "relief": True}, "excludes"),
         ("watershed", {"table": "-"}, "name a file"),
         ("watershed", {"output": "-"}, "name a file"),
         ("watershed", {"output": "in.mha"}, "would overwrite the input"),

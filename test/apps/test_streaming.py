@@ -129,6 +129,7 @@ def test_streamed_round_trip(name: str, values: np.ndarray) -> None:
         "--sigma 3 --level 0.1 --min-size 50 --lines --mask mask.mha",
         "--sigma 3 --regions 40 --slope",
         "--markers markers.mha --mask mask.mha",
+        "--threshold otsu --split-objects --fill-holes --min-size 20 --mask mask.mha",
     ],
 )
 @pytest.mark.parametrize("values", [VOLUME, PLANE])
@@ -186,10 +187,6 @@ def test_what_cannot_stream_is_refused_with_its_need() -> None:
     Image.fromarray(PLANE.astype("uint8")).save("in.jpg")
     assert "'in.jpg' can only be decoded whole" in refusal("in.jpg", "o.mha", "--memory", "1M")
     assert_array_equal(segment("in.jpg", *least("in.jpg", "labels.mha")), segment("in.jpg"))
-
-    write_mha("in.mha", (VOLUME > 20).astype("uint8"))
-    assert "whole distance map" in refusal("in.mha", "o.mha", "--split-objects", "--memory", "1M")
-    assert_budget_changes_nothing("in.mha", "o.mha", "--split-objects", *SIDE_OUTPUTS)
 
 
 @pytest.mark.parametrize(

@@ -57,6 +57,13 @@ def test_default_sigma_is_the_finest_axis_longer_than_one_voxel() -> None:
     assert segment("in.mha", "--sigma", 0).max() > read("default.mha").max() > segment("in.mha", "--sigma", 8).max()
 
 
+def test_a_sigma_with_a_decimal_comma_does_not_pass_unremarked() -> None:
+    write_mha("in.mha", noise(9, 9))
+    assert "1 along x and 5 along y" in watershed("in.mha", "o.mha", "--sigma", "1,5").stderr
+    write_mha("in.mha", noise(3, 9, 9))
+    assert "such as 1.5" in refusal("in.mha", "o.mha", "--sigma", "1,5")
+
+
 def test_mask_takes_any_value_but_zero_and_nan() -> None:
     write_nifti("in.nii", np.array([[0, 1, 2, 3, 4, 5]], "uint8"))
     write_nifti("mask.nii", np.array([[0.25, 256, 0, -1, 1, np.nan]], "float32"))
@@ -70,6 +77,7 @@ def test_mask_takes_any_value_but_zero_and_nan() -> None:
         ("--level 1.5", [1, 1, 1, 2, 2, 2, 3, 3]),
         ("--level 2", [1, 1, 1, 1, 1, 1, 2, 2]),
         ("--regions 2", [1, 1, 1, 1, 1, 1, 2, 2]),
+        ("--regions 2 --rank depth", [1, 1, 1, 1, 1, 1, 2, 2]),
         ("--min-size 3", [1, 1, 1, 2, 2, 2, 2, 2]),
     ],
 )
@@ -123,6 +131,22 @@ def test_split_objects_parts_touching_balls_and_leaves_a_slanted_rod_whole(spaci
     assert_array_equal(labels > 0, mask)
     parts = [np.unique(labels[part]).tolist() for part in (left & ~right, right & ~left, rod)]
     assert sorted(parts) == [[1], [2], [3]]
+
+
+@pytest.mark.parametrize("threshold", ["otsu", "Local", "-500"])
+def test_a_raw_stack_becomes_a_table_of_objects(threshold: str) -> None:
+    z, y, x = np.indices((12, 40, 70))
+    balls = np.any([(3 * z - 18) ** 2 + (y - 20) ** 2 + (x - centre) ** 2 < 12**2 for centre in (22, 43)], 0)
+    image = np.where(balls, 0, -1000) + np.random.default_rng(0).normal(0, 100, balls.shape)
+    image[6, 3:8, 62:67] = 500
+    write_mha("in.mha", image.astype("int16"), ElementSpacing="1 1 3")
+    options = ["--threshold", threshold, "--split-objects", "--sigma", "1,1,0", "--min-size", 100, "--table", "t.csv"]
+    facts = report("in.mha", "o.mha", *options)
+    assert (facts["labels"], facts["parameters"]["sigma"]) == (2, [1, 1, 0])
+    assert np.mean((read("o.mha") > 0) == balls) > 0.99
+    assert np.abs(np.genfromtxt("t.csv", delimiter=",", names=True)["mean"]).max() < 50
+    assert "--threshold" in refusal("in.mha", "o.mha", "--split-objects")
+    assert "otsu, local or" in refusal("in.mha", "o.mha", "--split-objects", "--threshold", "1,5")
 
 
 def test_empty_mask_gives_no_labels() -> None:

@@ -53,7 +53,7 @@ def test_the_itk_class_has_these_members(command):
 
 
 @pytest.mark.parametrize(
-    ("block", "folder"), [(block_named("option-entry"), "watershed"), (block_named("column-entry"), "region_growing")]
+    ("block", "source"), [(block_named("option-entry"), "watershed/options.cpp"), (block_named("column-entry"), "region_growing/segmenter.cpp")]
 )
-def test_the_recipes_quote_the_source(block, folder):
-    assert " ".join(block.text.split()) in " ".join((ROOT / "cuda" / folder / "segmenter.cpp").read_text().split())
+def test_the_recipes_quote_the_source(block, source):
+    assert " ".join(block.text.split()) in " ".join((ROOT / "cuda" / source).read_text().split())

@@ -166,6 +166,8 @@ Flood(const TRelief * relief, const Options & options)
   filter->SetLevel(options.Number("level", filter->GetLevel()));
   filter->SetMinimumSize(options.Number("min_size", filter->GetMinimumSize()));
   filter->SetNumberOfRegions(options.Number("regions", filter->GetNumberOfRegions()));
+  filter->SetRank(options.Choice("rank", filter->GetRank(), { cudaseg::Rank::Depth }));
+  filter->SetDropSmallRegions(options.Has("split_objects"));
   filter->SetMeasureBasins(options.Has("table"));
   Run(*filter, relief, options);
 }

@@ -50,6 +50,7 @@ CASES = [
     Case("watershed.slope", hills(SOLID, 2), {"slope": True}, spacing=(2, 1, 0.5)),
     Case("watershed.level", hills(SOLID, 2), {"level": 1.5, "min_size": 20}),
     Case("watershed.regions", hills(FLAT, 1), {"regions": 12}),
+    Case("watershed.rank", hills(FLAT, 1), {"regions": 12, "rank": "depth"}),
     Case("watershed.markers", hills(SOLID, 2), {"markers": markers(SOLID, 3)}),
     Case("watershed.mask", hills(FLAT, 1), {"mask": balls(FLAT, 5, 14, 4)}),
     Case("watershed.lines", hills(FLAT, 1), {"level": 2, "lines": True}),

@@ -1,4 +1,4 @@
-set(topics command arrays axes lazy xarray gpu_libraries running streaming dask ome_zarr slides examples wheel)
+set(topics basins objects command arrays axes lazy xarray gpu_libraries running streaming dask ome_zarr slides examples wheel)
 set(emulated_topics auto device)
 if(CUDASEG_HAS_CUDA)
   list(APPEND topics ${emulated_topics})

@@ -124,7 +124,7 @@ WORDS = np.ones((20, 30), "uint32")
         ("watershed", GREY, {"markers": GREY}, ValueError, "whole numbers"),
         ("watershed", GREY, {"markers": -WORDS.astype(int)}, ValueError, "whole numbers"),
         ("watershed", GREY, {"markers": WORDS, "level": 1}, ValueError, "markers"),
-        ("watershed", GREY, {"sigma": 1, "relief": True}, ValueError, "exclude"),
+        ("watershed", GREY, {"split_objects": True, "relief": True}, ValueError, "exclude"),
         ("watershed", GREY, {"sigma": -1}, ValueError, "sigma"),
         ("watershed", GREY, {"min_size": 1.5}, TypeError, "min_size"),
         ("watershed", GREY, {"spacing": (1, 0)}, ValueError, "spacing"),

@@ -5,6 +5,7 @@ import ctypes
 import gc
 import weakref
 
+import dask
 import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
@@ -12,6 +13,7 @@ from samples import HAS_RAYS, each_filter, hills, python, seeds
 from tissue import draw, grid
 
 import cudaseg
+import cudaseg.dask
 from cudaseg import DeviceArray
 
 
@@ -241,3 +243,39 @@ except MemoryError:
     print("refused")
 """
     assert python(code, CUDASEG_EMULATOR_MEMORY="8K", CUDASEG_GPU_THRESHOLD="0").split() == ["True", "refused"]
+
+
+@pytest.mark.parametrize("memory", [None, "150K"])
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"split_objects": True, "threshold": "local", "local_sigma": 1.5, "fill_holes": True, "min_size": 20},
+        {"split_objects": True, "threshold": 50, "invert": True},
+        {"relief": True, "sigma": 1, "invert": True, "regions": 4},
+    ],
+)
+def test_reliefs_are_made_on_the_device(options, memory):
+    image = hills(90, 10, 12)
+    expected = cudaseg.watershed(image, backend="cpu", **options)
+    source, before = DeviceArray.from_numpy(image), transfers()
+    labels = cudaseg.watershed(source, memory=memory, **options)
+    assert memory or transfers() == before
+    assert_array_equal(labels.to_numpy(), expected)
+
+
+def test_basins_stay_on_the_device():
+    image, markers = hills(12, 20, 25), seeds(12, 20, 25).astype("uint32")
+    basins, on_device = cudaseg.Basins(DeviceArray.from_numpy(image)), DeviceArray.from_numpy(markers)
+    before = transfers()
+    merged, flooded = basins.labels(level=1), basins.labels(markers=on_device)
+    assert transfers() == before
+    assert_array_equal(merged.to_numpy(), cudaseg.watershed(image, level=1, backend="cpu"))
+    assert_array_equal(flooded.to_numpy(), cudaseg.watershed(image, markers=markers, backend="cpu"))
+
+
+@pytest.mark.parametrize("options", [{"split_objects": True}, {"relief": True, "markers": seeds(40, 9, 10)}])
+def test_dask_tasks_run_on_the_device(options):
+    mask = hills(40, 9, 10) > 40
+    with dask.config.set(scheduler="synchronous"):
+        labels = cudaseg.dask.watershed(mask, slab_depth=9, backend="cuda", **options).compute()
+    assert_array_equal(labels, cudaseg.watershed(mask, backend="cpu", **options))

@@ -40,7 +40,7 @@ def on_disk(kind, name, array):
 def test_the_watershed_streams_from_and_to_disk(kind):
     image = hills(200, 30, 30, dtype=">i2")
     source, out = Watched(on_disk(kind, "in", image)), on_disk(kind, "out", np.zeros(image.shape, "uint32"))
-    assert cudaseg.watershed(source, level=1, out=out, memory="1500K") is out
+    assert cudaseg.watershed(source, level=1, out=out, memory="700K") is out
     assert source.largest < image.size / 4
     assert_array_equal(out[...], cudaseg.watershed(image, level=1))
     assert_array_equal(cudaseg.watershed(source.array, level=1), out[...])

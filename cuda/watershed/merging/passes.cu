@@ -195,7 +195,7 @@ FindPasses(Gpu gpu, const Terrain & terrain, int64_t first, int64_t end, BasinGr
   std::vector<Pass>  passes;
 
   // A pass that is not in its piece's forest is not in the whole one, so the host sorts only these.
-  const auto                  basins = static_cast<int64_t>(graph.Measures().size());
+  const auto                  basins = static_cast<int64_t>(graph.measures.size());
   const Buffer<Forest::Sides> sides(context, slots.Count());
   const Buffer<uint32_t>      regions(context, 2 * basins);
   const Forest                forest{ list.Data(),  sides.Data(),      { regions.Data() }, regions.Data() + basins,

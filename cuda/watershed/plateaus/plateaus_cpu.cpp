@@ -106,22 +106,84 @@ ForEachBatchApart(Context & context, const Shape & shape, const TBody & body)
   }
 }
 
-/** Advances the voxels, and lists those that they reach a batch at a time. */
+/** AdvanceVoxel for face neighbours, without a branch that depends on the data. It appends the flat neighbours to
+ * `candidates`, and leaves claiming them to the caller. */
+inline int64_t *
+StepAndList(const Flow & flow, int64_t index, uint64_t distance, Code before, int64_t * candidates)
+{
+  // A neighbour outside the volume is replaced by the voxel itself, which is neither flat nor in the front before.
+  const Shape &  shape = flow.shape;
+  const Voxel    at = VoxelAt(shape, index);
+  const int64_t  offsets[6] = { at.z + 1 < shape.nz ? shape.Slice() : 0, at.y + 1 < shape.ny ? shape.nx : 0,
+                                at.x + 1 < shape.nx ? 1 : 0,             at.x > 0 ? -1 : 0,
+                                at.y > 0 ? -shape.nx : 0,                at.z > 0 ? -shape.Slice() : 0 };
+  constexpr Code steps[6] = { StepCode(0, 0, 1),  StepCode(0, 1, 0),  StepCode(1, 0, 0),
+                              StepCode(-1, 0, 0), StepCode(0, -1, 0), StepCode(0, 0, -1) };
+  uint32_t       isBefore = 1U << 6;
+#pragma GCC unroll 6
+  for (int i = 0; i < 6; ++i)
+  {
+    const Code code = Atomic<Cpu>::Load(flow.codes + index + offsets[i]);
+    isBefore |= uint32_t{ (code & ~StepBits) == before } << (5 - i);
+    *candidates = index + offsets[i];
+    candidates += code == Flat ? 1 : 0;
+  }
+  if (distance > 1 && isBefore != 1U << 6) // A seed in a halo may have no such neighbour.
+  {
+    Atomic<Cpu>::ClearBits(flow.codes + index, static_cast<Code>(Flat & ~steps[5 - LowestBit(isBefore)]));
+  }
+  return candidates;
+}
+
+/** Claims the candidates that are still flat, and moves them to the start. Returns how many there are. */
+uint64_t
+Claim(Code * codes, int64_t * candidates, const int64_t * end, Code after, bool isAlone)
+{
+  uint64_t count = 0;
+  for (const int64_t * candidate = candidates; candidate != end; ++candidate)
+  {
+    Code *     code = codes + *candidate;
+    const bool isFlat = Atomic<Cpu>::Load(code) == Flat;
+    candidates[count] = *candidate;
+    if (isAlone)
+    {
+      Atomic<Cpu>::Store(code, static_cast<Code>(after | Flat));
+    }
+    count += (isAlone ? isFlat : isFlat && Atomic<Cpu>::Or(code, after) == Flat) ? 1 : 0;
+  }
+  return count;
+}
+
+/** Advances the voxels, and lists those that they reach a batch at a time. If it `isAlone`, no other thread writes near
+ * them. */
 void
-AdvanceAll(const Flow      flow,
+AdvanceAll(const Flow      flow, // NOLINT(performance-unnecessary-value-param): byte stores cannot alias a copy.
            const Fronts &  fronts,
            uint64_t        distance,
            const int64_t * voxel,
-           const int64_t * end) // NOLINT(performance-unnecessary-value-param): byte stores cannot alias a copy.
+           const int64_t * end,
+           bool            isAlone)
 {
-  Batch    reached;
-  uint64_t count = 0;
+  const Code before = DistanceTag(distance - 1);
+  Batch      reached;
+  int64_t *  next = reached.data();
   for (; voxel != end; ++voxel)
   {
-    AdvanceVoxel<Cpu>(flow, *voxel, distance, [&](int64_t index) { reached[count++] = index; });
-    if (count > BatchVoxels - 26 || voxel + 1 == end)
+    if (flow.fullyConnected)
     {
-      fronts.Append<Cpu>(distance + 1, reached.data(), std::exchange(count, 0));
+      AdvanceVoxel<Cpu>(flow, *voxel, distance, [&](int64_t index) { *next++ = index; });
+    }
+    else
+    {
+      next = StepAndList(flow, *voxel, distance, before, next);
+    }
+    if (next - reached.data() > BatchVoxels - 26 || voxel + 1 == end)
+    {
+      const uint64_t count = flow.fullyConnected
+                               ? next - reached.data()
+                               : Claim(flow.codes, reached.data(), next, DistanceTag(distance + 1), isAlone);
+      fronts.Append<Cpu>(distance + 1, reached.data(), count);
+      next = reached.data();
     }
   }
 }
@@ -138,6 +200,7 @@ JoinExits(Cpu cpu, ConstPixels relief, const Flow & flow, const Fronts & fronts)
   std::vector<int64_t> offsets;
   inner.ForEachNeighbour({ inner.shape.nx / 2, inner.shape.ny / 2, inner.shape.nz / 2 },
                          [&](Code step, int64_t) { offsets.push_back(flow.Offset(step)); });
+  const int64_t reach = offsets.empty() ? 0 : *std::max_element(offsets.begin(), offsets.end());
 
   relief.Visit(PixelTypes{}, [&](const auto * values) {
     ForEachBatchApart(cpu.context, shape, [&](int64_t begin, int64_t end) {
@@ -147,8 +210,15 @@ JoinExits(Cpu cpu, ConstPixels relief, const Flow & flow, const Fronts & fronts)
       uint64_t        joined = 0;
       for (const int64_t * candidate = batch.data(); candidate != last; ++candidate)
       {
-        batch[joined] = *candidate;
-        joined += JoinExit<Cpu>(local, values, *candidate) ? 1 : 0;
+        // On a flooded relief nearly all candidates are only beside higher ground, which this turns down sooner.
+        const int64_t i = *candidate;
+        bool          mayJoin = i < reach || i + reach >= shape.Count();
+        for (size_t k = 0, count = mayJoin ? 0 : offsets.size(); k < count; ++k)
+        {
+          mayJoin |= (local.codes[i + offsets[k]] < FirstState) & (values[i + offsets[k]] == values[i]);
+        }
+        batch[joined] = i;
+        joined += mayJoin && JoinExit<Cpu>(local, values, i) ? 1 : 0;
       }
       if (joined > 0)
       {
@@ -166,11 +236,10 @@ AdvanceWide(Cpu cpu, const Flow & flow, const Fronts & fronts, const FrontState 
     // Few and long ranges: the list is roughly in order of place, so threads stay off each other's cache lines.
     const auto      size = static_cast<int64_t>(now.Size());
     const int64_t * list = fronts.List(now.distance);
-    ParallelRanges(
-      cpu.context,
-      size,
-      std::max<int64_t>(512, DivideUp(size, cpu.context.Threads())),
-      [&](int64_t begin, int64_t end) { AdvanceAll(flow, fronts, now.distance, list + begin, list + end); });
+    const int64_t grain = std::max<int64_t>(4096, DivideUp(size, cpu.context.Threads()));
+    ParallelRanges(cpu.context, size, grain, [&](int64_t begin, int64_t end) {
+      AdvanceAll(flow, fronts, now.distance, list + begin, list + end, /* isAlone */ grain >= size);
+    });
     return;
   }
   ForEachBatchApart(cpu.context, flow.shape, [&](int64_t begin, int64_t end) {
@@ -179,7 +248,8 @@ AdvanceWide(Cpu cpu, const Flow & flow, const Fronts & fronts, const FrontState 
                fronts,
                now.distance,
                batch.data(),
-               HWY_DYNAMIC_DISPATCH(FindFront)(flow, now.distance, begin, end, batch.data()));
+               HWY_DYNAMIC_DISPATCH(FindFront)(flow, now.distance, begin, end, batch.data()),
+ /* isAlone */ true);
   });
 }
 
@@ -191,7 +261,7 @@ AdvanceNarrow(Cpu, const Flow & flow, const Fronts & fronts)
        ++done)
   {
     const int64_t * list = fronts.List(state.distance);
-    AdvanceAll(flow, fronts, state.distance, list, list + state.Size());
+    AdvanceAll(flow, fronts, state.distance, list, list + state.Size(), /* isAlone */ true);
     state.sizes[state.distance++ % 2] = 0;
   }
 }

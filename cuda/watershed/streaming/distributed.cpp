@@ -1,15 +1,14 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "watershed/streaming/distributed.h"
 
+#include "cudaseg/runtime/transfer.h"
 #include "primitives/label_range.h"
+#include "watershed/markers/marker_labels.h"
 
 namespace cudaseg::watershed
 {
 namespace
 {
-/** Distance 1 in a halo needs the directions of the next slice, and they need the relief of the one after. */
-constexpr int64_t Margin = 3;
-
 Shape
 CheckedShape(const Division & division, int64_t slab)
 {
@@ -49,7 +48,7 @@ WorkerSlab::WorkerSlab(Context &          context,
     const Buffer<Code> codes(context, part.Count() + CodePadding);
     Problem            problem = MakeProblem(input, codes.Data(), division.job.shape, division.options);
     problem.shape = part;
-    m_Operations->StartFlow(problem, input.markers, { codes.Data(), part, division.options.fullyConnected });
+    m_Operations->StartFlow(problem, { division.job.isFlooded ? input.markers.Data() : nullptr, division.job.labels }, { codes.Data(), part, division.options.fullyConnected });
 
     const auto keep = [&](ConstPixels pixels, const auto & buffer, int outside) {
       const int64_t first = std::max<int64_t>(halo, 0);
@@ -120,26 +119,23 @@ SlabGraph
 WorkerSlab::BuildGraph(std::vector<uint64_t> basins)
 {
   RequireTable(basins);
-  // Ranks keep the order of the basins, and so of passes of equal height. The slabs' forests then contain the volume's.
-  SlabGraph part{ basins, {}, {} };
-  std::sort(part.basins.begin(), part.basins.end());
-  part.basins.erase(std::unique(part.basins.begin(), part.basins.end()), part.basins.end());
-  for (uint64_t & basin : basins)
-  {
-    basin = std::lower_bound(part.basins.begin(), part.basins.end(), basin) - part.basins.begin();
-  }
+  std::vector<uint64_t> present = ReplaceByRanks(basins.data(), basins.size());
   m_Operations->LookUp(m_Ids.Data(), m_Ids.Count(), Buffer<uint64_t>(m_Context, basins).Data(), m_Ids.Data());
+  return SlabGraph::Build(*m_Operations, GetTerrain(), std::move(present), 4 * m_Shape.Count());
+}
 
-  BasinGraph graph(part.basins.size() - 1, {}, m_Division.job.relief, 4 * m_Shape.Count());
-  m_Operations->AddToGraph(GetTerrain(), 1, m_Shape.nz - 1, graph);
-  m_Operations->FinishGraph(graph);
-  part.measures = std::move(graph.Measures());
-  part.forest = graph.Passes();
-  for (Pass & pass : part.forest)
+std::vector<uint8_t>
+WorkerSlab::Flood(const std::vector<uint64_t> & levels) const
+{
+  RequireTable(levels);
+  std::vector<uint8_t>  flooded((m_Shape.Count() - 2 * m_Shape.Slice()) * m_Division.job.relief.bytes);
+  const Buffer<uint8_t> copy(m_Context, m_Context.OnDevice() ? static_cast<int64_t>(flooded.size()) : 0);
+  m_Operations->Raise(GetTerrain(), 1, m_Shape.nz - 1, levels, m_Context.OnDevice() ? copy.Data() : flooded.data());
+  if (m_Context.OnDevice())
   {
-    pass.basins = part.basins[pass.basins >> 32] << 32 | part.basins[static_cast<uint32_t>(pass.basins)];
+    Download(m_Context, flooded.data(), copy.Data(), copy.Bytes());
   }
-  return part;
+  return flooded;
 }
 
 void
@@ -162,6 +158,7 @@ SlabJoiner::SlabJoiner(Division division, const std::string & scratchDirectory)
             m_Division.markerValues.size(),
             m_Division.job.KeepsRelief(),
             scratchDirectory)
+  , m_ScratchDirectory(scratchDirectory)
 {}
 
 void
@@ -174,8 +171,7 @@ SlabJoiner::AddFaces(uint64_t minima, Seams::Faces faces)
     m_Minima = m_Seams.Finish(context);
     if (m_Division.job.NeedsGraph())
     {
-      RequireGraphFits(m_Minima + m_Division.markerValues.size(), AvailableHostMemory());
-      m_Graph.emplace(m_Minima, m_Division.markerValues, m_Division.job.relief, 0);
+      m_Merger = std::make_unique<SlabMerger>(m_Division.GetSlabs(), m_Minima, m_Division.job.relief, m_ScratchDirectory);
     }
   }
 }
@@ -189,41 +185,45 @@ SlabJoiner::Basins(int64_t slab) const
 }
 
 void
-SlabJoiner::AddGraph(const SlabGraph & part)
+SlabJoiner::AddGraph(int64_t slab, const SlabGraph & part)
 {
-  if (!m_Graph)
+  if (!m_Merger)
   {
     throw Error(ErrorKind::InvalidInput,
                 "there is a graph only for merging or markers, once every slab's faces are added");
   }
-  for (size_t i = 0; i < part.basins.size(); ++i)
-  {
-    BasinMeasures & measures = m_Graph->Measures().at(part.basins[i]);
-    measures = { std::min(measures.floor, part.measures[i].floor), measures.voxels + part.measures[i].voxels };
-  }
-  m_Graph->Add(part.forest.data(), static_cast<int64_t>(part.forest.size()));
+  m_Merger->Add(slab, part);
 }
 
-LabelCount
+void
 SlabJoiner::Choose(const Labelling & labelling)
 {
-  m_Labels = { {}, { m_Minima, m_Minima } };
-  if (m_Graph)
+  Context context({ Backend::Cpu, /* threads */ 1 });
+  if (m_Merger && m_Division.job.hasMarkers)
   {
-    m_Graph->Finish();
-    m_Labels = m_Division.job.hasMarkers ? m_Graph->Flood(m_Division.markerValues) : m_Graph->Merge(labelling);
+    m_Merger->FindWaterLevels(context);
   }
-  RequireLabelsFit(m_Labels.count.largest, m_Division.job.labels, m_Graph ? "regions" : "basins");
-  return m_Labels.count;
+  else if (m_Merger)
+  {
+    RequireLabelsFit(m_Merger->Merge(context, labelling, AvailableHostMemory()).count, m_Division.job.labels, "regions");
+  }
+  else if (!m_Division.job.hasMarkers)
+  {
+    RequireLabelsFit(m_Minima, m_Division.job.labels, "basins");
+  }
 }
 
 std::vector<uint64_t>
-SlabJoiner::Labels(int64_t slab) const
+SlabJoiner::Values(int64_t slab) const
 {
   std::vector<uint64_t> table = Basins(slab);
-  if (m_Graph)
+  if (m_Merger)
   {
-    std::transform(table.begin(), table.end(), table.begin(), [&](uint64_t basin) { return m_Labels.labels[basin]; });
+    m_Merger->LookUp(slab, table.data(), table.size());
+  }
+  else if (m_Division.job.hasMarkers)
+  {
+    std::transform(table.begin(), table.end(), table.begin(), MarkerLabels{ m_Minima, m_Division.markerValues });
   }
   return table;
 }

@@ -5,9 +5,12 @@
 #include "watershed/operations.h"
 #include "watershed/streaming/streamed.h"
 #include "watershed/streaming/seams.h"
+#include "watershed/streaming/slab_merger.h"
 
 /** The stages of StreamedBasins for slabs that are on different machines. A WorkerSlab depends only on the inputs and
- * on small tables, so it can be made again anywhere. One SlabJoiner holds what the slabs share. */
+ * on small tables, so it can be made again anywhere. One SlabJoiner holds what the slabs share.
+ *
+ * Markers take two rounds. The first ends with WorkerSlab::Flood, and the second has a flooded job and that relief. */
 namespace cudaseg::watershed
 {
 /** How a volume is divided into slabs, and what every worker must know about it. */
@@ -16,7 +19,7 @@ struct Division
   WatershedJob          job;
   WatershedOptions      options;
   int64_t               depth = 1;
-  std::vector<uint64_t> markerValues; ///< The values in the whole volume: sorted, distinct and without 0.
+  std::vector<uint64_t> markerValues; ///< For a flooded job, those of the whole volume: sorted, distinct and without 0.
 
   Slabs
   GetSlabs() const
@@ -28,18 +31,13 @@ struct Division
 /** The known plateau distances in each of Slabs::SeamSlices, sorted, as distance * voxels in a slice + voxel. */
 using SeamDistances = std::array<std::vector<uint64_t>, 4>;
 
-/** A slab's part of the graph, with the volume's numbers for basins. */
-struct SlabGraph
-{
-  std::vector<uint64_t>      basins;
-  std::vector<BasinMeasures> measures;
-  std::vector<Pass>          forest;
-};
-
 class WorkerSlab
 {
 public:
-  /** Reads the slab once, with three slices of margin, and follows its paths. It lowers `distances` where it finds a
+  /** Distance 1 in a halo needs the directions of the next slice, and they need the relief of the one after. */
+  static constexpr int64_t Margin = 3;
+
+  /** Reads the slab once, with Margin slices on each side, and follows its paths. It lowers `distances` where it finds a
    * shorter way. Its results are final once no slab lowers any. It must not outlive the context. */
   WorkerSlab(Context &          context,
              const Division &   division,
@@ -60,7 +58,11 @@ public:
   SlabGraph
   BuildGraph(std::vector<uint64_t> basins);
 
-  /** Writes the slab's labels to the context's memory, given SlabJoiner::Labels. */
+  /** The slab's flooded relief on the host, given the water levels from SlabJoiner::Values. */
+  std::vector<uint8_t>
+  Flood(const std::vector<uint64_t> & levels) const;
+
+  /** Writes the slab's labels to the context's memory, given SlabJoiner::Values. */
   void
   Paint(const std::vector<uint64_t> & table, Pixels labels) const;
 
@@ -96,20 +98,21 @@ public:
 
   /** Call this for each slab, in any order. */
   void
-  AddGraph(const SlabGraph & part);
+  AddGraph(int64_t slab, const SlabGraph & part);
 
-  LabelCount
+  void
   Choose(const Labelling & labelling);
 
+  /** The label of each of a slab's ids or, in the first round for markers, its water level. */
   std::vector<uint64_t>
-  Labels(int64_t slab) const;
+  Values(int64_t slab) const;
 
 private:
   Division                  m_Division;
   Seams                     m_Seams;
   int64_t                   m_Added = 0;
   uint64_t                  m_Minima = 0;
-  std::optional<BasinGraph> m_Graph;
-  BasinLabels               m_Labels;
+  std::string m_ScratchDirectory;
+  std::unique_ptr<SlabMerger> m_Merger;
 };
 } // namespace cudaseg::watershed

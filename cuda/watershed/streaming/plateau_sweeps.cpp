@@ -2,11 +2,15 @@
 #include "watershed/streaming/plateau_sweeps.h"
 
 #include "cudaseg/runtime/buffer.h"
+#include "watershed/streaming/winding_plateaus.h"
 
 namespace cudaseg::watershed
 {
 namespace
 {
+/** After so many visits for each slab, one more sweep finds the plateaus that wind. */
+constexpr int64_t MostVisitsPerSlab = 3;
+
 /** Entries are only added or lowered, so a list has changed if its length or its sum has. */
 using Summary = std::array<uint64_t, 3>;
 
@@ -39,9 +43,10 @@ public:
     , m_Slab(context, slabs.WithHalos(0).Count() + CodePadding)
   {}
 
-  /** Searches one slab, and adds its neighbours to `unresolved` if it lowers a distance that they use. */
+  /** Searches one slab, and adds its neighbours to `unresolved` if it lowers a distance that they use. The voxels
+   * whose distances it lowers go to `lowered`, unless that is null. */
   void
-  Visit(int64_t slab, std::set<int64_t> & unresolved)
+  Visit(int64_t slab, std::set<int64_t> & unresolved, VoxelQueue * lowered)
   {
     const int64_t first = m_Slabs.First(slab);
     const int64_t end = m_Slabs.End(slab);
@@ -69,7 +74,12 @@ public:
     {
       if (Summarise(faces.entries[face]) != before[face])
       {
+        std::vector<uint64_t> old = lowered != nullptr ? m_Distances.Get(ListOf(slices[face])) : std::vector<uint64_t>();
         m_Distances.Put(ListOf(slices[face]), faces.entries[face]);
+        if (lowered != nullptr)
+        {
+          ListChanges(std::move(old), faces.entries[face], slices[face], *lowered);
+        }
         for (int64_t z = std::max<int64_t>(slices[face] - 1, 0); z <= slices[face] + 1 && z < m_Slabs.shape.nz; ++z)
         {
           unresolved.insert(z / m_Slabs.depth);
@@ -80,6 +90,20 @@ public:
   }
 
 private:
+  void
+  ListChanges(std::vector<uint64_t> before, const std::vector<uint64_t> & after, int64_t z, VoxelQueue & voxels) const
+  {
+    const auto slice = static_cast<uint64_t>(m_Slabs.shape.Slice());
+    std::sort(before.begin(), before.end());
+    for (const uint64_t entry : after)
+    {
+      if (!std::binary_search(before.begin(), before.end(), entry))
+      {
+        voxels.Push(static_cast<int64_t>(z * slice + entry % slice));
+      }
+    }
+  }
+
   /** The number of the stored list for z, which is the first or the last slice of a slab. */
   int64_t
   ListOf(int64_t z) const
@@ -109,7 +133,10 @@ SweepPlateaus(Context &           context,
   {
     return 0;
   }
-  Sweeper sweeper(context, slabs, fullyConnected, codes, scratchDirectory);
+  auto sweeper = std::make_unique<Sweeper>(context, slabs, fullyConnected, codes, scratchDirectory);
+  std::unique_ptr<VoxelQueue> lowered;
+  // The search of winding plateaus gets the memory that the ids and tables of a slab take later.
+  const size_t bytes = 8 * slabs.WithHalos(0).Count();
   int64_t visits = 0;
   bool    rising = true;
   // The nearest unresolved slab that lies ahead, or -1.
@@ -122,8 +149,12 @@ SweepPlateaus(Context &           context,
     const auto next = unresolved.lower_bound(slab);
     return next == unresolved.begin() ? -1 : *std::prev(next);
   };
-  for (; !unresolved.empty(); rising = !rising)
+  for (; !unresolved.empty() && !lowered; rising = !rising)
   {
+    if (visits >= MostVisitsPerSlab * slabs.Count())
+    {
+      lowered = std::make_unique<VoxelQueue>(scratchDirectory, std::clamp<size_t>(bytes / 256, 64, 65536));
+    }
     for (int64_t slab = after(rising ? -1 : slabs.Count()); slab >= 0; slab = after(slab), ++visits)
     {
       context.BeginPhase(context.PhaseEnd());
@@ -131,8 +162,14 @@ SweepPlateaus(Context &           context,
       {
         codes.WillGet(slabs.First(next), slabs.End(next));
       }
-      sweeper.Visit(slab, unresolved);
+      sweeper->Visit(slab, unresolved, lowered.get());
     }
+  }
+  sweeper.reset();
+  TrimHostPool(0);
+  if (!unresolved.empty())
+  {
+    SplitWindingPlateaus(context, { nullptr, slabs.shape, fullyConnected }, codes, *lowered, bytes, scratchDirectory);
   }
   return visits;
 }

@@ -14,7 +14,8 @@ namespace cudaseg::watershed
  *
  * A visit searches a slab and its halos, from the exits in them and from the distances known so far beside its seams.
  * If it lowers one of those, the neighbouring slab is unresolved again. Sweeps go up and down over the `unresolved`
- * slabs until none is left. docs/internals/proofs.md shows why each slab's last visit then had the true distances. */
+ * slabs until none is left. docs/internals/proofs.md shows why each slab's last visit then had the true distances.
+ * Plateaus that are still unresolved after a few visits to each slab are left to SplitWindingPlateaus. */
 int64_t
 SweepPlateaus(Context &           context,
               const Slabs &       slabs,

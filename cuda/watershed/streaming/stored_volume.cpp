@@ -41,28 +41,12 @@ struct CodeSummary
     allBits |= bits;
   }
 };
-} // namespace
 
-StoredVolume::StoredVolume(const WatershedJob & job, const Slabs & slabs, const std::string & scratchDirectory)
-  : m_Job(job)
-  , m_Slabs(slabs)
-  , m_Codes(scratchDirectory, slabs.shape.Slice())
-{
-  if (job.KeepsRelief())
-  {
-    m_Relief.emplace(scratchDirectory, slabs.shape.Slice() * job.relief.bytes);
-  }
-  if (job.hasMarkers)
-  {
-    m_Markers.emplace(scratchDirectory, slabs.shape.Slice() * job.labels.bytes);
-  }
-}
-
+/** Copies the inputs of a slab into blocks that have room for `most` voxels. */
 WatershedInput
-StoredVolume::Keep(Context & context, const WatershedInput & input, int64_t voxels, SlabBlocks & blocks) const
+Keep(Context & context, const WatershedInput & input, int64_t voxels, int64_t most, SlabBlocks & blocks)
 {
-  const int64_t most = std::min(m_Slabs.depth + 2 * Margin, m_Slabs.shape.nz) * m_Slabs.shape.Slice();
-  const auto    copy = [&](ConstPixels pixels, Block & block) {
+  const auto copy = [&](ConstPixels pixels, Block & block) {
     if (pixels.Data() != nullptr)
     {
       context.Copy(
@@ -76,36 +60,55 @@ StoredVolume::Keep(Context & context, const WatershedInput & input, int64_t voxe
   context.Synchronize();
   return kept;
 }
+} // namespace
+
+StoredVolume::StoredVolume(const WatershedJob & job, const std::string & scratchDirectory)
+  : m_Job(job)
+  , m_Shape(Squeezed(job.shape))
+  , m_Codes(scratchDirectory, m_Shape.Slice())
+{
+  if (job.KeepsRelief())
+  {
+    m_Relief.emplace(scratchDirectory, m_Shape.Slice() * job.relief.bytes);
+  }
+  if (job.hasMarkers)
+  {
+    m_Markers.emplace(scratchDirectory, m_Shape.Slice() * job.labels.bytes);
+  }
+  if (job.hasMarkers && job.hasMask && !job.isFlooded)
+  {
+    m_Mask.emplace(scratchDirectory, m_Shape.Slice());
+  }
+}
 
 void
 StoredVolume::RequireRoomForGraph(uint64_t pits, int64_t slices, uint64_t graphBytes) const
 {
   // With less room than a usual graph takes, the run stops as soon as it has seen too many pits, each of which is a
   // basin, and asks for at least that much. With more it goes on until all basins are counted, so that a second refusal
-  // is exact. Only the list of marker values grows meanwhile.
+  // is exact.
   const uint64_t usual = UsualGraphBytes(m_Job);
-  const uint64_t seen = pits + m_MarkerValues.size();
-  const uint64_t bytes =
-    graphBytes < usual ? seen * BasinGraph::BytesPerBasin : m_MarkerValues.size() * sizeof(uint64_t);
-  if (m_Job.NeedsGraph() && bytes > graphBytes)
+  if (m_Job.ranksBasins && graphBytes < usual && pits * BasinGraph::BytesPerBasin > graphBytes)
   {
     // Flat minima and the slices still to come are allowed for by a quarter more.
-    const auto estimate =
-      std::max(static_cast<uint64_t>(1.25 * static_cast<double>(seen) * static_cast<double>(m_Slabs.shape.nz) /
-                                     static_cast<double>(slices)),
-               usual / BasinGraph::BytesPerBasin);
+    const auto estimate = std::max(static_cast<uint64_t>(1.25 * static_cast<double>(pits) *
+                                                         static_cast<double>(m_Shape.nz) / static_cast<double>(slices)),
+                                   usual / BasinGraph::BytesPerBasin);
     throw GraphTooLarge("an estimated " + std::to_string(estimate), estimate * BasinGraph::BytesPerBasin);
   }
 }
 
 std::set<int64_t>
 StoredVolume::Fill(Context &                context,
+const Slabs & slabs,
                    const SlabSource &       source,
                    const WatershedOptions & options,
                    uint64_t                 graphBytes,
                    double                   progressEnd)
 {
-  const Shape & shape = m_Slabs.shape;
+  const Shape & shape = slabs.shape;
+  const int64_t most = std::min(slabs.depth + 2 * Margin, shape.nz) * shape.Slice();
+  const double progressBegin = context.PhaseEnd();
   const int64_t slice = shape.Slice();
   {
     const Buffer<Code> outside(context, slice);
@@ -121,33 +124,33 @@ StoredVolume::Fill(Context &                context,
   std::optional<Event> computed[2];
   const DrainOnExit    drain(context);
   AsyncTask            storing(context);
-  for (int64_t slab = 0; slab < m_Slabs.Count(); ++slab)
+  for (int64_t slab = 0; slab < slabs.Count(); ++slab)
   {
-    const int64_t first = m_Slabs.First(slab);
-    const int64_t end = m_Slabs.End(slab);
-    context.BeginPhase(progressEnd * static_cast<double>(end) / static_cast<double>(shape.nz));
+    const int64_t first = slabs.First(slab);
+    const int64_t end = slabs.End(slab);
+    context.BeginPhase(progressBegin + (progressEnd - progressBegin) * static_cast<double>(end) / static_cast<double>(shape.nz));
     const int64_t  from = std::max<int64_t>(first - Margin, 0);
     const Shape    part{ shape.nx, shape.ny, std::min(end + Margin, shape.nz) - from };
     WatershedInput input = source.read(from, from + part.nz);
     m_Job.RequireTypesOf(input);
     SlabBlocks & own = blocks[slab % 2];
-    if (context.OnDevice() || m_Relief) // They are still in use when the source is next called.
+    if (context.OnDevice() || m_Relief || m_Markers) // They are still in use when the source is next called.
     {
-      input = Keep(context, input, part.Count(), own);
+      input = Keep(context, input, part.Count(), most, own);
     }
 
-    if (m_Markers)
-    {
-      operations->ListMarkers(
-        input.markers + (first - from) * slice, { shape.nx, shape.ny, end - first }, m_MarkerValues);
-    }
-    const size_t codeBytes = std::min(m_Slabs.depth + 2 * Margin, shape.nz) * slice + CodePadding;
-    const Flow   flow{ static_cast<Code *>(Provide(own.codes, context.GetPlace(), codeBytes)),
+    const Flow   flow{ static_cast<Code *>(Provide(own.codes, context.GetPlace(), most + CodePadding)),
                        part,
                        options.fullyConnected };
     Problem      problem = MakeProblem(input, flow.codes, m_Job.shape, options);
     problem.shape = part;
-    operations->StartFlow(problem, input.markers, flow);
+    const int64_t skip = (first - from) * slice;
+    operations->StartFlow(problem, { m_Job.isFlooded ? input.markers.Data() : nullptr, m_Job.labels }, flow);
+    if (m_Job.isFlooded)
+    {
+      operations->ListMarkers(
+        input.markers + skip, { flow.codes + skip, { shape.nx, shape.ny, end - first }, flow.fullyConnected }, m_MarkerValues);
+    }
     std::optional<Event> & event = computed[slab % 2];
     if (context.OnDevice())
     {
@@ -156,30 +159,33 @@ StoredVolume::Fill(Context &                context,
 
     storing.Finish();
     RequireRoomForGraph(pits, slab == 0 ? end : first, graphBytes);
-    storing.Start([=, &event, &unresolved, &pits](Context & beside) {
+    storing.Start([=, &slabs, &event, &unresolved, &pits](Context & beside) {
       if (event)
       {
         event->Wait();
       }
-      const int64_t skip = (first - from) * slice;
       CodeSummary   summary;
       m_Codes.Put(
         beside, first, end, flow.codes + skip, [&](const Code * codes, size_t count) { summary.Add(codes, count); });
       pits += summary.pits;
       if (summary.allBits > StepBits)
       {
-        unresolved.insert({ std::max<int64_t>(slab - 1, 0), slab, std::min(slab + 1, m_Slabs.Count() - 1) });
+        unresolved.insert({ std::max<int64_t>(slab - 1, 0), slab, std::min(slab + 1, slabs.Count() - 1) });
       }
       if (m_Relief)
       {
         m_Relief->Put(beside, first, end, (input.relief + skip).Data());
+      }
+      if (m_Mask)
+      {
+        m_Mask->Put(beside, first, end, input.mask + skip);
       }
       if (m_Markers)
       {
         m_Markers->Put(beside, first, end, (input.markers + skip).Data());
       }
     });
-    TrimHostPool(context.OnDevice() ? size_t{ 64 } << 20 : 0);
+    TrimPool(context);
   }
   storing.Finish();
   if (source.release)
@@ -190,12 +196,12 @@ StoredVolume::Fill(Context &                context,
 }
 
 void
-StoredVolume::Load(Context & context, int64_t slab, bool withRelief, SlabBlocks & blocks) const
+StoredVolume::Load(Context & context, const Slabs & slabs, int64_t slab, bool withRelief, SlabBlocks & blocks) const
 {
-  const int64_t first = m_Slabs.First(slab);
-  const int64_t end = m_Slabs.End(slab);
-  const int64_t slice = m_Slabs.shape.Slice();
-  const int64_t most = m_Slabs.WithHalos(0).Count();
+  const int64_t first = slabs.First(slab);
+  const int64_t end = slabs.End(slab);
+  const int64_t slice = slabs.shape.Slice();
+  const int64_t most = slabs.WithHalos(0).Count();
   auto *        codes = static_cast<Code *>(Provide(blocks.codes, context.GetPlace(), most + CodePadding));
   m_Codes.Get(context, first, end, codes + slice);
   context.Fill(codes, Stay, slice);
@@ -204,19 +210,41 @@ StoredVolume::Load(Context & context, int64_t slab, bool withRelief, SlabBlocks 
   {
     m_Relief->Get(context, first - 1, end + 1, Provide(blocks.relief, context.GetPlace(), most * m_Job.relief.bytes));
   }
-  if (m_Markers)
+  if (m_Markers && (withRelief || m_Job.isFlooded))
   {
     m_Markers->Get(context, first - 1, end + 1, Provide(blocks.markers, context.GetPlace(), most * m_Job.labels.bytes));
   }
 }
 
 void
-StoredVolume::WillLoad(int64_t slab, bool withRelief) const
+StoredVolume::WillLoad(const Slabs & slabs, int64_t slab, bool withRelief) const
 {
-  m_Codes.WillGet(m_Slabs.First(slab), m_Slabs.End(slab));
+  m_Codes.WillGet(slabs.First(slab), slabs.End(slab));
   if (m_Relief && withRelief)
   {
-    m_Relief->WillGet(m_Slabs.First(slab), m_Slabs.End(slab));
+    m_Relief->WillGet(slabs.First(slab), slabs.End(slab));
   }
+}
+
+SlabSource
+StoredVolume::FloodedSource(Context & context, const SliceStore & flooded) const
+{
+  const auto blocks = std::make_shared<SlabBlocks>();
+  const auto read = [this, blocks, &context, &flooded](int64_t first, int64_t end) {
+    context.Synchronize();
+    *blocks = {};
+    const auto load = [&](const SliceStore & store, size_t voxelBytes, Block & block) {
+      store.Get(context, first, end, Provide(block, context.GetPlace(), (end - first) * m_Shape.Slice() * voxelBytes));
+      return block.Data();
+    };
+    return WatershedInput{ { load(flooded, m_Job.relief.bytes, blocks->relief), m_Job.relief },
+                           m_Mask ? static_cast<const uint8_t *>(load(*m_Mask, 1, blocks->mask)) : nullptr,
+                           { load(*m_Markers, m_Job.labels.bytes, blocks->markers), m_Job.labels } };
+  };
+  const auto release = [blocks, &context] {
+    context.Synchronize();
+    *blocks = {};
+  };
+  return { read, release };
 }
 } // namespace cudaseg::watershed

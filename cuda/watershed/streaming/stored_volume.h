@@ -20,16 +20,24 @@ struct SlabBlocks
   Block markers;
 };
 
+/** What the pool caches counts against the budget. Beside a device, the host has room for the staging blocks. */
+inline void
+TrimPool(const Context & context)
+{
+  TrimHostPool(context.OnDevice() ? size_t{ 64 } << 20 : 0);
+}
+
 /** What the first pass leaves in scratch: the codes, and the inputs that the job needs again. */
 class StoredVolume
 {
 public:
-  StoredVolume(const WatershedJob & job, const Slabs & slabs, const std::string & scratchDirectory);
+  StoredVolume(const WatershedJob & job, const std::string & scratchDirectory);
 
   /** Reads the source and stores the codes. While one slab is stored, the next is read and computed. Progress runs to
    * `progressEnd`. Returns the slabs in or beside which a plateau has an exit. */
   std::set<int64_t>
   Fill(Context &                context,
+       const Slabs & slabs,
        const SlabSource &       source,
        const WatershedOptions & options,
        uint64_t                 graphBytes,
@@ -40,6 +48,7 @@ public:
   {
     return m_Codes;
   }
+  /** Those of a flooded job. Before flooding, markers play no part in the basins, and there are none. */
   const std::vector<uint64_t> &
   MarkerValues() const
   {
@@ -48,22 +57,26 @@ public:
 
   /** Loads a slab with its halos, whose codes become Stay. Allocates whatever block is missing. */
   void
-  Load(Context & context, int64_t slab, bool withRelief, SlabBlocks & blocks) const;
+  Load(Context & context, const Slabs & slabs, int64_t slab, bool withRelief, SlabBlocks & blocks) const;
 
   /** Asks the operating system to start reading a slab ahead of time. */
   void
-  WillLoad(int64_t slab, bool withRelief) const;
+  WillLoad(const Slabs & slabs, int64_t slab, bool withRelief) const;
+
+  /** The second stage's source for a job with markers. It reads the flooded relief from a store, and the mask and the
+   * markers from this volume. Both must outlive it, and so must the context. */
+  SlabSource
+  FloodedSource(Context & context, const SliceStore & flooded) const;
 
 private:
-  WatershedInput
-  Keep(Context & context, const WatershedInput & input, int64_t voxels, SlabBlocks & blocks) const;
   void
   RequireRoomForGraph(uint64_t pits, int64_t slices, uint64_t graphBytes) const;
 
   WatershedJob              m_Job;
-  Slabs                     m_Slabs;
+  Shape m_Shape;
   SliceStore                m_Codes;
   std::optional<SliceStore> m_Relief;
+  std::optional<SliceStore> m_Mask;
   std::optional<SliceStore> m_Markers;
   std::vector<uint64_t>     m_MarkerValues;
 };

@@ -4,13 +4,115 @@
 #include "primitives/label_range.h"
 #include "runtime/async_task.h"
 #include "cudaseg/runtime/transfer.h"
-#include "watershed/streaming/plateau_sweeps.h"
-#include "watershed/streaming/seams.h"
-#include "watershed/streaming/stored_volume.h"
+#include "watershed/markers/marker_labels.h"
+#include "watershed/streaming/slab_basins.h"
+#include "watershed/streaming/slab_merger.h"
 
 namespace cudaseg
 {
 using namespace watershed;
+
+namespace
+{
+uint64_t *
+Entries(const Block & table)
+{
+  return static_cast<uint64_t *>(table.Data());
+}
+
+/** A table of `count` entries on the host, or its copy on the context's device. */
+Block
+MoveTo(Context & context, Block table, size_t count)
+{
+  if (!context.OnDevice())
+  {
+    return table;
+  }
+  Block copy(context.GetPlace(), count * sizeof(uint64_t));
+  context.CopyIn(copy.Data(), table.Data(), count * sizeof(uint64_t));
+  return copy;
+}
+
+/** Builds each slab's part of the graph. If one needs more than `bytes`, it returns the most basins that a slab has. */
+uint64_t
+AddParts(Context & context, SlabBasins & basins, SlabMerger & merger, uint64_t bytes, double progressEnd)
+{
+  const auto operations = Operations::For(context);
+  uint64_t   most = 0;
+  const auto add = [&](const SlabBasins::Visit & visit) {
+    std::vector<uint64_t> present;
+    {
+      Block table = basins.Table(visit.slab);
+      present = ReplaceByRanks(Entries(table), basins.IdCount(visit.slab));
+      most = std::max<uint64_t>(most, present.size());
+      if (most * SlabGraph::BytesPerBasin > bytes)
+      {
+        return false;
+      }
+      table = MoveTo(context, std::move(table), basins.IdCount(visit.slab));
+      const DrainOnExit drain(context);
+      operations->LookUp(visit.ids, visit.terrain.shape.Count(), Entries(table), visit.ids);
+    }
+    TrimPool(context);
+    const uint64_t spare = bytes - present.size() * (SlabGraph::BytesPerBasin - BasinGraph::BytesPerBasin) / 2;
+    merger.Add(visit.slab, SlabGraph::Build(*operations, visit.terrain, std::move(present), spare));
+    return false;
+  };
+  basins.ForEachSlab(context, *operations, { 0, basins.GetSlabs().Count() }, true, progressEnd, add);
+  return most * SlabGraph::BytesPerBasin > bytes ? most : 0;
+}
+
+std::unique_ptr<SlabMerger>
+BuildGraph(Context &            context,
+           SlabBasins &         basins,
+           const WatershedJob & job,
+           uint64_t             budget,
+           const std::string &  scratchDirectory,
+           double               progressEnd)
+{
+  for (;;)
+  {
+    const int64_t  depth = basins.GetSlabs().depth;
+    const uint64_t bytes = PartBytes(job, budget, depth, context.OnDevice());
+    auto           merger = std::make_unique<SlabMerger>(basins.GetSlabs(), basins.Minima(), job.relief, scratchDirectory);
+    const uint64_t excess = AddParts(context, basins, *merger, bytes, progressEnd);
+    if (excess == 0)
+    {
+      basins.Free(context);
+      return merger;
+    }
+    if (depth == 1)
+    {
+      const uint64_t ranked = job.ranks ? basins.Minima() * BasinGraph::BytesPerBasin : 0;
+      throw GraphTooLarge(std::to_string(basins.Minima()), std::max(excess * SlabGraph::BytesPerBasin, ranked));
+    }
+    basins.CloseSeams(context, depth / 2, progressEnd);
+  }
+}
+
+/** Writes the relief to `flooded`, raised to the water levels that the markers give. */
+void
+Flood(Context & context, SlabBasins & basins, SlabMerger & merger, const SliceStore & flooded, double progressEnd)
+{
+  merger.FindWaterLevels(context);
+  const auto    operations = Operations::For(context);
+  const Slabs & slabs = basins.GetSlabs();
+  basins.ForEachSlab(context, *operations, { 0, slabs.Count() }, true, progressEnd, [&](const auto & visit) {
+    std::vector<uint64_t> levels;
+    {
+      const Block table = basins.Table(visit.slab);
+      levels.assign(Entries(table), Entries(table) + basins.IdCount(visit.slab));
+    }
+    merger.LookUp(visit.slab, levels.data(), levels.size());
+    // The slab's copy of the relief is not used again, so it is raised in place.
+    void * own = const_cast<void *>((visit.terrain.relief + slabs.shape.Slice()).Data());
+    operations->Raise(visit.terrain, 1, visit.terrain.shape.nz - 1, levels, own);
+    flooded.Put(context, slabs.First(visit.slab), slabs.End(visit.slab), own);
+    return false;
+  });
+  basins.Free(context);
+}
+} // namespace
 
 class StreamedBasins::Implementation
 {
@@ -22,24 +124,23 @@ public:
                  const SlabPlan &         plan,
                  const std::string &      scratchDirectory)
     : m_Job(job)
-    , m_Options(options)
-    , m_Slabs{ Squeezed(job.shape), plan.depth }
-    , m_Volume(job, m_Slabs, scratchDirectory)
+    , m_GraphBytes(plan.graphBytes)
   {
-    const DrainOnExit drain(context);
-    const double      scale = job.NeedsGraph() ? 0.5 : 1;
-    std::set<int64_t> unresolved = m_Volume.Fill(context, source, options, plan.graphBytes, 0.55 * scale);
-    Trim(context);
-    m_PlateauVisits = SweepPlateaus(
-      context, m_Slabs, options.fullyConnected, m_Volume.Codes(), std::move(unresolved), scratchDirectory);
-    Trim(context);
-    m_Seams = std::make_unique<Seams>(
-      m_Slabs, options.fullyConnected, m_Volume.MarkerValues().size(), job.KeepsRelief(), scratchDirectory);
-    CloseSeams(context, 0.8 * scale);
+    const double scale = job.hasMarkers ? 0.5 : 1;
+    m_Basins = std::make_unique<SlabBasins>(
+      context, source, job, options, plan, scratchDirectory, job.NeedsGraph() ? 0.4 * scale : 0.8);
     if (job.NeedsGraph())
     {
-      RequireGraphFits(m_Minima + m_Volume.MarkerValues().size(), plan.graphBytes);
-      BuildGraph(context, plan.graphBytes, 0.9);
+      m_Merger = BuildGraph(context, *m_Basins, job, plan.budget, scratchDirectory, 0.9 * scale);
+    }
+    if (job.hasMarkers)
+    {
+      const SliceStore flooded(scratchDirectory, Squeezed(job.shape).Slice() * job.relief.bytes);
+      Flood(context, *m_Basins, *m_Merger, flooded, 0.55);
+      m_Merger.reset();
+      m_Job = job.Flooded();
+      m_Basins = std::make_unique<SlabBasins>(
+        context, m_Basins->Volume().FloodedSource(context, flooded), m_Job, options, plan, scratchDirectory, 0.9);
     }
   }
 
@@ -50,7 +151,7 @@ public:
   }
 
   LabelCount
-  Choose(const Labelling & labelling)
+  Choose(Context & context, const Labelling & labelling)
   {
     CheckLabelling(labelling, m_Job.hasMarkers);
     if (!Allows(labelling))
@@ -59,24 +160,24 @@ public:
     }
     if (m_Labelling == labelling)
     {
-      return m_Labels.count;
+      return m_Count;
     }
     m_Labelling.reset();
-    m_Current = -1;
-    m_Labels = { {}, { m_Minima, m_Minima } };
-    if (m_Graph)
-    {
-      m_Labels = m_Job.hasMarkers ? m_Graph->Flood(m_Volume.MarkerValues()) : m_Graph->Merge(labelling);
-    }
-    RequireLabelsFit(m_Labels.count.largest, m_Job.labels, m_Graph ? "regions" : "basins");
+    m_Table = {};
+    m_Basins->Free(context);
+    m_Count = m_Merger           ? m_Merger->Merge(context, labelling, m_GraphBytes)
+              : m_Job.hasMarkers ? GetMarkerLabels().Count()
+                                 : LabelCount{ m_Basins->Minima(), m_Basins->Minima() };
+    RequireLabelsFit(m_Count.largest, m_Job.labels, m_Merger ? "regions" : "basins");
     m_Labelling = labelling;
-    return m_Labels.count;
+    return m_Count;
   }
 
   void
   Write(Context & context, int64_t first, int64_t end, Pixels labels)
   {
-    if (!m_Labelling || first < 0 || end > m_Slabs.shape.nz || !(labels.Type() == m_Job.labels))
+    const Slabs & slabs = m_Basins->GetSlabs();
+    if (!m_Labelling || first < 0 || end > slabs.shape.nz || !(labels.Type() == m_Job.labels))
     {
       throw Error(ErrorKind::InvalidInput,
                   "choose a labelling first, and then ask for slices of the job's volume and type");
@@ -86,28 +187,27 @@ public:
       return;
     }
     const bool    lines = m_Labelling->lines;
-    const int64_t slice = m_Slabs.shape.Slice();
+    const int64_t slice = slabs.shape.Slice();
     const auto    operations = Operations::For(context);
     const size_t  paintedBytes =
-      context.OnDevice() ? std::min(m_Slabs.depth, end - first) * slice * m_Job.labels.bytes : 0;
+      context.OnDevice() ? std::min(slabs.depth, end - first) * slice * m_Job.labels.bytes : 0;
     const Block       painted[2] = { { context.GetPlace(), paintedBytes }, { context.GetPlace(), paintedBytes } };
     const DrainOnExit drain(context);
     AsyncTask         downloading(context);
-    ForEachSlab(context, *operations, first / m_Slabs.depth, DivideUp(end, m_Slabs.depth), lines, 1, [&](int64_t slab) {
-      if (m_Current != slab)
+    const auto        paint = [&](const SlabBasins::Visit & visit) {
+      if (!visit.isRepeat)
       {
-        MakeTable(context, slab, m_Labels.labels);
-        m_Current = slab;
+        MakeTable(context, visit.slab);
       }
-      const int64_t from = std::max(first, m_Slabs.First(slab));
-      const int64_t count = std::min(end, m_Slabs.End(slab)) - from;
-      const int64_t local = from - m_Slabs.First(slab) + 1;
+      const int64_t from = std::max(first, slabs.First(visit.slab));
+      const int64_t count = std::min(end, slabs.End(visit.slab)) - from;
+      const int64_t local = from - slabs.First(visit.slab) + 1;
       const Pixels  output = labels + (from - first) * slice;
-      const Pixels  target = context.OnDevice() ? Pixels(painted[slab % 2].Data(), m_Job.labels) : output;
-      operations->LookUp(Ids() + local * slice, count * slice, Table(), target);
+      const Pixels  target = context.OnDevice() ? Pixels(painted[visit.slab % 2].Data(), m_Job.labels) : output;
+      operations->LookUp(visit.ids + local * slice, count * slice, Entries(m_Table), target);
       if (lines)
       {
-        operations->DrawLines(TerrainOf(slab), Table(), local, local + count, target);
+        operations->DrawLines(visit.terrain, Entries(m_Table), local, local + count, target);
       }
       if (context.OnDevice())
       {
@@ -116,176 +216,54 @@ public:
           Download(beside, output.Data(), target.Data(), count * slice * output.Type().bytes);
         });
       }
-    });
+      if (from + count == slabs.End(visit.slab)) // The next slab needs the room.
+      {
+        m_Table = {};
+      }
+      return m_Table.Data() != nullptr;
+    };
+    m_Basins->ForEachSlab(context, *operations, { first / slabs.depth, DivideUp(end, slabs.depth) }, lines, 1, paint);
     downloading.Finish();
   }
 
   int64_t
   PlateauVisits() const
   {
-    return m_PlateauVisits;
+    return m_Basins->PlateauVisits();
   }
 
 private:
-  /** What the pool caches counts against the budget. Beside a device, the host has room for the staging blocks. */
-  static void
-  Trim(const Context & context)
+  MarkerLabels
+  GetMarkerLabels() const
   {
-    TrimHostPool(context.OnDevice() ? size_t{ 64 } << 20 : 0);
+    return { m_Basins->Minima(), m_Basins->Volume().MarkerValues() };
   }
 
-  uint32_t *
-  Ids() const
-  {
-    return static_cast<uint32_t *>(m_Ids.Data());
-  }
-  const uint64_t *
-  Table() const
-  {
-    return static_cast<const uint64_t *>(m_Table.Data());
-  }
-
-  Terrain
-  TerrainOf(int64_t slab) const
-  {
-    const SlabBlocks & blocks = m_Blocks[m_Side];
-    return { { blocks.relief.Data(), m_Job.relief },
-             { blocks.markers.Data(), m_Job.labels },
-             Ids(),
-             m_Slabs.WithHalos(slab),
-             m_Options.fullyConnected };
-  }
-
-  /** Calls `body(slab)` with the slab's ids in place, while the next slab is loaded. It spares the current slab that.
-   */
+  /** Finds the label of each of a slab's ids. */
   void
-  ForEachSlab(Context &                            context,
-              Operations &                         operations,
-              int64_t                              first,
-              int64_t                              end,
-              bool                                 withRelief,
-              double                               progressEnd,
-              const std::function<void(int64_t)> & body)
+  MakeTable(Context & context, int64_t slab)
   {
-    if (m_Ids.Data() == nullptr || m_Ids.GetPlace() != context.GetPlace())
+    m_Table = {};
+    Block        table = m_Basins->Table(slab);
+    const size_t count = m_Basins->IdCount(slab);
+    if (m_Merger)
     {
-      m_Current = -1;
-      m_Blocks = {};
-      m_Ids = Block(context.GetPlace(), m_Slabs.WithHalos(0).Count() * sizeof(uint32_t));
+      m_Merger->LookUp(slab, Entries(table), count);
     }
-    const double progressBegin = context.PhaseEnd();
-    AsyncTask    loading(context);
-    for (int64_t slab = first; slab < end; ++slab)
+    else if (m_Job.hasMarkers)
     {
-      context.BeginPhase(progressBegin + (progressEnd - progressBegin) * static_cast<double>(slab + 1 - first) /
-                                           static_cast<double>(end - first));
-      context.Synchronize();
-      const bool fresh = slab != m_Current;
-      if (fresh)
-      {
-        m_Current = -1;
-        m_Table = {};
-        Trim(context);
-        loading.Finish();
-        m_Side = 1 - m_Side;
-        if (slab == first)
-        {
-          m_Volume.Load(context, slab, withRelief, m_Blocks[m_Side]);
-        }
-      }
-      if (slab + 1 < end)
-      {
-        loading.Start(
-          [=, &next = m_Blocks[1 - m_Side]](Context & beside) { m_Volume.Load(beside, slab + 1, withRelief, next); });
-      }
-      else if (slab + 1 < m_Slabs.Count())
-      {
-        m_Volume.WillLoad(slab + 1, withRelief);
-      }
-      if (fresh)
-      {
-        const Terrain terrain = TerrainOf(slab);
-        const Flow flow{ static_cast<Code *>(m_Blocks[m_Side].codes.Data()), terrain.shape, m_Options.fullyConnected };
-        m_SlabMinima =
-          operations.Descend(flow, m_Options, { terrain.markers, m_Volume.MarkerValues(), /* halos */ true }, Ids());
-        Trim(context);
-      }
-      body(slab);
+      std::transform(Entries(table), Entries(table) + count, Entries(table), GetMarkerLabels());
     }
-    context.Synchronize();
+    m_Table = MoveTo(context, std::move(table), count);
   }
 
-  /** The basin of each id of a slab or, unless `labels` is empty, that basin's label. */
-  void
-  MakeTable(Context & context, int64_t slab, const std::vector<uint64_t> & labels)
-  {
-    const uint64_t count = m_Seams->IdCount(slab);
-    Block          host(HostPlace, count * sizeof(uint64_t));
-    auto *         table = static_cast<uint64_t *>(host.Data());
-    m_Seams->FillTable(slab, table);
-    if (!labels.empty())
-    {
-      std::transform(table, table + count, table, [&](uint64_t basin) { return labels[basin]; });
-    }
-    if (context.OnDevice())
-    {
-      m_Table = Block(context.GetPlace(), count * sizeof(uint64_t));
-      context.CopyIn(m_Table.Data(), table, count * sizeof(uint64_t));
-      return;
-    }
-    m_Table = std::move(host);
-  }
-
-  void
-  CloseSeams(Context & context, double progressEnd)
-  {
-    Seams::Faces faces;
-    AsyncTask    joining(context);
-    ForEachSlab(context, *Operations::For(context), 0, m_Slabs.Count(), false, progressEnd, [&](int64_t slab) {
-      joining.Finish();
-      faces = Seams::Faces::Of(
-        context, Ids(), static_cast<const Code *>(m_Blocks[m_Side].codes.Data()), m_Slabs.WithHalos(slab));
-      joining.Start([&, minima = m_SlabMinima](Context &) { m_Seams->Add(minima, std::move(faces)); });
-    });
-    joining.Finish();
-    m_Minima = m_Seams->Finish(context);
-  }
-
-  void
-  BuildGraph(Context & context, uint64_t bytes, double progressEnd)
-  {
-    BasinGraph & graph = m_Graph.emplace(m_Minima, m_Volume.MarkerValues(), m_Job.relief, bytes);
-    const auto   operations = Operations::For(context);
-    ForEachSlab(context, *operations, 0, m_Slabs.Count(), true, progressEnd, [&](int64_t slab) {
-      const Terrain terrain = TerrainOf(slab);
-      MakeTable(context, slab, {});
-      operations->LookUp(Ids(), terrain.shape.Count(), Table(), Ids());
-      context.Synchronize();
-      m_Table = {};
-      Trim(context);
-      operations->AddToGraph(terrain, 1, terrain.shape.nz - 1, graph);
-    });
-    operations->FinishGraph(graph);
-  }
-
-  WatershedJob     m_Job;
-  WatershedOptions m_Options;
-  Slabs            m_Slabs;
-
-  StoredVolume              m_Volume;
-  int64_t                   m_PlateauVisits = 0;
-  std::unique_ptr<Seams>    m_Seams;
-  uint64_t                  m_Minima = 0;
-  std::optional<BasinGraph> m_Graph;
-  std::optional<Labelling>  m_Labelling;
-  BasinLabels               m_Labels; ///< Without a graph it has no entries, and basins are their own labels.
-
-  std::array<SlabBlocks, 2> m_Blocks;
-  int                       m_Side = 0;
-  Block                     m_Ids;
-  Block                     m_Table;
-  uint64_t                  m_SlabMinima = 0;
-  int64_t                   m_Current = -1; ///< The slab whose ids and table of labels are in place.
+  WatershedJob                m_Job;
+  uint64_t                    m_GraphBytes;
+  std::unique_ptr<SlabBasins> m_Basins;
+  std::unique_ptr<SlabMerger> m_Merger; ///< It is null if the job does not merge.
+  std::optional<Labelling>    m_Labelling;
+  LabelCount                  m_Count;
+  Block                       m_Table; ///< The labels of the ids of the slab that was last visited.
 };
 
 StreamedBasins::StreamedBasins(Context &                context,
@@ -312,9 +290,9 @@ StreamedBasins::Allows(const Labelling & labelling) const
 }
 
 LabelCount
-StreamedBasins::Choose(const Labelling & labelling)
+StreamedBasins::Choose(Context & context, const Labelling & labelling)
 {
-  return m_Implementation->Choose(labelling);
+  return m_Implementation->Choose(context, labelling);
 }
 
 void

@@ -20,13 +20,15 @@ struct SlabSource
 /** The watershed of a volume that need not fit in memory, with the labels of Watershed and Basins for any slabs.
  *
  * It asks the source for each slab once, in rising order, with two slices of margin. From then on it works from private
- * scratch files, which hold a byte a voxel, tables for the seams, and the relief and markers if the job keeps them.
+ * scratch files, which hold a byte a voxel, tables for the seams, and the relief, the markers and the graph if the job
+ * needs them. With markers it finds the basins twice: first for their water levels, and then on the flooded relief.
  * If writing labels fails, it may be tried again, with another context too. After any other failure it can only be
  * destroyed. */
 class StreamedBasins
 {
 public:
-  /** Throws GraphTooLarge as soon as the minima seen so far are too many for the plan. */
+  /** Where a slab has too many basins for the plan, it goes on with thinner slabs. It throws GraphTooLarge if one slice
+   * has too many or, for a job that ranks all its basins, as soon as it has seen too many for that. */
   StreamedBasins(Context &                context,
                  const SlabSource &       source,
                  const WatershedJob &     job,
@@ -42,9 +44,9 @@ public:
   bool
   Allows(const Labelling & labelling) const;
 
-  /** Decides the labels that Write gives. It reads no voxels. */
+  /** Decides the labels that Write gives. It reads no voxels. It may throw GraphTooLarge. */
   LabelCount
-  Choose(const Labelling & labelling);
+  Choose(Context & context, const Labelling & labelling);
 
   /** The labels of any slices, into host memory. The last slab is kept for the next call. */
   void

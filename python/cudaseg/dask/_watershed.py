@@ -4,6 +4,7 @@ from __future__ import annotations
 import math
 import operator
 import tempfile
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -18,25 +19,51 @@ from .._picture import Picture
 from ._tasks import Call, deliver, open_job, results
 
 Words = NDArray[np.uint64]
+Bytes = NDArray[np.uint8]
 _NONE = np.zeros(0, np.uint64)
 _SLAB_VOXELS = 2**25
-_LEFT_OUT = ("split_objects", "table", "memory", "progress")
+_NO_BYTES = np.zeros(0, np.uint8)
+_LEFT_OUT = ("threshold", "local_sigma", "fill_holes", "table", "memory", "progress")
+
+
+@dataclass
+class _Known:
+    """What a task is told about its slab."""
+
+    slab: int
+    distances: list[Words]
+    flooding: _Flooding | None = None
+
+
+@dataclass
+class _Flooding:
+    """With markers, what gives a slab's flooded relief: the first round's results, and the slices of its margins."""
+
+    first_round: _Known
+    levels: Words
+    below: list[Bytes]
+    above: list[Bytes]
 
 
 @dataclass
 class _Slabs:
-    """The tasks."""
+    """The tasks. They are those of the second round for markers once `marker_values` is set."""
 
     job: Job[_engine.Watershed]
     depth: int
-    marker_values: Words
+    marker_values: Words | None = None
 
-    def division(self) -> _engine.Division:
-        return self.job.segmenter().divide(self.depth, self.marker_values)
+    def division(self, segmenter: _engine.Watershed | None = None) -> _engine.Division:
+        values = self.marker_values
+        return (segmenter or self.job.segmenter()).divide(self.depth, values is not None, _NONE if values is None else values)
 
-    def _slab(self, slab: int, distances: list[Words]) -> _engine.Slab:
+    def _slab(self, known: _Known) -> _engine.Slab:
+        relief = _NO_BYTES
+        if flooding := known.flooding:
+            own = _Slabs(self.job, self.depth).flood(flooding.first_round, flooding.levels)
+            relief = np.concatenate([*flooding.below, own.ravel(), *flooding.above])
         segmenter = self.job.segmenter()
-        return _engine.Slab(segmenter, segmenter.divide(self.depth, self.marker_values), slab, distances)
+        return _engine.Slab(segmenter, self.division(segmenter), known.slab, known.distances, relief)
 
     def list_markers(self, slab: int) -> Words:
         """The engine refuses any value that is no label when it reads the slab."""
@@ -45,15 +72,25 @@ class _Slabs:
         values = np.unique(np.ma.filled(markers.read(markers.index(slab * self.depth, (slab + 1) * self.depth)), 0))
         return values[(values > 0) & np.isfinite(values)].astype(np.uint64)
 
-    def visit(self, slab: int, distances: list[Words]) -> tuple[Any, ...]:
-        return self._slab(slab, distances).visit()
+    def visit(self, known: _Known) -> tuple[Any, ...]:
+        return self._slab(known).visit()
 
-    def build_graph(self, slab: int, distances: list[Words], basins: Words) -> tuple[Words, Words, Words]:
-        return self._slab(slab, distances).build_graph(basins)
+    def build_graph(self, known: _Known, basins: Words) -> tuple[Words, Words, Words]:
+        return self._slab(known).build_graph(basins)
 
-    def paint(self, slab: int, distances: list[Words], table: NDArray[Any], shape: list[int]) -> NDArray[Any]:
+    def flood(self, known: _Known, levels: Words) -> Bytes:
+        """The bytes of the flooded relief, with a row for each slice."""
+        slices = min(self.depth, self.job.picture.layers - known.slab * self.depth)
+        return self._slab(known).flood(levels).reshape(slices, -1)
+
+    def flood_ends(self, known: _Known, levels: Words, margin: int) -> dict[int, Bytes]:
+        """The slices of that which other slabs need, by their numbers in the volume."""
+        relief, first = self.flood(known, levels), known.slab * self.depth
+        return {first + z: row.copy() for z, row in enumerate(relief) if min(z, len(relief) - 1 - z) < margin}
+
+    def paint(self, known: _Known, table: NDArray[Any], shape: list[int]) -> NDArray[Any]:
         labels = np.empty(shape, self.job.label_type)
-        self._slab(slab, distances).paint(table.astype(np.uint64), _engine.Array(labels))
+        self._slab(known).paint(table.astype(np.uint64), _engine.Array(labels))
         return labels
 
 
@@ -74,11 +111,17 @@ class _Plateaus:
                 self._slices[z] = both[np.sort(np.unique(both % self._voxels, return_index=True)[1])]
 
 
-def _join(slabs: _Slabs, scratch: _settings.Folder) -> tuple[_engine.SlabJoiner, _Plateaus]:
+def _join(
+    slabs: _Slabs, flooding: Callable[[int], _Flooding | None] = lambda _: None
+) -> tuple[_engine.SlabJoiner, Callable[[int], _Known]]:
     """Visits slabs until each agrees with its neighbours on the plateaus, and joins the faces of its last visit."""
-    division = slabs.division()
+    division, scratch = slabs.division(), slabs.job.scratch
     plateaus = _Plateaus(division, math.prod(slabs.job.picture.layer_shape))
     joiner = _engine.SlabJoiner(division, _settings.path(scratch))
+
+    def known(slab: int) -> _Known:
+        return _Known(slab, plateaus.known(slab), flooding(slab))
+
     with tempfile.TemporaryDirectory(dir=scratch, prefix="cudaseg-") as folder:
         seen: dict[int, list[tuple[int, int]]] = {}
 
@@ -87,7 +130,7 @@ def _join(slabs: _Slabs, scratch: _settings.Folder) -> tuple[_engine.SlabJoiner,
             return [(entries.size, int(entries.sum())) for entries in distances]
 
         while unsettled := [s for s in range(division.count) if seen.get(s) != summary(plateaus.known(s))]:
-            visits = results((slabs.visit, slab, plateaus.known(slab)) for slab in unsettled)
+            visits = results((slabs.visit, known(slab)) for slab in unsettled)
             for slab, (distances, minima, ids, codes) in zip(unsettled, visits, strict=True):
                 seen[slab] = summary(distances)
                 plateaus.lower(slab, distances)
@@ -95,7 +138,30 @@ def _join(slabs: _Slabs, scratch: _settings.Folder) -> tuple[_engine.SlabJoiner,
         for slab in range(division.count):
             with np.load(Path(folder, f"{slab}.npz")) as faces:
                 joiner.add_faces(int(faces["minima"]), faces["ids"], faces["codes"])
-    return joiner, plateaus
+    if division.needs_graph:
+        parts = results((slabs.build_graph, known(slab), joiner.basins(slab)) for slab in range(division.count))
+        for slab, part in enumerate(parts):
+            joiner.add_graph(slab, *part)
+    joiner.choose(slabs.job.segmenter())
+    return joiner, known
+
+
+def _flood(slabs: _Slabs) -> tuple[_Slabs, Callable[[int], _Flooding]]:
+    """The first round for markers, which finds the water levels. Returns what the second needs."""
+    joiner, known = _join(slabs)
+    division, depth = slabs.division(), slabs.depth
+    numbers, margin = range(division.count), division.margin
+    ends: dict[int, Bytes] = {}
+    for part in results((slabs.flood_ends, known(slab), joiner.values(slab), margin) for slab in numbers):
+        ends |= part
+
+    def flooding(slab: int) -> _Flooding:
+        starts = (slab * depth - margin, (slab + 1) * depth)
+        below, above = ([ends[z] for z in range(start, start + margin) if z in ends] for start in starts)
+        return _Flooding(known(slab), joiner.values(slab), below, above)
+
+    values = np.unique(np.concatenate(list(results((slabs.list_markers, slab) for slab in numbers))))
+    return _Slabs(slabs.job, depth, values), flooding
 
 
 def _depth(picture: Picture) -> int:
@@ -110,8 +176,9 @@ def watershed(image: Any, *, slab_depth: int | None = None, threads: int | None 
     """As `cudaseg.watershed`, with a task for each slab of `slab_depth` slices, or rows in 2D.
 
     The depth follows the image's chunks unless it is given. A task takes about 25 bytes for each voxel of its slab, and
-    uses `threads`. The caller's process keeps the slabs' faces in `scratch`, and for merging or markers holds up to 72
-    bytes a basin.
+    uses `threads`. The caller's process keeps the slabs' faces and graphs in `scratch`. It holds up to 72 bytes a basin
+    for `regions`, and six slices of the relief a slab for `markers`. With `split_objects` the image must be a mask, and
+    a task reads as many further slices as the thickest object in its slab has in radius.
     """
     job, pyramid = open_job(_engine.Watershed, image, keywords | {"threads": threads}, _LEFT_OUT)
     picture, dtype = job.picture, job.label_type
@@ -120,21 +187,16 @@ def watershed(image: Any, *, slab_depth: int | None = None, threads: int | None 
     if slab_depth is not None and operator.index(slab_depth) < 1:
         raise ValueError(f"slab_depth must be 1 or more, not {slab_depth}")
     depth = min(slab_depth or _depth(picture), picture.layers)
-    slabs = _Slabs(job, depth, _NONE)
-    division = slabs.division()
-    numbers = range(division.count)
+    slabs = _Slabs(job, depth)
     if "markers" in job.others:
-        slabs.marker_values = np.unique(np.concatenate(list(results((slabs.list_markers, slab) for slab in numbers))))
-
-    joiner, plateaus = _join(slabs, job.scratch)
-    if division.needs_graph:
-        for part in results((slabs.build_graph, slab, plateaus.known(slab), joiner.basins(slab)) for slab in numbers):
-            joiner.add_graph(*part)
-    joiner.choose(job.segmenter())
+        slabs, flooding = _flood(slabs)
+        joiner, known = _join(slabs, flooding)
+    else:
+        joiner, known = _join(slabs)
 
     def paint(index: tuple[slice, ...]) -> Call:
         slab = index[0 if picture.is_volume else -2].start // depth
         shape = [part.stop - part.start for part in index]
-        return slabs.paint, slab, plateaus.known(slab), joiner.labels(slab).astype(dtype), shape
+        return slabs.paint, known(slab), joiner.values(slab).astype(dtype), shape
 
     return deliver(paint, picture.size_of(0, depth), job, image, pyramid, keywords.get("out"))

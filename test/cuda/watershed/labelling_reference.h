@@ -8,6 +8,7 @@
 #include <map>
 #include <set>
 #include <tuple>
+#include <utility>
 
 /** The contract of cudaseg::Labelling on whole images, with no forest and no union-find. */
 namespace cudaseg::test
@@ -17,8 +18,9 @@ class ReferenceRegions
 public:
   explicit ReferenceRegions(const Landscape & landscape)
     : m_Land(landscape)
-    , m_Labels(ReferenceBasins(landscape))
   {
+    Flood();
+    m_Labels = ReferenceBasins(m_Land);
     std::set<std::tuple<double, uint64_t, uint64_t>> passes;
     for (int64_t i = 0; i < m_Land.shape.Count(); ++i)
     {
@@ -44,7 +46,13 @@ public:
     std::map<uint64_t, uint64_t> names{ { 0, 0 } };
     if (!m_Land.markers.empty())
     {
-      names = Flood();
+      for (size_t i = 0; i < m_Labels.size(); ++i)
+      {
+        if (m_Land.markers[i] != 0 && m_Labels[i] != 0)
+        {
+          names[m_Labels[i]] = m_Land.markers[i];
+        }
+      }
     }
     else
     {
@@ -74,9 +82,9 @@ private:
     std::replace(regions.begin(), regions.end(), lost, kept);
   }
 
-  /** As the water rises: each pass at which two lakes meet, after the depth of the shallower there. */
+  /** As the water rises: each pass at which two lakes meet, after the depth or the volume of the lesser. */
   std::vector<std::pair<double, Pass>>
-  Overflows() const
+  Overflows(Rank rank) const
   {
     std::vector<uint64_t> lakes = m_RegionOf;
     std::vector<double>   floors(lakes.size(), INFINITY);
@@ -84,12 +92,21 @@ private:
     {
       floors[lakes[m_Labels[i]]] = std::min(floors[lakes[m_Labels[i]]], m_Land.relief[i]);
     }
+    const std::vector<double> regionFloors = floors;
+    const auto volume = [&](uint64_t lake, double height) {
+      double sum = 0;
+      for (const uint64_t basin : m_Labels)
+      {
+        sum += lakes[basin] == lake ? height - regionFloors[m_RegionOf[basin]] : 0;
+      }
+      return sum;
+    };
     std::vector<std::pair<double, Pass>> overflows;
     for (const auto & [height, a, b] : m_Passes)
     {
       if (lakes[a] != lakes[b])
       {
-        overflows.emplace_back(height - std::max(floors[lakes[a]], floors[lakes[b]]), Pass{ height, a, b });
+        overflows.emplace_back(rank == Rank::Volume ? std::min(volume(lakes[a], height), volume(lakes[b], height)) : height - std::max(floors[lakes[a]], floors[lakes[b]]), Pass{ height, a, b });
         floors[lakes[a]] = std::min(floors[lakes[a]], floors[lakes[b]]);
         Join(lakes, overflows.back().second);
       }
@@ -100,7 +117,7 @@ private:
   void
   Merge(const Labelling & labelling)
   {
-    for (const auto & [depth, pass] : Overflows())
+    for (const auto & [depth, pass] : Overflows(Rank::Depth))
     {
       if (depth <= labelling.level)
       {
@@ -118,7 +135,14 @@ private:
         Join(m_RegionOf, { height, a, b });
       }
     }
-    auto overflows = Overflows();
+    for (uint64_t basin = 1; labelling.dropsSmall && basin < m_RegionOf.size(); ++basin)
+    {
+      if (m_RegionOf[basin] != 0 && isSmall(basin))
+      {
+        Join(m_RegionOf, { 0, 0, basin });
+      }
+    }
+    auto overflows = Overflows(labelling.rank);
     std::sort(overflows.begin(), overflows.end());
     for (const auto & [depth, pass] : overflows)
     {
@@ -129,30 +153,28 @@ private:
     }
   }
 
-  /** Returns the marker of each region that has one. */
-  std::map<uint64_t, uint64_t>
+  /** Raises each voxel to its lowest path to a marker, by lowering the water voxel by voxel until nothing changes. */
+  void
   Flood()
   {
-    std::map<uint64_t, uint64_t> markers;
-    for (size_t i = 0; i < m_Labels.size(); ++i)
+    std::vector<double> water(m_Land.relief.size(), INFINITY);
+    for (bool changed = !m_Land.markers.empty(); changed;)
     {
-      if (m_Land.markers[i] != 0 && m_Labels[i] != 0)
+      changed = false;
+      for (int64_t i = 0; i < m_Land.shape.Count(); ++i)
       {
-        markers[m_Labels[i]] = m_Land.markers[i];
+        double lowest = m_Land.IsMarker(i) ? m_Land.relief[i] : water[i];
+        for (const int64_t j : m_Land.Neighbours(i))
+        {
+          lowest = std::min(lowest, std::max(water[j], m_Land.relief[i]));
+        }
+        changed |= m_Land.IsValid(i) && std::exchange(water[i], lowest) > lowest;
       }
     }
-    for (const auto & [height, a, b] : m_Passes)
+    for (size_t i = 0; i < water.size(); ++i)
     {
-      if (markers.count(m_RegionOf[b]) == 0)
-      {
-        Join(m_RegionOf, { height, a, b });
-      }
-      else if (markers.count(m_RegionOf[a]) == 0)
-      {
-        Join(m_RegionOf, { height, b, a });
-      }
+      m_Land.relief[i] = std::isinf(water[i]) ? m_Land.relief[i] : water[i];
     }
-    return markers;
   }
 
   std::vector<uint64_t>

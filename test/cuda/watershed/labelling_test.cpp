@@ -67,6 +67,35 @@ TYPED_TEST(Regions, SmallAndSurplusRegionsJoinOverTheirLowestPass)
   EXPECT_EQ(SegmentEveryWay(TypeParam::value, Row({ 0, NAN, 0, 1, 0 }), { 0, 9, 1 }), (Labels{ 1, 0, 2, 2, 2 }));
 }
 
+TYPED_TEST(Regions, VolumeKeepsAWideBasinWhereDepthKeepsASpeck)
+{
+  const Landscape land = Row({ 0, 0, 0, 0, 5, 3, 3, 3, 3, 3, 7, 4 });
+  EXPECT_EQ(SegmentEveryWay(TypeParam::value, land, { 0, 0, 2 }), (Labels{ 1, 1, 1, 1, 1, 2, 2, 2, 2, 2, 2, 2 }));
+  EXPECT_EQ(SegmentEveryWay(TypeParam::value, land, { 0, 0, 2, false, Rank::Depth }), (Labels{ 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 2 }));
+}
+
+TYPED_TEST(Regions, MarkersShareANoisyFlat)
+{
+  const Landscape land = Row({ 0, 5, 4, 5, 4, 5, 4, 5, 4, 5, 5, 0 }, { 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 2 });
+  EXPECT_EQ(SegmentEveryWay<uint8_t>(TypeParam::value, land), (Labels{ 1, 1, 1, 1, 1, 1, 2, 2, 2, 2, 2, 2 }));
+}
+
+TYPED_TEST(Regions, OtherMarkersReuseTheBasins)
+{
+  Landscape land = RandomLandscape(12);
+  land.markers.resize(land.relief.size());
+  Scene<> scene(On(TypeParam::value), land);
+  scene.Segment(0);
+  std::mt19937 random(1);
+  for (uint64_t value = 1; value < 6; ++value)
+  {
+    land.markers[random() % land.markers.size()] = value;
+    scene.SetMarkers(land.markers);
+    EXPECT_TRUE(SameBytes(scene.Relabel({}), ReferenceRegions(land).Label({})));
+    EXPECT_TRUE(scene.run.HoldsBasins());
+  }
+}
+
 TYPED_TEST(Regions, MarkersKeepTheirValues)
 {
   const Backend backend = TypeParam::value;
@@ -104,7 +133,7 @@ TYPED_TEST(Regions, RandomMergingIsAsTheReference)
   for (uint32_t seed = 0; seed < 48; ++seed)
   {
     const Landscape land = RandomLandscape(seed);
-    const Labelling labelling{ seed / 2 % 4 * 2.5, seed / 8 % 2 * 12, seed / 16 * 3, seed % 7 < 2 };
+    const Labelling labelling{ seed / 2 % 4 * 2.5, seed / 8 % 2 * 12, seed / 16 * 3, seed % 7 < 2, seed % 3 == 1 ? Rank::Depth : Rank::Volume, seed % 5 == 0 };
     EXPECT_TRUE(SameBytes(SegmentEveryWay(TypeParam::value, land, labelling), ReferenceRegions(land).Label(labelling)))
       << seed;
   }
@@ -123,6 +152,19 @@ TYPED_TEST(Regions, RandomMarkersAreAsTheReference)
     const Labelling labelling{ 0, 0, 0, seed % 7 < 3 };
     const auto      segment = seed % 3 == 1 ? SegmentEveryWay<float, uint16_t> : SegmentEveryWay<float, uint32_t>;
     EXPECT_TRUE(SameBytes(segment(TypeParam::value, land, labelling), ReferenceRegions(land).Label(labelling))) << seed;
+  }
+}
+
+TYPED_TEST(Regions, FewMarkersOnFewTiesAreAsTheReference)
+{
+  // In memory, most of these take the shortcut for plateaus that need no splitting, and some find that they cannot.
+  for (uint32_t seed = 0; seed < 24; ++seed)
+  {
+    const Shape shape = seed % 2 == 0 ? Shape{ 9, 8, 7 } : Shape{ 30, 20, 1 };
+    Landscape   land{ Noise<double>(shape, seed % 3 == 0 ? 100 : 100000, seed), shape, seed % 4 == 1 };
+    land.markers = Noise<uint64_t>(shape, 600, seed + 50);
+    std::replace_if(land.markers.begin(), land.markers.end(), [](uint64_t value) { return value > 4; }, 0);
+    EXPECT_TRUE(SameBytes(SegmentEveryWay(TypeParam::value, land), ReferenceRegions(land).Label({}))) << seed;
   }
 }
 
@@ -189,6 +231,25 @@ TEST(CpuRegions, ThreadsAndTheLengthOfTheListChangeNothing)
   EXPECT_TRUE(SameBytes(scene.Segment(0, labelling), expected));
   scene.request.memoryBudget = 2 << 20; // Room for little more than two passes a basin.
   EXPECT_TRUE(SameBytes(scene.Segment(16, labelling), expected));
+}
+
+TEST(CpuRegions, LongVolumesMergeInSlabsAsInMemory)
+{
+  std::mt19937 random(5);
+  for (uint32_t seed = 0; seed < 60; ++seed)
+  {
+    const Shape shape = seed % 2 == 0 ? Shape{ 14, 11, 50 } : Shape{ 60, 120, 1 };
+    Landscape   land{ seed % 3 == 0 ? Heights(Terraces(shape, seed)) : Noise<double>(shape, 50, seed), shape, seed % 4 == 1 };
+    land.mask = seed % 5 < 2 ? Noise<uint8_t>(shape, 2 + seed % 2, seed + 1) : std::vector<uint8_t>();
+    const Labelling labelling{ static_cast<double>(random() % 3 * (random() % 15)),
+                               random() % 2 * (random() % 400),
+                               random() % 3 == 0 ? 1 + random() % 20 : 0,
+                               false,
+                               random() % 2 == 0 ? Rank::Depth : Rank::Volume,
+                               random() % 2 == 0 };
+    SCOPED_TRACE(seed);
+    SegmentEveryWay(Backend::Cpu, land, labelling);
+  }
 }
 
 TEST(CpuRegions, WrongLabellingsAreRefused)

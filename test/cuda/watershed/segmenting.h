@@ -63,6 +63,13 @@ public:
              ConstPixels(m_Markers.Data()) + skip };
   }
 
+  void
+  SetMarkers(const std::vector<uint64_t> & markers)
+  {
+    m_Markers = Buffer<TLabel>(context, std::vector<TLabel>(markers.begin(), markers.end()));
+    run.ForgetMarkers();
+  }
+
   SlabSource
   Source()
   {

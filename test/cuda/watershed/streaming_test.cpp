@@ -132,6 +132,44 @@ TYPED_TEST(Slabs, OnlyUnresolvedSlabsAreVisitedAgain)
   EXPECT_LE(visits(), 12);
 }
 
+TYPED_TEST(Slabs, WindingPlateauCostsNoVisitForEachTurn)
+{
+  // A channel that runs up and down through all the slabs, with an exit at either end, between walls.
+  for (const int64_t ny : { 1, 3 })
+  {
+    const Shape shape{ 161, ny, 70 };
+    Landscape   land{ std::vector<double>(shape.Count(), 5), shape };
+    for (int64_t i = 0; i < shape.Count(); ++i)
+    {
+      const Voxel at = VoxelAt(shape, i);
+      land.relief[i] = at.x % 2 == 1 && at.z != (at.x % 4 == 1 ? shape.nz - 1 : 0) ? 9 : 5;
+    }
+    land.relief.front() = land.relief.back() = 0;
+    Scene<> scene(On(TypeParam::value), land);
+    EXPECT_LE(StreamedBasins(scene.context, scene.Source(), scene.request.job, {}, { 7 }).PlateauVisits(), 5 * 10);
+    ExpectSameForAnyDepth(TypeParam::value, land);
+  }
+}
+
+TEST(CpuSlabs, PorousPlateausAreSplitAsInMemory)
+{
+  // Near the threshold of percolation, the shortest paths wind in every direction.
+  for (uint32_t seed = 0; seed < 12; ++seed)
+  {
+    const bool  isFlat = seed % 2 == 0;
+    const Shape shape = isFlat ? Shape{ 300, 280, 1 } : Shape{ 40, 45, 50 };
+    Landscape   land{ Noise<double>(shape, 1000, seed), shape };
+    const double open = isFlat ? 610 : 330;
+    std::for_each(land.relief.begin(), land.relief.end(), [&](double & value) {
+      value = value == 0 && seed % 4 < 2 ? 0 : (value < open ? 5 : 9);
+    });
+    std::fill_n(land.relief.begin(), 30, 0);
+    std::fill_n(land.relief.rbegin(), 30, 0);
+    Scene<> scene(On(Backend::Cpu), land);
+    EXPECT_TRUE(SameBytes(scene.Segment(1 + seed % 3), scene.Segment(0))) << seed;
+  }
+}
+
 TYPED_TEST(Slabs, SourceIsReadOnceAndSlicesAreServedInAnyOrder)
 {
   const Shape                              shape{ 11, 7, 20 };
@@ -145,7 +183,7 @@ TYPED_TEST(Slabs, SourceIsReadOnceAndSlicesAreServedInAnyOrder)
   WatershedJob job = scene.request.job;
   job.merges = true;
   StreamedBasins basins(scene.context, source, job, {}, { 6 });
-  basins.Choose({ 1, 0, 0, true });
+  basins.Choose(scene.context, { 1, 0, 0, true });
   std::mt19937 random(1);
   for (int piece = 0; piece < 30; ++piece)
   {
@@ -197,19 +235,37 @@ BudgetForGraph(const std::function<void()> & segment)
 
 TYPED_TEST(Slabs, TooSmallABudgetIsRefusedWithOneThatWorks)
 {
-  const Shape  shape{ 20, 20, 200 };
-  Scene<>      scene(On(TypeParam::value), NoisyLandscape(shape));
-  const Labels expected = scene.Segment(0, { 30 });
+  const Shape     shape{ 20, 20, 200 };
+  const Labelling forty{ 0, 0, 40 };
+  Scene<>         scene(On(TypeParam::value), NoisyLandscape(shape));
+  const Labels    expected = scene.Segment(0, forty);
   scene.request.memoryBudget = 1000;
-  EXPECT_TRUE(Fails(ErrorKind::InvalidInput, "budget of at least", [&] { scene.Segment(0, { 30 }); }));
+  EXPECT_TRUE(Fails(ErrorKind::InvalidInput, "budget of at least", [&] { scene.Segment(0, forty); }));
   EXPECT_EQ(scene.slabsRead, 0);
 
   scene.request.memoryBudget = 2 * LeastBudget(scene.request, scene.context.OnDevice());
-  const uint64_t needed = BudgetForGraph([&] { scene.Segment(0, { 30 }); });
+  const uint64_t needed = BudgetForGraph([&] { scene.Segment(0, forty); });
   EXPECT_LT(scene.slabsRead * scene.run.SlabDepth(), 40) << "the refusal must not wait for the end";
 
   scene.request.memoryBudget = needed;
-  EXPECT_TRUE(SameBytes(scene.Segment(0, { 30 }), expected));
+  EXPECT_TRUE(SameBytes(scene.Segment(0, forty), expected));
+}
+
+TYPED_TEST(Slabs, LevelsSizesAndMarkersNeedNoRoomForTheGraph)
+{
+  const Shape shape{ 12, 10, 400 };
+  Landscape   land = NoisyLandscape(shape);
+  for (const bool hasMarkers : { false, true })
+  {
+    land.markers = hasMarkers ? Noise<uint64_t>(shape, 2000, 3) : std::vector<uint64_t>();
+    std::replace_if(land.markers.begin(), land.markers.end(), [](uint64_t value) { return value > 3; }, 0);
+    const Labelling labelling = hasMarkers ? Labelling{} : Labelling{ 30, 10 };
+    Scene<>         scene(On(TypeParam::value), land);
+    const Labels    expected = scene.Segment(0, labelling);
+    scene.request.memoryBudget = 80'000; // The graph of these 7,000 basins would take 500,000 bytes.
+    EXPECT_TRUE(SameBytes(scene.Segment(0, labelling), expected));
+    EXPECT_TRUE(scene.run.Streams());
+  }
 }
 
 TYPED_TEST(Slabs, EveryBudgetAboveTheOneThatIsNamedWorks)
@@ -220,17 +276,17 @@ TYPED_TEST(Slabs, EveryBudgetAboveTheOneThatIsNamedWorks)
     Landscape land = NoisyLandscape(shape);
     std::fill(land.relief.begin() + roughSlices * shape.Slice(), land.relief.end(), 0);
     Scene<>      scene(On(TypeParam::value), land);
-    const Labels shallow = scene.Segment(0, { 10 });
-    const Labels deep = scene.Segment(0, { 30 });
+    const Labels many = scene.Segment(0, { 0, 0, 90 });
+    const Labels few = scene.Segment(0, { 0, 0, 30 });
     scene.request.pulledBytes = 4;
     scene.request.memoryBudget = UsualBudget(scene.request, scene.context.OnDevice());
-    const uint64_t needed = BudgetForGraph([&] { scene.Segment(0, { 30 }); });
+    const uint64_t needed = BudgetForGraph([&] { scene.Segment(0, { 0, 0, 30 }); });
     const auto     voxels = static_cast<uint64_t>(shape.Count());
     for (uint64_t budget = needed; budget < 26 * voxels; budget += voxels)
     {
       scene.request.memoryBudget = budget;
-      EXPECT_TRUE(SameBytes(scene.Segment(0, { 30 }), deep)) << budget;
-      EXPECT_TRUE(SameBytes(scene.Relabel({ 10 }), shallow)) << budget;
+      EXPECT_TRUE(SameBytes(scene.Segment(0, { 0, 0, 30 }), few)) << budget;
+      EXPECT_TRUE(SameBytes(scene.Relabel({ 0, 0, 90 }), many)) << budget;
     }
   }
 }
@@ -307,7 +363,7 @@ TEST(CpuSlabs, MoreThanTwoToThe32VoxelsAreRightInTheLastSlice)
   Context            context(On(Backend::Cpu));
   const WatershedJob job{ shape, ElementType::Of<uint8_t>(), ElementType::Of<uint32_t>() };
   StreamedBasins     basins(context, source, job, {}, PlanSlabs(context, job, uint64_t{ 1 } << 30));
-  EXPECT_EQ(basins.Choose({}).count, 320U * 320 * 340);
+  EXPECT_EQ(basins.Choose(context, {}).count, 320U * 320 * 340);
 
   std::vector<uint32_t> labels(shape.Slice());
   std::vector<uint32_t> expected(shape.Slice());

@@ -88,6 +88,33 @@ TYPED_TEST(KeptResults, BasinsFollowAWriteToAnIntermediateOrBeforeOneThatIsMadeA
   }
 }
 
+TYPED_TEST(KeptResults, OtherMarkersAreFollowedHoweverTheyAreGiven)
+{
+  for (const itk::SizeValueType depth : { 0, 5 })
+  {
+    const auto relief = Relief();
+    const auto filter = MakeFilter<Watershed>(TypeParam::value, relief);
+    filter->SetSlabDepth(depth);
+    filter->SetLevel(1);
+    EXPECT_EQ(Updated(filter)[1], 1U);
+    filter->SetLevel(0);
+    const auto markers = MakeImage<2>(std::vector<uint32_t>(Size.Count(), 0), Size);
+    markers->SetPixel(At(0), 7);
+    filter->SetMarkerImage(markers);
+    EXPECT_EQ(Updated(filter).back(), 7U);
+    markers->GetBufferPointer()[Size.Count() - 1] = 9;
+    markers->Modified();
+    EXPECT_EQ(Updated(filter).back(), 9U);
+    filter->SetMarkerImage(nullptr);
+    EXPECT_EQ(Updated(filter).back(), 2U);
+    relief->SetPixel(At(8), 0);
+    filter->SetMarkerImage(markers);
+    filter->Update();
+    filter->SetMarkerImage(nullptr);
+    EXPECT_EQ(Updated(filter).back(), 3U) << "depth " << depth;
+  }
+}
+
 TYPED_TEST(KeptResults, StreamedSegmentsFollowAWriteOnceTheOutputIsReleased)
 {
   const Shape shape{ 16, 800 };
@@ -125,6 +152,25 @@ TEST_F(KeptResultsOnDevice, BasinsFollowAWriteThroughTheDevicePointerAndOtherwis
   filter->SetLevel(3);
   filter->Update();
   EXPECT_EQ(filter->GetNumberOfLabels(), 3U);
+}
+
+TEST_F(KeptResultsOnDevice, BasinsOutliveNewMarkers)
+{
+  const auto markers = MakeImage<2>(std::vector<uint32_t>(Size.Count(), 0), Size);
+  markers->SetPixel(At(0), 7);
+  const auto filter = MakeFilter<Watershed>(Backend::Cuda, Relief());
+  const auto launches = [&] {
+    ResetCounters();
+    filter->Update();
+    return GetCounters().kernelLaunches;
+  };
+  filter->SetMarkerImage(markers);
+  const auto first = launches();
+  markers->Modified();
+  const auto again = launches();
+  EXPECT_LT(again, first * 2 / 3);
+  filter->SetMarkerImage(MakeImage<2>(std::vector(markers->GetBufferPointer(), markers->GetBufferPointer() + Size.Count()), Size));
+  EXPECT_EQ(launches(), again);
 }
 
 TEST_F(KeptResultsOnDevice, BasinsOutliveALookAtTheRelief)

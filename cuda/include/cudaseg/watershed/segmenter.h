@@ -10,28 +10,55 @@ class LabelSums;
 class WatershedRun;
 struct SlabSource;
 struct WatershedRequest;
+namespace watershed
+{
+struct Recipe;
+}
+
+/** Which voxels of an image are objects: those above a value, or with `inverts` all the others. */
+struct Threshold
+{
+  enum class Method
+  {
+    Value,
+    Otsu, ///< The value is Otsu's, for the smoothed image.
+    Local ///< The same, after the image's local mean has been subtracted.
+  };
+
+  Method method = Method::Otsu;
+  double value = 0;
+};
 
 /** The least spacing along an axis that is longer than 1. */
 double
 FinestSpacing(const Shape & shape, const Vector3 & spacing);
 
-/** The watershed of an image's gradient, of the image itself, or of a mask's distance map. Its further image is
- * "markers". Plan and Run with a context reuse the basins after a change to only the level or the labelling. */
+/** The watershed of an image's gradient, of the image itself, or of the distance map of its objects. Its further image is
+ * "markers". Plan and Run with a context reuse the basins after a change to only the level or the labelling, and after
+ * a change of the markers if HoldsBasins. */
 class WatershedSegmenter : public Segmenter
 {
 public:
   /** ListOptions describes these. */
   struct Options
   {
-    std::optional<double> sigma;
+    std::vector<double> sigma; ///< One for all axes, or one each for x, y and z.
     bool                  isRelief = false;
     bool                  splitsObjects = false;
-    bool                  descendsBySlope = false;
+    std::optional<Threshold> threshold;
+    std::optional<double> localSigma;
+    bool inverts = false;
+    bool fillsHoles = false;
+    bool descendsBySlope = false;
     std::optional<double> level; ///< It replaces that of `labelling`.
     Labelling             labelling;
     WatershedOptions      descent;
     uint64_t              slabDepth = 0; ///< Anything but 0 streams in slabs of so many slices, whatever the budget.
   } options;
+
+  /** Makes each later Run or Segment use the relief and the basins of the first again, which is much sooner done. Only
+   * the level, the labelling and the markers may then change. They are freed with the segmenter. */
+  bool keepsBasins = false;
 
   WatershedSegmenter();
   ~WatershedSegmenter() override;
@@ -53,6 +80,9 @@ public:
   /** The mean of the image over a label, once GetTable has been called. */
   double
   Mean(uint64_t label) const;
+  /** Whether the last run has left its basins in memory. */
+  bool
+  HoldsBasins() const;
   /** The slices in a slab, or 0 if the last run did not stream. */
   int64_t
   LastSlabDepth() const;
@@ -63,7 +93,7 @@ public:
   // For a caller that shares the slabs out among machines.
   WatershedRequest
   Request() const;
-  /** It makes the relief of each slab, and must not outlive the context. */
+  /** It makes the relief of each slab on its own, and must not outlive the context. */
   SlabSource
   Slabs(Context & context) const;
 
@@ -83,8 +113,15 @@ private:
   void
   ForgetFilter() override;
 
-  int64_t
-  Margin() const;
+  void
+  CheckOptions() const;
+  watershed::Recipe
+  GetRecipe() const;
+  SlabSource
+  Source(Context & context, bool isAlone) const;
+  /** The inputs of the whole image, from the copy that `keepsBasins` makes. `held` takes the markers. */
+  WatershedInput
+  KeptInput(Context & context, const SlabSource & source, PreparedPixels & held);
   void
   Flood(Context & context, const WholeLabels & labels);
   void
@@ -95,6 +132,8 @@ private:
 
   Options                       m_Used; ///< With the defaults settled.
   std::unique_ptr<WatershedRun> m_Run;
+  Block m_KeptRelief;
+  Block m_KeptMask;
   std::shared_ptr<LabelSums>    m_Sums;
 };
 } // namespace cudaseg

@@ -49,6 +49,17 @@ struct WatershedInput
   ConstPixels     markers = static_cast<const uint32_t *>(nullptr);
 };
 
+/** Which regions are the first to be merged away when only so many are wanted. Water rises in all of them, and where
+ * two lakes meet, the lesser is ranked by what it holds at that moment. */
+enum class Rank
+{
+  Volume, ///< The sum over its regions of their voxels times the depth of the water above their lowest value.
+  Depth   ///< The depth of the water above its lowest value.
+};
+
+std::ostream &
+operator<<(std::ostream & stream, Rank rank);
+
 /** How basins become labels. The pass between two neighbouring voxels is the higher of them, and a region always joins
  * over its lowest pass. The first three apply in this order, and markers exclude them. */
 struct Labelling
@@ -59,16 +70,22 @@ struct Labelling
   /** Merges regions with fewer voxels, unless the mask leaves them no neighbour. */
   uint64_t minimumSize = 0;
 
-  /** Merges the shallowest regions until this many are left, or no two touch. 0 sets no limit. */
+  /** Merges the regions of the lowest rank until this many are left, or no two touch. 0 sets no limit. */
   uint64_t regions = 0;
 
   /** Where neighbours have different labels, sets the higher to 0; of equals, the later. A marker is never set to 0. */
   bool lines = false;
 
+  Rank rank = Rank::Volume;
+
+  /** Gives label 0 to the regions that stay below `minimumSize` because they have no neighbour. */
+  bool dropsSmall = false;
+
   bool
   operator==(const Labelling & other) const
   {
-    return level == other.level && minimumSize == other.minimumSize && regions == other.regions && lines == other.lines;
+    return level == other.level && minimumSize == other.minimumSize && regions == other.regions &&
+           lines == other.lines && rank == other.rank && dropsSmall == other.dropsSmall;
   }
 
   bool

@@ -5,7 +5,7 @@
 
 #include <algorithm>
 
-/** The steps that read markers, which are pinned after the directions are found and numbered before the descent. */
+/** On a flooded relief, markers are pinned after the directions are found, and numbered before the descent. */
 namespace cudaseg::watershed
 {
 /** Ends the descent at each marker that is not masked. */
@@ -47,8 +47,10 @@ ForEachMarker(TExecutor executor, const char * name, const TLabel * markers, int
  * Those are few, and include the first voxel of each value. */
 template <typename TExecutor, typename TLabel>
 void
-CollectMarkers(TExecutor executor, const TLabel * markers, const Shape & shape, std::vector<uint64_t> & values)
+CollectMarkers(TExecutor executor, const TLabel * markers, const Flow & flow, std::vector<uint64_t> & values)
 {
+  const Shape shape = flow.shape;
+  const Code * codes = flow.codes;
   Context &              context = executor.context;
   const int64_t          capacity = std::max<int64_t>(shape.Count() / 32, 16);
   const Buffer<uint64_t> listBuffer(context, capacity);
@@ -60,8 +62,8 @@ CollectMarkers(TExecutor executor, const TLabel * markers, const Shape & shape, 
     countBuffer.Zero();
     const int64_t end = std::min(shape.Count(), first + length);
     ForEachMarker(executor, "watershed: list markers", markers, first, end, [=] CUDASEG_LAMBDA(int64_t i) {
-      const auto repeats = [&](int64_t back) { return i >= back && markers[i - back] == markers[i]; };
-      if (!repeats(1) && !repeats(shape.nx) && !repeats(shape.Slice()))
+      const auto repeats = [&](int64_t back) { return i >= back && markers[i - back] == markers[i] && codes[i - back] == Stay; };
+      if (codes[i] == Stay && !repeats(1) && !repeats(shape.nx) && !repeats(shape.Slice()))
       {
         if (const uint64_t at = Atomic<TExecutor>::Add(count, uint64_t{ 1 }); at < static_cast<uint64_t>(capacity))
         {

@@ -1,0 +1,222 @@
+// SPDX-License-Identifier: Apache-2.0
+#include "watershed/merging/merger.h"
+
+#include "runtime/message.h"
+
+namespace cudaseg::watershed
+{
+namespace
+{
+/** A height as a number that stays finite when it is multiplied by any count of voxels. */
+double
+FiniteHeight(uint64_t key)
+{
+  return std::clamp(ValueOfKey(key), -1e280, 1e280);
+}
+
+/** The water in a lake. Each of its regions counts as a box that stands on the region's lowest value. */
+struct Water
+{
+  double voxels = 0;
+  double ground = 0; ///< The sum of each region's voxels times its lowest value.
+
+  double
+  VolumeAt(double height) const
+  {
+    return voxels * height - ground;
+  }
+};
+
+/** Merges regions whose roots are their deepest basins. A region that is dropped has the root 0. */
+class Merger
+{
+public:
+  Merger(const std::vector<BasinMeasures> & measures, const std::vector<Pass> & forest)
+    : m_Measures(measures)
+    , m_Forest(forest)
+    , m_Regions(measures.size())
+    , m_Count(measures.size() - 1)
+  {}
+
+  /** It comes before any other merging. */
+  void
+  MergeShallow(const ShallowRule & isShallow)
+  {
+    ForEachOverflow([&](uint32_t pass, uint32_t, uint32_t shallower) {
+      if (isShallow(m_Measures[shallower].floor, m_Forest[pass].height))
+      {
+        // A shallow lake is one region, because all its parts were shallow where they met.
+        const uint32_t first = m_Regions.Find(FirstOf(m_Forest[pass]));
+        Join(shallower, first != shallower ? first : m_Regions.Find(SecondOf(m_Forest[pass])));
+      }
+    });
+  }
+
+  void
+  MergeSmall(uint64_t minimumSize, bool dropsRest)
+  {
+    std::vector<uint64_t> sizes(m_Measures.size());
+    for (uint32_t basin = 1; basin < sizes.size(); ++basin)
+    {
+      sizes[m_Regions.Find(basin)] += m_Measures[basin].voxels;
+    }
+    for (const Pass & pass : m_Forest)
+    {
+      if (const auto [a, b] = m_Regions.Sides(pass); a != b && std::min(sizes[a], sizes[b]) < minimumSize)
+      {
+        sizes[a] = sizes[b] = sizes[a] + sizes[b];
+        Join(a, b);
+      }
+    }
+    for (uint32_t basin = 1; dropsRest && basin < sizes.size(); ++basin)
+    {
+      if (m_Regions.Find(basin) == basin && sizes[basin] < minimumSize)
+      {
+        m_Regions.Attach(basin, 0);
+        --m_Count;
+      }
+    }
+  }
+
+  void
+  MergeDownTo(uint64_t regions, Rank rank)
+  {
+    if (m_Count <= regions)
+    {
+      return;
+    }
+    std::vector<Extinction> ranked = rank == Rank::Volume ? RankByVolume() : RankByDepth();
+    const auto end = ranked.begin() + static_cast<int64_t>(std::min<uint64_t>(ranked.size(), m_Count - regions));
+    std::nth_element(ranked.begin(), end, ranked.end());
+    std::for_each(ranked.begin(), end, [&](const Extinction & lesser) {
+      const auto [a, b] = m_Regions.Sides(m_Forest[lesser.second]);
+      Join(a, b);
+    });
+  }
+
+  BasinLabels
+  Number()
+  {
+    BasinLabels table{ std::vector<uint64_t>(m_Measures.size()), { m_Count, m_Count } };
+    uint64_t    next = 0;
+    for (uint32_t basin = 1; basin < m_Measures.size(); ++basin)
+    {
+      if (const uint32_t root = m_Regions.Find(basin); root != 0)
+      {
+        uint64_t & label = table.labels[root];
+        label = label == 0 ? ++next : label;
+        table.labels[basin] = label;
+      }
+    }
+    return table;
+  }
+
+private:
+  /** The depth or the volume of the lesser of two lakes, and the index of the pass where they meet. */
+  using Extinction = std::pair<double, uint32_t>;
+
+  std::vector<Extinction>
+  RankByDepth()
+  {
+    std::vector<Extinction> ranked;
+    ranked.reserve(m_Count);
+    ForEachOverflow([&](uint32_t pass, uint32_t, uint32_t shallower) {
+      ranked.emplace_back(FiniteHeight(m_Forest[pass].height) - FiniteHeight(m_Measures[shallower].floor), pass);
+    });
+    return ranked;
+  }
+
+  std::vector<Extinction>
+  RankByVolume()
+  {
+    std::vector<Water> lakes(m_Measures.size());
+    for (uint32_t basin = 1; basin < lakes.size(); ++basin)
+    {
+      lakes[m_Regions.Find(basin)].voxels += static_cast<double>(m_Measures[basin].voxels);
+    }
+    for (uint32_t basin = 1; basin < lakes.size(); ++basin)
+    {
+      lakes[basin].ground = lakes[basin].voxels * FiniteHeight(m_Measures[basin].floor);
+    }
+    std::vector<Extinction> ranked;
+    ranked.reserve(m_Count);
+    ForEachOverflow([&](uint32_t pass, uint32_t deeper, uint32_t shallower) {
+      const double height = FiniteHeight(m_Forest[pass].height);
+      ranked.emplace_back(std::min(lakes[deeper].VolumeAt(height), lakes[shallower].VolumeAt(height)), pass);
+      lakes[deeper].voxels += lakes[shallower].voxels;
+      lakes[deeper].ground += lakes[shallower].ground;
+    });
+    return ranked;
+  }
+
+  /** Two roots, the deeper first. Of equals, that is the smaller. */
+  std::pair<uint32_t, uint32_t>
+  ByDepth(uint32_t a, uint32_t b) const
+  {
+    return std::pair(m_Measures[b].floor, b) < std::pair(m_Measures[a].floor, a) ? std::pair{ b, a }
+                                                                                 : std::pair{ a, b };
+  }
+
+  void
+  Join(uint32_t root, uint32_t other)
+  {
+    const auto [deeper, shallower] = ByDepth(root, other);
+    m_Regions.Attach(shallower, deeper);
+    --m_Count;
+  }
+
+  /** Raises the water in the present regions. Where two lakes meet, calls `visit(pass, deeper, shallower)` with their
+   * deepest basins. */
+  template <typename TVisit>
+  void
+  ForEachOverflow(const TVisit & visit)
+  {
+    Regions lakes = m_Regions;
+    for (uint32_t pass = 0; pass < m_Forest.size(); ++pass)
+    {
+      if (const auto [a, b] = lakes.Sides(m_Forest[pass]); a != b)
+      {
+        const auto [deeper, shallower] = ByDepth(a, b);
+        lakes.Attach(shallower, deeper);
+        visit(pass, deeper, shallower);
+      }
+    }
+  }
+
+  const std::vector<BasinMeasures> & m_Measures;
+  const std::vector<Pass> &          m_Forest;
+  Regions                            m_Regions;
+  uint64_t                           m_Count;
+};
+} // namespace
+
+BasinLabels
+MergeBasins(const std::vector<BasinMeasures> & measures,
+            const std::vector<Pass> &          forest,
+            const Labelling &                  labelling,
+            ElementType                        heights)
+{
+  Merger merger(measures, forest);
+  if (labelling.level > 0)
+  {
+    merger.MergeShallow({ labelling.level, heights });
+  }
+  if (labelling.minimumSize > 1)
+  {
+    merger.MergeSmall(labelling.minimumSize, labelling.dropsSmall);
+  }
+  if (labelling.regions > 0)
+  {
+    merger.MergeDownTo(labelling.regions, labelling.rank);
+  }
+  return merger.Number();
+}
+
+void
+CheckLabelling(const Labelling & labelling, bool hasMarkers)
+{
+  Require(labelling.level >= 0, "the level must be 0 or more");
+  Require(!hasMarkers || !labelling.Merges(),
+          "markers decide the regions, so leave out the level, the minimum size and the number of regions");
+}
+} // namespace cudaseg::watershed
