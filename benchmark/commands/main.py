@@ -12,10 +12,13 @@ import package
 import raytrace
 import sharing
 import watershed
+import watershed_jobs
 from measure import DATA, ROOT
 
 SECTIONS = {
     "watershed-large": watershed.large,
+    "watershed-jobs": watershed_jobs.jobs,
+    "watershed-streamed": watershed_jobs.streamed,
     "watershed-quality": watershed.quality,
     "growing-grass": growing.beside_grass,
     "growing-large": growing.large,

@@ -10,7 +10,6 @@ import nibabel
 import numpy as np
 from measure import DATA, ROOT, cudaseg, header, row, timed
 from numpy.typing import NDArray
-from scipy.ndimage import gaussian_filter
 
 
 def large() -> None:
@@ -70,11 +69,5 @@ def quality() -> None:
         row(name, np.count_nonzero(np.unique(truth)), run.report["labels"], *score(truth, read_mha(Path("o.mha"))))
 
     segment("ovule", volumes / "ovule.mha", "--relief", "--level", 5, "--min-size", 100)
-
-    # Nuclei are where the smoothed stack is a fifth brighter than its surroundings.
-    spacing = np.array([0.284, 0.127, 0.127])
-    stack = read_mha(volumes / "nuclei3d.mha").reshape(100, 100, 100).astype(np.float32)
-    objects = gaussian_filter(stack, 0.3 / spacing) > 1.2 * gaussian_filter(stack, 4 / spacing)
-    image: Any = nibabel.Nifti1Image
-    nibabel.save(image(objects.T.astype(np.uint8), np.diag([*spacing[::-1], 1])), "objects.nii")
-    segment("nuclei3d", Path("objects.nii"), "--split-objects", "--min-size", 200)
+    raw = ["--sigma", 0.3, "--threshold", "local", "--split-objects", "--min-size", 200]
+    segment("nuclei3d", volumes / "nuclei3d.mha", *raw)
