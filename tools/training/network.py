@@ -71,7 +71,7 @@ class Network(nn.Module):  # type: ignore[misc]
 
 
 def targets_of(labels: Array, greatest_radius: float) -> Array:
-    """For each cell: its four pixels' truth, whether it should vote, the vote, and the weights of the vote and of all.
+    """For each cell: its four pixels' truth, whether it should vote, the vote, and their weights in reverse order.
 
     A pixel that touches another nucleus counts as outside, which leaves an edge between the two for the outlines."""
     ids = np.unique(np.r_[0, labels.ravel()], return_inverse=True)[1][1:].reshape(labels.shape)
@@ -100,12 +100,14 @@ def targets_of(labels: Array, greatest_radius: float) -> Array:
         (2 * xy / (trace * trace))[owner],
     ]
     # Small nuclei weigh more for each pixel, and so do cells near a centre.
-    emphasis = np.where(owner > 0, np.clip(USUAL_RADIUS / mean, 0.75, 2.5)[owner], 1)
+    emphasis = np.where(owner > 0, np.clip((USUAL_RADIUS / mean) ** 1.3, 1, 3.5)[owner], 1)
     # Few cells lie wholly in a thin nucleus, so a part is enough there.
     minor = mean - np.hypot(xx - yy, 2 * xy) / (2 * trace)
     voting = wanted[owner] * np.minimum(share * np.clip(4 / minor, 1, 2)[owner], 1)
     weight = voting * share * emphasis * np.maximum(1.3 - np.hypot(vote[0], vote[1]), 0.2)
-    return np.array([*in_cells(interior), voting, *vote, weight, emphasis], np.float32)
+    # The pixels on both sides of an edge must weigh the same, or the outlines of small nuclei would lie too far out.
+    around = cv2.dilate(np.where(owner > 0, emphasis, 0), np.ones((5, 5)))
+    return np.array([*in_cells(interior), voting, *vote, weight, emphasis, np.maximum(around, 1)], np.float32)
 
 
 def loss_of(outputs: torch.Tensor, targets: torch.Tensor) -> torch.Tensor:
@@ -114,7 +116,7 @@ def loss_of(outputs: torch.Tensor, targets: torch.Tensor) -> torch.Tensor:
     distance = errors.square().sum(1) + 1.5 * errors[:, 2].square()  # As in cuda/nuclei/process/votes.h.
     is_right = targets[:, 4] / (1 + (distance.detach() / 0.3).square())
     return (
-        entropy(outputs[:, :4], targets[:, :4], targets[:, 11:])
+        entropy(outputs[:, :4], targets[:, :4], targets[:, 12:])
         + entropy(outputs[:, 4], is_right, targets[:, 11])
         + 4 * ((distance + 0.003).sqrt() * targets[:, 10]).mean()
     )

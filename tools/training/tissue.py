@@ -96,7 +96,7 @@ class Tissue:
             if is_plain or rng.random() < 0.45:
                 rim, grain = (0, 0) if is_plain else (spread(rng, 0.2, 4), rng.uniform(0.08, 0.45))
                 stamps = [drawn_stamp(rng, rim, grain) for _ in range(8)]
-            is_small = rng.random() < 0.25  # As dense as those of stroma are
+            is_small = rng.random() < 0.35  # As dense as those of stroma are
             radius = spread(rng, 4.5, 9) if is_small else spread(rng, 5, 30)
 
             def draw(stamps: list[Stamp] = stamps) -> Stamp:
