@@ -6,13 +6,14 @@
 #   DEVICE    .cu files, for nvcc
 #
 # The sources form two parts. "core" is all that segmentation needs, and "everyday" is the other filters. The library
-# cudaseg_engine has both. The command and Python link cudaseg_core, so that they are built sooner.
+# cudaseg_engine has both. The command links cudaseg_core, so that it is built sooner. Python links cudaseg_everyday,
+# which adds the other part to that, and is static even where cudaseg_engine is shared.
 
 if(NOT DEFINED CUDASEG_HAS_CUDA)
   include("${CMAKE_CURRENT_LIST_DIR}/FindCuda.cmake")
 endif()
 
-# A wheel without ITK has no use for the everyday filters.
+# A wheel without ITK needs only those everyday filters that Python offers, which are built in any case.
 set(_is_whole ON)
 set(_is_plain_wheel OFF)
 if(SKBUILD AND CUDASEG_ENGINE_ONLY)
@@ -127,8 +128,12 @@ function(cudaseg_add_engine)
   cudaseg_add_part(core)
   get_property(objects GLOBAL PROPERTY CUDASEG_OBJECTS)
   add_library(cudaseg_core STATIC EXCLUDE_FROM_ALL ${objects})
-  if(CUDASEG_EVERYDAY_FILTERS)
+  if(CUDASEG_EVERYDAY_FILTERS OR CUDASEG_BUILD_PYTHON)
     cudaseg_add_part(everyday)
+    add_library(cudaseg_everyday STATIC EXCLUDE_FROM_ALL
+      $<TARGET_OBJECTS:cudaseg_everyday_host> $<TARGET_OBJECTS:cudaseg_everyday_device>)
+    set_target_properties(cudaseg_everyday PROPERTIES LINKER_LANGUAGE CXX CUDA_RUNTIME_LIBRARY None)
+    target_link_libraries(cudaseg_everyday PUBLIC cudaseg_core)
   endif()
   get_property(objects GLOBAL PROPERTY CUDASEG_OBJECTS)
   add_library(cudaseg_engine ${objects})

@@ -14,6 +14,10 @@ Run(Context & context, const gaussian::Problem & problem)
   {
     throw Error(ErrorKind::InvalidInput, "the margins must lie within the image");
   }
+  if (problem.options.border == Border::Constant || problem.options.border == Border::Periodic)
+  {
+    throw Error(ErrorKind::InvalidInput, "a Gaussian's border must be replicated, reflected or mirrored");
+  }
   if (problem.shape.Count() > 0 && problem.FirstZ() < problem.EndZ())
   {
     context.BeginPhase(1);

@@ -11,7 +11,7 @@ namespace
 /** Voxels in a slab, so that its five intermediates stay in a large L2 cache and take little device memory. */
 constexpr int64_t SlabVoxels = 1 << 21;
 
-/** The values along one axis through a voxel, with replicated ends. */
+/** The values along one axis through a voxel, which go on beyond the ends as the border says. */
 template <typename TReal, typename T>
 struct Line
 {
@@ -19,11 +19,12 @@ struct Line
   int64_t   position;
   int64_t   size;
   int64_t   stride;
+  Border    border;
 
   CUDASEG_HD TReal
   operator()(int k) const
   {
-    return static_cast<TReal>(centre[(ClampIndex(position + k, size) - position) * stride]);
+    return static_cast<TReal>(centre[(SourceIndex(position + k, size, border) - position) * stride]);
   }
 };
 
@@ -48,7 +49,7 @@ FilterZ(Gpu                   gpu,
         const Planes<TReal> & out)
 {
   ForEach(gpu, "gaussian: z", count, [=] CUDASEG_LAMBDA(int64_t i) {
-    const Line<TReal, T> line{ input + first + i, VoxelAt(shape, first + i).z, shape.nz, shape.Slice() };
+    const Line<TReal, T> line{ input + first + i, VoxelAt(shape, first + i).z, shape.nz, shape.Slice(), taps.border };
     const auto           scaled = [&](int k) { return line(k) * scale; };
     out.smooth[i] = taps.Smooth(scaled);
     if (out.dz != nullptr)
@@ -64,7 +65,9 @@ FilterY(Gpu gpu, const Planes<TReal> & in, const Shape & slab, const Taps<TReal>
 {
   ForEach(gpu, "gaussian: y", slab.Count(), [=] CUDASEG_LAMBDA(int64_t i) {
     const int64_t y = VoxelAt(slab, i).y;
-    const auto    line = [&](const TReal * plane) { return Line<TReal, TReal>{ plane + i, y, slab.ny, slab.nx }; };
+    const auto    line = [&](const TReal * plane) {
+      return Line<TReal, TReal>{ plane + i, y, slab.ny, slab.nx, taps.border };
+    };
     out.smooth[i] = taps.Smooth(line(in.smooth));
     if (out.dz != nullptr)
     {
@@ -91,8 +94,8 @@ FilterX(Gpu                    gpu,
       return;
     }
     const int64_t x = VoxelAt(slab, i).x;
-    const auto    line = [&](const TReal * plane) { return Line<TReal, TReal>{ plane + i, x, slab.nx, 1 }; };
-    const TReal   value =
+    const auto  line = [&](const TReal * plane) { return Line<TReal, TReal>{ plane + i, x, slab.nx, 1, taps.border }; };
+    const TReal value =
       in.dz == nullptr
         ? taps.Smooth(line(in.smooth))
         : Scaling<TReal>::Length(taps.Derive(line(in.smooth)), taps.Smooth(line(in.dy)), taps.Smooth(line(in.dz)));

@@ -128,6 +128,13 @@ public:
     , m_Rows(2 * m_Y.radius + 1)
   {
     std::fill_n(Ring(0) + 2 * m_RingRows * m_Pitch, 3 * m_LinePitch, Real{});
+    for (int k = 1; k <= m_X.radius; ++k)
+    {
+      for (const int64_t x : { int64_t{ -k }, m_Shape.nx - 1 + k })
+      {
+        m_Margins.emplace_back(x, SourceIndex(x, m_Shape.nx, m_X.border));
+      }
+    }
   }
 
   void
@@ -135,7 +142,7 @@ public:
   {
     for (int k = -m_Z.radius; k <= m_Z.radius; ++k)
     {
-      m_Slices[k + m_Z.radius] = m_Input + ClampIndex(z + k, m_Shape.nz) * m_Shape.Slice();
+      m_Slices[k + m_Z.radius] = m_Input + SourceIndex(z + k, m_Shape.nz, m_Z.border) * m_Shape.Slice();
     }
     int64_t ready = std::max<int64_t>(0, firstY - m_Y.radius);
     for (int64_t y = firstY; y < endY; ++y)
@@ -220,7 +227,7 @@ private:
     const Real **    rows = m_Rows.data() + taps.radius;
     for (int k = -taps.radius; k <= taps.radius; ++k)
     {
-      rows[k] = Ring(ClampIndex(y + k, m_Shape.ny));
+      rows[k] = Ring(SourceIndex(y + k, m_Shape.ny, taps.border));
     }
     const int64_t nx = m_Shape.nx;
     const int64_t pitch = m_Pitch;
@@ -241,8 +248,10 @@ private:
     }
     for (int number = 0; number < (TGradient ? 3 : 1); ++number)
     {
-      std::fill_n(lines[number] - m_X.radius, m_X.radius, lines[number][0]);
-      std::fill_n(lines[number] + nx, m_X.radius, lines[number][nx - 1]);
+      for (const auto & [beyond, source] : m_Margins)
+      {
+        lines[number][beyond] = lines[number][source];
+      }
     }
   }
 
@@ -301,6 +310,9 @@ private:
   std::vector<const T *>    m_Slices;
   std::vector<const Real *> m_Rows;
   std::vector<Real>         m_Precise; ///< A row of results, before they are narrowed.
+
+  /** Each position beyond the ends of a line, and the position whose value stands there. */
+  std::vector<std::pair<int64_t, int64_t>> m_Margins;
 };
 
 template <typename T, typename Real, bool TGradient>

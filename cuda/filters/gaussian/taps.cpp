@@ -89,6 +89,7 @@ namespace gaussian
 {
 template <typename TReal>
 Weights<TReal>::Weights(const Problem & problem)
+  : m_Border(problem.options.border)
 {
   const std::array<int64_t, 3> sizes{ problem.shape.nx, problem.shape.ny, problem.shape.nz };
   const double                 unit = problem.gradient ? UnitOfLength(sizes, problem.options.spacing) : 1;
@@ -113,9 +114,13 @@ Weights<TReal>::Weights(const Problem & problem)
     {
       m_Values.push_back(static_cast<TReal>(Relative(k, 0, sigma) / area));
     }
-    for (int k = 0; k <= radius; ++k)
+    const bool isScaled = problem.options.exactSlope || !(sigma * sigma > 0);
+    m_Values.push_back(0);
+    for (int k = 1; k <= radius; ++k)
     {
-      m_Values.push_back(k == 0 ? 0 : static_cast<TReal>(k * Relative(k, 1, sigma) / slope));
+      const double weight = isScaled ? k * Relative(k, 1, sigma) / slope
+                                     : k * Relative(k, 0, sigma) / (sigma * sigma) / area / (spacing / unit);
+      m_Values.push_back(static_cast<TReal>(weight));
     }
   }
   const bool sums = m_Radii != std::array<int, 3>{};

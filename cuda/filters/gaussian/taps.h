@@ -19,6 +19,7 @@ struct Taps
   const TReal * smooth;
   const TReal * derive;
   int           radius;
+  Border        border;
 
   template <typename TAt>
   CUDASEG_HD TReal
@@ -140,7 +141,7 @@ public:
   Taps<TReal>
   Axis(int axis, const TReal * values) const
   {
-    return { values + m_Starts[axis], values + m_Starts[axis] + m_Radii[axis] + 1, m_Radii[axis] };
+    return { values + m_Starts[axis], values + m_Starts[axis] + m_Radii[axis] + 1, m_Radii[axis], m_Border };
   }
 
   const Scaling<TReal> &
@@ -150,6 +151,7 @@ public:
   }
 
 private:
+  Border                m_Border;
   Scaling<TReal>        m_Scaling;
   std::vector<TReal>    m_Values;
   std::array<size_t, 3> m_Starts{};

@@ -16,6 +16,7 @@ struct BinaryProblem
   Chords              chords;
   packing::Repainting repainting;
   bool                boundaryBit;
+  ConstPixels         canvas; ///< The image that the result is painted over, which is usually the input.
 };
 
 void

@@ -164,6 +164,6 @@ RunPhases(TExecutor executor, const BinaryProblem & problem)
   }
   context.BeginPhase(1);
   packing::Repaint(
-    executor, problem.input, problem.output, shape, { plane(GatherPlan::Result), grid }, problem.repainting);
+    executor, problem.canvas, problem.output, shape, { plane(GatherPlan::Result), grid }, problem.repainting);
 }
 } // namespace cudaseg::morphology

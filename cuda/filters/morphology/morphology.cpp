@@ -3,7 +3,10 @@
 
 #include "filters/morphology/binary.h"
 #include "filters/morphology/grey.h"
+#include "cudaseg/filters/border/padding.h"
 #include "cudaseg/runtime/buffer.h"
+
+#include <limits>
 
 namespace cudaseg
 {
@@ -29,6 +32,46 @@ RunStages(TExecutor executor, const morphology::GreyStage & whole, const morphol
     morphology::Run(executor, stage, stages[i]);
     stage.input = stage.output;
   }
+}
+
+/** BinaryMorphology, with the result painted over `canvas`. */
+void
+BinaryStep(Context &                       context,
+           Morphology                      operation,
+           ConstPixels                     input,
+           ConstPixels                     canvas,
+           Pixels                          output,
+           const Shape &                   shape,
+           const StructuringElement &      element,
+           const BinaryMorphologyOptions & options)
+{
+  RequireOneType(input, output);
+  const bool                      dilate = operation == Morphology::Dilate;
+  const packing::Repainting       repainting{ { options.foreground, input.Type(), "foreground value" },
+                                              packing::BitsOf(options.foreground, input.Type(), "foreground value"),
+                                              packing::BitsOf(options.background, input.Type(), "background value"),
+                                              dilate };
+  const morphology::BinaryProblem problem{ input,      output.Data(),
+                                           shape,      morphology::ChordsOf(element, true),
+                                           repainting, options.boundaryIsForeground == dilate,
+                                           canvas };
+  if (shape.Count() > 0)
+  {
+    Dispatch(context, [&](auto executor) { morphology::Run(executor, problem); });
+  }
+}
+
+Morphology
+Opposite(Morphology operation)
+{
+  return operation == Morphology::Erode ? Morphology::Dilate : Morphology::Erode;
+}
+
+Voxel
+MarginFor(const StructuringElement & element, Surround surround)
+{
+  const Shape & size = element.size;
+  return surround == Surround::Extended ? Voxel{ size.nx / 2, size.ny / 2, size.nz / 2 } : Voxel{};
 }
 } // namespace
 
@@ -64,18 +107,69 @@ BinaryMorphology(Context &                       context,
                  const StructuringElement &      element,
                  const BinaryMorphologyOptions & options)
 {
-  RequireOneType(input, output);
-  const bool                      dilate = operation == Morphology::Dilate;
-  const packing::Repainting       repainting{ { options.foreground, input.Type(), "foreground value" },
-                                              packing::BitsOf(options.foreground, input.Type(), "foreground value"),
-                                              packing::BitsOf(options.background, input.Type(), "background value"),
-                                              dilate };
-  const morphology::BinaryProblem problem{ input,      output.Data(),
-                                           shape,      morphology::ChordsOf(element, true),
-                                           repainting, options.boundaryIsForeground == dilate };
-  if (shape.Count() > 0)
-  {
-    Dispatch(context, [&](auto executor) { morphology::Run(executor, problem); });
-  }
+  BinaryStep(context, operation, input, input, output, shape, element, options);
+}
+
+double
+NeutralBoundary(Morphology operation, ElementType type)
+{
+  double value = 0;
+  ConstPixels(nullptr, type).Visit(PixelTypes{}, [&](const auto * pixels) {
+    using Limits = std::numeric_limits<Pointee<decltype(pixels)>>;
+    const double infinity = std::numeric_limits<double>::infinity();
+    const double highest = Limits::has_infinity ? infinity : static_cast<double>(Limits::max());
+    const double lowest = Limits::has_infinity ? -infinity : static_cast<double>(Limits::lowest());
+    value = operation == Morphology::Erode ? highest : lowest;
+  });
+  return value;
+}
+
+void
+GreyOpenOrClose(Context &                  context,
+                Morphology                 first,
+                ConstPixels                input,
+                Pixels                     output,
+                const Shape &              shape,
+                const StructuringElement & element,
+                Surround                   surround)
+{
+  const ElementType type = input.Type();
+  const Morphology  second = Opposite(first);
+  const Padding     padding{ MarginFor(element, surround), Border::Constant, NeutralBoundary(first, type) };
+  FilterWithPadding(context, input, output, shape, padding, [&](ConstPixels from, Pixels to, const Shape & size) {
+    const Buffer<char> between(context, size.Count() * type.bytes);
+    GreyMorphology(context, first, from, { between.Data(), type }, size, element, padding.constant);
+    GreyMorphology(
+      context, second, { between.Data(), type }, to, size, Reflected(element), NeutralBoundary(second, type));
+  });
+}
+
+void
+BinaryOpenOrClose(Context &                       context,
+                  Morphology                      first,
+                  ConstPixels                     input,
+                  Pixels                          output,
+                  const Shape &                   shape,
+                  const StructuringElement &      element,
+                  const BinaryMorphologyOptions & options,
+                  Surround                        surround)
+{
+  const ElementType type = input.Type();
+  const bool        opens = first == Morphology::Erode;
+  const double      other = options.foreground == 0 ? 1 : 0;
+  const Padding     padding{ MarginFor(element, surround), Border::Constant, opens ? options.foreground : other };
+  FilterWithPadding(context, input, output, shape, padding, [&](ConstPixels from, Pixels to, const Shape & size) {
+    const Buffer<char> between(context, size.Count() * type.bytes);
+    BinaryStep(
+      context, first, from, from, { between.Data(), type }, size, element, { options.foreground, other, opens });
+    BinaryStep(context,
+               Opposite(first),
+               { between.Data(), type },
+               from,
+               to,
+               size,
+               Reflected(element),
+               { options.foreground, options.background, !opens });
+  });
 }
 } // namespace cudaseg

@@ -3,24 +3,9 @@
 
 #include "cudaseg/filters/neighbourhood/neighbourhood.h"
 
-/** Where the box around a voxel lies, and what it reads beyond the image, for the mean, the median and convolution. */
+/** Where the box around a voxel lies, for the mean, the median and convolution. */
 namespace cudaseg::neighbourhood
 {
-/** The index whose value stands at `index`, or -1 for the constant. */
-CUDASEG_HD inline int64_t
-SourceIndex(int64_t index, int64_t size, Border border)
-{
-  if (index >= 0 && index < size)
-  {
-    return index;
-  }
-  if (border == Border::Periodic)
-  {
-    return (index % size + size) % size;
-  }
-  return border == Border::Replicate ? ClampIndex(index, size) : -1;
-}
-
 /** The box that the neighbourhoods of a tile's voxels cover. `extent` is the size of one neighbourhood. */
 CUDASEG_HD inline Shape
 WithMargin(const Shape & tile, const Shape & extent)

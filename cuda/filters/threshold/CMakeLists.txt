@@ -1,4 +1,4 @@
 cudaseg_sources(
   HOST bins.cpp threshold_cpu.cpp
-  DISPATCH threshold.cpp
+  DISPATCH local_threshold.cpp threshold.cpp
   DEVICE threshold.cu)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "filters/threshold/bins.h"
+#include "cudaseg/filters/gaussian/gaussian.h"
 #include "cudaseg/runtime/executor.h"
 #include "cudaseg/runtime/shape.h"
 
@@ -117,6 +118,40 @@ struct IsAbove
   T       bound;
   uint8_t always; ///< 1 if the threshold is below every value of the type.
 };
+
+/** Compares pixels with the weighted means around them. */
+struct LocalComparison
+{
+  ConstPixels pixels;
+  Pixels      means; ///< In the type that a Gaussian writes.
+  int64_t     count;
+  double      offset;
+  double      tolerance; ///< The rounding error of a mean, as a share of it.
+};
+
+template <typename TReal>
+struct IsAboveMean
+{
+  explicit IsAboveMean(const LocalComparison & comparison)
+    : offset(static_cast<TReal>(comparison.offset))
+    , tolerance(static_cast<TReal>(comparison.tolerance))
+  {}
+
+  template <typename T>
+  CUDASEG_HD uint8_t
+  operator()(T value, TReal mean) const
+  {
+    return static_cast<uint8_t>(static_cast<TReal>(value) - mean + offset > std::abs(mean) * tolerance);
+  }
+
+  TReal offset;
+  TReal tolerance;
+};
+
+void
+Mark(Cpu cpu, const LocalComparison & comparison, uint8_t * output);
+void
+Mark(Gpu gpu, const LocalComparison & comparison, uint8_t * output);
 
 Range
 FindRange(Cpu cpu, const Part & part);

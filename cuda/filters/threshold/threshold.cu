@@ -85,7 +85,24 @@ MarkPixels(Gpu gpu, const T * pixels, const uint8_t * present, int64_t count, Is
     output[i] = present == nullptr || present[i] != 0 ? isAbove(pixels[i]) : 0;
   });
 }
+
+template <typename T, typename TReal>
+void
+MarkLocally(Gpu gpu, const T * pixels, const TReal * means, int64_t count, IsAboveMean<TReal> isAbove, uint8_t * output)
+{
+  ForEach(
+    gpu, "threshold: mark locally", count, [=] CUDASEG_LAMBDA(int64_t i) { output[i] = isAbove(pixels[i], means[i]); });
+}
 } // namespace
+
+void
+Mark(Gpu gpu, const LocalComparison & comparison, uint8_t * output)
+{
+  comparison.pixels.Visit(PixelTypes{}, [&](const auto * pixels) {
+    using Real = GaussianReal<Pointee<decltype(pixels)>>;
+    MarkLocally(gpu, pixels, comparison.means.As<Real>(), comparison.count, IsAboveMean<Real>(comparison), output);
+  });
+}
 
 Range
 FindRange(Gpu gpu, const Part & part)

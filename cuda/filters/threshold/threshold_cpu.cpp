@@ -84,6 +84,26 @@ MarkPart(const Part & part, double threshold, uint8_t * output)
     MarkPixels(pixels, part.present, part.count, IsAbove<Pointee<decltype(pixels)>>(threshold), output);
   });
 }
+
+template <typename T, typename TReal>
+void
+MarkLocally(const T * pixels, const TReal * means, int64_t count, const IsAboveMean<TReal> isAbove, uint8_t * output)
+{
+  for (int64_t i = 0; i < count; ++i)
+  {
+    output[i] = isAbove(pixels[i], means[i]);
+  }
+}
+
+void
+MarkRangeLocally(const LocalComparison & comparison, int64_t begin, int64_t end, uint8_t * output)
+{
+  comparison.pixels.Visit(PixelTypes{}, [&](const auto * pixels) {
+    using Real = GaussianReal<Pointee<decltype(pixels)>>;
+    const Real * means = comparison.means.As<Real>();
+    MarkLocally(pixels + begin, means + begin, end - begin, IsAboveMean<Real>(comparison), output + begin);
+  });
+}
 } // namespace cudaseg::threshold::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
@@ -92,6 +112,7 @@ namespace cudaseg::threshold
 {
 HWY_EXPORT(RangeOfPart);
 HWY_EXPORT(MarkPart);
+HWY_EXPORT(MarkRangeLocally);
 
 namespace
 {
@@ -173,6 +194,14 @@ Mark(Cpu cpu, const Part & part, double threshold, uint8_t * output)
 {
   ParallelRanges(cpu.context, part.count, BytesPerTask / part.pixels.Type().bytes, [&](int64_t begin, int64_t end) {
     HWY_DYNAMIC_DISPATCH(MarkPart)(Piece(part, begin, end), threshold, output + begin);
+  });
+}
+
+void
+Mark(Cpu cpu, const LocalComparison & comparison, uint8_t * output)
+{
+  ParallelRanges(cpu.context, comparison.count, BytesPerTask / 4, [&](int64_t begin, int64_t end) {
+    HWY_DYNAMIC_DISPATCH(MarkRangeLocally)(comparison, begin, end, output);
   });
 }
 } // namespace cudaseg::threshold

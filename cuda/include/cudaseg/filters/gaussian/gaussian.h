@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
+#include "cudaseg/filters/border/border.h"
 #include "cudaseg/runtime/context.h"
 #include "cudaseg/runtime/pixels.h"
 #include "cudaseg/runtime/shape.h"
@@ -21,6 +22,13 @@ struct GaussianOptions
 
   /** Slices at the start and the end of the input that are only a margin. The output leaves them out. */
   std::array<int64_t, 2> margins{ 0, 0 };
+
+  /** Replicate, Reflect or Mirror. FilterWithPadding gives the others. */
+  Border border = Border::Replicate;
+
+  /** Whether the derivative is scaled so that a ramp gives exactly its slope. If not, it is the sampled derivative of
+   * the smoothing kernel, as in SciPy, which gives less, and much less for a sigma below 0.7 voxel. */
+  bool exactSlope = true;
 };
 
 /** The largest sigma, in voxels. */
@@ -30,7 +38,7 @@ inline constexpr double MaximumSigma = 4096;
 int64_t
 GaussianRadius(double sigma, double spacing);
 
-/** Convolves with a sampled Gaussian whose weights sum to 1. Borders are replicated and axes of size 1 ignored.
+/** Convolves with a sampled Gaussian whose weights sum to 1. Axes of size 1 are ignored.
  * A voxel's result depends only on the voxels within the radius, so any slab with that margin gives the same bytes. */
 void
 GaussianSmooth(Context &               context,
@@ -39,9 +47,8 @@ GaussianSmooth(Context &               context,
                const Shape &           shape,
                const GaussianOptions & options);
 
-/** The length of the gradient, per unit of spacing, by sampled derivatives of a Gaussian, scaled so that a ramp gives
- * its slope. At sigma 0 they are central differences. A constant region gives exactly 0. Otherwise as GaussianSmooth.
- */
+/** The length of the gradient, per unit of spacing, by sampled derivatives of a Gaussian. At sigma 0 they are
+ * central differences. A constant region gives exactly 0. Otherwise as GaussianSmooth. */
 void
 GaussianGradientMagnitude(Context &               context,
                           ConstPixels             input,

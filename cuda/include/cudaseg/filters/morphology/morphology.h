@@ -16,6 +16,13 @@ struct StructuringElement
   std::vector<uint8_t> cells; ///< x fastest. Those that are not 0 belong to the element.
 };
 
+/** The element turned about its origin, so that each offset k becomes -k. */
+inline StructuringElement
+Reflected(const StructuringElement & element)
+{
+  return { element.size, { element.cells.rbegin(), element.cells.rend() } };
+}
+
 enum class Morphology
 {
   Erode,
@@ -54,4 +61,38 @@ BinaryMorphology(Context &                       context,
                  const Shape &                   shape,
                  const StructuringElement &      element,
                  const BinaryMorphologyOptions & options);
+
+/** What lies beyond the image for an opening or a closing. */
+enum class Surround
+{
+  Ignored, ///< Neither step looks beyond the image. This is ITK's SafeBorder off.
+  Extended ///< The first step's result goes on beyond the image, and the second sees it. This is ITK's SafeBorder on.
+};
+
+/** The value beyond the image that has no effect on an operation: the type's highest or lowest, or an infinity. */
+double
+NeutralBoundary(Morphology operation, ElementType type);
+
+/** An opening if the `first` operation is Erode, and a closing if it is Dilate. The other operation follows with the
+ * reflected element, so that doing it all again changes nothing. Otherwise as GreyMorphology. */
+void
+GreyOpenOrClose(Context &                  context,
+                Morphology                 first,
+                ConstPixels                input,
+                Pixels                     output,
+                const Shape &              shape,
+                const StructuringElement & element,
+                Surround                   surround = Surround::Ignored);
+
+/** The same for BinaryMorphology. Voxels that are foreground neither in the input nor in the result keep their values.
+ * `surround` takes the place of the options' `boundaryIsForeground`. */
+void
+BinaryOpenOrClose(Context &                       context,
+                  Morphology                      first,
+                  ConstPixels                     input,
+                  Pixels                          output,
+                  const Shape &                   shape,
+                  const StructuringElement &      element,
+                  const BinaryMorphologyOptions & options,
+                  Surround                        surround = Surround::Ignored);
 } // namespace cudaseg

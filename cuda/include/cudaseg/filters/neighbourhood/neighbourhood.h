@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
+#include "cudaseg/filters/border/border.h"
 #include "cudaseg/primitives/crop.h"
 #include "cudaseg/runtime/pixels.h"
 
@@ -33,14 +34,6 @@ Mean(Context &      context,
 /** The box's middle value, with replicated borders, in the input's type. -0 is below +0, and NaN above infinity. */
 void
 Median(Context & context, ConstPixels input, Pixels output, const Window & window, const Radius & radius);
-
-/** What lies outside an image. */
-enum class Border : int64_t
-{
-  Replicate,
-  Constant,
-  Periodic
-};
 
 struct ConvolutionOptions
 {

@@ -1,0 +1,4 @@
+cudaseg_sources(
+  HOST padding_cpu.cpp
+  DISPATCH padding.cpp
+  DEVICE padding.cu)

@@ -1,0 +1,42 @@
+// SPDX-License-Identifier: Apache-2.0
+#include "primitives/atomic.cuh"
+#include "primitives/bit_image.cuh"
+#include "cudaseg/primitives/for_each.cuh"
+
+#include "filters/objects/sequence.h"
+
+namespace cudaseg::objects
+{
+void
+PackChanges(Gpu gpu, ConstPixels input, const Shape & shape, const BitImage & changes)
+{
+  const AnyValues values{ input.Data(), input.Type().bytes };
+  PackBits(gpu, "objects: pack changes", shape, changes, [=] CUDASEG_LAMBDA(int64_t i) {
+    return i > 0 && values[i] != values[i - 1];
+  });
+}
+
+uint64_t
+Run(Gpu gpu, const Images & images, Connectivity connectivity)
+{
+  return RunPhases(gpu, images, connectivity);
+}
+
+void
+Run(Gpu gpu, const Images & images, const FillHolesOptions & options)
+{
+  RunPhases(gpu, images, options);
+}
+
+void
+Run(Gpu gpu, const Images & images, const RemoveSmallOptions & options)
+{
+  RunPhases(gpu, images, options);
+}
+
+void
+Run(Gpu gpu, const Images & images, const ClearBorderOptions & options)
+{
+  RunPhases(gpu, images, options);
+}
+} // namespace cudaseg::objects
