@@ -5,6 +5,8 @@ find_package(nanobind CONFIG REQUIRED)
 
 set(sources src/array.cpp src/module.cpp src/nuclei_tiles.cpp src/segmenter.cpp src/slides.cpp src/watershed_slabs.cpp)
 
+list(APPEND sources src/filter_call.cpp src/filters.cpp)
+
 # Leaves a package that can be imported from `folder`.
 function(cudaseg_add_python target engine folder)
   nanobind_add_module(${target} NB_STATIC NB_SUPPRESS_WARNINGS NB_DOMAIN cudaseg ${ARGN} ${sources})
@@ -23,7 +25,7 @@ function(cudaseg_add_python target engine folder)
   add_dependencies(${target} ${target}_files)
 endfunction()
 
-cudaseg_add_python(cudaseg_python cudaseg_core "${CMAKE_CURRENT_BINARY_DIR}")
+cudaseg_add_python(cudaseg_python cudaseg_everyday "${CMAKE_CURRENT_BINARY_DIR}")
 set(stub "${CMAKE_CURRENT_BINARY_DIR}/cudaseg/_engine.pyi")
 add_custom_command(TARGET cudaseg_python POST_BUILD BYPRODUCTS "${stub}" VERBATIM
   COMMAND "${Python_EXECUTABLE}" -B "${CMAKE_CURRENT_SOURCE_DIR}/write_stub.py" "${CMAKE_CURRENT_BINARY_DIR}/cudaseg")

@@ -34,7 +34,7 @@ from typing import Any
 
 from numpy.typing import NDArray
 
-from . import _engine
+from . import _engine, filters
 from ._device import DeviceArray
 from ._engine import empty_pool, info
 from ._filters import grow, nuclei, raytrace, watershed
@@ -43,4 +43,4 @@ Table = dict[str, NDArray[Any]]
 """Columns by name, with a row for each label."""
 
 __version__ = _engine.version
-__all__ = ["DeviceArray", "Table", "empty_pool", "grow", "info", "nuclei", "raytrace", "watershed"]
+__all__ = ["DeviceArray", "Table", "empty_pool", "filters", "grow", "info", "nuclei", "raytrace", "watershed"]

@@ -65,14 +65,16 @@ Borrow(Array * self, nb::handle source)
            { static_cast<uint8_t>(from.itemsize()), code == Code::Int || code == Code::Float, code == Code::Float },
            isHost ? HostPlace : from.device_id(),
            { from.shape_ptr(), from.shape_ptr() + from.ndim() },
-           isCapsule && !writable.is_valid() };
+           isCapsule && !writable.is_valid(),
+           code == Code::Bool };
 }
 
 Array
 OnDevice(std::vector<int64_t> shape, const std::string & type, int index)
 {
   const device::Scope scope(index);
-  Array               array{ {}, nullptr, TypeNamed(type), index, std::move(shape) };
+  Array               array{ {}, nullptr, TypeNamed(type == "bool" ? "uint8" : type), index, std::move(shape) };
+  array.isBool = type == "bool";
   // Whoever took the array may have queued work on it, on a stream that the pool does not know.
   const std::shared_ptr<Block> block(new Block(index, array.Bytes()), [index](Block * held) {
     const std::unique_ptr<Block> freed(held);
@@ -136,7 +138,7 @@ ExportAs(const nb::object & self)
            shape.data(),
            self,
            nullptr,
-           { static_cast<uint8_t>(code), static_cast<uint8_t>(8 * array.type.bytes), 1 },
+           { static_cast<uint8_t>(array.isBool ? Code::Bool : code), static_cast<uint8_t>(8 * array.type.bytes), 1 },
            array.place == HostPlace ? nb::device::cpu::value : nb::device::cuda::value,
            std::max(array.place, 0))
     .cast();
@@ -181,7 +183,7 @@ BindArray(nb::module_ & module)
     .def_ro("shape", &Array::shape)
     .def_ro("device", &Array::place)
     .def_ro("is_read_only", &Array::isReadOnly)
-    .def_prop_ro("dtype", [](const Array & array) { return NameOf(array.type); })
+    .def_prop_ro("dtype", [](const Array & array) { return array.isBool ? std::string("bool") : NameOf(array.type); })
     .def_prop_ro("address", [](const Array & array) { return reinterpret_cast<uintptr_t>(array.data); })
     .def("layers", Layers)
     .def("reshape", Reshaped)

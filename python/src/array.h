@@ -26,6 +26,7 @@ struct Array
   Place                 place;
   std::vector<int64_t>  shape;
   bool                  isReadOnly = false; ///< Its DLPack capsule said so.
+  bool                  isBool = false;     ///< Its bytes are booleans. The engine takes them as uint8.
 
   int64_t
   Count() const;

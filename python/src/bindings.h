@@ -55,6 +55,8 @@ ToColumns(const Table & table);
 void
 BindArray(nb::module_ & module);
 void
+BindFilters(nb::module_ & module);
+void
 BindSegmenter(nb::module_ & module);
 void
 BindWatershedSlabs(nb::module_ & module);
