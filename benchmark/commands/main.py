@@ -5,6 +5,7 @@ import argparse
 import contextlib
 import tempfile
 
+import everyday
 import growing
 import nuclei
 import nuclei_accuracy
@@ -25,6 +26,7 @@ SECTIONS = {
     "nuclei-slides": nuclei.slides,
     "raytrace-quality": raytrace.quality,
     "raytrace-fast-slic": raytrace.beside_fast_slic,
+    "python-filters": everyday.beside_peers,
     "python-overhead": package.overhead,
     "shared-cores": sharing.cores,
 }

@@ -98,6 +98,15 @@ Convolution(FilterCall & call, const Integers & size, const Vector<double> & ker
   });
 }
 
+/** Whether a mask is better packed into bits than filtered as bytes, which is faster for a small element. Without its
+ * centre an element may cover no pixel, and bytes would then give 255. */
+bool
+SuitsBits(const StructuringElement & element)
+{
+  constexpr size_t LeastCells = 121;
+  return element.cells.size() >= LeastCells || element.cells.empty() || element.cells[element.cells.size() / 2] == 0;
+}
+
 /** One erosion or dilation, or both. Unlike the engine's binary filters, masks do not reflect the element. */
 void
 MorphologySteps(Context &                  context,
@@ -138,7 +147,7 @@ MorphologyOf(FilterCall &                  call,
   const StructuringElement element{ { size[0], size[1], size[2] }, FromNumpy<uint8_t>(cells) };
   const Morphology         first = erodesFirst ? Morphology::Erode : Morphology::Dilate;
   const Morphology         second = erodesFirst ? Morphology::Dilate : Morphology::Erode;
-  const bool               isMask = call.input.isBool;
+  const bool               isMask = call.input.isBool && SuitsBits(element);
   call.Run(cost::Everyday, [&](Context & context, const Images & images) {
     if (!beyond)
     {

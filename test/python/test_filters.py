@@ -19,11 +19,12 @@ INTEGERS = [name for name in TYPES if "int" in name]
 MODES = ["nearest", "reflect", "mirror", "wrap", "constant"]
 
 randoms = st.integers(0, 2**32).map(np.random.default_rng)
-# Rows of more than 64 pixels take several words and vectors.
+# Rows of more than 64 pixels take several words and vectors, and those of more than 256 take other methods.
 shapes = st.one_of(
     st.tuples(st.integers(1, 40), st.integers(1, 140)),
     st.tuples(st.integers(1, 9), st.integers(1, 12), st.integers(1, 70)),
     st.tuples(st.integers(1, 200)),
+    st.tuples(st.integers(1, 6), st.integers(260, 400)),
 )
 borders = st.sampled_from(MODES).map(lambda mode: {"mode": mode, "cval": 7 * (mode == "constant")})
 

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: Apache-2.0
+#include "filters/morphology/grey_cells.h"
 #include "filters/morphology/grey_lines.h"
 #include "filters/morphology/grey_rows.h"
 #include "cudaseg/runtime/parallel.h"
@@ -206,7 +207,13 @@ private:
 void
 Run(Cpu cpu, const GreyStage & stage, const Chords & chords)
 {
-  if (const Bounds bounds(chords); IsLineAcrossRows(bounds))
+  const Bounds bounds(chords);
+  if (SuitsSingleCells(stage.shape, bounds))
+  {
+    RunSingleCells(cpu, stage, chords);
+    return;
+  }
+  if (IsLineAcrossRows(bounds))
   {
     RunLine(cpu, stage, bounds);
     return;

@@ -104,6 +104,43 @@ Maximum(const std::vector<const char *> & sources, const std::vector<RowKernels:
   }
 }
 
+template <typename TKey, bool TFromPixels, bool TToPixels>
+void
+Combine(const GreyStage &    stage,
+        const char * const * sources,
+        size_t               sourceCount,
+        uint64_t             least,
+        char *               output,
+        int64_t              count)
+{
+  const Tag<TKey>   d;
+  const auto        lanes = static_cast<int64_t>(hn::Lanes(d));
+  const Order<TKey> order(stage.type, stage.operation);
+  const auto        load = [&](const TKey * from) HWY_ATTR {
+    return TFromPixels ? Translate<true>(order, hn::LoadU(d, from)) : hn::LoadU(d, from);
+  };
+  const auto store = [&](hn::Vec<Tag<TKey>> keys, TKey * to)
+                       HWY_ATTR { hn::StoreU(TToPixels ? Translate<false>(order, keys) : keys, d, to); };
+  for (int64_t next = 0; next < count; next += 4 * lanes)
+  {
+    const int64_t i = std::min(next, count - 4 * lanes);
+    auto          a = hn::Set(d, static_cast<TKey>(least)), b = a, c = a, e = a;
+    for (size_t source = 0; source < sourceCount; ++source)
+    {
+      const TKey * from = reinterpret_cast<const TKey *>(sources[source]) + i;
+      a = hn::Max(a, load(from));
+      b = hn::Max(b, load(from + lanes));
+      c = hn::Max(c, load(from + 2 * lanes));
+      e = hn::Max(e, load(from + 3 * lanes));
+    }
+    TKey * to = reinterpret_cast<TKey *>(output) + i;
+    store(a, to);
+    store(b, to + lanes);
+    store(c, to + 2 * lanes);
+    store(e, to + 3 * lanes);
+  }
+}
+
 /** Van Herk (1992), and Gil and Werman (1993): a window is the end of one block of `length` rows and the start of the
  * next. A block is overwritten only once the one before has read it. */
 template <typename TKey>
@@ -142,7 +179,14 @@ Choose(ElementType type)
   RowKernels kernels{};
   packing::VisitWidth(type, [&](auto zero) {
     using Key = decltype(zero);
-    kernels = { TranslateRows<true, Key>, TranslateRows<false, Key>, Fill<Key>, Maximum<Key>, Slide<Key> };
+    kernels = { TranslateRows<true, Key>,
+                TranslateRows<false, Key>,
+                Fill<Key>,
+                Maximum<Key>,
+                Slide<Key>,
+                Combine<Key, true, true>,
+                Combine<Key, true, false>,
+                Combine<Key, false, true> };
   });
   return kernels;
 }

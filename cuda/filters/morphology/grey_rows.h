@@ -41,6 +41,17 @@ struct RowKernels
 
   /** Replaces each of the first `count` rows of a strip by the maximum of the `length` rows from it on. */
   void (*slide)(char * strip, int64_t count, int64_t length);
+
+  /** Writes the elementwise maximum of the key `least` and some rows. `count` is at least StepBytes. */
+  using Combine = void (*)(const GreyStage &    stage,
+                           const char * const * sources,
+                           size_t               sourceCount,
+                           uint64_t             least,
+                           char *               output,
+                           int64_t              count);
+  Combine combinePixels;
+  Combine combinePixelsToKeys;
+  Combine combineKeysToPixels;
 };
 
 /** Returns the loops for a pixel type in the current instruction set. */

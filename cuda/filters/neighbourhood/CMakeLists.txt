@@ -1,4 +1,5 @@
 cudaseg_sources(
-  HOST convolution_cpu.cpp mean_cpu.cpp median_cpu.cpp median_histogram.cpp median_network.cpp median_tiles.cpp
+  HOST convolution_cpu.cpp mean_cpu.cpp median_cpu.cpp median_histogram.cpp median_network.cpp median_square.cpp
+    median_tiles.cpp
   DISPATCH neighbourhood.cpp
   DEVICE convolution.cu mean.cu median.cu)

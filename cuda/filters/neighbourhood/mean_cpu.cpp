@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: Apache-2.0
+#include "filters/neighbourhood/lookahead.h"
 #include "filters/neighbourhood/mean.h"
 #include "cudaseg/runtime/buffer.h"
 #include "cudaseg/runtime/parallel.h"
@@ -139,6 +140,51 @@ DivideSums(const TSum * levels, const std::vector<int64_t> & terms, double divis
   }
 }
 
+/** DivideSums and NarrowRow in one step, for a float output. If TReal is float, it must hold the sums and the divisor
+ * exactly: its quotient is then the one that a double's would round to. `count` is at least Padding. */
+template <typename TReal, typename TSum>
+void
+DivideToFloats(const TSum *                 levels,
+               const std::vector<int64_t> & terms,
+               double                       divisor,
+               int64_t                      count,
+               float *                      means,
+               const Lookahead *            lookahead)
+{
+  const hn::ScalableTag<TReal>         d;
+  const hn::Rebind<TSum, decltype(d)>  ds;
+  const hn::Rebind<float, decltype(d)> df;
+  const auto                           lanes = static_cast<int64_t>(hn::Lanes(d));
+  const auto                           store = [&](hn::Vec<decltype(ds)> sums, int64_t x) HWY_ATTR {
+    if constexpr (std::is_same_v<TReal, float>)
+    {
+      hn::StoreU(hn::Div(hn::ConvertTo(d, sums), hn::Set(d, static_cast<float>(divisor))), d, means + x);
+    }
+    else
+    {
+      hn::StoreU(Narrowed(df, hn::Div(Widened(d, sums), hn::Set(d, divisor))), df, means + x);
+    }
+  };
+  for (int64_t next = 0; next < count; next += 2 * lanes)
+  {
+    const int64_t x = std::min(next, count - lanes);
+    const int64_t further = std::min(next + lanes, count - lanes);
+    auto          first = hn::Zero(ds);
+    auto          second = first;
+    for (const int64_t term : terms)
+    {
+      first = hn::Add(first, hn::LoadU(ds, levels + x + term));
+      second = hn::Add(second, hn::LoadU(ds, levels + further + term));
+    }
+    if (lookahead != nullptr)
+    {
+      lookahead->Fetch(x, 2 * lanes);
+    }
+    store(first, x);
+    store(second, further);
+  }
+}
+
 /** Sums a slab along z, and then finishes its rows while it is in the cache. */
 template <typename TSum>
 class SlabFilter
@@ -152,7 +198,8 @@ public:
     , m_Z(problem.AxisZ())
     , m_SlicePitch(RoundUp(problem.window.whole.Slice(), Padding))
     , m_SlabBlocks(std::max<int64_t>(1, 4 * VoxelsPerTask * context.Threads() / (m_SlicePitch * m_Z.width)))
-    , m_Slab(context, m_SlicePitch * std::min(m_Z.count, m_SlabBlocks * m_Z.width))
+    , m_IsFlat(problem.window.whole.ny == 1 && problem.extent.ny == 1)
+    , m_Slab(context, m_IsFlat ? 0 : m_SlicePitch * std::min(m_Z.count, m_SlabBlocks * m_Z.width))
     , m_Margin(RoundUp(problem.extent.nx / 2, Padding))
     , m_RowPitch(RoundUp(problem.window.whole.nx, Padding) + 2 * m_Margin + Padding)
     , m_Levels(SpanPlan::LevelsFor(problem.extent.nx))
@@ -164,6 +211,12 @@ public:
   void
   Run()
   {
+    if (m_IsFlat)
+    {
+      m_Context.BeginPhase(1);
+      FinishBlocks(m_Z, m_AddPixels, m_Problem.input.Data(), 0, 1);
+      return;
+    }
     for (int64_t block = 0; block < m_Z.Blocks(); block += m_SlabBlocks)
     {
       const int64_t blocks = std::min(m_SlabBlocks, m_Z.Blocks() - block);
@@ -172,7 +225,7 @@ public:
       m_Context.BeginPhase(static_cast<double>(begin + end) / static_cast<double>(2 * m_Z.count));
       SumZ(block, blocks);
       m_Context.BeginPhase(static_cast<double>(end) / static_cast<double>(m_Z.count));
-      FinishSlices(begin, end);
+      FinishBlocks(m_Y, AddRow<TSum, TSum>, m_Slab.Data(), begin, end);
     }
   }
 
@@ -209,30 +262,33 @@ private:
     });
   }
 
+  /** Sums the rows of some slices along an axis, and finishes them. `input` starts at the first of those slices. */
   void
-  FinishSlices(int64_t firstZ, int64_t endZ)
+  FinishBlocks(const BlockAxis &                   axis,
+               typename RowLine<TSum>::AddFunction add,
+               const void *                        input,
+               int64_t                             firstZ,
+               int64_t                             endZ)
   {
     const int64_t nx = m_Problem.window.whole.nx;
-    const int64_t items = (endZ - firstZ) * m_Y.Blocks();
-    const int64_t grain = DivideUp(VoxelsPerTask, nx * m_Y.width);
+    const int64_t items = (endZ - firstZ) * axis.Blocks();
+    const int64_t grain = DivideUp(VoxelsPerTask, nx * axis.width);
     ParallelFor(m_Context, DivideUp(items, grain), [&](int64_t task, int worker) {
       Scratch & scratch = m_Scratch[worker];
       scratch.means.resize(m_RowPitch);
-      scratch.sums.resize((m_Levels + std::min(m_Y.width, m_Y.count)) * m_RowPitch + Padding);
+      scratch.sums.resize((m_Levels + std::min(axis.width, axis.count)) * m_RowPitch + Padding);
       void * start = scratch.sums.data();
       size_t room = scratch.sums.size() * sizeof(TSum);
       auto * spare = static_cast<TSum *>(std::align(HWY_MAX_BYTES, 1, start, room));
       TSum * rows = spare + m_Levels * m_RowPitch + m_Margin;
       for (int64_t item = task * grain; item < std::min(items, (task + 1) * grain); ++item)
       {
-        const int64_t z = item / m_Y.Blocks();
-        const int64_t block = item % m_Y.Blocks();
-        const int64_t firstY = m_Y.Begin(block);
-        RowLine<TSum> line{
-          AddRow<TSum, TSum>, m_Slab.Data(), z * m_SlicePitch, nx, rows, firstY, m_RowPitch, nx, spare
-        };
-        m_Y.SumBlock(block, line);
-        FinishRows(rows, m_Y.Begin(block + 1) - firstY, (firstZ + z) * m_Y.count + firstY, scratch.means.data());
+        const int64_t z = item / axis.Blocks();
+        const int64_t block = item % axis.Blocks();
+        const int64_t firstY = axis.Begin(block);
+        RowLine<TSum> line{ add, input, z * m_SlicePitch, nx, rows, firstY, m_RowPitch, nx, spare };
+        axis.SumBlock(block, line);
+        FinishRows(rows, axis.Begin(block + 1) - firstY, (firstZ + z) * axis.count + firstY, scratch.means.data());
       }
     });
   }
@@ -256,9 +312,34 @@ private:
         const int64_t spans = window.size.nx + 2 * radius - SpanPlan::Span(level) + 1;
         SumSpans(levels - (level - 1) * m_RowPitch, SpanPlan::Span(level - 1), spans, levels - level * m_RowPitch);
       }
-      DivideSums(levels, m_Terms, VolumeOf(m_Problem.extent), window.size.nx, means);
-      m_Narrow(means, window.size.nx, m_Problem.output.Data(), (firstRow + y) * window.size.nx);
+      Divide(levels, firstRow + y, means);
     }
+  }
+
+  void
+  Divide(const TSum * levels, int64_t number, double * means) const
+  {
+    const Window & window = m_Problem.window;
+    const int64_t  count = window.size.nx;
+    const Pixels   row = m_Problem.output + number * count;
+    const double   divisor = VolumeOf(m_Problem.extent);
+    if (!(row.Type() == ElementType::Of<float>()) || count < Padding)
+    {
+      DivideSums(levels, m_Terms, divisor, count, means);
+      m_Narrow(means, count, row.Data(), 0);
+      return;
+    }
+    if constexpr (std::is_integral_v<TSum>)
+    {
+      if (divisor * (1 << (8 * m_Problem.input.Type().bytes)) <= 0x1p24)
+      {
+        DivideToFloats<float>(levels, m_Terms, divisor, count, row.As<float>(), nullptr);
+        return;
+      }
+    }
+    const Voxel     next{ window.corner.x, 0, m_Z.first + number + 2 * m_Z.width - 2 }; // The next block reads it.
+    const Lookahead lookahead(m_Problem.input, m_Problem.output, window, next, { 0, 0, number });
+    DivideToFloats<double>(levels, m_Terms, divisor, count, row.As<float>(), m_IsFlat ? &lookahead : nullptr);
   }
 
   Context &                           m_Context;
@@ -268,13 +349,14 @@ private:
   BlockAxis                           m_Z;
   int64_t                             m_SlicePitch;
   int64_t                             m_SlabBlocks;
-  Buffer<TSum>                        m_Slab;
-  int64_t                             m_Margin;
-  int64_t                             m_RowPitch;
-  int                                 m_Levels;
-  std::vector<int64_t>                m_Terms;
-  decltype(&NarrowRow<float>)         m_Narrow;
-  std::vector<Scratch>                m_Scratch;
+  bool                        m_IsFlat; ///< Whether each slice is one row, so that the sums along z need no slab.
+  Buffer<TSum>                m_Slab;
+  int64_t                     m_Margin;
+  int64_t                     m_RowPitch;
+  int                         m_Levels;
+  std::vector<int64_t>        m_Terms;
+  decltype(&NarrowRow<float>) m_Narrow;
+  std::vector<Scratch>        m_Scratch;
 };
 
 template <typename TSum, typename TTypes>

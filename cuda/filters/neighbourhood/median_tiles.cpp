@@ -2,6 +2,7 @@
 #include "filters/neighbourhood/median_tiles.h"
 
 #include "filters/neighbourhood/median_histogram.h"
+#include "filters/neighbourhood/median_square.h"
 #include "filters/neighbourhood/tiles.h"
 
 #include <memory>
@@ -83,6 +84,56 @@ FilterByNetwork(Context &                    context,
   });
 }
 
+/** The rows of a tile pass through a ring, which stays in the nearest cache. */
+template <typename TKey>
+void
+FilterBySquares(Context & context, const MedianProblem & problem, const MedianRoutines<TKey> & routines)
+{
+  constexpr int64_t     slack = SquareSlackBytes / sizeof(TKey);
+  constexpr int64_t     mostRows = 6;
+  const Window &        window = problem.window;
+  const int64_t         side = problem.extent.nx;
+  const Shape           tile = EvenTile(window.size, { 4096, 128, 1 });
+  const int64_t         pitch = RoundUp(tile.nx + side + slack, slack);
+  const BoxReader<TKey> reader = ReaderFor(problem, routines);
+  const SquareRoutine   findTwoRows = SquareRoutineFor(side, problem.input.Type());
+  ForEachTile(context, window.size, tile, [&](const Voxel & corner, const Shape & size, int) {
+    const Block scratch(HostPlace, (side + 3) * pitch * sizeof(TKey));
+    auto *      ring = static_cast<TKey *>(scratch.Data());
+    TKey *      medians = ring + (side + 1) * pitch;
+    std::fill(ring, medians, TKey{});
+    const void * rows[mostRows] = {};
+    const Voxel  first = FirstNeighbour(window, corner, problem.extent);
+    const Shape  line{ size.nx + side - 1, 1, 1 };
+    for (int64_t y = 0, ready = 0, slot = 0; y < size.ny; y += 2)
+    {
+      for (; ready <= y + side; ++ready, slot = slot == side ? 0 : slot + 1)
+      {
+        reader.Read({ first.x, first.y + ready, first.z }, line, line, ring + slot * pitch);
+        std::copy_n(rows + 1, side, rows);
+        rows[side] = ring + slot * pitch;
+      }
+      const Voxel     at{ corner.x, corner.y + y, corner.z };
+      const int64_t   index = IndexOf(window.size, at);
+      const Lookahead lookahead(problem.input, problem.output, window, { first.x, first.y + ready, first.z }, at);
+      if (!problem.output.Type().isSigned && size.nx >= slack && y + 1 < size.ny) // Such pixels are their own keys.
+      {
+        findTwoRows(rows,
+                    size.nx,
+                    (problem.output + index).Data(),
+                    (problem.output + (index + window.size.nx)).Data(),
+                    lookahead);
+        continue;
+      }
+      findTwoRows(rows, size.nx, medians, medians + pitch, lookahead);
+      for (int64_t k = 0; k < 2 && y + k < size.ny; ++k)
+      {
+        routines.fromKeys(medians + k * pitch, size.nx, problem.output.Data(), index + k * window.size.nx);
+      }
+    }
+  });
+}
+
 template <typename TKey>
 void
 FilterByHistogram(Context & context, const MedianProblem & problem, const MedianRoutines<TKey> & routines)
@@ -112,7 +163,11 @@ template <typename TKey>
 void
 FilterTiles(Context & context, const MedianProblem & problem, const MedianRoutines<TKey> & routines)
 {
-  if (const auto network = NetworkIfFaster(problem.extent, SlotLength<TKey>, routines.lanes))
+  if (IsSmallSquare(problem.extent) && problem.window.size.nx * 4 >= routines.lanes)
+  {
+    FilterBySquares(context, problem, routines);
+  }
+  else if (const auto network = NetworkIfFaster(problem.extent, SlotLength<TKey>, routines.lanes))
   {
     FilterByNetwork(context, problem, routines, *network);
   }

@@ -4,7 +4,7 @@
 #include "filters/neighbourhood/median.h"
 #include "filters/neighbourhood/median_network.h"
 
-/** The CPU's median works tile by tile, with the method of median_network.h or that of median_histogram.h. */
+/** The CPU's median works tile by tile, by median_square.h, median_network.h or median_histogram.h. */
 namespace cudaseg::neighbourhood
 {
 /** A network's slot: long enough to pay for decoding a step, and short enough that all stay in the nearest cache. */

@@ -7,6 +7,26 @@
 
 namespace cudaseg::objects
 {
+template <typename TRule>
+struct RuleAtWord
+{
+  Shape grid;
+  TRule rule;
+
+  __device__ void
+  operator()(int64_t word) const
+  {
+    rule(word, VoxelAt(grid, word));
+  }
+};
+
+template <typename TRule>
+void
+ForEachWord(Gpu gpu, const char * name, const Shape & grid, const TRule & rule)
+{
+  ForEach(gpu, name, grid.Count(), RuleAtWord<TRule>{ grid, rule });
+}
+
 void
 PackChanges(Gpu gpu, ConstPixels input, const Shape & shape, const BitImage & changes)
 {

@@ -32,7 +32,7 @@ struct Runs
   Shape      shape;
   BitImage   inside;     ///< The voxels that belong to a run.
   uint32_t * starts;     ///< The first voxel of each run, laid out as `inside` is.
-  uint64_t * runsBefore; ///< For each word, the runs that start before it.
+  uint64_t * runsBefore; ///< For each word, the runs that start before it; and then all runs.
   uint64_t * objects;    ///< For each run, a number that only the runs of its object share.
 
   CUDASEG_HD uint64_t
@@ -48,6 +48,13 @@ struct Runs
     return IndexOf(shape, { wordAt.x * 32, wordAt.y, wordAt.z });
   }
 
+  /** The first run that has voxels in a word, or else the next. */
+  CUDASEG_HD uint64_t
+  FirstRun(int64_t word) const
+  {
+    return runsBefore[word] - (inside.words[word] & ~starts[word] & 1); // A run may go on from the word before.
+  }
+
   /** Calls `function(run, bits)` for each run that has voxels in a word. */
   template <typename TFunction>
   CUDASEG_HD void
@@ -55,13 +62,30 @@ struct Runs
   {
     uint32_t rest = inside.words[word];
     uint32_t later = starts[word];
-    uint64_t run = runsBefore[word] - (rest & ~later & 1); // A run that goes on from the word before was counted there.
+    uint64_t run = FirstRun(word);
     for (later &= rest - 1; rest != 0; later &= later - 1, ++run)
     {
       const uint32_t beforeNext = ~later & (later - 1);
       function(run, rest & beforeNext);
       rest &= ~beforeNext;
     }
+  }
+
+  /** The voxels of a word that belong to a set of runs. The set has a bit for each run, and two words more. */
+  CUDASEG_HD uint32_t
+  Among(int64_t word, const uint32_t * set) const
+  {
+    const uint64_t first = FirstRun(word);
+    const uint64_t all = (uint64_t{ 1 } << (runsBefore[word + 1] - first)) - 1;
+    const uint64_t members = (uint64_t{ set[first / 32 + 1] } << 32 | set[first / 32]) >> first % 32 & all;
+    if (((members + 1) & all) <= 1) // Usually all of a word's runs are in the set, or none.
+    {
+      return inside.words[word] * static_cast<uint32_t>(members & 1);
+    }
+    uint32_t voxels = 0;
+    ForPieces(
+      word, [&](uint64_t run, uint32_t bits) { voxels |= bits * static_cast<uint32_t>(members >> (run - first) & 1); });
+    return voxels;
   }
 };
 
@@ -72,6 +96,10 @@ RimBits(const Shape & shape, const Voxel & rim, const Voxel & wordAt)
   if (wordAt.y < rim.y || wordAt.y >= shape.ny - rim.y || wordAt.z < rim.z || wordAt.z >= shape.nz - rim.z)
   {
     return ~0U;
+  }
+  if (wordAt.x * 32 >= rim.x && wordAt.x * 32 + 32 <= shape.nx - rim.x)
+  {
+    return 0;
   }
   const auto before = [&](int64_t x) {
     return static_cast<uint32_t>((uint64_t{ 1 } << ClampIndex(x - wordAt.x * 32, 33)) - 1);
@@ -89,10 +117,9 @@ struct UniteRunsOfWord
   int64_t   steps;  ///< Along how many axes at once a neighbour may lie.
 
   CUDASEG_HD void
-  operator()(int64_t word) const
+  operator()(int64_t word, const Voxel & at) const
   {
     const Shape & grid = runs.inside.grid;
-    const Voxel   at = VoxelAt(grid, word);
     if ((runs.inside.words[word] | runs.inside.Left(word, at.x)) == 0)
     {
       return;

@@ -16,6 +16,27 @@ PackChanges(Cpu cpu, ConstPixels input, const Shape & shape, const BitImage & ch
 void
 PackChanges(Gpu gpu, ConstPixels input, const Shape & shape, const BitImage & changes);
 
+/** Calls `rule(word, place)` for each word of a bit image, with the word's place in the grid. */
+template <typename TRule>
+void
+ForEachWord(Cpu cpu, const char * /* name */, const Shape & grid, const TRule & rule)
+{
+  ParallelRanges(cpu.context, grid.Rows(), DivideUp(1 << 13, grid.nx), [&](int64_t begin, int64_t end) {
+    const TRule   local = rule; // Stores cannot alias a local.
+    const int64_t columns = grid.nx;
+    for (int64_t row = begin; row < end; ++row)
+    {
+      for (Voxel at{ 0, row % grid.ny, row / grid.ny }; at.x < columns; ++at.x)
+      {
+        local(row * columns + at.x, at);
+      }
+    }
+  });
+}
+template <typename TRule>
+void
+ForEachWord(Gpu gpu, const char * name, const Shape & grid, const TRule & rule);
+
 /** The memory behind Runs. */
 struct RunTables
 {
@@ -50,9 +71,8 @@ FindRuns(TExecutor executor, const Images & images, const packing::Equals & test
   {
     PackChanges(executor, images.input, images.shape, { starts, grid });
   }
-  ForEach(executor, "objects: find starts", grid.Count(), [=] CUDASEG_LAMBDA(int64_t word) {
-    const uint32_t bits = inside.words[word];
-    starts[word] = bits == 0 ? 0 : inside.RunStarts(word, VoxelAt(grid, word).x) | (byValue ? bits & starts[word] : 0);
+  ForEachWord(executor, "objects: find starts", grid, [=] CUDASEG_LAMBDA(int64_t word, const Voxel & at) {
+    starts[word] = inside.RunStarts(word, at.x) | (byValue ? inside.words[word] & starts[word] : 0);
   });
   context.BeginPhase(0.7);
   return { { images.shape, inside, starts, nullptr, nullptr }, 0, 0, std::move(words), { context, 0 }, { context, 0 } };
@@ -99,7 +119,7 @@ GroupConnected(TExecutor executor, RunTables & tables, Connectivity connectivity
   NumberRuns(executor, tables);
   StartSets(executor, tables.runs.objects, tables.runCount);
   const UniteRunsOfWord<TExecutor> unite{ tables.runs, values, static_cast<int64_t>(connectivity) };
-  ForEach(executor, "objects: unite runs", tables.Words(), unite);
+  ForEachWord(executor, "objects: unite runs", tables.runs.inside.grid, unite);
   const Buffer<uint32_t> roots(executor.context, DivideUp(tables.runCount, 32));
   const Buffer<uint64_t> rootsBefore(executor.context, roots.Count() + 1);
   const uint64_t count = NumberSets(executor, tables.runs.objects, tables.runCount, roots.Data(), rootsBefore.Data());
@@ -157,11 +177,11 @@ ReadLabels(TExecutor executor, RunTables & tables, const AnyValues & values)
   const Runs             runs = tables.runs;
   const Buffer<uint64_t> range(executor.context, std::vector<uint64_t>(2, ~uint64_t{}));
   uint64_t *             least = range.Data(); // The least label, and the least complement of one.
-  ForEach(executor, "objects: read labels", tables.Words(), [=] CUDASEG_LAMBDA(int64_t word) {
+  ForEachWord(executor, "objects: read labels", runs.inside.grid, [=] CUDASEG_LAMBDA(int64_t word, const Voxel & at) {
     uint64_t run = runs.runsBefore[word];
     for (uint32_t starts = runs.starts[word]; starts != 0; starts &= starts - 1)
     {
-      const uint64_t label = values[runs.FirstVoxel(VoxelAt(runs.inside.grid, word)) + LowestBit(starts)];
+      const uint64_t label = values[runs.FirstVoxel(at) + LowestBit(starts)];
       runs.objects[run++] = label;
       if (label < Atomic<TExecutor>::Load(least) || ~label < Atomic<TExecutor>::Load(least + 1))
       {
@@ -206,9 +226,8 @@ Choose(TExecutor executor, const RunTables & tables, const RimWidths & widths, u
   uint64_t *  counts = table.Data();
   const Runs  runs = tables.runs;
   const Voxel rim{ widths[0], widths[1], widths[2] };
-  ForEach(executor, "objects: count voxels", tables.Words(), [=] CUDASEG_LAMBDA(int64_t word) {
-    const uint32_t inside = runs.inside.words[word];
-    const uint32_t counted = inside == 0 ? 0 : inside & RimBits(runs.shape, rim, VoxelAt(runs.inside.grid, word));
+  ForEachWord(executor, "objects: count voxels", runs.inside.grid, [=] CUDASEG_LAMBDA(int64_t word, const Voxel & at) {
+    const uint32_t counted = runs.inside.words[word] & RimBits(runs.shape, rim, at);
     if (counted == 0)
     {
       return;
@@ -221,12 +240,19 @@ Choose(TExecutor executor, const RunTables & tables, const RimWidths & widths, u
       }
     });
   });
-  ForEach(executor, "objects: choose", tables.Words(), [=] CUDASEG_LAMBDA(int64_t word) {
-    uint32_t chosen = 0;
-    runs.ForPieces(word, [&](uint64_t run, uint32_t bits) {
-      chosen |= (counts[runs.objects[run]] >= enough) == thoseWithEnough ? bits : 0;
-    });
-    runs.inside.words[word] = chosen;
+  const int64_t          runCount = tables.runCount;
+  const Buffer<uint32_t> runBits(executor.context, runCount / 32 + 2);
+  uint32_t *             isChosen = runBits.Data();
+  ForEachCostly(executor, "objects: choose runs", runBits.Count(), [=] CUDASEG_LAMBDA(int64_t group) {
+    uint32_t bits = 0;
+    for (int64_t run = group * 32; run < group * 32 + 32 && run < runCount; ++run)
+    {
+      bits |= uint32_t{ (counts[runs.objects[run]] >= enough) == thoseWithEnough } << (run & 31);
+    }
+    isChosen[group] = bits;
+  });
+  ForEach(executor, "objects: keep chosen runs", tables.Words(), [=] CUDASEG_LAMBDA(int64_t word) {
+    runs.inside.words[word] = runs.Among(word, isChosen);
   });
   executor.context.BeginPhase(1);
 }

@@ -60,7 +60,7 @@ RangeOfPart(const Part & part)
 
 // The compiler vectorises these loops.
 template <typename T>
-void
+HWY_NOINLINE void
 MarkPixels(const T * pixels, const uint8_t * present, int64_t count, const IsAbove<T> isAbove, uint8_t * output)
 {
   if (present == nullptr)
@@ -81,7 +81,17 @@ void
 MarkPart(const Part & part, double threshold, uint8_t * output)
 {
   part.pixels.Visit(PixelTypes{}, [&](const auto * pixels) {
-    MarkPixels(pixels, part.present, part.count, IsAbove<Pointee<decltype(pixels)>>(threshold), output);
+    // The first few pixels go separately, so that the vectors of the wider image do not straddle cache lines.
+    const IsAbove<Pointee<decltype(pixels)>> isAbove(threshold);
+    const void *                             wider = sizeof(*pixels) > 1 ? static_cast<const void *>(pixels) : output;
+    const auto                               head =
+      std::min(part.count, static_cast<int64_t>(-reinterpret_cast<uintptr_t>(wider) % 64 / sizeof(*pixels)));
+    MarkPixels(pixels, part.present, head, isAbove, output);
+    MarkPixels(pixels + head,
+               part.present == nullptr ? nullptr : part.present + head,
+               part.count - head,
+               isAbove,
+               output + head);
   });
 }
 

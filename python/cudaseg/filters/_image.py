@@ -11,7 +11,7 @@ from numpy.typing import DTypeLike, NDArray
 
 from .. import _engine, _settings
 from .._device import DeviceArray
-from .._kinds import _library, allocate_like, unwrap
+from .._kinds import Unwrapped, _library, allocate_like, unwrap
 from . import _arguments
 
 _Value = TypeVar("_Value")
@@ -35,14 +35,15 @@ class Image:
 
     def __init__(self, image: Any, role: str = "the image", *, computes: bool = False) -> None:
         """A filter that `computes` with the values needs one of the engine's pixel types. Others take any type."""
-        given = unwrap(image, role)
+        given = Unwrapped(image) if type(image) is np.ndarray else unwrap(image, role)  # The first is quicker.
         self._source, self._role, self._geometry = image, role, given.geometry
         self.array: DeviceArray | NDArray[Any] = given.array
         if not isinstance(self.array, DeviceArray):
             array = np.asanyarray(self.array)
-            if np.ma.is_masked(array):
+            if type(array) is not np.ndarray and np.ma.is_masked(array):
                 raise TypeError(f"{role} has masked values, which the filters cannot leave out; use its filled()")
-            self.array = np.require(array, array.dtype.newbyteorder("="), ["C", "A", "E"])
+            is_dense = array.flags.c_contiguous and array.flags.aligned and array.dtype.isnative
+            self.array = np.asarray(array) if is_dense else np.array(array, array.dtype.newbyteorder("="), order="C")
         self.dtype: np.dtype[Any] = self.array.dtype
         self.shape: tuple[int, ...] = self.array.shape
         self.ndim = len(self.shape)
@@ -112,6 +113,8 @@ class Image:
 
     def _in_kind(self, result: NDArray[Any]) -> Any:
         source = self._source
+        if isinstance(source, np.ndarray):
+            return result
         if self._geometry is None:
             torch = _library(source, "torch", "Tensor")
             return torch.from_numpy(result) if torch else result

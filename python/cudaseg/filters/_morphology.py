@@ -87,7 +87,7 @@ def erode(
     Parameters
     ----------
     image
-        Grey values, or a mask. A mask of booleans is several times faster than one of bytes.
+        Grey values, or a mask.
     footprint
         An array with as many axes as the image, whose cells that are not 0 give the shape. The default is a pixel and
         its 4 or 6 nearest neighbours.
