@@ -1,7 +1,11 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "cudaseg/filters/components/components.h"
 #include "cudaseg/filters/distance/distance.h"
+#include "cudaseg/filters/expansion/expansion.h"
+#include "cudaseg/filters/objects/objects.h"
 #include "cudaseg/filters/relabel/relabel.h"
+#include "cudaseg/filters/threshold/local_threshold.h"
+#include "cudaseg/filters/threshold/threshold.h"
 #include "gpu/check.h"
 #include "support/reliefs.h"
 
@@ -29,6 +33,34 @@ CheckImage(GpuCheck & check, const std::string & name, const std::vector<uint8_t
     "relabelling of " + name, labels, [&](Context & context, const uint32_t * input, uint32_t * output) {
       Relabelling(context, input, shape.Count(), ElementType::Of<uint32_t>(), {}).Write(output);
     });
+  check.Compare<uint8_t>(
+    "filled holes of " + name, image, [&](Context & context, const uint8_t * input, uint8_t * output) {
+      FillHoles(context, input, output, shape, {});
+    });
+  check.Compare<uint32_t>(
+    "large objects of " + name, labels, [&](Context & context, const uint32_t * input, uint32_t * output) {
+      RemoveSmallObjects(context, input, output, shape, { 64 });
+    });
+  check.Compare<uint32_t>(
+    "inner objects of " + name, labels, [&](Context & context, const uint32_t * input, uint32_t * output) {
+      ClearBorder(context, input, output, shape, {});
+    });
+  check.Compare<uint32_t>(
+    "expanded labels of " + name, labels, [&](Context & context, const uint32_t * input, uint32_t * output) {
+      ExpandLabels(context, input, output, shape, { 5 });
+    });
+}
+
+void
+CheckThresholds(GpuCheck & check, const Shape & shape)
+{
+  const auto noise = test::Noise<float>(shape, 1000, 1);
+  check.Compare<uint8_t>("Otsu threshold", noise, [&](Context & context, const float * input, uint8_t * output) {
+    MarkAbove(context, input, output, shape.Count(), OtsuThreshold(context, input, shape.Count()));
+  });
+  check.Compare<uint8_t>("local threshold", noise, [&](Context & context, const float * input, uint8_t * output) {
+    MarkAboveLocalMean(context, input, output, shape, { { 15, 15, 5 } });
+  });
 }
 
 void
@@ -43,6 +75,7 @@ Check(GpuCheck & check)
   }
   CheckImage(check, "blobs", blobs, shape);
   CheckImage(check, "noise", test::Noise<uint8_t>(shape, 2, 1), shape);
+  CheckThresholds(check, shape);
 }
 
 const GpuCases g_Cases("objects", Check);

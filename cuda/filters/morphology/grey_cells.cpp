@@ -48,6 +48,14 @@ struct Sources
   size_t       count = 0;
 };
 
+/** The row of the input that the next row of the output will be the first to read. */
+const char *
+NextNewRow(const GreyStage & stage, const std::vector<Voxel> & cells, int64_t row)
+{
+  const int64_t next = ClampIndex(row + 1 + cells.back().y + cells.back().z * stage.shape.ny, stage.shape.Rows());
+  return static_cast<const char *>(stage.input) + next * stage.shape.nx * stage.type.bytes;
+}
+
 /** For any element: vectors in the middle of each row, and single pixels at its ends. */
 template <typename TKey>
 void
@@ -71,7 +79,8 @@ FilterByCells(const GreyStage &          stage,
                           sources.count,
                           least,
                           reinterpret_cast<char *>(output + middle.begin),
-                          middle.end - middle.begin);
+                          middle.end - middle.begin,
+                          NextNewRow(stage, cells, row));
     for (int64_t x = middle.begin > 0 ? 0 : middle.end; x < nx; x = x + 1 == middle.begin ? middle.end : x + 1)
     {
       TKey greatest = least;
@@ -112,9 +121,10 @@ FilterByBox(const GreyStage & stage, const Bounds & box, int64_t firstRow, int64
   {
     const Sources sources(stage, across, 0, row);
     const TKey    least = sources.count < across.size() ? boundary : 0;
-    kernels.combinePixelsToKeys(stage, sources.pixels, sources.count, least, reinterpret_cast<char *>(line), nx);
-    kernels.combineKeysToPixels(
-      stage, along, box.size.nx, 0, static_cast<char *>(stage.output) + row * nx * sizeof(TKey), nx);
+    char *        output = static_cast<char *>(stage.output) + row * nx * sizeof(TKey);
+    kernels.combinePixelsToKeys(
+      stage, sources.pixels, sources.count, least, reinterpret_cast<char *>(line), nx, output);
+    kernels.combineKeysToPixels(stage, along, box.size.nx, 0, output, nx, NextNewRow(stage, across, row));
   }
 }
 

@@ -7,6 +7,7 @@
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "filters/morphology/grey_rows.cpp"
+#include <hwy/cache_control.h>
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 
@@ -111,7 +112,8 @@ Combine(const GreyStage &    stage,
         size_t               sourceCount,
         uint64_t             least,
         char *               output,
-        int64_t              count)
+        int64_t              count,
+        const char *         upcoming)
 {
   const Tag<TKey>   d;
   const auto        lanes = static_cast<int64_t>(hn::Lanes(d));
@@ -125,6 +127,10 @@ Combine(const GreyStage &    stage,
   {
     const int64_t i = std::min(next, count - 4 * lanes);
     auto          a = hn::Set(d, static_cast<TKey>(least)), b = a, c = a, e = a;
+    for (int64_t k = 0; sizeof(TKey) > 1 && k < 4; ++k) // Bytes arrive soon enough.
+    {
+      hwy::Prefetch(upcoming + (i + k * lanes) * sizeof(TKey));
+    }
     for (size_t source = 0; source < sourceCount; ++source)
     {
       const TKey * from = reinterpret_cast<const TKey *>(sources[source]) + i;

@@ -42,13 +42,15 @@ struct RowKernels
   /** Replaces each of the first `count` rows of a strip by the maximum of the `length` rows from it on. */
   void (*slide)(char * strip, int64_t count, int64_t length);
 
-  /** Writes the elementwise maximum of the key `least` and some rows. `count` is at least StepBytes. */
+  /** Writes the elementwise maximum of the key `least` and some rows. `count` is at least StepBytes. Meanwhile it asks
+   * the cache for the row `upcoming`. */
   using Combine = void (*)(const GreyStage &    stage,
                            const char * const * sources,
                            size_t               sourceCount,
                            uint64_t             least,
                            char *               output,
-                           int64_t              count);
+                           int64_t              count,
+                           const char *         upcoming);
   Combine combinePixels;
   Combine combinePixelsToKeys;
   Combine combineKeysToPixels;

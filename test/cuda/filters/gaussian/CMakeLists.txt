@@ -1,1 +1,1 @@
-cudaseg_add_tests(gaussian LABEL engine SOURCES gaussian_test.cpp)
+cudaseg_add_tests(gaussian LABEL engine SOURCES borders_test.cpp gaussian_test.cpp)

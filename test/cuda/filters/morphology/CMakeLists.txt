@@ -1,1 +1,1 @@
-cudaseg_add_tests(morphology LABEL engine SOURCES morphology_test.cpp)
+cudaseg_add_tests(morphology LABEL engine SOURCES morphology_test.cpp opening_test.cpp)

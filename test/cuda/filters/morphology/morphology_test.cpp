@@ -155,6 +155,31 @@ TYPED_TEST(Morphologies, GreyEqualsTheSearchOfAllCells)
   });
 }
 
+TEST(CpuMorphologies, SmallElementsOnLongRowsEqualTheSearchOfAllCells)
+{
+  const Shape shape{ 301, 4, 3 };
+  int         turn = 0;
+  ForEachType(PixelTypes{}, [&](auto zero) {
+    using T = decltype(zero);
+    const std::vector<T> image = Peaks<T>(shape);
+    for (const StructuringElement & element : { Box({ 3, 3, 1 }),
+                                                Box({ 5, 1, 5 }),
+                                                CornerBox({ 7, 5, 3 }, { 2, 2, 1 }),
+                                                Box({ 1, 3, 1 }),
+                                                Speckle({ 5, 3, 3 }, 10) })
+    {
+      const Case       on{ shape, element };
+      const Morphology operation = ++turn % 2 == 0 ? Erode : Dilate;
+      const double     boundary = image[turn];
+      const auto       expected = Extremes(operation, { image.begin(), image.end() }, on, boundary, 1);
+      ForEachCpuSetUp([&](const ContextOptions & where) {
+        EXPECT_TRUE(SameBytes(Apply(where, operation, image, on, boundary), { expected.begin(), expected.end() }))
+          << turn;
+      });
+    }
+  });
+}
+
 TYPED_TEST(Morphologies, BinaryEqualsTheSearchOfAllCells)
 {
   std::vector<Case> cases = Cases();

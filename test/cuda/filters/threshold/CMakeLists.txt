@@ -1,1 +1,1 @@
-cudaseg_add_tests(threshold LABEL engine SOURCES threshold_test.cpp)
+cudaseg_add_tests(threshold LABEL engine SOURCES local_threshold_test.cpp threshold_test.cpp)
