@@ -67,7 +67,7 @@ def agreement(ours: Any, theirs: Any) -> float:
 
 
 def beside_peers() -> None:
-    """CUDASEG_BENCH_ONLY may name a part of the jobs' titles, such as "median"."""
+    """CUDASEG_BENCH_ONLY may name parts of the jobs' titles, such as "2D median|label"."""
     from everyday_jobs import jobs  # Only this section needs the other libraries.
 
     keep_freed_memory()

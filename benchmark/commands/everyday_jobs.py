@@ -122,7 +122,7 @@ def thresholds(image: Any) -> Iterator[Job]:
     peers: dict[str, Call] = {"NumPy": lambda: image > 100, "OpenCV on rows": partial(opencv, cv2.THRESH_BINARY)}
     yield job(f"threshold, a value, {kind}", filters.threshold, image, 100, peers=peers)
     peers = {"scikit-image": lambda: image > skimage_filters.threshold_otsu(image)}
-    if kind == "uint8":
+    if kind != "float32":
         peers["OpenCV on rows"] = partial(opencv, cv2.THRESH_OTSU)
     yield job(f"threshold, otsu, {kind}", filters.threshold, image, "otsu", peers=peers)
     peers = {"bioimage-cpp": lambda: image > bioimage_cpp.filters.gaussian_smoothing(image, 50 / 6, window_size=4) + 5}
@@ -203,7 +203,8 @@ def objects(mask: Any) -> Iterator[Job]:
 def jobs(image: Any) -> Iterator[Job]:
     cv2.setNumThreads(1)
     mask = filters.threshold(filters.gaussian(image, 1))
-    for grey in (image, image.astype(np.float32)):
+    # A volume's other libraries take seconds and are far behind, so it goes without the third type.
+    for grey in (image, image.astype(np.float32), *([image.astype(np.uint16) * 16] if image.ndim == 2 else [])):
         yield from smoothing(grey)
         yield from thresholds(grey)
         yield from shaping(grey)
