@@ -25,6 +25,9 @@ constexpr int64_t Columns = 1024;
 
 constexpr int64_t VoxelsPerTask = 1 << 15;
 
+/** A picture with a taller box would have too few blocks of rows to share among threads, and goes through a slab. */
+constexpr int64_t TallestFlatBox = 63;
+
 /** sums = before + pixels, to the end of a vector. Null stands for zeros. */
 template <typename TSum, typename T>
 void
@@ -198,7 +201,7 @@ public:
     , m_Z(problem.AxisZ())
     , m_SlicePitch(RoundUp(problem.window.whole.Slice(), Padding))
     , m_SlabBlocks(std::max<int64_t>(1, 4 * VoxelsPerTask * context.Threads() / (m_SlicePitch * m_Z.width)))
-    , m_IsFlat(problem.window.whole.ny == 1 && problem.extent.ny == 1)
+    , m_IsFlat(problem.window.whole.ny == 1 && problem.extent.ny == 1 && m_Z.width <= TallestFlatBox)
     , m_Slab(context, m_IsFlat ? 0 : m_SlicePitch * std::min(m_Z.count, m_SlabBlocks * m_Z.width))
     , m_Margin(RoundUp(problem.extent.nx / 2, Padding))
     , m_RowPitch(RoundUp(problem.window.whole.nx, Padding) + 2 * m_Margin + Padding)

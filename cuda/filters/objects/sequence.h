@@ -257,14 +257,14 @@ Choose(TExecutor executor, const RunTables & tables, const RimWidths & widths, u
   executor.context.BeginPhase(1);
 }
 
-/** Copies the input, and writes a value over the voxels whose bit in `inside` is `bit`. */
+/** Copies the input, and writes a value over the voxels that are left in `inside`. */
 template <typename TExecutor>
 void
-PaintOver(TExecutor executor, const Images & images, const RunTables & tables, double value, bool bit = true)
+PaintOver(TExecutor executor, const Images & images, const RunTables & tables, double value)
 {
   const ElementType         type = images.input.Type();
   const uint64_t            bits = packing::BitsOf(value, type, "foreground value");
-  const packing::Repainting how{ { value, type, "foreground value" }, bits, bits, bit };
+  const packing::Repainting how{ { value, type, "foreground value" }, bits, bits, /* foregroundBit */ true };
   packing::Repaint(executor, images.input, images.output.Data(), images.shape, tables.runs.inside, how);
 }
 
@@ -302,9 +302,13 @@ RunPhases(TExecutor executor, const Images & images, const FillHolesOptions & op
     PaintOver(executor, images, background, *options.foreground);
     return;
   }
-  executor.context.Fill(images.output.Data(), 0, images.shape.Count());
-  const ConstPixels zeros(images.output.Data(), images.output.Type());
-  PaintOver(executor, { zeros, images.output, images.shape }, background, 1, false);
+  // Painting needs bytes to paint over. None of them shows, because every value counts as the old foreground.
+  packing::Repainting how{ test, 1, 0, /* foregroundBit */ false };
+  how.isForeground.mask = 0;
+  const bool        hasBytes = images.input.Type().bytes == 1;
+  const ConstPixels canvas = hasBytes ? images.input : ConstPixels(images.output.Data(), images.output.Type());
+  executor.context.Fill(images.output.Data(), 0, hasBytes ? 0 : images.shape.Count());
+  packing::Repaint(executor, canvas, images.output.Data(), images.shape, background.runs.inside, how);
 }
 
 template <typename TExecutor>
