@@ -116,9 +116,10 @@ SolveLine(int64_t           size,
       return candidate->square + length * length;
     };
     double least = squareTo(best);
-    for (; best + step != end && squareTo(best + step) < least; least = squareTo(best))
+    while (best + step != end && squareTo(best + step) < least)
     {
       best += step;
+      least = squareTo(best);
     }
     write(i, least <= limit ? static_cast<int32_t>(best->position) : Nowhere);
   }

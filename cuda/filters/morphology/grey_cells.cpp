@@ -106,12 +106,12 @@ FilterByBox(const GreyStage & stage, const Bounds & box, int64_t firstRow, int64
   const TKey         boundary = Order<TKey>(stage.type, stage.operation).Encode(static_cast<TKey>(stage.boundary));
   const Block        scratch(HostPlace, (nx + 2 * margin) * sizeof(TKey));
   TKey *             line = static_cast<TKey *>(scratch.Data()) + margin;
-  std::vector<Voxel> across;
+  std::vector<Voxel> across(box.size.Rows());
   const char *       along[MostCells]{};
   std::fill_n(line - margin, nx + 2 * margin, boundary);
   for (int64_t i = 0; i < box.size.Rows(); ++i)
   {
-    across.push_back({ 0, box.low.y + i % box.size.ny, box.low.z + i / box.size.ny });
+    across[i] = { 0, box.low.y + i % box.size.ny, box.low.z + i / box.size.ny };
   }
   for (int64_t i = 0; i < box.size.nx; ++i)
   {

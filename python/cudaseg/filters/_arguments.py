@@ -82,9 +82,7 @@ def connectivity(value: int | None, ndim: int) -> _engine.Connectivity:
     """None stands for all the neighbours."""
     steps = ndim if value is None else whole(value, "connectivity", 1)
     if steps > ndim:
-        raise ValueError(
-            f"connectivity counts the axes along which a neighbour may be offset, so it is from 1 to {ndim}, not {value}"
-        )
+        raise ValueError(f"connectivity must be from 1 to {ndim}, not {value}; it counts axes, and not neighbours")
     return _engine.Connectivity(steps)
 
 

@@ -14,7 +14,7 @@ from ._image import Image
 
 
 def distance(mask: Any, *, spacing: Reals | None = None, backend: Backend = None, threads: int | None = None) -> Any:
-    """The exact distance from each pixel to the nearest that is 0, as ``scipy.ndimage.distance_transform_edt`` gives it.
+    """The distance from each pixel to the nearest that is 0, as ``scipy.ndimage.distance_transform_edt`` gives it.
 
     Parameters
     ----------

@@ -43,7 +43,7 @@ def _cells(footprint: Any, radius: Reals | None, size: Sizes | None, ndim: int) 
     if footprint is None:
         return _ball(tuple(_arguments.lengths(1 if radius is None else radius, "radius", ndim)))
     if np.isscalar(footprint):
-        raise TypeError(f"footprint must be an array; give radius={footprint} for a ball, or size for a box")
+        raise TypeError(f"footprint must be an array; give radius={footprint!r} for a ball, or size for a box")
     cells = _arguments.small_array(footprint, "footprint", ndim) != 0
     if not cells.any():
         raise ValueError("footprint must have a cell that is not 0")

@@ -147,7 +147,7 @@ TYPED_TEST(MaskFilters, OtsuEqualsItkForBytes)
 TYPED_TEST(MaskFilters, TheLocalThresholdStreams)
 {
   const auto make = [](Backend backend, itk::SizeValueType blockSize) {
-    const auto filter = MakeFilter<itk::CudaLocalThresholdImageFilter<Bytes>>(backend, MakeImage<3>(Waves(), g_Shape));
+    auto filter = MakeFilter<itk::CudaLocalThresholdImageFilter<Bytes>>(backend, MakeImage<3>(Waves(), g_Shape));
     filter->SetBlockSize(blockSize);
     filter->SetOffset(-3);
     return filter;
