@@ -60,7 +60,7 @@ RangeOfPart(const Part & part)
 
 // The compiler vectorises these loops.
 template <typename T>
-void
+HWY_NOINLINE void
 MarkPixels(const T * pixels, const uint8_t * present, int64_t count, const IsAbove<T> isAbove, uint8_t * output)
 {
   if (present == nullptr)
@@ -81,7 +81,37 @@ void
 MarkPart(const Part & part, double threshold, uint8_t * output)
 {
   part.pixels.Visit(PixelTypes{}, [&](const auto * pixels) {
-    MarkPixels(pixels, part.present, part.count, IsAbove<Pointee<decltype(pixels)>>(threshold), output);
+    // The first few pixels go separately, so that the vectors of the wider image do not straddle cache lines.
+    const IsAbove<Pointee<decltype(pixels)>> isAbove(threshold);
+    const void *                             wider = sizeof(*pixels) > 1 ? static_cast<const void *>(pixels) : output;
+    const auto                               head =
+      std::min(part.count, static_cast<int64_t>(-reinterpret_cast<uintptr_t>(wider) % 64 / sizeof(*pixels)));
+    MarkPixels(pixels, part.present, head, isAbove, output);
+    MarkPixels(pixels + head,
+               part.present == nullptr ? nullptr : part.present + head,
+               part.count - head,
+               isAbove,
+               output + head);
+  });
+}
+
+template <typename T, typename TReal>
+void
+MarkLocally(const T * pixels, const TReal * means, int64_t count, const IsAboveMean<TReal> isAbove, uint8_t * output)
+{
+  for (int64_t i = 0; i < count; ++i)
+  {
+    output[i] = isAbove(pixels[i], means[i]);
+  }
+}
+
+void
+MarkRangeLocally(const LocalComparison & comparison, int64_t begin, int64_t end, uint8_t * output)
+{
+  comparison.pixels.Visit(PixelTypes{}, [&](const auto * pixels) {
+    using Real = GaussianReal<Pointee<decltype(pixels)>>;
+    const Real * means = comparison.means.As<Real>();
+    MarkLocally(pixels + begin, means + begin, end - begin, IsAboveMean<Real>(comparison), output + begin);
   });
 }
 } // namespace cudaseg::threshold::HWY_NAMESPACE
@@ -92,6 +122,7 @@ namespace cudaseg::threshold
 {
 HWY_EXPORT(RangeOfPart);
 HWY_EXPORT(MarkPart);
+HWY_EXPORT(MarkRangeLocally);
 
 namespace
 {
@@ -173,6 +204,14 @@ Mark(Cpu cpu, const Part & part, double threshold, uint8_t * output)
 {
   ParallelRanges(cpu.context, part.count, BytesPerTask / part.pixels.Type().bytes, [&](int64_t begin, int64_t end) {
     HWY_DYNAMIC_DISPATCH(MarkPart)(Piece(part, begin, end), threshold, output + begin);
+  });
+}
+
+void
+Mark(Cpu cpu, const LocalComparison & comparison, uint8_t * output)
+{
+  ParallelRanges(cpu.context, comparison.count, BytesPerTask / 4, [&](int64_t begin, int64_t end) {
+    HWY_DYNAMIC_DISPATCH(MarkRangeLocally)(comparison, begin, end, output);
   });
 }
 } // namespace cudaseg::threshold
