@@ -52,6 +52,7 @@ file(GLOB lightly_optimised RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}
   io/nifti/nifti_writer.cpp io/pictures/picture_reader.cpp io/raw/*header*.cpp io/raw/nrrd_axes.cpp
   io/tiff/tiff_geometry.cpp io/tiff/tiff_ome.cpp io/tiff/tiff_programs.cpp io/tiff/tiff_stack.cpp
   job/budget.cpp job/job.cpp job/job_inputs.cpp job/output_names.cpp job/*_files.cpp
+  commands/measure.cpp job/measured_inputs.cpp
   outputs/polygons.cpp slicer/results.cpp tuning/search.cpp)
 set_source_files_properties(${lightly_optimised}
   PROPERTIES COMPILE_OPTIONS $<$<AND:$<CONFIG:Release>,$<CXX_COMPILER_ID:GNU,Clang,AppleClang>>:-O1>)

@@ -4,6 +4,7 @@ execute_process(COMMAND "${Python_EXECUTABLE}" -m nanobind --cmake_dir
 find_package(nanobind CONFIG REQUIRED)
 
 set(sources src/array.cpp src/module.cpp src/nuclei_tiles.cpp src/segmenter.cpp src/slides.cpp src/watershed_slabs.cpp)
+list(APPEND sources src/measurer.cpp)
 
 # Leaves a package that can be imported from `folder`.
 function(cudaseg_add_python target engine folder)

@@ -4,6 +4,7 @@
 #include "cli/option_text.h"
 #include "commands/commands.h"
 #include "common/error.h"
+#include "common/text.h"
 
 #include "cudaseg/runtime/version.h"
 
@@ -30,6 +31,14 @@ AddOption(CLI::App & parser, Option & option)
   const std::string names = (option.name == "quiet" ? "-q," : "") + FlagOf(option);
   const std::string help =
     WithFlags(option.help) + (DefaultHelp(option).empty() ? "" : ". Default: " + DefaultHelp(option));
+  if (IsPositional(option) && EndsWith(option.form, "..")) // It takes any number of values, and is set for each.
+  {
+    const auto parseAll = [parse](const std::vector<std::string> & texts) {
+      std::for_each(texts.begin(), texts.end(), parse);
+    };
+    parser.add_option_function<std::vector<std::string>>(names, parseAll, help)->type_name("FILE");
+    return;
+  }
   CLI::Option * const added =
     option.kind == Option::Kind::Flag
       ? parser.add_flag_callback(

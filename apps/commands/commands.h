@@ -17,6 +17,8 @@ DescribeNuclei();
 Command
 DescribeRaytrace();
 Command
+DescribeMeasure();
+Command
 DescribeScore();
 Command
 DescribeInfo();
@@ -24,7 +26,7 @@ DescribeInfo();
 inline std::vector<Command>
 DescribeCommands()
 {
-  return { DescribeWatershed(), DescribeGrow(),  DescribeTune(), DescribeNuclei(),
-           DescribeRaytrace(),  DescribeScore(), DescribeInfo() };
+  return { DescribeWatershed(), DescribeGrow(),    DescribeTune(),  DescribeNuclei(),
+           DescribeRaytrace(),  DescribeMeasure(), DescribeScore(), DescribeInfo() };
 }
 } // namespace cudaseg::app

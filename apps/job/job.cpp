@@ -4,12 +4,10 @@
 
 #include "common/console.h"
 #include "common/error.h"
-#include "common/parallel.h"
 #include "common/text.h"
 #include "slicer/results.h"
 
 #include "cudaseg/runtime/counters.h"
-#include "cudaseg/runtime/scratch_file.h"
 
 namespace cudaseg::app
 {
@@ -51,41 +49,9 @@ Job::Job(std::string command, Segmenter & filter, JobOptions given, const std::v
 void
 Job::ApplySettings()
 {
-  if (!options.scratch.empty())
-  {
-    try
-    {
-      const ScratchFile trial(options.scratch.string());
-    }
-    catch (const Error & error)
-    {
-      throw InputError(error.what());
-    }
-  }
-  if (options.threads)
-  {
-    SetThreadCount(*options.threads);
-  }
   RunSettings & settings = segmenter.settings;
-  settings.backend = options.backend ? *options.backend : GetDefaultBackend();
-  if (settings.backend == Backend::Cuda && GetCudaStatus().devices.empty())
-  {
-    throw std::runtime_error("CUDA is unavailable: " + GetCudaStatus().unavailableReason + "; use --backend cpu");
-  }
-  settings.threads = static_cast<int>(ThreadCount());
-  settings.scratchDirectory = options.scratch.string();
+  ApplyRunOptions(options, settings, report.notes);
   settings.measures = settings.measures || !options.table.empty() || !options.mean.empty();
-  settings.spelling = Spelling::Command;
-  settings.note = settings.warn = [this](const std::string & note) {
-    if (std::count(report.notes.begin(), report.notes.end(), note) == 0)
-    {
-      report.notes.push_back(note);
-    }
-  };
-  if (!options.quiet)
-  {
-    EnableProgress();
-  }
 }
 
 void

@@ -2,6 +2,11 @@
 
 #include "job/job_options.h"
 
+#include "common/console.h"
+#include "common/parallel.h"
+
+#include "cudaseg/runtime/scratch_file.h"
+
 namespace cudaseg::app
 {
 using Kind = Option::Kind;
@@ -42,6 +47,12 @@ AddInputOptions(OptionList & list, Segmenter & segmenter, JobOptions & options)
            options.images["mask"]);
   segmenter.inputOptions.AddTo(list);
   AddReadOptions(list, options.reading, false);
+  AddRunOptions(list, options, /* hasReport */ true);
+}
+
+void
+AddRunOptions(OptionList & list, JobOptions & options, bool hasReport)
+{
   list.AddChoice("backend", options.backend, { Backend::Auto, Backend::Cpu, Backend::Cuda }, "Where the filters run")
     .Default("CUDASEG_BACKEND, or else the GPU if the job is large enough")
     .Advanced();
@@ -52,10 +63,51 @@ AddInputOptions(OptionList & list, Segmenter & segmenter, JobOptions & options)
   AddPath(list, "scratch", Kind::Folder, options.scratch, "Where to keep what exceeds the budget")
     .Default("TMPDIR, or /var/tmp")
     .Advanced();
-  AddFile(list, "report", ".json", options.report, "Write JSON with the back end, the results and the times");
+  if (hasReport)
+  {
+    AddFile(list, "report", ".json", options.report, "Write JSON with the back end, the results and the times");
+  }
   list.Add("overwrite", options.overwrites, "Also replace files that are not named and no earlier run wrote")
     .NotInPanel();
   list.Add("quiet", options.quiet, "Print no notes, summary or progress").NotInPanel();
+}
+
+void
+ApplyRunOptions(const JobOptions & options, RunSettings & settings, Notes & notes)
+{
+  if (!options.scratch.empty())
+  {
+    try
+    {
+      const ScratchFile trial(options.scratch.string());
+    }
+    catch (const Error & error)
+    {
+      throw InputError(error.what());
+    }
+  }
+  if (options.threads)
+  {
+    SetThreadCount(*options.threads);
+  }
+  settings.backend = options.backend ? *options.backend : GetDefaultBackend();
+  if (settings.backend == Backend::Cuda && GetCudaStatus().devices.empty())
+  {
+    throw std::runtime_error("CUDA is unavailable: " + GetCudaStatus().unavailableReason + "; use --backend cpu");
+  }
+  settings.threads = static_cast<int>(ThreadCount());
+  settings.scratchDirectory = options.scratch.string();
+  settings.spelling = Spelling::Command;
+  settings.note = settings.warn = [&notes](const std::string & note) {
+    if (std::count(notes.begin(), notes.end(), note) == 0)
+    {
+      notes.push_back(note);
+    }
+  };
+  if (!options.quiet)
+  {
+    EnableProgress();
+  }
 }
 
 void

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cli/command.h"
+#include "common/error.h"
 #include "io/image_reader.h"
 
 #include "cudaseg/segmenter/segmenter.h"
@@ -42,6 +43,14 @@ AddReadOptions(OptionList & list, ReadOptions & options, bool choosesChannels);
 /** The segmenter's own options, IN, and how that is read and where the work runs. */
 void
 AddInputOptions(OptionList & list, Segmenter & segmenter, JobOptions & options);
+
+/** Where the work runs, its budget, and what it may replace and print. */
+void
+AddRunOptions(OptionList & list, JobOptions & options, bool hasReport);
+
+/** Checks those options, and puts all but the budget into effect. What the engine notes from now on goes to `notes`. */
+void
+ApplyRunOptions(const JobOptions & options, RunSettings & settings, Notes & notes);
 
 /** OUT, and the outputs that every filter has. */
 void

@@ -11,11 +11,11 @@ namespace cudaseg::app
 {
 namespace
 {
-/** The text as one field, in quotes. */
+/** The text as one field, in quotes. An apostrophe keeps a spreadsheet from taking it for a formula. */
 std::string
 CsvField(std::string_view text)
 {
-  std::string field = "\"";
+  std::string field = text.find_first_of("=+-@\t\r") == 0 ? "\"'" : "\"";
   for (const char c : text)
   {
     field.append(c == '"' ? 2 : 1, c);

@@ -1,1 +1,6 @@
-cudaseg_sources(HOST label_sums.cpp)
+cudaseg_sources(
+  HOST contact_sums.cpp label_sums.cpp measurer.cpp
+    columns/band_statistics.cpp columns/principal_axes.cpp columns/surface.cpp columns/tables.cpp
+    sums/label_coding.cpp sums/record_store.cpp sums/sweep_cpu.cpp
+  DISPATCH sums/sweep.cpp
+  DEVICE sums/sweep.cu)

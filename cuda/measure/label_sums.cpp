@@ -2,98 +2,181 @@
 
 #include "measure/label_sums.h"
 
+#include "measure/sums/sweep.h"
 #include "runtime/message.h"
 
 namespace cudaseg
 {
+using namespace measure;
+
 namespace
 {
-/** The number of labels whose sums fit in some memory. */
-uint64_t
-LabelsWithin(uint64_t memoryBytes, unsigned bands)
+void
+MergePart(WideSum & to, const WideSum & from)
 {
-  return memoryBytes / (sizeof(LabelSums::Sums) + bands * sizeof(double));
+  PlainAdder::Add(to, from.low);
+  to.high += from.high;
+}
+
+void
+MergePart(PositionSums & to, const PositionSums & from)
+{
+  to.pixels += from.pixels;
+  for (int axis = 0; axis < 3; ++axis)
+  {
+    to.indices[axis] += from.indices[axis];
+    PlainAdder::Raise(to.highest[axis], from.highest[axis]);
+    PlainAdder::Raise(to.lowestComplement[axis], from.lowestComplement[axis]);
+  }
+}
+
+void
+MergePart(ShapeSums & to, const ShapeSums & from)
+{
+  for (size_t product = 0; product < std::size(to.products); ++product)
+  {
+    MergePart(to.products[product], from.products[product]);
+  }
+  to.borderPixels += from.borderPixels;
+  for (int axis = 0; axis < 3; ++axis)
+  {
+    to.borderFaces[axis] += from.borderFaces[axis];
+  }
+}
+
+void
+MergePart(WholeSums & to, const WholeSums & from)
+{
+  to.count += from.count;
+  to.sum += from.sum;
+  MergePart(to.squares, from.squares);
+  PlainAdder::Raise(to.greatest, from.greatest);
+  PlainAdder::Raise(to.leastComplement, from.leastComplement);
+}
+
+void
+MergePart(RealSums & to, const RealSums & from)
+{
+  to.count += from.count;
+  to.sum.Merge(from.sum);
+  to.squares.Merge(from.squares);
+  PlainAdder::Raise(to.greatest, from.greatest);
+  PlainAdder::Raise(to.leastComplement, from.leastComplement);
+}
+
+template <typename TPart>
+void
+MergeAt(uint64_t * to, const uint64_t * from, int word)
+{
+  MergePart(PartOf<TPart>(to, word), PartOf<TPart>(from, word));
 }
 } // namespace
 
+LabelSums::Layout::Layout(const Contents & contents)
+  : chords(contents.shapeDimension == 3   ? VolumeDirections
+           : contents.shapeDimension == 2 ? SliceDirections
+                                          : 0)
+  , words(chords > 0 ? ChordsWord + chords : ShapeWord)
+{
+  for (const auto & [type, bands] : contents.images)
+  {
+    for (unsigned band = 0; band < bands; ++band)
+    {
+      types.push_back(type);
+      bandWords.push_back(words);
+      words += HasWholeSums(type) ? WordsOf<WholeSums> : WordsOf<RealSums>;
+    }
+  }
+}
+
+void
+LabelSums::Layout::Merge(uint64_t * to, const uint64_t * from) const
+{
+  MergeAt<PositionSums>(to, from, 0);
+  if (chords > 0)
+  {
+    MergeAt<ShapeSums>(to, from, ShapeWord);
+  }
+  for (int word = ChordsWord; word < ChordsWord + chords; ++word)
+  {
+    to[word] += from[word];
+  }
+  for (size_t band = 0; band < types.size(); ++band)
+  {
+    (HasWholeSums(types[band]) ? MergeAt<WholeSums> : MergeAt<RealSums>)(to, from, bandWords[band]);
+  }
+}
+
 LabelSums::LabelSums(const Shape &       shape,
-                     unsigned            bands,
-                     LabelCount          labels,
+                     Contents            contents,
                      uint64_t            memoryBytes,
-                     const std::string & scratchDirectory)
-  : m_Shape(shape)
-  , m_Bands(bands)
-  , m_Labels(std::move(labels))
-  , m_Sums(m_Labels.count, LabelsWithin(memoryBytes, bands) * sizeof(Sums), scratchDirectory)
-  , m_Values(m_Labels.count * bands, LabelsWithin(memoryBytes, bands) * bands * sizeof(double), scratchDirectory)
+                     const std::string & scratchDirectory,
+                     LabelCoding         coding)
+  : m_Contents(std::move(contents))
+  , m_Layout(m_Contents)
+  , m_Coding(std::move(coding))
+  , m_Records({ LabelRule::KeyWords,
+                m_Layout.words,
+                [this](uint64_t * to, const uint64_t * from) { m_Layout.Merge(to, from); } },
+              memoryBytes,
+              scratchDirectory)
+  , m_Empty(m_Layout.words)
 {
-  Require(std::max({ shape.nx, shape.ny, shape.nz }) < UINT32_MAX, "a table needs every axis shorter than 2^32 voxels");
+  const int bits = m_Layout.chords > 0 ? 29 : 32;
+  Require(std::max({ shape.nx, shape.ny, shape.nz }) < (int64_t{ 1 } << bits) - 1,
+          "a table needs every axis shorter than 2^",
+          bits,
+          " voxels");
 }
 
-template <typename TLabel>
-void
-LabelSums::AddLine(const std::array<uint32_t, 3> & corner, const TLabel * line, const std::vector<double> & reals)
+uint64_t
+LabelSums::BytesForLabel(const Contents & contents)
 {
-  const auto [left, y, z] = corner;
-  const size_t bands = m_Bands;
-  const auto   width = static_cast<uint32_t>(reals.size() / bands);
-  // It goes by runs of equal labels, so the scattered table is touched once a run and not once a voxel.
-  for (uint32_t start = 0, end = 0; start < width; start = end)
+  return RecordStore::BytesFor(Layout(contents).words);
+}
+
+void
+LabelSums::Add(Context & context, const PixelsToSum & pixels)
+{
+  const std::vector<Band> bands = ListBands(pixels, m_Contents.images, m_Layout.bandWords);
+  const Piece             piece = PieceOf(pixels, std::max(m_Layout.chords, 1), bands);
+  Sweep(context, LabelRule{ piece, m_Layout.chords > 0, m_Contents.shapeDimension == 3 }, m_Coding, m_Records);
+  m_AddedPixels += (pixels.box.size.Rows() - pixels.firstRow) * pixels.box.size.nx;
+}
+
+const uint64_t *
+LabelSums::RecordOf(uint64_t label, uint64_t lowerLabels)
+{
+  m_Records.Finish();
+  for (uint64_t first = 0, end = m_Records.Count(), row = std::min(lowerLabels, end - 1); first < end;
+       row = (first + end) / 2)
   {
-    while (end < width && line[end] == line[start])
+    const uint64_t * record = m_Records.At(row);
+    if (record[0] == label)
     {
-      ++end;
+      return record;
     }
-    if (line[start] == 0)
-    {
-      continue;
-    }
-    const uint64_t row = m_Labels.RowOf(line[start]);
-    for (size_t band = 0; band < bands; ++band)
-    {
-      double sum = 0;
-      for (size_t x = start; x < end; ++x)
-      {
-        sum += reals[x * bands + band];
-      }
-      m_Values.Change(row * bands + band) += sum;
-    }
-    Sums &           sums = m_Sums.Change(row);
-    const uint64_t   length = end - start;
-    const std::array first{ left + start, y, z };
-    const std::array last{ left + end - 1, y, z };
-    for (size_t axis = 0; axis < 3; ++axis)
-    {
-      sums.lowest[axis] = sums.voxels == 0 ? first[axis] : std::min(sums.lowest[axis], first[axis]);
-      sums.highest[axis] = std::max(sums.highest[axis], last[axis]);
-      sums.indices[axis] += length * first[axis];
-    }
-    sums.indices[0] += length * (length - 1) / 2;
-    sums.voxels += length;
+    first = record[0] < label ? row + 1 : first;
+    end = record[0] < label ? end : row;
   }
+  return m_Empty.data();
 }
 
-void
-LabelSums::Add(const Window & box, ConstPixels labels, ConstPixels values)
+BandStatistics
+LabelSums::StatisticsOf(const uint64_t * record, size_t band) const
 {
-  const int64_t       width = box.size.nx;
-  std::vector<double> reals(width * m_Bands);
-  for (int64_t row = 0; row < box.size.Rows(); ++row)
-  {
-    const std::array corner{ static_cast<uint32_t>(box.corner.x),
-                             static_cast<uint32_t>(box.corner.y + row % box.size.ny),
-                             static_cast<uint32_t>(box.corner.z + row / box.size.ny) };
-    (values + row * width * m_Bands).Visit(PixelTypes{}, [&](auto * typed) {
-      std::copy_n(typed, reals.size(), reals.begin());
-    });
-    (labels + row * width).Visit(LabelTypes{}, [&](auto * line) { AddLine(corner, line, reals); });
-  }
+  const ElementType type = m_Layout.types[band];
+  const int         word = m_Layout.bandWords[band];
+  return HasWholeSums(type) ? measure::StatisticsOf(PartOf<WholeSums>(record, word), type)
+                            : measure::StatisticsOf(PartOf<RealSums>(record, word));
 }
 
-void
-LabelSums::Add(int64_t slices, ConstPixels labels, ConstPixels values)
+double
+LabelSums::MeanOf(const uint64_t * record, size_t band) const
 {
-  Add(SlicesOf(m_Shape, m_Slices, m_Slices + slices), labels, values);
-  m_Slices += slices;
+  const ElementType type = m_Layout.types[band];
+  const int         word = m_Layout.bandWords[band];
+  return HasWholeSums(type) ? measure::MeanOf(PartOf<WholeSums>(record, word), type)
+                            : measure::MeanOf(PartOf<RealSums>(record, word));
 }
 } // namespace cudaseg

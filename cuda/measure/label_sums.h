@@ -1,75 +1,93 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
-#include "cudaseg/runtime/label_count.h"
-#include "cudaseg/segmenter/image_source.h"
-#include "measure/paged_array.h"
+#include "measure/columns/band_statistics.h"
+#include "measure/sums/label_coding.h"
+#include "measure/sums/pixels_to_sum.h"
+#include "measure/sums/record_store.h"
 
 namespace cudaseg
 {
-/** Measures each label over an image of any number of bands, a part at a time, on the host. Within a part the sums run
- * in raster order. So neither threads nor slabs change them, but boxes must be the same and come in the same order. */
+/** Sums over each label's pixels, a box at a time, on either back end. `measure`, the watershed's table and the
+ * nuclei's channel means are all made from them.
+ *
+ * The sums do not depend on the back end, the threads, the memory or the order of the boxes. Nor do they depend on how
+ * the image is cut into boxes, as long as each starts at an x that is a multiple of 32. */
 class LabelSums
 {
 public:
-  /** The sums over one label's voxels, in indices. */
-  struct Sums
+  /** What is summed beside the size, the centroid and the box. */
+  struct Contents
   {
-    uint64_t                voxels;
-    std::array<uint64_t, 3> indices;
-    std::array<uint32_t, 3> lowest;
-    std::array<uint32_t, 3> highest;
+    std::vector<measure::BandTypes> images;
+    /** 2 or 3 adds the ShapeSums of an image with so many axes. Each box must then be whole slices, and start with the
+     * slice before them if there is one. */
+    unsigned shapeDimension = 0;
   };
 
-  /** What exceeds `memoryBytes` goes to a scratch file. Throws for an axis of 2^32 voxels. */
-  LabelSums(const Shape &       shape,
-            unsigned            bands,
-            LabelCount          labels,
-            uint64_t            memoryBytes,
-            const std::string & scratchDirectory);
+  /** What exceeds `memoryBytes` goes to a scratch file. Throws for an axis that is too long for the sums. */
+  LabelSums(const Shape &        shape,
+            Contents             contents,
+            uint64_t             memoryBytes,
+            const std::string &  scratchDirectory,
+            measure::LabelCoding coding = measure::LabelCoding());
 
-  /** The number of slices that have been added. */
+  /** The memory that one label takes. */
+  static uint64_t
+  BytesForLabel(const Contents & contents);
+
+  /** Takes a box that has not been added yet. */
+  void
+  Add(Context & context, const measure::PixelsToSum & pixels);
+  /** The number of pixels that have been added, whether or not they had a label. */
   int64_t
-  Slices() const
+  AddedPixels() const
   {
-    return m_Slices;
+    return m_AddedPixels;
   }
-  /** Takes the next slices. */
-  void
-  Add(int64_t slices, ConstPixels labels, ConstPixels values);
-  /** Takes any box that has not been added yet. A pixel's bands are next to each other. */
-  void
-  Add(const Window & box, ConstPixels labels, ConstPixels values);
 
-  const LabelCount &
-  Labels() const
+  measure::RecordStore &
+  Records()
   {
-    return m_Labels;
+    return m_Records;
   }
-  /** Those of the label in a row. The reference is valid until the next call. */
-  const Sums &
-  At(uint64_t row)
+  /** The record of a label, which is all zeros if it has no pixel. It is valid until the next call, and nothing can be
+   * added afterwards. It is found soonest if `lowerLabels` is the number of records before it. */
+  const uint64_t *
+  RecordOf(uint64_t label, uint64_t lowerLabels);
+
+  /** The bands of all images count together, from 0. */
+  size_t
+  Bands() const
   {
-    return m_Sums.Get(row);
+    return m_Layout.types.size();
   }
-  /** The mean of a band over the label in a row. */
+  measure::BandStatistics
+  StatisticsOf(const uint64_t * record, size_t band) const;
+  /** The same as that of StatisticsOf, but sooner. */
   double
-  Mean(uint64_t row, unsigned band = 0)
-  {
-    return m_Values.Get(row * m_Bands + band) / static_cast<double>(At(row).voxels);
-  }
+  MeanOf(const uint64_t * record, size_t band = 0) const;
 
 private:
-  /** Takes a line of voxels that starts at `corner`. `reals` has their values. */
-  template <typename TLabel>
-  void
-  AddLine(const std::array<uint32_t, 3> & corner, const TLabel * line, const std::vector<double> & reals);
+  /** Where the parts of a record are. */
+  struct Layout
+  {
+    explicit Layout(const Contents & contents);
 
-  Shape              m_Shape;
-  unsigned           m_Bands;
-  LabelCount         m_Labels;
-  PagedArray<Sums>   m_Sums;
-  PagedArray<double> m_Values; ///< The sum of each band, for one label after another.
-  int64_t            m_Slices = 0;
+    void
+    Merge(uint64_t * to, const uint64_t * from) const;
+
+    int                      chords; ///< The number of directions, or 0 without ShapeSums.
+    std::vector<ElementType> types;  ///< Of each band.
+    std::vector<int>         bandWords;
+    int                      words;
+  };
+
+  Contents              m_Contents;
+  Layout                m_Layout;
+  measure::LabelCoding  m_Coding;
+  measure::RecordStore  m_Records;
+  std::vector<uint64_t> m_Empty;
+  int64_t               m_AddedPixels = 0;
 };
 } // namespace cudaseg

@@ -2,9 +2,8 @@
 // The part of WatershedSegmenter that measures the labels.
 
 #include "cudaseg/watershed/segmenter.h"
-#include "measure/label_sums.h"
+#include "measure/columns/tables.h"
 #include "segmenter/input/input_reader.h"
-#include "segmenter/table_builder.h"
 
 namespace cudaseg
 {
@@ -20,7 +19,7 @@ struct BasinRow : RegionRow
 };
 
 Table
-TableOf(const std::shared_ptr<LabelSums> & sums, const Placement & placement)
+TableOf(const std::shared_ptr<LabelSums> & sums, const LabelCount & labels, const Placement & placement)
 {
   TableBuilder<BasinRow> table;
   table.AddRegionColumns("voxels", "volume", placement.VoxelVolume());
@@ -29,46 +28,52 @@ TableOf(const std::shared_ptr<LabelSums> & sums, const Placement & placement)
     table.Add(Message("centroid_", "xyz"[axis]), [axis](const BasinRow & row) { return row.centroid[axis]; });
   }
   table.Add("mean", [](const BasinRow & row) { return row.mean; });
-  return table.Build(sums->Labels().count, [sums, placement](uint64_t row) {
-    const auto [voxels, indices, low, high] = sums->At(row);
-    const auto mean = [count = static_cast<double>(voxels)](auto sum) { return static_cast<double>(sum) / count; };
-    return BasinRow{
-      { sums->Labels().LabelIn(row), voxels, { { { low[0], low[1], low[2] }, { high[0], high[1], high[2] } } } },
-      placement.Position({ mean(indices[0]), mean(indices[1]), mean(indices[2]) }),
-      sums->Mean(row)
-    };
+  return table.Build(labels.count, [sums, labels, placement](uint64_t row) {
+    const uint64_t * record = sums->RecordOf(labels.LabelIn(row), row);
+    const auto &     position = measure::PartOf<measure::PositionSums>(record);
+    return BasinRow{ measure::RegionOf(labels.LabelIn(row), position),
+                     measure::CentroidOf(position, placement),
+                     sums->MeanOf(record) };
   });
+}
+
+/** The slices are added in order, so this is also the next one to add. */
+int64_t
+SlicesIn(const LabelSums & sums, const Shape & shape)
+{
+  return shape.Count() > 0 ? sums.AddedPixels() / Squeezed(shape).Slice() : Squeezed(shape).nz;
 }
 } // namespace
 
 void
 WatershedSegmenter::StartMeasuring()
 {
-  m_Sums = std::make_shared<LabelSums>(Image().shape, 1, m_Counts[0], ShareOfBudget() / 2, settings.scratchDirectory);
+  const LabelSums::Contents contents{ { { Input()->Rules().Type(), 1 } } };
+  m_Sums = std::make_shared<LabelSums>(Image().shape, contents, ShareOfBudget() / 2, settings.scratchDirectory);
 }
 
 void
 WatershedSegmenter::Measure(Context & context, int64_t first, int64_t end, ConstPixels labels, Place place)
 {
-  const int64_t slice = Squeezed(Image().shape).Slice();
-  Context       host(OptionsFor(context, HostPlace));
-  while (m_Sums && m_Sums->Slices() >= first && m_Sums->Slices() < end && slice > 0)
+  if (!m_Sums || Image().shape.Count() == 0)
   {
-    // A read is as large as its half of the table's share allows.
-    const int64_t from = m_Sums->Slices();
-    const auto    most =
-      std::clamp<int64_t>(static_cast<int64_t>(ShareOfBudget() / 2 / (Input()->ReadBytes() + sizeof(uint64_t))),
-                          MeasuredVoxels,
-                          256 * MeasuredVoxels);
-    const int64_t slices = std::min(std::max<int64_t>(most / slice, 1), end - from);
-    ConstPixels   part = labels + (from - first) * slice;
-    const Block   copy(HostPlace, place == HostPlace ? 0 : slices * slice * part.Type().bytes);
-    if (place != HostPlace)
-    {
-      context.CopyOut(copy.Data(), part.Data(), slices * slice * part.Type().bytes);
-      part = { copy.Data(), part.Type() };
-    }
-    m_Sums->Add(slices, part, Input()->Read(host, SlicesOf(Image().shape, from, from + slices), false).values);
+    return;
+  }
+  // The sums are taken where the labels lie. The host's own context leaves the filter's progress alone.
+  Context       host(OptionsFor(context, HostPlace));
+  Context &     worker = place == HostPlace ? host : context;
+  const Shape & shape = Image().shape;
+  const int64_t slice = Squeezed(shape).Slice();
+  // A read is as large as its half of the table's share allows.
+  const auto most =
+    std::clamp<int64_t>(static_cast<int64_t>(ShareOfBudget() / 2 / std::max<uint64_t>(Input()->ReadBytes(), 1)),
+                        MeasuredVoxels,
+                        256 * MeasuredVoxels);
+  for (int64_t from = SlicesIn(*m_Sums, shape); from >= first && from < end; from = SlicesIn(*m_Sums, shape))
+  {
+    const Window         box = SlicesOf(shape, from, std::min(from + std::max<int64_t>(most / slice, 1), end));
+    const PreparedPixels pixels = Input()->Read(worker, box, false);
+    m_Sums->Add(worker, { box, labels + (from - first) * slice, { { pixels.values } } });
   }
 }
 
@@ -77,20 +82,20 @@ WatershedSegmenter::MakeTable(Context & context, size_t)
 {
   Require(m_Sums != nullptr, "there is no table, because the last run did not measure");
   const Shape slices = Squeezed(Image().shape);
-  for (int64_t first = m_Sums->Slices(); first < slices.nz && slices.Slice() > 0; first = m_Sums->Slices())
+  for (int64_t first = SlicesIn(*m_Sums, Image().shape); first < slices.nz; first = SlicesIn(*m_Sums, Image().shape))
   {
     const Window box =
       SlicesOf(Image().shape, first, std::min(first + DivideUp(MeasuredVoxels, slices.Slice()), slices.nz));
     const Block labels(HostPlace, box.size.Count() * settings.labelType.bytes);
     Paint(context, box, 0, { labels.Data(), settings.labelType });
   }
-  return TableOf(m_Sums, Image().placement);
+  return TableOf(m_Sums, m_Counts[0], Image().placement);
 }
 
 double
 WatershedSegmenter::Mean(uint64_t label) const
 {
   Require(m_Sums != nullptr && !m_Counts.empty(), "there are no means; run the filter, and ask it to measure");
-  return m_Sums->Mean(m_Sums->Labels().RowOf(label));
+  return m_Sums->MeanOf(m_Sums->RecordOf(label, m_Counts[0].RowOf(label)));
 }
 } // namespace cudaseg

@@ -38,9 +38,11 @@ from . import _engine
 from ._device import DeviceArray
 from ._engine import empty_pool, info
 from ._filters import grow, nuclei, raytrace, watershed
+from ._measure import contacts, measure
 
 Table = dict[str, NDArray[Any]]
 """Columns by name, with a row for each label."""
 
 __version__ = _engine.version
 __all__ = ["DeviceArray", "Table", "empty_pool", "grow", "info", "nuclei", "raytrace", "watershed"]
+__all__ += ["contacts", "measure"]

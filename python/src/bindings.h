@@ -57,6 +57,8 @@ BindArray(nb::module_ & module);
 void
 BindSegmenter(nb::module_ & module);
 void
+BindMeasurer(nb::module_ & module);
+void
 BindWatershedSlabs(nb::module_ & module);
 void
 BindNucleiTiles(nb::module_ & module);

@@ -65,6 +65,7 @@ NB_MODULE(_engine, module) // NOLINT: the macro's own code.
   module.def("info", Info, nb::sig("def info() -> dict[str, typing.Any]")).def("empty_pool", EmptyPool);
   BindArray(module);
   BindSegmenter(module);
+  BindMeasurer(module);
   // A filter is one line here. The first two also have the steps that Dask shares out.
   BindWatershedSlabs(module);
   BindNucleiTiles(module);

@@ -17,7 +17,7 @@ SumBytes(const Box & image, unsigned channels)
   constexpr uint64_t PixelsForNucleus = 50;
   constexpr uint64_t MostBytes = 4 << 20;
   const uint64_t     nuclei = image.Count() / PixelsForNucleus + 256;
-  return std::min(nuclei * (sizeof(LabelSums::Sums) + channels * sizeof(double)), MostBytes);
+  return std::min(nuclei * LabelSums::BytesForLabel({ { { ElementType::Of<uint16_t>(), channels } } }), MostBytes);
 }
 
 struct Row
@@ -31,9 +31,10 @@ struct Row
 Table
 TableOf(const std::shared_ptr<LabelSums> & nuclei,
         const std::shared_ptr<LabelSums> & cells,
-        int                                channels,
+        uint64_t                           count,
         const std::array<double, 2> &      pixelSize)
 {
+  const auto        channels = static_cast<int>(nuclei->Bands());
   TableBuilder<Row> table;
   table.AddBandColumns("mean_", channels, [](const Row & row, int band) { return row.nucleusMeans[band]; });
   if (cells)
@@ -44,14 +45,16 @@ TableOf(const std::shared_ptr<LabelSums> & nuclei,
               [=](const Row & row) { return static_cast<double>(row.cellPixels) * pixelArea; });
     table.AddBandColumns("cell_mean_", channels, [](const Row & row, int band) { return row.cellMeans[band]; });
   }
-  return table.Build(nuclei->Labels().count, [=](uint64_t index) {
-    Row row;
+  return table.Build(count, [=](uint64_t index) {
+    const uint64_t * nucleus = nuclei->RecordOf(index + 1, index);
+    const uint64_t * cell = cells ? cells->RecordOf(index + 1, index) : nullptr;
+    Row              row;
     for (int band = 0; band < channels; ++band)
     {
-      row.nucleusMeans.push_back(nuclei->Mean(index, band));
-      row.cellMeans.push_back(cells ? cells->Mean(index, band) : 0);
+      row.nucleusMeans.push_back(nuclei->MeanOf(nucleus, band));
+      row.cellMeans.push_back(cells ? cells->MeanOf(cell, band) : 0);
     }
-    row.cellPixels = cells ? cells->At(index).voxels : 0;
+    row.cellPixels = cells ? measure::PartOf<measure::PositionSums>(cell).pixels : 0;
     return row;
   });
 }
@@ -71,9 +74,8 @@ MeasureChannels(Context & host, const Measuring & measuring)
   const Shape    shape{ whole.width, whole.height };
   const unsigned bands = channels.Rules().Bands();
   const auto     makeSums = [&] {
-    const uint64_t count = measuring.store.Count();
-    return std::make_shared<LabelSums>(
-      shape, bands, LabelCount{ count, count }, SumBytes(whole, bands), measuring.scratchDirectory);
+    const LabelSums::Contents contents{ { { measuring.channels.Rules().Type(), bands } } };
+    return std::make_shared<LabelSums>(shape, contents, SumBytes(whole, bands), measuring.scratchDirectory);
   };
   const std::shared_ptr<LabelSums> nucleusSums = makeSums();
   const std::shared_ptr<LabelSums> cellSums = expansion ? makeSums() : nullptr;
@@ -100,13 +102,13 @@ MeasureChannels(Context & host, const Measuring & measuring)
       }
       const Window         window{ shape, { piece.x, piece.y }, { piece.width, piece.height } };
       const PreparedPixels pixels = channels.Read(host, window);
-      nucleusSums->Add(window, nuclei.Data(), pixels.values);
+      nucleusSums->Add(host, { window, nuclei.Data(), { { pixels.values } } });
       if (cellSums)
       {
-        cellSums->Add(window, cells.Data(), pixels.values);
+        cellSums->Add(host, { window, cells.Data(), { { pixels.values } } });
       }
     }
   }
-  return TableOf(nucleusSums, cellSums, static_cast<int>(bands), pixelSize);
+  return TableOf(nucleusSums, cellSums, store.Count(), pixelSize);
 }
 } // namespace cudaseg::nuclei

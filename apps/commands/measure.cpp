@@ -1,0 +1,154 @@
+// SPDX-License-Identifier: Apache-2.0
+
+#include "commands/commands.h"
+#include "common/console.h"
+#include "common/text.h"
+#include "job/budget.h"
+#include "job/measured_inputs.h"
+#include "outputs/csv.h"
+#include "outputs/slicer_segments.h"
+
+namespace cudaseg::app
+{
+namespace
+{
+namespace fs = std::filesystem;
+
+struct MeasureJob
+{
+  Measurer              measurer;
+  JobOptions            options; /**< Its input is the labels. */
+  std::vector<fs::path> images;
+  fs::path              contacts;
+};
+
+/** Shares the budget between decoding, measuring and printing, or refuses and names one that has room. */
+Shares
+ShareBudget(const JobOptions & options, const Measurer & measurer, const std::deque<Input> & inputs)
+{
+  const std::uint64_t budget = options.memory > 0 ? options.memory : DefaultMemoryBudget();
+  MemoryRequest       request;
+  request.filter.least = request.filter.usual = measurer.LeastBudget();
+  request.inputs = &inputs;
+  request.labelBytes = 0;
+  if (const auto shares = DivideBudget(budget, request))
+  {
+    LimitRetainedMemory(budget);
+    return *shares;
+  }
+  const std::string need = FormatNumber(SufficientBudget(budget, request) >> 20U);
+  if (options.memory > 0)
+  {
+    throw BudgetRefusal("a budget of " + DescribeBytes(budget) + " is too small for this run; use --memory " + need +
+                        "M or more");
+  }
+  throw std::runtime_error("this run needs " + need + " MiB of memory, and " + DescribeBytes(budget) +
+                           " can be spared; free some, or give that with --memory");
+}
+
+std::string
+Counted(std::uint64_t count, const std::string & noun)
+{
+  return FormatNumber(count) + ' ' + noun + (count == 1 ? "" : "s");
+}
+
+void
+Run(MeasureJob & job)
+{
+  auto & [measurer, options, images, contacts] = job;
+  if (options.table.empty() && contacts.empty())
+  {
+    throw InputError("there is nothing to write; give --table FILE or --contacts FILE, or '--table -' to print it");
+  }
+  OutputFiles files(options.overwrites);
+  measurer.options.measuresLabels = !options.table.empty();
+  measurer.options.findsContacts = !contacts.empty();
+  if (measurer.options.measuresLabels)
+  {
+    files.DeclareText(options.table, "--table", CsvText);
+  }
+  if (measurer.options.findsContacts)
+  {
+    files.DeclareText(contacts, "--contacts", CsvText);
+  }
+  Notes notes;
+  ApplyRunOptions(options, measurer.settings, notes);
+  ShowProgress("reading", 0);
+  MeasuredInputs    inputs(options, images, files, measurer, notes);
+  const GivenLabels names = ReadSlicerSegments(options.input);
+  files.CheckExistingFiles();
+
+  const Shares shares = ShareBudget(options, measurer, inputs.All());
+  measurer.settings.memoryBudget = shares.filter;
+  // Small slabs let the files be decoded while the slab before is measured.
+  constexpr std::size_t SlabVoxels = 1 << 23;
+  measurer.options.slabDepth =
+    std::max<std::size_t>(SlabVoxels / inputs.All().front().Header().geometry.LayerVoxels(), 8);
+  for (Input & input : inputs.All())
+  {
+    input.Configure(shares.decoder, 1); // Every slab but the first starts with the slice before it.
+    // If the GPU fails part of the way, the CPU needs the image again.
+    input.SpoolPipeIf(options.scratch, [&settings = measurer.settings](bool isPart) {
+      return isPart && settings.backend == Backend::Auto && device::HasStarted();
+    });
+  }
+  constexpr double MeasuringEnd = 0.8;
+  measurer.settings.progress = [](double fraction) {
+    ShowProgress("measuring", MeasuringEnd * fraction);
+    return true;
+  };
+  measurer.Run();
+
+  ShowProgress("writing", MeasuringEnd);
+  std::string summary;
+  if (measurer.options.measuresLabels)
+  {
+    WriteCsv(measurer.GetTable(), files.Stage(options.table), shares.encoder, names);
+    summary = Counted(measurer.GetTable().rows, "label");
+  }
+  if (measurer.options.findsContacts)
+  {
+    WriteCsv(measurer.GetContacts(), files.Stage(contacts), shares.encoder);
+    summary += (summary.empty() ? "" : " and ") + Counted(measurer.GetContacts().rows, "contact");
+  }
+  files.Commit();
+  EraseProgress();
+  if (!options.quiet)
+  {
+    std::for_each(notes.begin(), notes.end(), [](const std::string & note) { PrintMessage("note", note); });
+    PrintResult(summary + " in " + Quote(options.input) + ", measured on " + ToString(measurer.LastBackend()),
+                files.UsesStandardOutput());
+  }
+}
+} // namespace
+
+Command
+DescribeMeasure()
+{
+  using Kind = Option::Kind;
+  const auto job = std::make_shared<MeasureJob>();
+  Command    command{ "measure", "Measure the objects in an image of labels, and the contacts between them" };
+  command.run = [job](Command &) { Run(*job); };
+  OptionList & list = command.options;
+  AddPath(list, "LABELS", Kind::LabelImage, job->options.input, "Whole numbers of any type, with 0 for background")
+    .Form("FILE|FOLDER|-")
+    .Required();
+  const auto addImage = [&images = job->images](const OptionValue & path) {
+    if (images.emplace_back(std::get<std::string>(path)).empty())
+    {
+      throw BadValue("the path is empty");
+    }
+  };
+  list
+    .emplace_back(
+      Option{ "IMAGE", Kind::AnyImage, "Images on the same grid, whose channels are measured", {}, addImage })
+    .Form("FILE..");
+  AddPath(list, "table", Kind::Table, job->options.table, "Write CSV with a row for each label").Output();
+  AddPath(list, "contacts", Kind::Table, job->contacts, "Write CSV with a row for each pair of labels that touch")
+    .Output();
+  job->measurer.inputOptions.AddTo(list);
+  AddReadOptions(list, job->options.reading, /* choosesChannels */ false);
+  AddRunOptions(list, job->options, /* hasReport */ false);
+  return command;
+}
+} // namespace cudaseg::app

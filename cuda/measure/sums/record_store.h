@@ -1,0 +1,186 @@
+// SPDX-License-Identifier: Apache-2.0
+#pragma once
+
+#include "cudaseg/runtime/pool.h"
+#include "measure/paged_array.h"
+#include "measure/sums/records.h"
+
+#include <deque>
+#include <functional>
+#include <mutex>
+
+namespace cudaseg::measure
+{
+/** Records by their keys, on the host and within an allowance of memory.
+ *
+ * Each thread adds to a shard of its own, which is a hash table. A shard that is full is sorted and written to a
+ * scratch file, and starts empty again. So one key may have several records, until Finish merges and sorts them. */
+class RecordStore
+{
+public:
+  struct Format
+  {
+    int                                                       keyWords;
+    int                                                       words;
+    std::function<void(uint64_t * to, const uint64_t * from)> merge;
+  };
+
+  /** It has a cache line of its own, because its neighbour belongs to another thread. */
+  class alignas(64) Shard
+  {
+  public:
+    explicit Shard(RecordStore & store);
+
+    /** The record of a key, which is made if there is none. It is valid until the next call. */
+    template <int VKeyWords>
+    uint64_t *
+    Find(const Key & key)
+    {
+      for (uint64_t * record = m_Buckets[BucketOf(key)]; record != nullptr; record = NextAfter(record))
+      {
+        if (record[0] == key.first && (VKeyWords == 1 || record[1] == key.second))
+        {
+          return record;
+        }
+      }
+      return Insert(key);
+    }
+
+  private:
+    friend class RecordStore;
+
+    /** Consecutive labels get consecutive buckets, so that neighbours in the image share cache lines. */
+    size_t
+    BucketOf(const Key & key) const
+    {
+      constexpr uint64_t Golden = 0x9e3779b97f4a7c15;
+      constexpr int      NearBits = 6;
+      const uint64_t     far = ((key.first >> NearBits) + key.second * Golden) * Golden;
+      return (key.first + (far >> m_Shift)) & m_Mask;
+    }
+
+    /** The word before a record points to the next one in its bucket. */
+    static uint64_t *&
+    NextAfter(uint64_t * record)
+    {
+      return reinterpret_cast<uint64_t **>(record)[-1];
+    }
+
+    uint64_t *
+    Insert(const Key & key);
+    void
+    Link(uint64_t * record);
+    void
+    Rehash(int bits);
+    void
+    Clear();
+
+    RecordStore &           m_Store;
+    std::vector<uint64_t *> m_Buckets;
+    int                     m_Shift = 0;
+    uint64_t                m_Mask = 0;
+    std::vector<uint64_t *> m_Records;
+    std::vector<Block>      m_Blocks;
+    uint64_t *              m_Free = nullptr; ///< The room that is left in the last block.
+    uint64_t                m_FreeRecords = 0;
+  };
+
+  RecordStore(Format format, uint64_t memoryBytes, std::string scratchDirectory);
+
+  /** The memory that a record of so many words takes, with its share of the tables. */
+  static constexpr uint64_t
+  BytesFor(uint64_t words)
+  {
+    constexpr uint64_t Overhead = 9; // Its link, two buckets, two places in a growing list, and four for sorting.
+    return (words + Overhead) * sizeof(uint64_t);
+  }
+
+  int
+  Words() const
+  {
+    return m_Format.words;
+  }
+  uint64_t
+  MemoryBytes() const
+  {
+    return m_MemoryBytes;
+  }
+
+  /** Makes a shard for each of so many threads. */
+  void
+  ShareAmong(int threads);
+  Shard &
+  ShardOf(int thread)
+  {
+    return m_Shards[thread];
+  }
+  /** Adds a record that was summed elsewhere. */
+  void
+  Merge(const uint64_t * record);
+
+  /** Ends the adding. Calling it again does nothing. */
+  void
+  Finish();
+  /** After Finish, the number of keys. */
+  uint64_t
+  Count() const
+  {
+    return m_Count;
+  }
+  /** After Finish, the record with so many lower keys. It is valid until the next call. */
+  const uint64_t *
+  At(uint64_t row)
+  {
+    return m_Paged ? Load(row) : m_Sorted[row];
+  }
+
+private:
+  /** Records in the scratch file, in rising order. */
+  struct SortedList
+  {
+    uint64_t first;
+    uint64_t count;
+  };
+  using RecordSink = std::function<void(const uint64_t *)>;
+
+  Key
+  KeyOf(const uint64_t * record) const
+  {
+    return { record[0], m_Format.keyWords > 1 ? record[1] : 0 };
+  }
+  /** Sorts by the keys, and merges the records of each key into one of them. */
+  void
+  Sort(std::vector<uint64_t *> & records) const;
+  void
+  Spill(Shard & shard);
+  /** Appends the records that `produce` gives to the file, as one list. */
+  void
+  WriteList(const std::function<void(const RecordSink &)> & produce);
+  /** Takes the first lists off the queue, and gives their records in order and merged. */
+  void
+  MergeLists(size_t lists, const RecordSink & sink);
+  /** The number of records that are read or written at a time. */
+  size_t
+  BufferRecords() const;
+  const uint64_t *
+  Load(uint64_t row);
+
+  Format            m_Format;
+  uint64_t          m_MemoryBytes;
+  std::string       m_ScratchDirectory;
+  std::deque<Shard> m_Shards;
+  uint64_t          m_ShardRecords = 0; ///< The most that a shard holds.
+
+  std::mutex                 m_SpillMutex; ///< It guards the next three.
+  std::optional<ScratchFile> m_File;
+  uint64_t                   m_WrittenRecords = 0;
+  std::deque<SortedList>     m_Lists;
+
+  bool                                m_IsFinished = false;
+  uint64_t                            m_Count = 0;
+  std::vector<uint64_t *>             m_Sorted; ///< The result, if nothing was spilled.
+  std::optional<PagedArray<uint64_t>> m_Paged;  ///< The result otherwise.
+  std::vector<uint64_t>               m_Loaded;
+  uint64_t                            m_LoadedRow = UINT64_MAX;
+};
+} // namespace cudaseg::measure

@@ -1,0 +1,128 @@
+// SPDX-License-Identifier: Apache-2.0
+#pragma once
+
+#include "measure/sums/records.h"
+#include "measure/sums/spans.h"
+
+#include <limits>
+
+// The sums of one band over one run.
+namespace cudaseg::measure
+{
+/** The values have WholeOffset added. */
+struct WholeRun
+{
+  uint32_t count = 0;
+  uint32_t sum = 0;
+  uint64_t squares = 0;
+  uint32_t least = ~0U;
+  uint32_t greatest = 0;
+
+  CUDASEG_HD void
+  Add(uint32_t value)
+  {
+    ++count;
+    sum += value;
+    squares += value * value;
+    least = portable::Min(least, value);
+    greatest = portable::Max(greatest, value);
+  }
+};
+
+CUDASEG_HD inline WholeRun
+ReadWholeRun(const Band & band, int64_t first, int length)
+{
+  return band.VisitWhole([&](const auto * values) {
+    const int32_t offset = WholeOffset(ElementType::Of<Pointee<decltype(values)>>());
+    WholeRun      run;
+    if (length == SpanPixels && band.stride == 1 && band.present == nullptr) // The compiler vectorises this case.
+    {
+      for (int i = 0; i < SpanPixels; ++i)
+      {
+        run.Add(values[first + i] + offset);
+      }
+      return run;
+    }
+    for (int64_t i = first; i < first + length; ++i)
+    {
+      if (band.present == nullptr || band.present[i] != 0)
+      {
+        run.Add(values[i * band.stride] + offset);
+      }
+    }
+    return run;
+  });
+}
+
+/** A number as the sum of a part that is exact and a remainder. */
+struct Terms
+{
+  double exact;
+  double rest;
+
+  CUDASEG_HD uint64_t
+  Top() const
+  {
+    return portable::Max(TermSum::TopOf(exact), TermSum::TopOf(rest));
+  }
+};
+
+/** Real numbers are summed from left to right, and runs are the same however the image is divided, so these sums are
+ * too. They are of the differences from a base near the first value. Sums of plain squares would lose the deviation of
+ * values that are large and nearly equal. */
+struct RealRun
+{
+  int    count = 0;
+  double base = 0; ///< It has only 23 bits, so the count times its square is exact.
+  double differences = 0;
+  double squaredDifferences = 0;
+  double least = std::numeric_limits<double>::infinity();
+  double greatest = -std::numeric_limits<double>::infinity();
+
+  CUDASEG_HD Terms
+  Sum() const
+  {
+    return { count * base, differences };
+  }
+
+  CUDASEG_HD Terms
+  Squares() const
+  {
+    return { count * base * base, 2 * base * differences + squaredDifferences };
+  }
+};
+
+CUDASEG_HD inline RealRun
+ReadRealRun(const Band & band, int64_t first, int length)
+{
+  return band.VisitReal([&](const auto * values) {
+    constexpr uint64_t BaseBits = ~uint64_t{} << 30;
+    const auto         valueAt = [&](int64_t i) { return static_cast<double>(values[i * band.stride]); };
+    const auto         isPresent = [&](int64_t i) {
+      return (band.present == nullptr || band.present[i] != 0) && !std::isnan(valueAt(i));
+    };
+    const int64_t end = first + length;
+    int64_t       i = first;
+    while (i < end && !isPresent(i))
+    {
+      ++i;
+    }
+    RealRun run;
+    run.base = i < end ? portable::BitCast<double>(portable::BitCast<uint64_t>(valueAt(i)) & BaseBits) : 0;
+    for (; i < end; ++i)
+    {
+      if (isPresent(i))
+      {
+        const double value = valueAt(i);
+        const double difference = value - run.base;
+        ++run.count;
+        run.differences += difference;
+        run.squaredDifferences += difference * difference;
+        run.least = portable::Min(run.least, value);
+        run.greatest = portable::Max(run.greatest, value);
+      }
+    }
+    return run;
+  });
+}
+} // namespace cudaseg::measure

@@ -1,0 +1,138 @@
+# SPDX-License-Identifier: Apache-2.0
+"""Hands labels and their images to the engine's measurer."""
+
+from __future__ import annotations
+
+import dataclasses
+import numbers
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal, TypedDict
+
+from . import _engine, _settings
+from ._axes import ChannelAxis
+from ._kinds import Unwrapped, unwrap
+from ._picture import Picture
+
+
+class MeasureKeywords(TypedDict, total=False):
+    """Those that `measure` and `contacts` share with the filters."""
+
+    spacing: Sequence[float] | None
+    channel_axis: ChannelAxis
+    channel: int | str | Sequence[int | str] | None
+    no_data: float | None
+    no_data_in: Literal["any", "all"] | None
+    no_alpha: bool
+    rgba: bool
+    backend: _settings.Backend
+    threads: int | None
+    memory: _settings.Memory
+    scratch: _settings.Folder
+
+
+def _listed(images: Any) -> list[Any]:
+    """A list or tuple holds several images, unless its items are the rows or the numbers of a single one."""
+
+    def is_image(item: Any) -> bool:
+        return not isinstance(item, list | tuple | numbers.Number) and getattr(item, "ndim", 2) >= 2
+
+    if isinstance(images, list | tuple) and all(map(is_image, images)):
+        return list(images)
+    return [] if images is None else [images]
+
+
+def _channel_axis(given: Unwrapped, labels: Picture, chosen: ChannelAxis) -> ChannelAxis:
+    """The labels' shape shows which axis without a name holds the channels. Of several that could, it is the last."""
+    shape = tuple(given.array.shape)
+    if chosen == "auto" and not any(axis.kind for axis in given.axes):
+        shapes = (labels.label_shape, labels.size)
+        return max((i for i in range(len(shape)) if shape[:i] + shape[i + 1 :] in shapes), default=chosen)
+    return None if not given.axes and shape == labels.label_shape else chosen
+
+
+def _is_placed(picture: Picture) -> bool:
+    return len(picture.stated_geometry.unplaced) < len(picture.size)
+
+
+def _require_same_grid(image: Picture, other: Picture) -> None:
+    if other.given.crs and image.given.crs and other.given.crs != image.given.crs:
+        raise ValueError(f"{image.role} has another CRS than {other.role}; reproject it onto that grid")
+    if not any(own.matches(image.geometry, image.size[::-1]) for own in (other.stated_geometry, other.geometry)):
+        raise ValueError(f"{image.role} is on another grid than {other.role}, with another scale or position; resample it")
+
+
+def _engine_options(keywords: Mapping[str, Any]) -> dict[str, Any]:
+    options: dict[str, Any] = {name: bool(keywords.get(name)) for name in ("no_alpha", "rgba")}
+    if (channels := keywords.get("channel")) is not None:
+        options["channel"] = [str(c) for c in ([channels] if isinstance(channels, str | numbers.Number) else channels)]
+    if (no_data := keywords.get("no_data")) is not None:
+        options["no_data"] = float(no_data)
+    if (no_data_in := keywords.get("no_data_in")) is not None:
+        options["no_data_in"] = str(no_data_in)
+    return options
+
+
+@dataclass
+class Measuring:
+    """What is asked, in a form that can be sent to another process."""
+
+    labels: Picture
+    images: list[Picture]
+    finds_contacts: bool
+    keywords: dict[str, Any]
+    tasks_at_once: int = 1
+
+    @classmethod
+    def open(
+        cls,
+        labels: Any,
+        images: Any,
+        keywords: Mapping[str, Any],
+        *,
+        finds_contacts: bool,
+        opener: Callable[[Any, str], Unwrapped] = unwrap,
+    ) -> Measuring:
+        """Refuses images that are not on the grid of the labels. Labels without a place take that of an image."""
+        if unknown := sorted(set(keywords) - set(MeasureKeywords.__annotations__)):
+            raise TypeError(f"this function has no keyword {unknown[0]!r}")
+        role, spacing = "the label image", keywords.get("spacing")
+        grid = own = Picture(opener(labels, role), role, None, spacing)
+        pictures, listed = [], _listed(images)
+        for number, image in enumerate(listed, 1):
+            noun = "relief" if finds_contacts else "image"
+            role = f"{noun} {number}" if len(listed) > 1 else f"the {noun}"
+            given = opener(image, role)
+            picture = Picture(given, role, _channel_axis(given, own, keywords.get("channel_axis", "auto")), like=own)
+            if picture.size != own.size:
+                raise ValueError(
+                    f"{role} has the shape {tuple(given.array.shape)}; beside any channels it must have that of the "
+                    f"labels, {own.label_shape}"
+                )
+            _require_same_grid(picture, grid)
+            grid = picture if _is_placed(picture) and not _is_placed(grid) else grid
+            pictures.append(picture)
+        if grid is not own:
+            if spacing is None and not all(axis.is_even for i, axis in enumerate(grid.given.axes) if i in grid.space):
+                raise ValueError(f"{grid.role} has coordinates that are not evenly spaced; give spacing")
+            own.geometry = dataclasses.replace(grid.geometry, spacing=(grid if spacing is None else own).geometry.spacing)
+        return cls(own, pictures, finds_contacts, dict(keywords))
+
+    def measurer(self) -> _engine.Measurer:
+        """One that has checked the options and the images, and is ready to run."""
+        measurer, backend = _engine.Measurer(), self.keywords.get("backend")
+        settings = measurer.settings
+        settings.choose(backend, "uint32")
+        settings.note_to(_settings.note)
+        settings.warn_to(_settings.warn)
+        settings.threads = _settings.thread_count(self.keywords.get("threads"))
+        settings.memory = _settings.budget(self.keywords.get("memory"))
+        settings.scratch, settings.tasks_at_once = _settings.path(self.keywords.get("scratch")), self.tasks_at_once
+        for picture in reversed([self.labels, *self.images]):
+            if picture.device is not None:  # A call with an array on a device runs there, whatever its size.
+                if backend == "cpu":
+                    raise ValueError(f"{picture.role} is on a device, but the backend is 'cpu'; move it to the host")
+                settings.use_device(picture.device)
+        measurer.set_options(_engine_options(self.keywords), self.finds_contacts)
+        measurer.set_inputs(self.labels.source(), [image.source() for image in self.images])
+        return measurer
