@@ -64,6 +64,21 @@ MergePart(RealSums & to, const RealSums & from)
   PlainAdder::Raise(to.leastComplement, from.leastComplement);
 }
 
+void
+MergePart(uint64_t & to, uint64_t from)
+{
+  to += from;
+}
+
+void
+MergePart(RealTotal & to, const RealTotal & from)
+{
+  to.sum.Merge(from.sum);
+  to.missing += from.missing;
+  to.hasInfinity[0] |= from.hasInfinity[0];
+  to.hasInfinity[1] |= from.hasInfinity[1];
+}
+
 template <typename TPart>
 void
 MergeAt(uint64_t * to, const uint64_t * from, int word)
@@ -73,9 +88,9 @@ MergeAt(uint64_t * to, const uint64_t * from, int word)
 } // namespace
 
 LabelSums::Layout::Layout(const Contents & contents)
-  : chords(contents.shapeDimension == 3   ? VolumeDirections
-           : contents.shapeDimension == 2 ? SliceDirections
-                                          : 0)
+  : chords(contents.dimension == 3   ? VolumeDirections
+           : contents.dimension == 2 ? SliceDirections
+                                     : 0)
   , words(chords > 0 ? ChordsWord + chords : ShapeWord)
 {
   for (const auto & [type, bands] : contents.images)
@@ -84,7 +99,8 @@ LabelSums::Layout::Layout(const Contents & contents)
     {
       types.push_back(type);
       bandWords.push_back(words);
-      words += HasWholeSums(type) ? WordsOf<WholeSums> : WordsOf<RealSums>;
+      words += chords > 0 ? (HasWholeSums(type) ? WordsOf<WholeSums> : WordsOf<RealSums>)
+                          : (HasWholeSums(type) ? 1 : WordsOf<RealTotal>);
     }
   }
 }
@@ -103,7 +119,10 @@ LabelSums::Layout::Merge(uint64_t * to, const uint64_t * from) const
   }
   for (size_t band = 0; band < types.size(); ++band)
   {
-    (HasWholeSums(types[band]) ? MergeAt<WholeSums> : MergeAt<RealSums>)(to, from, bandWords[band]);
+    const bool isWhole = HasWholeSums(types[band]);
+    const auto merge = chords > 0 ? (isWhole ? MergeAt<WholeSums> : MergeAt<RealSums>)
+                                  : (isWhole ? MergeAt<uint64_t> : MergeAt<RealTotal>);
+    merge(to, from, bandWords[band]);
   }
 }
 
@@ -140,7 +159,14 @@ LabelSums::Add(Context & context, const PixelsToSum & pixels)
 {
   const std::vector<Band> bands = ListBands(pixels, m_Contents.images, m_Layout.bandWords);
   const Piece             piece = PieceOf(pixels, std::max(m_Layout.chords, 1), bands);
-  Sweep(context, LabelRule{ piece, m_Layout.chords > 0, m_Contents.shapeDimension == 3 }, m_Coding, m_Records);
+  const bool              hasOnlyMeans = m_Layout.chords == 0;
+  Require(!hasOnlyMeans ||
+            std::all_of(bands.begin(), bands.end(), [](const Band & band) { return band.present == nullptr; }),
+          "sums that have only means cannot leave out flagged pixels");
+  Sweep(context,
+        hasOnlyMeans ? Rule(MeanRule{ { piece } }) : LabelRule{ { piece }, m_Contents.dimension == 3 },
+        m_Coding,
+        m_Records);
   m_AddedPixels += (pixels.box.size.Rows() - pixels.firstRow) * pixels.box.size.nx;
 }
 
@@ -176,7 +202,9 @@ LabelSums::MeanOf(const uint64_t * record, size_t band) const
 {
   const ElementType type = m_Layout.types[band];
   const int         word = m_Layout.bandWords[band];
-  return HasWholeSums(type) ? measure::MeanOf(PartOf<WholeSums>(record, word), type)
-                            : measure::MeanOf(PartOf<RealSums>(record, word));
+  const uint64_t    pixels = PartOf<PositionSums>(record).pixels;
+  return m_Layout.chords > 0  ? StatisticsOf(record, band).mean
+         : HasWholeSums(type) ? static_cast<double>(static_cast<int64_t>(record[word])) / static_cast<double>(pixels)
+                              : measure::MeanOf(PartOf<RealTotal>(record, word), pixels);
 }
 } // namespace cudaseg

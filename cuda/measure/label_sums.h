@@ -20,9 +20,9 @@ public:
   struct Contents
   {
     std::vector<measure::BandTypes> images;
-    /** 2 or 3 adds the ShapeSums of an image with so many axes. Each box must then be whole slices, and start with the
-     * slice before them if there is one. */
-    unsigned shapeDimension = 0;
+    /** With 0, each band has only its mean. With the image's 2 or 3 it has all its statistics, and the label has its
+     * ShapeSums. Each box must then be whole slices, and start with the slice before them if there is one. */
+    unsigned dimension = 0;
   };
 
   /** What exceeds `memoryBytes` goes to a scratch file. Throws for an axis that is too long for the sums. */
@@ -62,9 +62,10 @@ public:
   {
     return m_Layout.types.size();
   }
+  /** Only for contents with a dimension. */
   measure::BandStatistics
   StatisticsOf(const uint64_t * record, size_t band) const;
-  /** The same as that of StatisticsOf, but sooner. */
+  /** NaN if the label has no value. */
   double
   MeanOf(const uint64_t * record, size_t band = 0) const;
 

@@ -196,7 +196,7 @@ Measurer::SetInputs(ImageSource labels, std::vector<ImageSource> images)
   const LabelCoding coding = isPlain ? LabelCoding(labels.type, labels.name) : LabelCoding();
   labels = isPlain ? AsBits(labels) : labels;
   Inputs inputs{ { labels, RulesForLabels(labels), ImageRole::Markers, false }, coding };
-  inputs.contents.shapeDimension = labels.placement.dimension;
+  inputs.contents.dimension = labels.placement.dimension;
   for (const InputRules & rules : RulesForImages(images))
   {
     inputs.contents.images.push_back({ rules.Type(), rules.Bands() });

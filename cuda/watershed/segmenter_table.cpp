@@ -49,7 +49,13 @@ void
 WatershedSegmenter::StartMeasuring()
 {
   const LabelSums::Contents contents{ { { Input()->Rules().Type(), 1 } } };
-  m_Sums = std::make_shared<LabelSums>(Image().shape, contents, ShareOfBudget() / 2, settings.scratchDirectory);
+  uint64_t                  bytes = ShareOfBudget() / 2;
+  // A small job without a budget is given a nominal one. That should not send its sums to disk while memory is free.
+  if (settings.memoryBudget == 0 && 2 * m_Counts[0].count * LabelSums::BytesForLabel(contents) > bytes)
+  {
+    bytes = std::max(bytes, DefaultMemoryBudget() / 16);
+  }
+  m_Sums = std::make_shared<LabelSums>(Image().shape, contents, bytes, settings.scratchDirectory);
 }
 
 void

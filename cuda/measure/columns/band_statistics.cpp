@@ -54,7 +54,7 @@ ValueOf(const TermSum & sum)
     return { NaN, NaN };
   }
   PreciseSum value;
-  double     unit = std::ldexp(1.0, sum.ExponentOf(0));
+  double     unit = TermSum::PowerOfTwo(sum.ExponentOf(0));
   for (const uint64_t digit : sum.digits)
   {
     const auto low = static_cast<int64_t>(digit) % (1 << TermSum::DigitBits); // A double cannot hold all of a digit.
@@ -102,15 +102,12 @@ Covariance(uint64_t count, uint64_t sumA, uint64_t sumB, const WideSum & product
 }
 
 double
-MeanOf(const WholeSums & sums, ElementType type)
+MeanOf(const RealTotal & total, uint64_t pixels)
 {
-  return sums.count > 0 ? SumOf(sums, type) / static_cast<double>(sums.count) : NaN;
-}
-
-double
-MeanOf(const RealSums & sums)
-{
-  return sums.count > 0 ? MeanFrom(sums, SumOf(sums)) : NaN;
+  constexpr double Infinity = std::numeric_limits<double>::infinity();
+  const double     infinite = (total.hasInfinity[0] != 0 ? -Infinity : 0) + (total.hasInfinity[1] != 0 ? Infinity : 0);
+  return pixels > total.missing ? (ValueOf(total.sum).Value() + infinite) / static_cast<double>(pixels - total.missing)
+                                : NaN;
 }
 
 BandStatistics
@@ -121,7 +118,7 @@ StatisticsOf(const WholeSums & sums, ElementType type)
     return NoPixels;
   }
   return { sums.count,
-           MeanOf(sums, type),
+           SumOf(sums, type) / static_cast<double>(sums.count),
            std::sqrt(Covariance(sums.count, sums.sum, sums.sum, sums.squares)),
            static_cast<double>(~sums.leastComplement) - WholeOffset(type),
            static_cast<double>(sums.greatest) - WholeOffset(type),

@@ -21,10 +21,9 @@ StatisticsOf(const WholeSums & sums, ElementType type);
 BandStatistics
 StatisticsOf(const RealSums & sums);
 
+/** Over a label that has so many pixels, whether missing or not. */
 double
-MeanOf(const WholeSums & sums, ElementType type);
-double
-MeanOf(const RealSums & sums);
+MeanOf(const RealTotal & total, uint64_t pixels);
 
 /** The covariance of two whole numbers, from their sums and that of their products. It is exact until it is rounded. */
 double

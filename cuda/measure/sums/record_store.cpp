@@ -52,7 +52,7 @@ RecordStore::Shard::Rehash(int bits)
 {
   m_Buckets = std::vector<uint64_t *>();
   m_Buckets.resize(size_t{ 1 } << bits);
-  m_Shift = 64 - bits;
+  m_Bits = bits;
   m_Mask = m_Buckets.size() - 1;
   std::for_each(m_Records.begin(), m_Records.end(), [this](uint64_t * record) { Link(record); });
 }
@@ -76,7 +76,7 @@ RecordStore::Shard::Insert(const Key & key)
   }
   if (m_Records.size() == m_Buckets.size())
   {
-    Rehash(64 - m_Shift + 1);
+    Rehash(m_Bits + 1);
   }
   if (m_FreeRecords == 0) // Blocks grow with the shard, so that a few labels take little and many get huge pages.
   {

@@ -49,14 +49,14 @@ public:
   private:
     friend class RecordStore;
 
-    /** Consecutive labels get consecutive buckets, so that neighbours in the image share cache lines. */
+    /** Consecutive labels get consecutive buckets. Those that are in use at one time then seldom share a bucket, and
+     * neighbours in the image share cache lines. */
     size_t
     BucketOf(const Key & key) const
     {
       constexpr uint64_t Golden = 0x9e3779b97f4a7c15;
-      constexpr int      NearBits = 6;
-      const uint64_t     far = ((key.first >> NearBits) + key.second * Golden) * Golden;
-      return (key.first + (far >> m_Shift)) & m_Mask;
+      const uint64_t     far = ((key.first >> m_Bits) + key.second * Golden) * Golden;
+      return (key.first + (far >> (64 - m_Bits))) & m_Mask;
     }
 
     /** The word before a record points to the next one in its bucket. */
@@ -77,7 +77,7 @@ public:
 
     RecordStore &           m_Store;
     std::vector<uint64_t *> m_Buckets;
-    int                     m_Shift = 0;
+    int                     m_Bits = 0; ///< There are 2 to this power buckets.
     uint64_t                m_Mask = 0;
     std::vector<uint64_t *> m_Records;
     std::vector<Block>      m_Blocks;

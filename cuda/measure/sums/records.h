@@ -69,6 +69,15 @@ struct RealSums
   TermSum  squares;
 };
 
+/** For a table that has only means, a band with WholeSums has just one word instead, which is the sum in two's
+ * complement. Any other band has this. */
+struct RealTotal
+{
+  TermSum  sum; ///< Of the finite values.
+  uint64_t missing;
+  uint32_t hasInfinity[2]; ///< Negative, and positive.
+};
+
 /** The start of every pair's record. The record has one more word after it for each band, with the complement of the
  * OrderKey of the lowest pass, or 0 if there is none. */
 struct PairSums

@@ -54,19 +54,6 @@ ReadWholeRun(const Band & band, int64_t first, int length)
   });
 }
 
-/** A number as the sum of a part that is exact and a remainder. */
-struct Terms
-{
-  double exact;
-  double rest;
-
-  CUDASEG_HD uint64_t
-  Top() const
-  {
-    return portable::Max(TermSum::TopOf(exact), TermSum::TopOf(rest));
-  }
-};
-
 /** Real numbers are summed from left to right, and runs are the same however the image is divided, so these sums are
  * too. They are of the differences from a base near the first value. Sums of plain squares would lose the deviation of
  * values that are large and nearly equal. */
@@ -79,16 +66,17 @@ struct RealRun
   double least = std::numeric_limits<double>::infinity();
   double greatest = -std::numeric_limits<double>::infinity();
 
-  CUDASEG_HD Terms
-  Sum() const
+  /** The first term of each of these is exact. */
+  CUDASEG_HD Terms<2>
+             Sum() const
   {
-    return { count * base, differences };
+    return { { count * base, differences } };
   }
 
-  CUDASEG_HD Terms
-  Squares() const
+  CUDASEG_HD Terms<2>
+             Squares() const
   {
-    return { count * base * base, 2 * base * differences + squaredDifferences };
+    return { { count * base * base, 2 * base * differences + squaredDifferences } };
   }
 };
 

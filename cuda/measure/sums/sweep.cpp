@@ -5,13 +5,7 @@
 namespace cudaseg::measure
 {
 void
-Sweep(Context & context, const LabelRule & rule, const LabelCoding & coding, RecordStore & store)
-{
-  Dispatch(context, [&](auto executor) { Sweep(executor, rule, coding, store); });
-}
-
-void
-Sweep(Context & context, const ContactRule & rule, const LabelCoding & coding, RecordStore & store)
+Sweep(Context & context, const Rule & rule, const LabelCoding & coding, RecordStore & store)
 {
   Dispatch(context, [&](auto executor) { Sweep(executor, rule, coding, store); });
 }

@@ -161,8 +161,9 @@ struct AtomicAdder
     }
   }
 
+  template <int VTerms>
   __device__ static void
-  Add(TermSum & sum, const Terms & terms)
+  Add(TermSum & sum, const Terms<VTerms> & terms)
   {
     Raise(sum.top, terms.Top());
   }
@@ -183,20 +184,11 @@ struct AtomicAdder
 /** For a second pass, which adds the digits of each TermSum and nothing else. */
 struct DigitAdder
 {
+  template <int VTerms>
   __device__ static void
-  Add(TermSum & sum, const Terms & terms)
+  Add(TermSum & sum, const Terms<VTerms> & terms)
   {
-    if (sum.top != TermSum::NotFinite)
-    {
-      int64_t digits[TermSum::Places] = {};
-      sum.Cut(terms.exact, digits);
-      sum.Cut(terms.rest, digits);
-#pragma unroll
-      for (int k = 0; k < TermSum::Places; ++k)
-      {
-        AtomicAdder::Add(sum.digits[k], digits[k]);
-      }
-    }
+    terms.Cut(sum, [&](int place, int64_t digit) { AtomicAdder::Add(sum.digits[place], digit); });
   }
 
   template <typename TSum>
@@ -327,7 +319,7 @@ SweepInBatches(Gpu gpu, TRule rule, const LabelCoding & coding, RecordStore & st
     records.Zero();
     ForEachCostly(
       gpu, "measure: sums", batch.count, AddItems<TRule, AtomicAdder>{ rule, batch, table, records.Data(), words });
-    if constexpr (std::is_same_v<TRule, LabelRule>)
+    if constexpr (std::is_base_of_v<RunRule, TRule>)
     {
       if (!std::all_of(bands.begin(), bands.end(), [](const Band & band) { return HasWholeSums(band.type); }))
       {
@@ -343,14 +335,8 @@ SweepInBatches(Gpu gpu, TRule rule, const LabelCoding & coding, RecordStore & st
 } // namespace
 
 void
-Sweep(Gpu gpu, const LabelRule & rule, const LabelCoding & coding, RecordStore & store)
+Sweep(Gpu gpu, const Rule & rule, const LabelCoding & coding, RecordStore & store)
 {
-  SweepInBatches(gpu, rule, coding, store);
-}
-
-void
-Sweep(Gpu gpu, const ContactRule & rule, const LabelCoding & coding, RecordStore & store)
-{
-  SweepInBatches(gpu, rule, coding, store);
+  std::visit([&](const auto & typed) { SweepInBatches(gpu, typed, coding, store); }, rule);
 }
 } // namespace cudaseg::measure

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 
 #include "cudaseg/runtime/parallel.h"
+#include "measure/sums/running_sums.h"
 #include "measure/sums/sweep.h"
 
 #undef HWY_TARGET_INCLUDE
@@ -75,16 +76,18 @@ FindMasks(const Piece & piece, const Span & span, SpanMasks & masks)
 }
 
 template <typename TRule>
-HWY_INLINE void
+HWY_NOINLINE HWY_FLATTEN void
 SweepSpans(const TRule & given, const LabelCoding & coding, int64_t first, int64_t end, RecordStore::Shard & shard)
 {
-  const TRule rule = given; // Stores to records cannot alias a local, so its fields stay in registers.
-  const int   bytes = rule.piece.labelBytes;
-  const auto  findMasks = bytes == 1   ? FindMasks<uint8_t>
-                          : bytes == 2 ? FindMasks<uint16_t>
-                          : bytes == 4 ? FindMasks<uint32_t>
-                                       : FindMasks<uint64_t>;
-  SpanMasks   masks{};
+  const TRule    rule = given; // Stores to records cannot alias a local, so its fields stay in registers.
+  const int      bytes = rule.piece.labelBytes;
+  const auto     findMasks = bytes == 1   ? FindMasks<uint8_t>
+                             : bytes == 2 ? FindMasks<uint16_t>
+                             : bytes == 4 ? FindMasks<uint32_t>
+                                          : FindMasks<uint64_t>;
+  constexpr bool HasOnlyMeans = std::is_same_v<TRule, MeanRule>;
+  RunningSums    sums(HasOnlyMeans ? rule.piece.bandCount : 0);
+  SpanMasks      masks{};
   for (int64_t number = first; number < end; ++number)
   {
     const Span span = rule.piece.SpanAt(number);
@@ -93,29 +96,31 @@ SweepSpans(const TRule & given, const LabelCoding & coding, int64_t first, int64
     {
       continue;
     }
+    if constexpr (HasOnlyMeans)
+    {
+      sums.Read(rule.piece, span, masks.differs[0]);
+    }
     rule.ForEachItem(span, masks, [&](const Item & item) {
       if (Key key = item.key; coding.Decode(key))
       {
-        rule.template Add<PlainAdder>(span, masks, item, shard.Find<TRule::KeyWords>(key));
+        uint64_t * const record = shard.Find<TRule::KeyWords>(key);
+        if constexpr (HasOnlyMeans)
+        {
+          rule.template AddFrom<PlainAdder>(sums, span, item, record);
+        }
+        else
+        {
+          rule.template Add<PlainAdder>(span, masks, item, record);
+        }
       }
     });
   }
 }
 
-HWY_FLATTEN void
-SweepLabels(const LabelRule & rule, const LabelCoding & coding, int64_t first, int64_t end, RecordStore::Shard & shard)
+void
+SweepTask(const Rule & rule, const LabelCoding & coding, int64_t first, int64_t end, RecordStore::Shard & shard)
 {
-  SweepSpans(rule, coding, first, end, shard);
-}
-
-HWY_FLATTEN void
-SweepContacts(const ContactRule &  rule,
-              const LabelCoding &  coding,
-              int64_t              first,
-              int64_t              end,
-              RecordStore::Shard & shard)
-{
-  SweepSpans(rule, coding, first, end, shard);
+  std::visit([&](const auto & typed) { SweepSpans(typed, coding, first, end, shard); }, rule);
 }
 } // namespace cudaseg::measure::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
@@ -123,37 +128,22 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace cudaseg::measure
 {
-HWY_EXPORT(SweepLabels);
-HWY_EXPORT(SweepContacts);
+HWY_EXPORT(SweepTask);
 
-namespace
-{
-/** Tasks are long, because a label that two threads meet has a record in the shard of each. */
-template <typename TRule, typename TSweepSpans>
 void
-SweepInTasks(Context & context, const TRule & rule, const LabelCoding & coding, RecordStore & store, TSweepSpans sweep)
+Sweep(Cpu cpu, const Rule & rule, const LabelCoding & coding, RecordStore & store)
 {
+  // Tasks are long, because a label that two threads meet has a record in the shard of each.
   constexpr int64_t TasksForThread = 4;
-  const int64_t     spans = rule.piece.Spans();
-  const int64_t     grain = std::clamp<int64_t>(DivideUp(spans, TasksForThread * context.Threads()), 1 << 10, 1 << 17);
+  const int         threads = cpu.context.Threads();
+  const int64_t     spans = std::visit([](const auto & typed) { return typed.piece.Spans(); }, rule);
+  const int64_t     grain = std::clamp<int64_t>(DivideUp(spans, TasksForThread * threads), 1 << 10, 1 << 17);
   const int64_t     tasks = DivideUp(spans, grain);
-  store.ShareAmong(static_cast<int>(std::min<int64_t>(context.Threads(), tasks)));
-  ParallelFor(context, tasks, [&](int64_t task, int worker) {
-    sweep(rule, coding, task * grain, std::min(spans, (task + 1) * grain), store.ShardOf(worker));
+  store.ShareAmong(static_cast<int>(std::min<int64_t>(threads, tasks)));
+  ParallelFor(cpu.context, tasks, [&](int64_t task, int worker) {
+    HWY_DYNAMIC_DISPATCH(SweepTask)(
+      rule, coding, task * grain, std::min(spans, (task + 1) * grain), store.ShardOf(worker));
   });
-}
-} // namespace
-
-void
-Sweep(Cpu cpu, const LabelRule & rule, const LabelCoding & coding, RecordStore & store)
-{
-  SweepInTasks(cpu.context, rule, coding, store, HWY_DYNAMIC_POINTER(SweepLabels));
-}
-
-void
-Sweep(Cpu cpu, const ContactRule & rule, const LabelCoding & coding, RecordStore & store)
-{
-  SweepInTasks(cpu.context, rule, coding, store, HWY_DYNAMIC_POINTER(SweepContacts));
 }
 } // namespace cudaseg::measure
 #endif

@@ -29,6 +29,13 @@ struct TermSum
     return exponent == 0x7ff ? NotFinite : portable::Max<uint32_t>(exponent / DigitBits, 1);
   }
 
+  /** For exponents from -1022 to 1023. */
+  CUDASEG_HD static double
+  PowerOfTwo(int exponent)
+  {
+    return portable::BitCast<double>(static_cast<uint64_t>(1023 + exponent) << 52);
+  }
+
   /** A digit at `digits[place]` counts 2 to this power. */
   CUDASEG_HD int
   ExponentOf(int place) const
@@ -42,7 +49,7 @@ struct TermSum
   Cut(double term, int64_t (&sums)[Places]) const
   {
     constexpr int64_t Base = int64_t{ 1 } << DigitBits;
-    const double      scaled = term * portable::BitCast<double>(static_cast<uint64_t>(1023 - ExponentOf(1)) << 52);
+    const double      scaled = term * PowerOfTwo(-ExponentOf(1));
     const auto        high = static_cast<int64_t>(scaled);
     const auto low = static_cast<int64_t>((scaled - static_cast<double>(high)) * static_cast<double>(Base * Base));
     sums[0] += high / Base;
@@ -74,6 +81,44 @@ struct TermSum
     for (int k = 0; k < Places; ++k)
     {
       digits[k] += other.digits[k];
+    }
+  }
+};
+
+/** A number that is given as several terms, because one double could not hold it. */
+template <int VTerms>
+struct Terms
+{
+  double terms[VTerms];
+
+  CUDASEG_HD uint64_t
+  Top() const
+  {
+    uint64_t top = 0;
+    for (const double term : terms)
+    {
+      top = portable::Max(top, TermSum::TopOf(term));
+    }
+    return top;
+  }
+
+  /** Calls `add(place, digit)` for each place of a sum that has been raised to Top. */
+  template <typename TAdd>
+  CUDASEG_HD void
+  Cut(const TermSum & sum, const TAdd & add) const
+  {
+    if (sum.top != TermSum::NotFinite)
+    {
+      int64_t digits[TermSum::Places] = {};
+      for (const double term : terms)
+      {
+        sum.Cut(term, digits);
+      }
+      CUDASEG_UNROLLED
+      for (int place = 0; place < TermSum::Places; ++place)
+      {
+        add(place, digits[place]);
+      }
     }
   }
 };
