@@ -8,6 +8,7 @@ import tempfile
 import growing
 import nuclei
 import nuclei_accuracy
+import objects
 import package
 import raytrace
 import sharing
@@ -25,6 +26,9 @@ SECTIONS = {
     "nuclei-slides": nuclei.slides,
     "raytrace-quality": raytrace.quality,
     "raytrace-fast-slic": raytrace.beside_fast_slic,
+    "measure": objects.beside_peers,
+    "measure-surface": objects.surfaces,
+    "watershed-table": objects.watershed_table,
     "python-overhead": package.overhead,
     "shared-cores": sharing.cores,
 }

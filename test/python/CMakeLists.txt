@@ -1,5 +1,7 @@
 set(topics command arrays axes lazy xarray gpu_libraries running streaming dask ome_zarr slides examples wheel)
 set(emulated_topics auto device)
+list(APPEND topics measure)
+list(APPEND emulated_topics measure_device)
 if(CUDASEG_HAS_CUDA)
   list(APPEND topics ${emulated_topics})
 endif()

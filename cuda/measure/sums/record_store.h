@@ -131,7 +131,16 @@ public:
   const uint64_t *
   At(uint64_t row)
   {
-    return m_Paged ? Load(row) : m_Sorted[row];
+    if (m_Paged)
+    {
+      return Load(row);
+    }
+    // Rows are mostly read in order, but the records lie in the order in which they were first met.
+    constexpr uint64_t Ahead = 8;
+    const uint64_t *   later = m_Sorted[std::min(row + Ahead, m_Count - 1)];
+    __builtin_prefetch(later);
+    __builtin_prefetch(later + Words() - 1);
+    return m_Sorted[row];
   }
 
 private:

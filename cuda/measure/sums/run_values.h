@@ -59,12 +59,12 @@ ReadWholeRun(const Band & band, int64_t first, int length)
  * values that are large and nearly equal. */
 struct RealRun
 {
-  int    count = 0;
-  double base = 0; ///< It has only 23 bits, so the count times its square is exact.
-  double differences = 0;
-  double squaredDifferences = 0;
-  double least = std::numeric_limits<double>::infinity();
-  double greatest = -std::numeric_limits<double>::infinity();
+  int    count;
+  double base; ///< It has only 23 bits, so the count times its square is exact.
+  double differences;
+  double squaredDifferences;
+  double least;
+  double greatest;
 
   /** The first term of each of these is exact. */
   CUDASEG_HD Terms<2>
@@ -95,22 +95,26 @@ ReadRealRun(const Band & band, int64_t first, int length)
     {
       ++i;
     }
-    RealRun run;
-    run.base = i < end ? portable::BitCast<double>(portable::BitCast<uint64_t>(valueAt(i)) & BaseBits) : 0;
+    // A compiler keeps these in registers, but would keep the fields of the result in memory.
+    const double base = i < end ? portable::BitCast<double>(portable::BitCast<uint64_t>(valueAt(i)) & BaseBits) : 0;
+    int          count = 0;
+    double       differences = 0;
+    double       squaredDifferences = 0;
+    double       least = std::numeric_limits<double>::infinity();
+    double       greatest = -least;
     for (; i < end; ++i)
     {
       if (isPresent(i))
       {
         const double value = valueAt(i);
-        const double difference = value - run.base;
-        ++run.count;
-        run.differences += difference;
-        run.squaredDifferences += difference * difference;
-        run.least = portable::Min(run.least, value);
-        run.greatest = portable::Max(run.greatest, value);
+        ++count;
+        differences += value - base;
+        squaredDifferences += (value - base) * (value - base);
+        least = portable::Min(least, value);
+        greatest = portable::Max(greatest, value);
       }
     }
-    return run;
+    return RealRun{ count, base, differences, squaredDifferences, least, greatest };
   });
 }
 } // namespace cudaseg::measure

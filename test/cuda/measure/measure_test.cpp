@@ -251,8 +251,9 @@ TYPED_TEST(Measuring, EveryPixelTypeAndShapeAgreesWithTheReference)
 
 TYPED_TEST(Measuring, LabelsOfEveryTypeGiveOneTable)
 {
-  const Shape  shape{ 37, 6, 3 };
-  const auto   labels = RandomLabels(shape, 127, 40, 1);
+  const Shape shape{ 37, 6, 3 };
+  auto        labels = RandomLabels(shape, 127, 40, 1);
+  labels[40] = labels[41] = 0;
   const Tables expected = MeasureAll({}, ImageSource::Lend(labels.data(), shape));
   ForEachType(TypeList<uint8_t, int8_t, uint16_t, int16_t, int32_t, uint64_t, int64_t, float, double>{},
               [&](auto zero) {
@@ -260,8 +261,8 @@ TYPED_TEST(Measuring, LabelsOfEveryTypeGiveOneTable)
                 std::vector<T> typed(labels.begin(), labels.end());
                 if constexpr (std::is_floating_point_v<T>)
                 {
-                  *std::find(typed.begin(), typed.end(), 0) = std::numeric_limits<T>::quiet_NaN();
-                  *std::find(typed.begin(), typed.end(), 0) = -zero;
+                  typed[40] = std::numeric_limits<T>::quiet_NaN();
+                  typed[41] = -zero;
                 }
                 ExpectSame(MeasureAll({ TypeParam::value }, ImageSource::Lend(typed.data(), shape)), expected);
                 if constexpr (std::is_signed_v<T>)
