@@ -12,28 +12,28 @@ namespace
 /** The number of voxels that are measured at a time. */
 constexpr int64_t MeasuredVoxels = 1 << 16;
 
-struct BasinRow : RegionRow
+struct BasinRow : measure::PlacedRow
 {
-  Vector3 centroid;
-  double  mean;
+  double mean;
 };
 
 Table
 TableOf(const std::shared_ptr<LabelSums> & sums, const LabelCount & labels, const Placement & placement)
 {
   TableBuilder<BasinRow> table;
-  table.AddRegionColumns("voxels", "volume", placement.VoxelVolume());
-  for (const int axis : { 0, 1, 2 })
-  {
-    table.Add(Message("centroid_", "xyz"[axis]), [axis](const BasinRow & row) { return row.centroid[axis]; });
-  }
+  measure::AddPositionColumns(table, "voxels", "volume", placement);
   table.Add("mean", [](const BasinRow & row) { return row.mean; });
-  return table.Build(labels.count, [sums, labels, placement](uint64_t row) {
-    const uint64_t * record = sums->RecordOf(labels.LabelIn(row), row);
-    const auto &     position = measure::PartOf<measure::PositionSums>(record);
-    return BasinRow{ measure::RegionOf(labels.LabelIn(row), position),
-                     measure::CentroidOf(position, placement),
-                     sums->MeanOf(record) };
+  // The rows are filled where they lie. Copying each into place would take longer than working it out.
+  return table.BuildFromBatches(labels.count, [sums, labels](uint64_t first, uint64_t count) {
+    std::vector<BasinRow> rows(count);
+    for (BasinRow & row : rows)
+    {
+      const uint64_t   label = labels.LabelIn(first);
+      const uint64_t * record = sums->RecordOf(label, first++);
+      measure::Describe(label, measure::PartOf<measure::PositionSums>(record), row);
+      row.mean = sums->MeanOf(record);
+    }
+    return rows;
   });
 }
 
@@ -49,13 +49,14 @@ void
 WatershedSegmenter::StartMeasuring()
 {
   const LabelSums::Contents contents{ { { Input()->Rules().Type(), 1 } } };
-  uint64_t                  bytes = ShareOfBudget() / 2;
+  uint64_t bytes = Input()->ReadBytes() > 0 ? ShareOfBudget() / 2 : ShareOfBudget(); // Reading takes the other half.
   // A small job without a budget is given a nominal one. That should not send its sums to disk while memory is free.
   if (settings.memoryBudget == 0 && 2 * m_Counts[0].count * LabelSums::BytesForLabel(contents) > bytes)
   {
     bytes = std::max(bytes, DefaultMemoryBudget() / 16);
   }
   m_Sums = std::make_shared<LabelSums>(Image().shape, contents, bytes, settings.scratchDirectory);
+  m_Sums->Records().Expect(m_Counts[0].count);
 }
 
 void

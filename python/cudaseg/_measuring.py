@@ -58,7 +58,8 @@ def _is_placed(picture: Picture) -> bool:
 def _require_same_grid(image: Picture, other: Picture) -> None:
     if other.given.crs and image.given.crs and other.given.crs != image.given.crs:
         raise ValueError(f"{image.role} has another CRS than {other.role}; reproject it onto that grid")
-    if not any(own.matches(image.geometry, image.size[::-1]) for own in (other.stated_geometry, other.geometry)):
+    grids = (other.stated_geometry, other.geometry)
+    if _is_placed(image) and not any(grid.matches(image.geometry, image.size[::-1]) for grid in grids):
         raise ValueError(f"{image.role} is on another grid than {other.role}, with another scale or position; resample it")
 
 

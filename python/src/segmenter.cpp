@@ -7,6 +7,7 @@
 #include <nanobind/stl/variant.h>
 
 #include <cstring>
+#include <numeric>
 
 namespace cudaseg::python
 {
@@ -142,37 +143,66 @@ KeywordsOf(Segmenter & segmenter)
   }
   return keywords;
 }
+
+/** Room for a column. A long one comes from the pool, whose huge pages make the first writes several times faster.
+ * Short ones do not, because they would push more useful blocks out of its cache. */
+class ColumnCells
+{
+public:
+  explicit ColumnCells(uint64_t cells)
+    : m_Long(HostPlace, cells >= LongColumn ? cells * sizeof(Table::Cell) : 0)
+    , m_Short(cells >= LongColumn ? 0 : cells + 1) // NumPy takes no null pointer.
+  {}
+
+  Table::Cell *
+  Data()
+  {
+    return m_Short.empty() ? static_cast<Table::Cell *>(m_Long.Data()) : m_Short.data();
+  }
+
+private:
+  static constexpr uint64_t LongColumn = 1 << 16;
+
+  Block                    m_Long;
+  std::vector<Table::Cell> m_Short;
+};
 } // namespace
 
 nb::dict
 ToColumns(const Table & table)
 {
-  constexpr uint64_t BatchRows = 1024;
-  Table::Batch       cells;
+  constexpr uint64_t                        BatchRows = 1024;
+  std::vector<std::unique_ptr<ColumnCells>> rooms;
+  std::vector<uint64_t>                     usedBits(table.columns.size());
   {
     const nb::gil_scoped_release release;
     for (const Table::Column & column : table.columns)
     {
-      cells.emplace_back().reserve(table.rows * column.width);
+      rooms.push_back(std::make_unique<ColumnCells>(table.rows * column.width));
     }
     for (uint64_t first = 0; first < table.rows; first += BatchRows)
     {
       const Table::Batch batch = table.read(first, std::min(BatchRows, table.rows - first));
-      for (size_t column = 0; column < batch.size(); ++column)
+      for (size_t i = 0; i < batch.size(); ++i)
       {
-        cells[column].insert(cells[column].end(), batch[column].begin(), batch[column].end());
+        std::copy(batch[i].begin(), batch[i].end(), rooms[i]->Data() + first * table.columns[i].width);
+        usedBits[i] =
+          std::accumulate(batch[i].begin(), batch[i].end(), usedBits[i], [](uint64_t bits, Table::Cell cell) {
+            return bits | cell.whole;
+          });
       }
     }
   }
   nb::dict columns;
-  for (size_t i = 0; i < cells.size(); ++i)
+  for (size_t i = 0; i < rooms.size(); ++i)
   {
     const auto & [name, type, width] = table.columns[i];
-    const bool isSigned =
-      std::all_of(cells[i].begin(), cells[i].end(), [](Table::Cell cell) { return cell.whole <= INT64_MAX; });
-    const nb::object flat = type == Table::Column::Type::Real ? nb::object(ToNumpy<double>(std::move(cells[i])).cast())
-                            : isSigned ? nb::object(ToNumpy<int64_t>(std::move(cells[i])).cast())
-                                       : nb::object(ToNumpy<uint64_t>(std::move(cells[i])).cast());
+    const nb::capsule owner(rooms[i].get(), [](void * room) noexcept { delete static_cast<ColumnCells *>(room); });
+    void * const      data = rooms[i].release()->Data();
+    const size_t      cells = table.rows * width;
+    const nb::object flat = type == Table::Column::Type::Real ? nb::object(Numpy<double>(data, { cells }, owner).cast())
+                            : usedBits[i] <= INT64_MAX ? nb::object(Numpy<int64_t>(data, { cells }, owner).cast())
+                                                       : nb::object(Numpy<uint64_t>(data, { cells }, owner).cast());
     // Outlines become an array of arrays, which is a column that pandas takes.
     columns[name.c_str()] =
       width > 1

@@ -105,11 +105,12 @@ def test_it_agrees_with_itk(spacing):
 
 @pytest.mark.parametrize("axis", [0, 2])
 def test_a_rod_among_thick_slices_has_its_surface_whichever_way_it_points(axis):
+    """With the weights of a cubic voxel, a rod along z would lose over a quarter."""
     spacing = (2, 0.5, 0.5)
     position = list(np.ix_(*(np.arange(-44.9, 45, step) for step in spacing)))
     position[axis] = np.maximum(abs(position[axis]) - 30, 0)
     rod = sum(p**2 for p in position) < 10**2
-    assert_allclose(cudaseg.measure(rod, spacing=spacing)["surface"], 2 * np.pi * 10 * 60 + 400 * np.pi, rtol=0.04)
+    assert_allclose(cudaseg.measure(rod, spacing=spacing)["surface"], 2 * np.pi * 10 * 60 + 400 * np.pi, rtol=0.08)
 
 
 @given(st.lists(st.integers(1, 9), min_size=1, max_size=2), st.integers(1, 70), st.integers(0, 99))

@@ -57,9 +57,9 @@ ValueOf(const TermSum & sum)
   double     unit = TermSum::PowerOfTwo(sum.ExponentOf(0));
   for (const uint64_t digit : sum.digits)
   {
-    const auto low = static_cast<int64_t>(digit) % (1 << TermSum::DigitBits); // A double cannot hold all of a digit.
-    value.Add(static_cast<double>(static_cast<int64_t>(digit) - low) * unit);
-    value.Add(static_cast<double>(low) * unit);
+    const auto rounded = static_cast<double>(static_cast<int64_t>(digit)); // A double cannot hold all of a large digit.
+    value.Add(rounded * unit);
+    value.error += static_cast<double>(static_cast<int64_t>(digit) - static_cast<int64_t>(rounded)) * unit;
     unit /= 1 << TermSum::DigitBits;
   }
   return value;

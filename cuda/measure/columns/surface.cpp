@@ -18,6 +18,7 @@ Directions
 Clipped(const Directions & polygon, const Vector3 & normal)
 {
   Directions kept;
+  kept.reserve(polygon.size() + 1);
   for (size_t i = 0; i < polygon.size(); ++i)
   {
     const Vector3 & from = polygon[i];

@@ -4,15 +4,13 @@
 
 #include "measure/columns/principal_axes.h"
 #include "measure/columns/surface.h"
-#include "measure/columns/vectors.h"
 
 namespace cudaseg::measure
 {
 namespace
 {
-struct LabelRow : RegionRow
+struct LabelRow : PlacedRow
 {
-  Vector3                      centroid;
   double                       surface;
   std::array<PrincipalAxis, 3> axes;
   uint64_t                     borderPixels;
@@ -95,11 +93,7 @@ Table
 TableOfLabels(const std::shared_ptr<LabelSums> & sums, const Placement & placement)
 {
   TableBuilder<LabelRow> table;
-  table.AddRegionColumns("pixels", placement.dimension == 3 ? "volume" : "area", placement.VoxelVolume());
-  for (const int axis : { 0, 1, 2 })
-  {
-    table.Add(Message("centroid_", "xyz"[axis]), [axis](const LabelRow & row) { return row.centroid[axis]; });
-  }
+  AddPositionColumns(table, "pixels", placement.dimension == 3 ? "volume" : "area", placement);
   AddShapeColumns(table, placement);
   AddStatisticsColumns(table, static_cast<int>(sums->Bands()));
 
@@ -109,13 +103,12 @@ TableOfLabels(const std::shared_ptr<LabelSums> & sums, const Placement & placeme
       const uint64_t * record = sums->Records().At(index);
       const auto &     position = PartOf<PositionSums>(record);
       const auto &     shape = PartOf<ShapeSums>(record, ShapeWord);
-      LabelRow         row{ RegionOf(position.label, position),
-                            CentroidOf(position, placement),
-                            0,
-                            PrincipalAxesOf(position, shape, placement),
-                            shape.borderPixels,
-                            Total(AreasOf(shape.borderFaces, faces)),
-                            std::vector<BandStatistics>(sums->Bands()) };
+      LabelRow         row{};
+      Describe(position.label, position, row);
+      row.axes = PrincipalAxesOf(position, shape, placement);
+      row.borderPixels = shape.borderPixels;
+      row.borderContact = Total(AreasOf(shape.borderFaces, faces));
+      row.bands.resize(sums->Bands());
       for (size_t direction = 0; direction < chords.size(); ++direction)
       {
         row.surface += static_cast<double>(record[ChordsWord + direction]) * chords[direction];

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
-#include "cudaseg/segmenter/image_source.h"
+#include "measure/columns/vectors.h"
 #include "measure/contact_sums.h"
 #include "measure/label_sums.h"
 #include "segmenter/table_builder.h"
@@ -9,23 +9,44 @@
 // The tables of `measure` and `contacts`. docs/filters/measure.md describes their columns.
 namespace cudaseg::measure
 {
-/** A label's number of pixels and its box. Without pixels the box is all zeros. */
-inline RegionRow
-RegionOf(uint64_t label, const PositionSums & sums)
+/** What a label's PositionSums say. */
+struct PlacedRow : RegionRow
 {
-  const auto lowest = [&](int axis) { return sums.pixels > 0 ? ~sums.lowestComplement[axis] : 0; };
-  return { label,
-           sums.pixels,
-           { { { lowest(0), lowest(1), lowest(2) }, { sums.highest[0], sums.highest[1], sums.highest[2] } } } };
+  Vector3 meanIndex;
+};
+
+/** A label without pixels gets a box of zeros, and no centroid. */
+inline void
+Describe(uint64_t label, const PositionSums & sums, PlacedRow & row)
+{
+  row.label = label;
+  row.pixels = sums.pixels;
+  int axis = 0;
+  for (const auto coordinate : { &Voxel::x, &Voxel::y, &Voxel::z })
+  {
+    row.box[0].*coordinate = sums.pixels > 0 ? ~sums.lowestComplement[axis] : 0;
+    row.box[1].*coordinate = sums.highest[axis];
+    row.meanIndex[axis] = static_cast<double>(sums.indices[axis]) / static_cast<double>(sums.pixels);
+    ++axis;
+  }
 }
 
-inline Vector3
-CentroidOf(const PositionSums & sums, const Placement & placement)
+/** For rows that are PlacedRows: the label, the number of pixels, the physical size, the box and the centroid. */
+template <typename TRow>
+void
+AddPositionColumns(TableBuilder<TRow> & table,
+                   const std::string &  countName,
+                   const std::string &  sizeName,
+                   const Placement &    placement)
 {
-  const auto mean = [&](int axis) {
-    return static_cast<double>(sums.indices[axis]) / static_cast<double>(sums.pixels);
-  };
-  return placement.Position({ mean(0), mean(1), mean(2) });
+  table.AddRegionColumns(countName, sizeName, placement.VoxelVolume());
+  for (const int c : { 0, 1, 2 })
+  {
+    const Vector3 steps{ StepAlong(placement, 0)[c], StepAlong(placement, 1)[c], StepAlong(placement, 2)[c] };
+    table.Add(Message("centroid_", "xyz"[c]), [steps, origin = placement.origin[c]](const TRow & row) {
+      return origin + steps[0] * row.meanIndex[0] + steps[1] * row.meanIndex[1] + steps[2] * row.meanIndex[2];
+    });
+  }
 }
 
 /** The sums must have the shape, in the dimension of the placement. Nothing can be added to them afterwards. */

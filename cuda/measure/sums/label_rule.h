@@ -10,7 +10,7 @@ namespace cudaseg::measure
 /** All that `measure` sums for a label: PositionSums, ShapeSums, and WholeSums or RealSums for each band. */
 struct LabelRule : RunRule
 {
-  bool isVolume; ///< Otherwise the image has no border along z.
+  bool isVolume; ///< Otherwise the image has no border along z, and only the directions within a slice.
 
   template <typename TAdder>
   CUDASEG_HD void
@@ -22,14 +22,14 @@ struct LabelRule : RunRule
     CUDASEG_UNROLLED
     for (int direction = 0; direction < VolumeDirections; ++direction)
     {
-      if (direction < piece.directions)
+      if (direction < SliceDirections || isVolume)
       {
         TAdder::Add(record[ChordsWord + direction], CountBits(masks.differs[direction] & run.pixels));
       }
     }
     for (int band = 0; band < piece.bandCount; ++band)
     {
-      AddBand<TAdder>(piece.bands[band], span.index + run.first, run.length, record);
+      AddBand<TAdder>(piece.bands[band], span, run.first, run.length, record);
     }
   }
 
@@ -64,11 +64,11 @@ private:
 
   template <typename TAdder>
   CUDASEG_HD static void
-  AddBand(const Band & band, int64_t first, int length, uint64_t * record)
+  AddBand(const Band & band, const Span & span, int first, int length, uint64_t * record)
   {
     if (HasWholeSums(band.type))
     {
-      const WholeRun run = ReadWholeRun(band, first, length);
+      const WholeRun run = ReadWholeRun(band, span, first, length);
       auto &         sums = PartOf<WholeSums>(record, band.word);
       TAdder::Add(sums.count, run.count);
       TAdder::Add(sums.sum, run.sum);
@@ -76,7 +76,7 @@ private:
       TAdder::Raise(sums.greatest, run.greatest);
       TAdder::Raise(sums.leastComplement, ~run.least);
     }
-    else if (const RealRun run = ReadRealRun(band, first, length); run.count > 0)
+    else if (const RealRun run = ReadRealRun(band, span.index + first, length); run.count > 0)
     {
       auto & sums = PartOf<RealSums>(record, band.word);
       TAdder::Add(sums.count, run.count);

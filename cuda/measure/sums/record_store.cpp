@@ -2,6 +2,7 @@
 
 #include "measure/sums/record_store.h"
 
+#include "cudaseg/runtime/shape.h"
 #include "runtime/message.h"
 
 #include <queue>
@@ -62,7 +63,8 @@ RecordStore::Shard::Clear()
 {
   m_Records.clear();
   m_Blocks.clear();
-  m_FreeRecords = 0;
+  m_FreeRecords = m_Greatest = 0;
+  m_Least = UINT64_MAX;
   std::fill(m_Buckets.begin(), m_Buckets.end(), nullptr);
 }
 
@@ -76,7 +78,14 @@ RecordStore::Shard::Insert(const Key & key)
   }
   if (m_Records.size() == m_Buckets.size())
   {
-    Rehash(m_Bits + 1);
+    const uint64_t expected =
+      std::min(m_Store.m_ExpectedKeys / m_Store.m_Shards.size() * 5 / 4, m_Store.m_ShardRecords);
+    int bits = m_Bits + 1;
+    while (uint64_t{ 1 } << bits < expected)
+    {
+      ++bits;
+    }
+    Rehash(bits);
   }
   if (m_FreeRecords == 0) // Blocks grow with the shard, so that a few labels take little and many get huge pages.
   {
@@ -94,6 +103,8 @@ RecordStore::Shard::Insert(const Key & key)
   record[0] = key.first;
   record[1] = key.second; // It is 0 for a key of one word.
   m_Records.push_back(record);
+  m_Least = std::min(m_Least, key.first);
+  m_Greatest = std::max(m_Greatest, key.first);
   Link(record);
   return record;
 }
@@ -101,6 +112,7 @@ RecordStore::Shard::Insert(const Key & key)
 RecordStore::RecordStore(Format format, uint64_t memoryBytes, std::string scratchDirectory)
   : m_Format(std::move(format))
   , m_MemoryBytes(memoryBytes)
+  , m_BufferRecords(DivideUp(std::clamp<int64_t>(memoryBytes / 256, 4 << 10, 64 << 10), Words() * sizeof(uint64_t)))
   , m_ScratchDirectory(std::move(scratchDirectory))
 {
   ShareAmong(1);
@@ -124,19 +136,24 @@ RecordStore::Merge(const uint64_t * record)
   m_Format.merge(m_Format.keyWords > 1 ? shard.Find<2>(KeyOf(record)) : shard.Find<1>(KeyOf(record)), record);
 }
 
-void
-RecordStore::Sort(std::vector<uint64_t *> & records) const
+std::vector<uint64_t *>
+RecordStore::Sorted(const std::vector<Shard *> & shards) const
 {
-  std::vector<Keyed<uint64_t *>> keyed;
-  keyed.reserve(records.size());
+  size_t   count = 0;
   uint64_t least = UINT64_MAX;
   uint64_t greatest = 0;
-  for (uint64_t * record : records)
+  for (const Shard * shard : shards)
   {
-    keyed.push_back({ KeyOf(record), record });
-    least = std::min(least, record[0]);
-    greatest = std::max(greatest, record[0]);
+    count += shard->m_Records.size();
+    least = std::min(least, shard->m_Least);
+    greatest = std::max(greatest, shard->m_Greatest);
   }
+  const auto forEachRecord = [&](const auto & visit) {
+    for (const Shard * shard : shards)
+    {
+      std::for_each(shard->m_Records.begin(), shard->m_Records.end(), visit);
+    }
+  };
   const auto keep = [this](uint64_t *& kept, uint64_t * record) {
     if (kept != nullptr)
     {
@@ -144,30 +161,26 @@ RecordStore::Sort(std::vector<uint64_t *> & records) const
     }
     kept = kept != nullptr ? kept : record;
   };
-  // Labels are usually numbered without large gaps, and can then be put straight into their places.
-  if (m_Format.keyWords == 1 && !keyed.empty() && greatest - least < 2 * keyed.size())
-  {
-    records.assign(greatest - least + 1, nullptr);
-    for (const auto & [key, record] : keyed)
-    {
-      keep(records[key.first - least], record);
-    }
-    records.erase(std::remove(records.begin(), records.end(), nullptr), records.end());
-    return;
-  }
-  std::sort(keyed.begin(), keyed.end());
-  records.clear();
-  for (size_t i = 0; i < keyed.size(); ++i)
-  {
-    keep(i > 0 && keyed[i].key == keyed[i - 1].key ? records.back() : records.emplace_back(), keyed[i].place);
-  }
-}
 
-size_t
-RecordStore::BufferRecords() const
-{
-  const uint64_t bytes = std::clamp<uint64_t>(m_MemoryBytes / 256, 4 << 10, 256 << 10);
-  return std::max<uint64_t>(bytes / (Words() * sizeof(uint64_t)), 1);
+  std::vector<uint64_t *> sorted;
+  // Labels are usually numbered without large gaps, and can then be put straight into their places.
+  if (m_Format.keyWords == 1 && count > 0 && greatest - least < 4 * count)
+  {
+    sorted.resize(greatest - least + 1);
+    forEachRecord([&](uint64_t * record) { keep(sorted[record[0] - least], record); });
+    sorted.erase(std::remove(sorted.begin(), sorted.end(), nullptr), sorted.end());
+    return sorted;
+  }
+  std::vector<Keyed<uint64_t *>> keyed;
+  keyed.reserve(count);
+  forEachRecord([&](uint64_t * record) { keyed.push_back({ KeyOf(record), record }); });
+  std::sort(keyed.begin(), keyed.end());
+  sorted.reserve(count);
+  for (size_t i = 0; i < count; ++i)
+  {
+    keep(i > 0 && keyed[i].key == keyed[i - 1].key ? sorted.back() : sorted.emplace_back(), keyed[i].place);
+  }
+  return sorted;
 }
 
 void
@@ -179,7 +192,7 @@ RecordStore::WriteList(const std::function<void(const RecordSink &)> & produce)
   }
   const size_t      bytes = Words() * sizeof(uint64_t);
   const uint64_t    first = m_WrittenRecords;
-  std::vector<char> buffer(BufferRecords() * bytes);
+  std::vector<char> buffer(m_BufferRecords * bytes);
   size_t            held = 0;
   const auto        flush = [&] {
     m_File->Write(m_WrittenRecords * bytes, buffer.data(), held * bytes);
@@ -203,10 +216,10 @@ RecordStore::WriteList(const std::function<void(const RecordSink &)> & produce)
 void
 RecordStore::Spill(Shard & shard)
 {
-  Sort(shard.m_Records);
+  const std::vector<uint64_t *> sorted = Sorted({ &shard });
   {
     const std::lock_guard lock(m_SpillMutex);
-    WriteList([&](const RecordSink & sink) { std::for_each(shard.m_Records.begin(), shard.m_Records.end(), sink); });
+    WriteList([&](const RecordSink & sink) { std::for_each(sorted.begin(), sorted.end(), sink); });
   }
   shard.Clear();
 }
@@ -231,7 +244,7 @@ RecordStore::MergeLists(size_t lists, const RecordSink & sink)
     reader.word += words;
     if (reader.word >= reader.buffer.size())
     {
-      const uint64_t count = std::min<uint64_t>(reader.unread.count, BufferRecords());
+      const uint64_t count = std::min<uint64_t>(reader.unread.count, m_BufferRecords);
       if (count == 0)
       {
         return;
@@ -277,13 +290,13 @@ RecordStore::Finish()
   }
   if (!m_File)
   {
+    std::vector<Shard *> shards;
     for (Shard & shard : m_Shards)
     {
-      m_Sorted.insert(m_Sorted.end(), shard.m_Records.begin(), shard.m_Records.end());
-      shard.m_Records = std::vector<uint64_t *>();
       shard.m_Buckets = std::vector<uint64_t *>();
+      shards.push_back(&shard);
     }
-    Sort(m_Sorted);
+    m_Sorted = Sorted(shards);
     m_Count = m_Sorted.size();
     m_IsFinished = true;
     return;
@@ -294,35 +307,33 @@ RecordStore::Finish()
     Spill(m_Shards.back());
   }
   TrimHostPool(0); // The shards' blocks would otherwise stay beside the buffers that take their place.
-  // Half of the memory is for the lists' buffers, and half for the result.
-  const size_t words = Words();
-  const size_t mostLists = std::max<size_t>(m_MemoryBytes / 2 / (BufferRecords() * words * sizeof(uint64_t)), 4);
-  while (m_Lists.size() > mostLists)
+  const uint64_t bufferBytes = m_BufferRecords * Words() * sizeof(uint64_t);
+  const size_t   buffers = std::max<size_t>(m_MemoryBytes / 2 / bufferBytes, 4);
+  while (m_Lists.size() > 1) // If they cannot all be merged at once, the last round gets as many as it can take.
   {
-    const size_t lists = std::min(mostLists, m_Lists.size() - mostLists + 1);
+    const size_t lists = m_Lists.size() <= buffers ? m_Lists.size() : std::min(buffers, m_Lists.size() - buffers + 1);
     WriteList([&](const RecordSink & sink) { MergeLists(lists, sink); });
   }
-  m_Paged.emplace(m_WrittenRecords * words, m_MemoryBytes / 2, m_ScratchDirectory);
-  MergeLists(m_Lists.size(), [&](const uint64_t * record) {
-    for (size_t word = 0; word < words; ++word)
-    {
-      std::memcpy(&m_Paged->Change(m_Count * words + word), record + word, sizeof(uint64_t));
-    }
-    ++m_Count;
-  });
-  m_File.reset();
-  m_Loaded.resize(words);
+  m_Count = m_Lists.front().count;
+  m_Pages.resize(std::min<uint64_t>(buffers, m_Count / m_BufferRecords + 1));
   m_IsFinished = true;
 }
 
 const uint64_t *
 RecordStore::Load(uint64_t row)
 {
-  for (size_t word = 0; row != m_LoadedRow && word < m_Loaded.size(); ++word)
+  const uint64_t number = row / m_BufferRecords;
+  const uint64_t first = number * m_BufferRecords;
+  Page &         page = m_Pages[number % m_Pages.size()];
+  if (page.number != number)
   {
-    std::memcpy(&m_Loaded[word], &m_Paged->Get(row * m_Loaded.size() + word), sizeof(uint64_t));
+    page.number = UINT64_MAX;
+    page.words.resize(std::min(m_BufferRecords, m_Count - first) * Words());
+    m_File->Read((m_Lists.front().first + first) * Words() * sizeof(uint64_t),
+                 page.words.data(),
+                 page.words.size() * sizeof(uint64_t));
+    page.number = number;
   }
-  m_LoadedRow = row;
-  return m_Loaded.data();
+  return &page.words[(row - first) * Words()];
 }
 } // namespace cudaseg::measure

@@ -2,12 +2,15 @@
 #pragma once
 
 #include "cudaseg/runtime/pool.h"
-#include "measure/paged_array.h"
+#include "cudaseg/runtime/scratch_file.h"
 #include "measure/sums/records.h"
 
+#include <algorithm>
 #include <deque>
 #include <functional>
 #include <mutex>
+#include <optional>
+#include <vector>
 
 namespace cudaseg::measure
 {
@@ -80,6 +83,8 @@ public:
     int                     m_Bits = 0; ///< There are 2 to this power buckets.
     uint64_t                m_Mask = 0;
     std::vector<uint64_t *> m_Records;
+    uint64_t                m_Least = UINT64_MAX; ///< This and the next bound the first words of the keys.
+    uint64_t                m_Greatest = 0;
     std::vector<Block>      m_Blocks;
     uint64_t *              m_Free = nullptr; ///< The room that is left in the last block.
     uint64_t                m_FreeRecords = 0;
@@ -106,6 +111,12 @@ public:
     return m_MemoryBytes;
   }
 
+  /** A hint that saves growing the tables step by step. */
+  void
+  Expect(uint64_t keys)
+  {
+    m_ExpectedKeys = keys;
+  }
   /** Makes a shard for each of so many threads. */
   void
   ShareAmong(int threads);
@@ -131,7 +142,7 @@ public:
   const uint64_t *
   At(uint64_t row)
   {
-    if (m_Paged)
+    if (m_File)
     {
       return Load(row);
     }
@@ -150,6 +161,12 @@ private:
     uint64_t first;
     uint64_t count;
   };
+  /** Consecutive records of the result, read from the file. */
+  struct Page
+  {
+    uint64_t              number = UINT64_MAX;
+    std::vector<uint64_t> words;
+  };
   using RecordSink = std::function<void(const uint64_t *)>;
 
   Key
@@ -157,9 +174,9 @@ private:
   {
     return { record[0], m_Format.keyWords > 1 ? record[1] : 0 };
   }
-  /** Sorts by the keys, and merges the records of each key into one of them. */
-  void
-  Sort(std::vector<uint64_t *> & records) const;
+  /** The records of some shards in rising order, where those of one key have been merged into one of them. */
+  std::vector<uint64_t *>
+  Sorted(const std::vector<Shard *> & shards) const;
   void
   Spill(Shard & shard);
   /** Appends the records that `produce` gives to the file, as one list. */
@@ -168,28 +185,25 @@ private:
   /** Takes the first lists off the queue, and gives their records in order and merged. */
   void
   MergeLists(size_t lists, const RecordSink & sink);
-  /** The number of records that are read or written at a time. */
-  size_t
-  BufferRecords() const;
   const uint64_t *
   Load(uint64_t row);
 
   Format            m_Format;
   uint64_t          m_MemoryBytes;
+  uint64_t          m_BufferRecords; ///< So many are read or written at a time.
   std::string       m_ScratchDirectory;
   std::deque<Shard> m_Shards;
   uint64_t          m_ShardRecords = 0; ///< The most that a shard holds.
+  uint64_t          m_ExpectedKeys = 0;
 
   std::mutex                 m_SpillMutex; ///< It guards the next three.
   std::optional<ScratchFile> m_File;
   uint64_t                   m_WrittenRecords = 0;
   std::deque<SortedList>     m_Lists;
 
-  bool                                m_IsFinished = false;
-  uint64_t                            m_Count = 0;
-  std::vector<uint64_t *>             m_Sorted; ///< The result, if nothing was spilled.
-  std::optional<PagedArray<uint64_t>> m_Paged;  ///< The result otherwise.
-  std::vector<uint64_t>               m_Loaded;
-  uint64_t                            m_LoadedRow = UINT64_MAX;
+  bool                    m_IsFinished = false;
+  uint64_t                m_Count = 0;
+  std::vector<uint64_t *> m_Sorted; ///< The result, if nothing was spilled. Otherwise it is the only list in the file.
+  std::vector<Page>       m_Pages;  ///< Each page of that list has one place here, which it shares with distant ones.
 };
 } // namespace cudaseg::measure

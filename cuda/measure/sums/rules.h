@@ -33,7 +33,10 @@ struct PlainAdder
   Add(WideSum & sum, uint64_t value)
   {
     sum.low += value;
-    sum.high += sum.low < value ? 1 : 0;
+    if (__builtin_expect(sum.low < value, 0))
+    {
+      ++sum.high;
+    }
   }
 
   template <int VTerms>

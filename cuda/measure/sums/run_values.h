@@ -12,45 +12,54 @@ namespace cudaseg::measure
 /** The values have WholeOffset added. */
 struct WholeRun
 {
-  uint32_t count = 0;
-  uint32_t sum = 0;
-  uint64_t squares = 0;
-  uint32_t least = ~0U;
-  uint32_t greatest = 0;
-
-  CUDASEG_HD void
-  Add(uint32_t value)
-  {
-    ++count;
-    sum += value;
-    squares += value * value;
-    least = portable::Min(least, value);
-    greatest = portable::Max(greatest, value);
-  }
+  uint32_t count;
+  uint32_t sum;
+  uint64_t squares;
+  uint32_t least;
+  uint32_t greatest;
 };
 
+/** Sums those of `length` pixels from `first` on for which `isTaken(pixel)` holds. */
+template <typename T, typename TIsTaken>
+CUDASEG_HD WholeRun
+SumWhole(const T * first, int64_t stride, int length, const TIsTaken & isTaken)
+{
+  using Squares = std::conditional_t<sizeof(T) == 1, uint32_t, uint64_t>;
+  uint32_t count = 0;
+  uint32_t sum = 0;
+  Squares  squares = 0;
+  uint32_t least = ~0U;
+  uint32_t greatest = 0;
+  for (int pixel = 0; pixel < length; ++pixel)
+  {
+    const uint32_t taken = isTaken(pixel) ? ~0U : 0;
+    const uint32_t value = (first[pixel * stride] + WholeOffset(ElementType::Of<T>())) & taken;
+    count += taken & 1;
+    sum += value;
+    squares += static_cast<Squares>(value * value);
+    least = portable::Min(least, value | ~taken);
+    greatest = portable::Max(greatest, value);
+  }
+  return { count, sum, squares, least, greatest };
+}
+
 CUDASEG_HD inline WholeRun
-ReadWholeRun(const Band & band, int64_t first, int length)
+ReadWholeRun(const Band & band, const Span & span, int first, int length)
 {
   return band.VisitWhole([&](const auto * values) {
-    const int32_t offset = WholeOffset(ElementType::Of<Pointee<decltype(values)>>());
-    WholeRun      run;
-    if (length == SpanPixels && band.stride == 1 && band.present == nullptr) // The compiler vectorises this case.
+#ifndef __CUDA_ARCH__
+    // A few vectors over the whole span cost a CPU less than a loop whose end it cannot predict.
+    if (span.length == SpanPixels && band.stride == 1 && band.present == nullptr)
     {
-      for (int i = 0; i < SpanPixels; ++i)
-      {
-        run.Add(values[first + i] + offset);
-      }
-      return run;
+      return SumWhole(values + span.index, 1, SpanPixels, [&](int pixel) {
+        return static_cast<unsigned>(pixel - first) < static_cast<unsigned>(length);
+      });
     }
-    for (int64_t i = first; i < first + length; ++i)
-    {
-      if (band.present == nullptr || band.present[i] != 0)
-      {
-        run.Add(values[i * band.stride] + offset);
-      }
-    }
-    return run;
+#endif
+    const int64_t start = span.index + first;
+    return SumWhole(values + start * band.stride, band.stride, length, [&](int pixel) {
+      return band.present == nullptr || band.present[start + pixel] != 0;
+    });
   });
 }
 

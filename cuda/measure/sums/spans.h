@@ -111,8 +111,26 @@ struct Piece
   {
     Voxel start = VoxelAt({ SpansInRow(), box.size.ny, box.size.nz }, number + firstRow * SpansInRow());
     start.x *= SpanPixels;
-    const int64_t rest = box.size.nx - start.x;
-    return { IndexOf(box.size, start), start, static_cast<int>(rest < SpanPixels ? rest : SpanPixels) };
+    return { IndexOf(box.size, start), start, LengthFrom(start.x) };
+  }
+
+  /** The same as SpanAt of the next number, without a division. */
+  Span
+  SpanAfter(const Span & span) const
+  {
+    Voxel start = span.start;
+    start.x += SpanPixels;
+    if (start.x >= box.size.nx)
+    {
+      start = start.y + 1 < box.size.ny ? Voxel{ 0, start.y + 1, start.z } : Voxel{ 0, 0, start.z + 1 };
+    }
+    return { span.index + span.length, start, LengthFrom(start.x) };
+  }
+
+  CUDASEG_HD int
+  LengthFrom(int64_t x) const
+  {
+    return static_cast<int>(box.size.nx - x < SpanPixels ? box.size.nx - x : SpanPixels);
   }
 
   CUDASEG_HD uint64_t

@@ -46,32 +46,46 @@ FindMasksByRule(const Piece & piece, const Span & span, SpanMasks & masks)
 /** Vectors may run on into the next row, whose bits are ignored. A span without labels gets only `labelled`. */
 template <typename T>
 HWY_NOINLINE HWY_FLATTEN void
-FindMasks(const Piece & piece, const Span & span, SpanMasks & masks)
+FindMasks(const Piece & given, const Span & span, SpanMasks & masks)
 {
   static constexpr T Zeros[SpanPixels] = {};
-  const T * const    labels = static_cast<const T *>(piece.labels) + span.index;
-  if (span.index + SpanPixels > piece.box.size.Count())
+  const Piece        piece = given;
+  const auto [x, y, z] = span.start;
+  if (span.index + SpanPixels > piece.box.size.Count() || (x == 0 && y <= 1 && z <= 1))
   {
-    FindMasksByRule(piece, span, masks);
+    FindMasksByRule(given, span, masks);
     return;
   }
+  const T * const labels = static_cast<const T *>(piece.labels) + span.index;
   masks.labelled = Differences(labels, Zeros);
-  const int directions = masks.labelled != 0 ? piece.directions : 0;
-  CUDASEG_UNROLLED
-  for (int direction = 0; direction < VolumeDirections; ++direction)
+  if (masks.labelled == 0)
   {
-    if (direction >= directions)
+    return;
+  }
+  const uint32_t leftmost = piece.Outside(span, 0);
+  const uint32_t rightmost = x + span.length == piece.box.size.nx ? 1U << (span.length - 1) : 0;
+  const auto     findAll = [&](const auto & hasRow) HWY_ATTR {
+    CUDASEG_UNROLLED
+    for (int direction = 0; direction < VolumeDirections; ++direction)
     {
-      return;
+      if ((direction == 1 || direction == AxisDirections || direction == SliceDirections) &&
+          direction == piece.directions)
+      {
+        return;
+      }
+      const Voxel    step = StepOf(direction);
+      const uint32_t outside = step.x < 0 ? leftmost : step.x > 0 ? rightmost : 0;
+      masks.differs[direction] =
+        hasRow(direction) ? outside | Differences(labels, labels + piece.OffsetOf(direction)) : ~0U;
     }
-    const uint32_t outside = piece.Outside(span, direction);
-    const int64_t  offset = piece.OffsetOf(direction);
-    if (outside != ~0U && span.index + offset < 0)
-    {
-      FindMasksByRule(piece, span, masks);
-      return;
-    }
-    masks.differs[direction] = outside == ~0U ? outside : outside | Differences(labels, labels + offset);
+  };
+  if (y > 0 && y + 1 < piece.box.size.ny && (z > 0 || piece.directions == 1)) // Most rows have all their neighbours.
+  {
+    findAll([](int) { return true; });
+  }
+  else
+  {
+    findAll([&](int direction) { return piece.Outside(span, direction) != ~0U; });
   }
 }
 
@@ -88,9 +102,9 @@ SweepSpans(const TRule & given, const LabelCoding & coding, int64_t first, int64
   constexpr bool HasOnlyMeans = std::is_same_v<TRule, MeanRule>;
   RunningSums    sums(HasOnlyMeans ? rule.piece.bandCount : 0);
   SpanMasks      masks{};
-  for (int64_t number = first; number < end; ++number)
+  Span           span = rule.piece.SpanAt(first);
+  for (int64_t number = first; number < end; ++number, span = rule.piece.SpanAfter(span))
   {
-    const Span span = rule.piece.SpanAt(number);
     findMasks(given.piece, span, masks);
     if (masks.labelled == 0)
     {
