@@ -74,7 +74,6 @@ void
 MergePart(RealTotal & to, const RealTotal & from)
 {
   to.sum.Merge(from.sum);
-  to.missing += from.missing;
   to.hasInfinity[0] |= from.hasInfinity[0];
   to.hasInfinity[1] |= from.hasInfinity[1];
 }

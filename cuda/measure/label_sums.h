@@ -20,8 +20,9 @@ public:
   struct Contents
   {
     std::vector<measure::BandTypes> images;
-    /** With 0, each band has only its mean. With the image's 2 or 3 it has all its statistics, and the label has its
-     * ShapeSums. Each box must then be whole slices, and start with the slice before them if there is one. */
+    /** With 0, each band has only the mean of all its values, even of NaN. With the image's 2 or 3 it has all its
+     * statistics, and the label has its ShapeSums. Each box must then be whole slices, and start with the slice before
+     * them if there is one. */
     unsigned dimension = 0;
   };
 

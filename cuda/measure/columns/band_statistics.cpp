@@ -106,8 +106,7 @@ MeanOf(const RealTotal & total, uint64_t pixels)
 {
   constexpr double Infinity = std::numeric_limits<double>::infinity();
   const double     infinite = (total.hasInfinity[0] != 0 ? -Infinity : 0) + (total.hasInfinity[1] != 0 ? Infinity : 0);
-  return pixels > total.missing ? (ValueOf(total.sum).Value() + infinite) / static_cast<double>(pixels - total.missing)
-                                : NaN;
+  return (ValueOf(total.sum).Value() + infinite) / static_cast<double>(pixels);
 }
 
 BandStatistics

@@ -21,7 +21,7 @@ StatisticsOf(const WholeSums & sums, ElementType type);
 BandStatistics
 StatisticsOf(const RealSums & sums);
 
-/** Over a label that has so many pixels, whether missing or not. */
+/** Over a label that has so many pixels. Without any it is NaN. */
 double
 MeanOf(const RealTotal & total, uint64_t pixels);
 

@@ -6,7 +6,8 @@
 namespace cudaseg::measure
 {
 /** The sums for a filter's own table: PositionSums, and the total of each band. A watershed may have a label for every
- * few pixels, so this rule keeps its records small and its work for a run short. Only NaN marks a missing value. */
+ * few pixels, so this rule keeps its records small and its work for a run short. No value is missing, so NaN gives NaN.
+ */
 struct MeanRule : RunRule
 {
   /** Sums each run from left to right when it is asked to. The CPU has a faster way to the same sums. */
@@ -60,41 +61,16 @@ struct MeanRule : RunRule
         TAdder::Add(record[band.word], reader.Whole(number, run));
         continue;
       }
-      auto & total = PartOf<RealTotal>(record, band.word);
-      double sum = reader.Real(number, run);
-      if (TermSum::TopOf(sum) == TermSum::NotFinite)
+      auto &       total = PartOf<RealTotal>(record, band.word);
+      const double sum = reader.Real(number, run);
+      if (TermSum::TopOf(sum) != TermSum::NotFinite)
       {
-        sum = SumOfFinite<TAdder>(band, span.index + run.first, run.length, total);
+        TAdder::Add(total.sum, Terms<1>{ { sum } });
+        continue;
       }
-      TAdder::Add(total.sum, Terms<1>{ { sum } });
+      TAdder::Raise(total.hasInfinity[0], sum > 0 ? 0U : 1U);
+      TAdder::Raise(total.hasInfinity[1], sum < 0 ? 0U : 1U);
     }
-  }
-
-private:
-  /** Also counts the other values into the total. */
-  template <typename TAdder>
-  CUDASEG_HD static double
-  SumOfFinite(const Band & band, int64_t first, int length, RealTotal & total)
-  {
-    double sum = 0;
-    for (int64_t i = first; i < first + length; ++i)
-    {
-      const double value =
-        band.VisitReal([&](const auto * values) { return static_cast<double>(values[i * band.stride]); });
-      if (std::isnan(value))
-      {
-        TAdder::Add(total.missing, 1);
-      }
-      else if (TermSum::TopOf(value) == TermSum::NotFinite)
-      {
-        TAdder::Raise(total.hasInfinity[value > 0 ? 1 : 0], 1U);
-      }
-      else
-      {
-        sum += value;
-      }
-    }
-    return sum;
   }
 };
 } // namespace cudaseg::measure

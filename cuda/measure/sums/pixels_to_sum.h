@@ -14,7 +14,7 @@ struct BandTypes
   unsigned    bands;
 };
 
-/** An image's pixels, whose bands are next to each other. NaN is missing in its own band. */
+/** An image's pixels, whose bands are next to each other. */
 struct ImagePixels
 {
   ConstPixels     values;

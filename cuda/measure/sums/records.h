@@ -73,9 +73,8 @@ struct RealSums
  * complement. Any other band has this. */
 struct RealTotal
 {
-  TermSum  sum; ///< Of the finite values.
-  uint64_t missing;
-  uint32_t hasInfinity[2]; ///< Negative, and positive.
+  TermSum  sum;            ///< Of the runs whose sum is finite.
+  uint32_t hasInfinity[2]; ///< Negative, and positive. NaN sets both, since their sum is NaN.
 };
 
 /** The start of every pair's record. The record has one more word after it for each band, with the complement of the

@@ -367,6 +367,7 @@ TYPED_TEST(Measuring, TheFiltersMeansAreThoseOfTheFullTable)
   ForEachType(PixelTypes{}, [&](auto zero) {
     using T = decltype(zero);
     auto values = RandomValues<T>(2 * shape.Count(), 7);
+    std::replace_if(values.begin(), values.end(), [](double value) { return std::isnan(value); }, zero);
     values[200] = std::numeric_limits<T>::infinity(); // That is 0 for an integer.
     const Table table =
       MeasureAll({}, ImageSource::Lend(labels.data(), shape), { ImageSource::Lend(values.data(), shape, 2) }).labels;
@@ -388,6 +389,19 @@ TYPED_TEST(Measuring, TheFiltersMeansAreThoseOfTheFullTable)
     ExpectNear(table, "mean_2", meansOn(TypeParam::value, 1));
     EXPECT_TRUE(SameBytes(meansOn(TypeParam::value, 1), meansOn(Backend::Cpu, 1)));
   });
+}
+
+TYPED_TEST(Measuring, TheFiltersMeansKeepNaNAndInfinity)
+{
+  Context               context(On(TypeParam::value));
+  const Buffer<uint8_t> labels(context, { 1, 1, 2, 3, 2, 3, 4, 4 });
+  const Buffer<double>  values(context, { 1, NaN, -Infinity, Infinity, 2, -Infinity, 1, 2 });
+  LabelSums             sums({ 8 }, { { { ElementType::Of<double>(), 1 } } }, 1 << 20, "");
+  sums.Add(context, { WholeOf({ 8 }), labels.Data(), { { values.Data() } } });
+  EXPECT_TRUE(std::isnan(sums.MeanOf(sums.RecordOf(1, 0))));
+  EXPECT_EQ(sums.MeanOf(sums.RecordOf(2, 1)), -Infinity);
+  EXPECT_TRUE(std::isnan(sums.MeanOf(sums.RecordOf(3, 2))));
+  EXPECT_EQ(sums.MeanOf(sums.RecordOf(4, 3)), 1.5);
 }
 
 TYPED_TEST(Measuring, MomentsFarFromTheOriginCarryIntoTheHighWord)
