@@ -203,6 +203,7 @@ private:
     m_Measurer.settings.scratchDirectory = m_ScratchDirectory;
     m_Measurer.settings.spelling = cudaseg::Spelling::Itk;
     std::vector<cudaseg::ImageSource> images;
+    images.reserve(m_SourceMakers.size());
     for (const SourceMaker make : m_SourceMakers)
     {
       images.push_back((this->*make)(images.size() + 1));

@@ -52,12 +52,26 @@ def beside_peers() -> None:
     """The fastest of three turns each. scikit-image is asked for fewer columns: it has no surface in 3D."""
     import cudaseg
 
-    header("Labels and image", "Labels", "Ours, ms", "One thread, ms", "`regionprops_table` / ours", "ITK / ours", "`contacts`, ms")
+    header(
+        "Labels and image",
+        "Labels",
+        "Ours, ms",
+        "One thread, ms",
+        "`regionprops_table` / ours",
+        "ITK / ours",
+        "`contacts`, ms",
+    )
     for name, labels, image in cases():
         table, peer = cudaseg.measure(labels, image), regionprops_table(labels, image, PROPERTIES)
         band = "-0" if image.ndim > labels.ndim else ""
-        for own, theirs in {"pixels": "area", "major_axis": "axis_major_length", "std_1": f"intensity_std{band}"}.items():
-            np.testing.assert_allclose(table[own], peer[theirs], rtol=1e-4 if image.dtype == "float32" else 1e-9, atol=1e-6)
+        for own, theirs in {
+            "pixels": "area",
+            "major_axis": "axis_major_length",
+            "std_1": f"intensity_std{band}",
+        }.items():
+            np.testing.assert_allclose(
+                table[own], peer[theirs], rtol=1e-4 if image.dtype == "float32" else 1e-9, atol=1e-6
+            )
         ours, alone, skimage, itk, contacts = fastest_in_turns(
             3,
             partial(cudaseg.measure, labels, image, backend="cpu"),
@@ -83,7 +97,11 @@ def surfaces() -> None:
             peer = sitk.LabelShapeStatisticsImageFilter()
             peer.Execute(body)
             true = 2 * np.pi * 10 * length + 4 * np.pi * 10**2
-            row(name, spacing, *(f"{found / true - 1:+.1%}" for found in (cudaseg.measure(body)["surface"][0], peer.GetPerimeter(1))))
+            row(
+                name,
+                spacing,
+                *(f"{found / true - 1:+.1%}" for found in (cudaseg.measure(body)["surface"][0], peer.GetPerimeter(1))),
+            )
 
 
 def watershed_table() -> None:

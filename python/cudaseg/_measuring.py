@@ -60,7 +60,9 @@ def _require_same_grid(image: Picture, other: Picture) -> None:
         raise ValueError(f"{image.role} has another CRS than {other.role}; reproject it onto that grid")
     grids = (other.stated_geometry, other.geometry)
     if _is_placed(image) and not any(grid.matches(image.geometry, image.size[::-1]) for grid in grids):
-        raise ValueError(f"{image.role} is on another grid than {other.role}, with another scale or position; resample it")
+        raise ValueError(
+            f"{image.role} is on another grid than {other.role}, with another scale or position; resample it"
+        )
 
 
 def _engine_options(keywords: Mapping[str, Any]) -> dict[str, Any]:
@@ -116,7 +118,9 @@ class Measuring:
         if grid is not own:
             if spacing is None and not all(axis.is_even for i, axis in enumerate(grid.given.axes) if i in grid.space):
                 raise ValueError(f"{grid.role} has coordinates that are not evenly spaced; give spacing")
-            own.geometry = dataclasses.replace(grid.geometry, spacing=(grid if spacing is None else own).geometry.spacing)
+            own.geometry = dataclasses.replace(
+                grid.geometry, spacing=(grid if spacing is None else own).geometry.spacing
+            )
         return cls(own, pictures, finds_contacts, dict(keywords))
 
     def measurer(self) -> _engine.Measurer:

@@ -65,10 +65,10 @@ def test_the_spacing_comes_from_the_option_or_the_file_that_has_one():
 def test_a_cropped_segmentation_is_measured_in_its_image_and_keeps_its_names_as_text():
     write_mha("i.mha", IMAGE)
     fields = "space: left-posterior-superior\nspace directions: (1,0,0) (0,1,0) (0,0,1)\nspace origin: (4,3,2)\n"
-    fields += "Segment0_LabelValue:=1\nSegment0_Name:==1+1, \"left\"\n"
+    fields += 'Segment0_LabelValue:=1\nSegment0_Name:==1+1, "left"\n'
     Path("s.seg.nrrd").write_bytes(image_files.nrrd_bytes(np.ones((2, 3, 4), "uint8"), fields=fields))
     (row,) = csv.DictReader(run("measure", "s.seg.nrrd", "i.mha", "--table", "-").stdout.splitlines())
-    assert (row["min_i"], row["border_pixels"], row["name"]) == ("4", "0", "'=1+1, \"left\"")
+    assert (row["min_i"], row["border_pixels"], row["name"]) == ("4", "0", '\'=1+1, "left"')
     assert_allclose(float(row["sum_1"]), IMAGE[2:4, 3:6, 4:8].sum(dtype=float), rtol=1e-14)
 
 
@@ -85,14 +85,18 @@ def test_the_gpu_writes_the_same_files():
     write_mha("i.mha", IMAGE)
     for backend in ("cpu", "cuda"):
         outputs = "--table", f"{backend}.csv", "--contacts", f"{backend}-pairs.csv"
-        assert succeed("measure", "l.mha", "i.mha", *outputs, "--backend", backend, emulated=True).stdout.endswith(backend + "\n")
+        assert succeed("measure", "l.mha", "i.mha", *outputs, "--backend", backend, emulated=True).stdout.endswith(
+            backend + "\n"
+        )
     assert Path("cpu.csv").read_text() == Path("cuda.csv").read_text()
     assert Path("cpu-pairs.csv").read_text() == Path("cuda-pairs.csv").read_text()
 
 
 def test_a_budget_is_kept_and_changes_nothing():
     random = np.random.default_rng(0)
-    write_mha("l.mha", np.kron(random.permutation(40 * 32 * 32).reshape(40, 32, 32), np.ones((4, 6, 6), int)).astype("int32"))
+    write_mha(
+        "l.mha", np.kron(random.permutation(40 * 32 * 32).reshape(40, 32, 32), np.ones((4, 6, 6), int)).astype("int32")
+    )
     write_mha("i.mha", random.random((160, 192, 192), "float32"))
     write_mha("tiny.mha", LABELS)
     inputs = "l.mha", "i.mha"

@@ -188,7 +188,7 @@ RecordStore::WriteList(const std::function<void(const RecordSink &)> & produce)
 {
   if (!m_File)
   {
-    m_File.emplace(m_ScratchDirectory);
+    m_File = std::make_unique<ScratchFile>(m_ScratchDirectory);
   }
   const size_t      bytes = Words() * sizeof(uint64_t);
   const uint64_t    first = m_WrittenRecords;

@@ -8,8 +8,8 @@
 #include <algorithm>
 #include <deque>
 #include <functional>
+#include <memory>
 #include <mutex>
-#include <optional>
 #include <vector>
 
 namespace cudaseg::measure
@@ -196,10 +196,10 @@ private:
   uint64_t          m_ShardRecords = 0; ///< The most that a shard holds.
   uint64_t          m_ExpectedKeys = 0;
 
-  std::mutex                 m_SpillMutex; ///< It guards the next three.
-  std::optional<ScratchFile> m_File;
-  uint64_t                   m_WrittenRecords = 0;
-  std::deque<SortedList>     m_Lists;
+  std::mutex                   m_SpillMutex; ///< It guards the next three.
+  std::unique_ptr<ScratchFile> m_File;
+  uint64_t                     m_WrittenRecords = 0;
+  std::deque<SortedList>       m_Lists;
 
   bool                    m_IsFinished = false;
   uint64_t                m_Count = 0;

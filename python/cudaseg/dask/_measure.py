@@ -62,10 +62,10 @@ def _table(
 def measure(
     labels: Any, image: Any = None, *, slab_depth: int | None = None, **keywords: Unpack[MeasureKeywords]
 ) -> dict[str, NDArray[Any]]:
-    """As `cudaseg.measure`, and with the very same table, with a task for each slab of `slab_depth` slices, or rows in 2D.
+    """As `cudaseg.measure`, and with the very same table. A task sums a slab of `slab_depth` slices, or rows in 2D.
 
-    The depth follows the labels' chunks unless it is given. `threads`, which is 1 by default, is for each task. `memory`
-    and `scratch` are for each task and for the caller's process, which holds the sums of all labels.
+    The depth follows the labels' chunks unless it is given. `threads`, which is 1 by default, is for each task.
+    `memory` and `scratch` are for each task, and for the caller's process, which holds the sums of all labels.
     """
     return _table(labels, image, slab_depth, keywords, finds_contacts=False)
 
