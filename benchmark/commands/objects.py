@@ -113,7 +113,9 @@ def watershed_table() -> None:
         ("`ch2`", head, {}),
         ("`ch2` as float32", head.astype("float32"), {}),
         ("`ch2`, `level=2`", head, {"level": 2}),
-        ("128³ of noise as the relief", noise, {"relief": True}),
+        ("`ch2` as the relief", head, {"relief": True}),
+        ("128³ of float32 noise as the relief", noise, {"relief": True}),
+        ("The same noise as 2048 by 1024", noise.reshape(1024, 2048), {"relief": True}),
     ]
     header("Image", "Basins", "Labels alone, ms", "With the table, ms")
     for name, image, options in jobs:

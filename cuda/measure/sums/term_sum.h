@@ -62,15 +62,16 @@ struct TermSum
   void
   RaiseTo(uint64_t place)
   {
-    if (place > top)
+    // An empty sum has nothing to shift. Leaving it out here saves a branch that the processor could not predict.
+    if (place > (top != 0 ? top : place))
     {
       const auto shift = static_cast<int>(place - top);
       for (int k = Places - 1; k >= 0; --k)
       {
         digits[k] = k >= shift ? digits[k - shift] : 0;
       }
-      top = place;
     }
+    top = portable::Max(top, place);
   }
 
   void
