@@ -9,6 +9,7 @@ import everyday
 import growing
 import nuclei
 import nuclei_accuracy
+import objects
 import package
 import raytrace
 import sharing
@@ -30,6 +31,9 @@ SECTIONS = {
     "raytrace-quality": raytrace.quality,
     "raytrace-fast-slic": raytrace.beside_fast_slic,
     "python-filters": everyday.beside_peers,
+    "measure": objects.beside_peers,
+    "measure-surface": objects.surfaces,
+    "watershed-table": objects.watershed_table,
     "python-overhead": package.overhead,
     "shared-cores": sharing.cores,
 }

@@ -59,6 +59,8 @@ BindFilters(nb::module_ & module);
 void
 BindSegmenter(nb::module_ & module);
 void
+BindMeasurer(nb::module_ & module);
+void
 BindWatershedSlabs(nb::module_ & module);
 void
 BindNucleiTiles(nb::module_ & module);

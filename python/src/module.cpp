@@ -66,6 +66,7 @@ NB_MODULE(_engine, module) // NOLINT: the macro's own code.
   BindArray(module);
   BindFilters(module);
   BindSegmenter(module);
+  BindMeasurer(module);
   // A filter is one line here. The first two also have the steps that Dask shares out.
   BindWatershedSlabs(module);
   BindNucleiTiles(module);

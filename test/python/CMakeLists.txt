@@ -2,6 +2,8 @@ set(topics basins objects command arrays axes lazy xarray gpu_libraries running 
 set(emulated_topics auto device)
 list(APPEND topics filters filter_arguments)
 list(APPEND emulated_topics filters_on_device)
+list(APPEND topics measure)
+list(APPEND emulated_topics measure_device)
 if(CUDASEG_HAS_CUDA)
   list(APPEND topics ${emulated_topics})
 endif()

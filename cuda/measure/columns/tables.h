@@ -1,0 +1,58 @@
+// SPDX-License-Identifier: Apache-2.0
+#pragma once
+
+#include "measure/columns/vectors.h"
+#include "measure/contact_sums.h"
+#include "measure/label_sums.h"
+#include "segmenter/table_builder.h"
+
+// The tables of `measure` and `contacts`. docs/filters/measure.md describes their columns.
+namespace cudaseg::measure
+{
+/** What a label's PositionSums say. */
+struct PlacedRow : RegionRow
+{
+  Vector3 meanIndex;
+};
+
+/** A label without pixels gets a box of zeros, and no centroid. */
+inline void
+Describe(uint64_t label, const PositionSums & sums, PlacedRow & row)
+{
+  row.label = label;
+  row.pixels = sums.pixels;
+  int axis = 0;
+  for (const auto coordinate : { &Voxel::x, &Voxel::y, &Voxel::z })
+  {
+    row.box[0].*coordinate = sums.pixels > 0 ? ~sums.lowestComplement[axis] : 0;
+    row.box[1].*coordinate = sums.highest[axis];
+    row.meanIndex[axis] = static_cast<double>(sums.indices[axis]) / static_cast<double>(sums.pixels);
+    ++axis;
+  }
+}
+
+/** For rows that are PlacedRows: the label, the number of pixels, the physical size, the box and the centroid. */
+template <typename TRow>
+void
+AddPositionColumns(TableBuilder<TRow> & table,
+                   const std::string &  countName,
+                   const std::string &  sizeName,
+                   const Placement &    placement)
+{
+  table.AddRegionColumns(countName, sizeName, placement.VoxelVolume());
+  for (const int c : { 0, 1, 2 })
+  {
+    const Vector3 steps{ StepAlong(placement, 0)[c], StepAlong(placement, 1)[c], StepAlong(placement, 2)[c] };
+    table.Add(Message("centroid_", "xyz"[c]), [steps, origin = placement.origin[c]](const TRow & row) {
+      return origin + steps[0] * row.meanIndex[0] + steps[1] * row.meanIndex[1] + steps[2] * row.meanIndex[2];
+    });
+  }
+}
+
+/** The sums must have the shape, in the dimension of the placement. Nothing can be added to them afterwards. */
+Table
+TableOfLabels(const std::shared_ptr<LabelSums> & sums, const Placement & placement);
+
+Table
+TableOfContacts(const std::shared_ptr<ContactSums> & sums, const Placement & placement);
+} // namespace cudaseg::measure
