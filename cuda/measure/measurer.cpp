@@ -112,28 +112,6 @@ CheckPlacement(const ImageSource & labels, Spelling spelling)
   }
   Require(placement.VoxelVolume() > 0, labels.name, " has axes that are parallel, so its pixels have no size");
 }
-
-std::vector<uint64_t>
-Flattened(RecordStore & store)
-{
-  store.Finish();
-  std::vector<uint64_t> words(store.Count() * store.Words());
-  for (uint64_t row = 0; row < store.Count(); ++row)
-  {
-    std::memcpy(&words[row * store.Words()], store.At(row), store.Words() * sizeof(uint64_t));
-  }
-  return words;
-}
-
-void
-MergeInto(RecordStore & store, const std::vector<uint64_t> & words)
-{
-  Require(words.size() % store.Words() == 0, "a part was measured with other images than the whole");
-  for (size_t first = 0; first < words.size(); first += store.Words())
-  {
-    store.Merge(&words[first]);
-  }
-}
 } // namespace
 
 InputRules
@@ -403,8 +381,8 @@ Measurer::RunPart(int64_t first, int64_t end)
   Require(first >= 0 && first <= end && end <= Squeezed(GetInputs().GetShape()).nz, "the slices are not in the image");
   Sums sums;
   OnChosenBackend([&](Context & context) { sums = SumSlices(context, first, end); });
-  return { sums.labels ? Flattened(sums.labels->Records()) : std::vector<uint64_t>(),
-           sums.contacts ? Flattened(sums.contacts->Records()) : std::vector<uint64_t>() };
+  return { sums.labels ? sums.labels->Records().Export() : std::vector<uint64_t>(),
+           sums.contacts ? sums.contacts->Records().Export() : std::vector<uint64_t>() };
 }
 
 void
@@ -416,11 +394,11 @@ Measurer::Join(const std::function<std::optional<Part>()> & next)
   {
     if (sums.labels)
     {
-      MergeInto(sums.labels->Records(), part->labels);
+      sums.labels->Records().Import(part->labels);
     }
     if (sums.contacts)
     {
-      MergeInto(sums.contacts->Records(), part->contacts);
+      sums.contacts->Records().Import(part->contacts);
     }
   }
   MakeTables(sums);

@@ -37,6 +37,12 @@ TableOf(const std::shared_ptr<LabelSums> & sums, const LabelCount & labels, cons
   });
 }
 
+LabelSums::Contents
+ContentsFor(const InputReader & image)
+{
+  return { { { image.Rules().Type(), 1 } } };
+}
+
 /** The slices are added in order, so this is also the next one to add. */
 int64_t
 SlicesIn(const LabelSums & sums, const Shape & shape)
@@ -45,17 +51,22 @@ SlicesIn(const LabelSums & sums, const Shape & shape)
 }
 } // namespace
 
+std::shared_ptr<LabelSums>
+WatershedSegmenter::NewSums(uint64_t bytes) const
+{
+  return std::make_shared<LabelSums>(Image().shape, ContentsFor(*Input()), bytes, settings.scratchDirectory);
+}
+
 void
 WatershedSegmenter::StartMeasuring()
 {
-  const LabelSums::Contents contents{ { { Input()->Rules().Type(), 1 } } };
   uint64_t bytes = Input()->ReadBytes() > 0 ? ShareOfBudget() / 2 : ShareOfBudget(); // Reading takes the other half.
   // A small job without a budget is given a nominal one. That should not send its sums to disk while memory is free.
-  if (settings.memoryBudget == 0 && 2 * m_Counts[0].count * LabelSums::BytesForLabel(contents) > bytes)
+  if (settings.memoryBudget == 0 && 2 * m_Counts[0].count * LabelSums::BytesForLabel(ContentsFor(*Input())) > bytes)
   {
     bytes = std::max(bytes, DefaultMemoryBudget() / 16);
   }
-  m_Sums = std::make_shared<LabelSums>(Image().shape, contents, bytes, settings.scratchDirectory);
+  m_Sums = NewSums(bytes);
   m_Sums->Records().Expect(m_Counts[0].count);
 }
 
@@ -97,6 +108,34 @@ WatershedSegmenter::MakeTable(Context & context, size_t)
     Paint(context, box, 0, { labels.Data(), settings.labelType });
   }
   return TableOf(m_Sums, m_Counts[0], Image().placement);
+}
+
+std::vector<uint64_t>
+WatershedSegmenter::SumSlab(Context & context, int64_t first, int64_t end, ConstPixels labels) const
+{
+  const auto           sums = NewSums(DefaultMemoryBudget());
+  const Window         box = SlicesOf(Image().shape, first, end);
+  const PreparedPixels pixels = Input()->Read(context, box, false);
+  sums->Add(context, { box, labels, { { pixels.values } } });
+  return sums->Records().Export();
+}
+
+Table
+WatershedSegmenter::JoinSums(const std::function<std::optional<std::vector<uint64_t>>()> & next) const
+{
+  const auto             sums = NewSums(DefaultMemoryBudget());
+  measure::RecordStore & records = sums->Records();
+  while (const auto part = next())
+  {
+    records.Import(*part);
+  }
+  records.Finish();
+  LabelCount labels{ records.Count() };
+  for (uint64_t row = 0; Input("markers") != nullptr && row < labels.count; ++row)
+  {
+    labels.given.push_back(*records.At(row));
+  }
+  return TableOf(sums, labels, Image().placement);
 }
 
 double

@@ -94,6 +94,18 @@ struct Task
     }));
   }
 
+  auto
+  Sum(const Words & table) const
+  {
+    const Slabs slabs = division.GetSlabs();
+    return ToNumpy<uint64_t>(Run([&](Context & context, const WorkerSlab & workerSlab, SeamDistances &) {
+      const ElementType  type = division.job.labels;
+      const Buffer<char> labels(context, (slabs.End(slab) - slabs.First(slab)) * slabs.shape.Slice() * type.bytes);
+      workerSlab.Paint(FromNumpy<uint64_t>(table), { labels.Data(), type });
+      return segmenter.SumSlab(context, slabs.First(slab), slabs.End(slab), { labels.Data(), type });
+    }));
+  }
+
   void
   Paint(const Words & table, const Array & labels) const
   {
@@ -106,6 +118,15 @@ struct Task
     });
   }
 };
+
+nb::dict
+JoinSums(const WatershedSegmenter & segmenter, const std::function<std::optional<Words>()> & next)
+{
+  return ToColumns(segmenter.JoinSums([&] {
+    const std::optional<Words> words = next();
+    return words ? std::optional(FromNumpy<uint64_t>(*words)) : std::nullopt;
+  }));
+}
 } // namespace
 
 void
@@ -122,6 +143,7 @@ BindWatershedSlabs(nb::module_ & module)
  segmenter.options = {};
  segmenter.inputOptions = {};
 })
+    .def("join_sums", JoinSums, nb::sig("def join_sums(self, next: Callable[[], typing.Any], /) -> dict[str, typing.Any]"))
     .def_rw("keeps_basins", &WatershedSegmenter::keepsBasins)
     .def("divide", [](const WatershedSegmenter & segmenter, int64_t depth, bool isFlooded, const Words & markerValues) {
       const WatershedRequest request = segmenter.Request();
@@ -132,6 +154,7 @@ BindWatershedSlabs(nb::module_ & module)
     .def("visit", &Task::Visit)
     .def("build_graph", &Task::BuildGraph)
     .def("flood", &Task::Flood)
+    .def("sum", &Task::Sum)
     .def("paint", &Task::Paint);
   nb::class_<SlabJoiner>(module, "SlabJoiner")
     .def(nb::init<Division, std::string>())

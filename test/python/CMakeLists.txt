@@ -1,9 +1,6 @@
-set(topics basins objects command arrays axes lazy xarray gpu_libraries running streaming dask ome_zarr slides examples wheel)
-set(emulated_topics auto device)
-list(APPEND topics filters filter_arguments)
-list(APPEND emulated_topics filters_on_device)
-list(APPEND topics measure)
-list(APPEND emulated_topics measure_device)
+set(topics arrays axes basins command dask examples filter_arguments filters gpu_libraries lazy measure objects ome_zarr
+  running slides streaming wheel xarray)
+set(emulated_topics auto device filters_on_device measure_device)
 if(CUDASEG_HAS_CUDA)
   list(APPEND topics ${emulated_topics})
 endif()

@@ -45,8 +45,10 @@ def test_any_slabs_give_the_same_labels(data):
     mask = data.draw(st.sampled_from([None, hills(*shape, seed=seed + 1) > 25]))
     options = data.draw(st.sampled_from(merging)) | flags | {"mask": mask, "channel_axis": None}
     with dask.config.set(scheduler="synchronous"):
-        labels = cudaseg.dask.watershed(image, slab_depth=data.draw(st.integers(1, 9)), **options).compute()
-    assert_array_equal(labels, cudaseg.watershed(image, **options), strict=True)
+        labels, table = cudaseg.dask.watershed(image, slab_depth=data.draw(st.integers(1, 9)), table=True, **options)
+        expected, columns = cudaseg.watershed(image, table=True, **options)
+        assert_array_equal(labels.compute(), expected, strict=True)
+    np.testing.assert_equal(table, columns)
 
 
 def test_a_plateau_that_winds_through_the_slabs_is_split_in_the_middle():

@@ -2,6 +2,8 @@
 
 #include "measure/sums/record_store.h"
 
+#include "runtime/message.h"
+
 #include "cudaseg/runtime/shape.h"
 #include "runtime/message.h"
 
@@ -278,6 +280,28 @@ RecordStore::MergeLists(size_t lists, const RecordSink & sink)
     {
       sink(merged.data());
     }
+  }
+}
+
+std::vector<uint64_t>
+RecordStore::Export()
+{
+  Finish();
+  std::vector<uint64_t> words(Count() * Words());
+  for (uint64_t row = 0; row < Count(); ++row)
+  {
+    std::copy_n(At(row), Words(), &words[row * Words()]);
+  }
+  return words;
+}
+
+void
+RecordStore::Import(const std::vector<uint64_t> & words)
+{
+  Require(words.size() % Words() == 0, "a part was measured with other images than the whole");
+  for (size_t first = 0; first < words.size(); first += Words())
+  {
+    Merge(&words[first]);
   }
 }
 

@@ -129,6 +129,13 @@ public:
   void
   Merge(const uint64_t * record);
 
+  /** Finishes, and gives all the records in a form that can be sent to another process. */
+  std::vector<uint64_t>
+  Export();
+  /** Adds what another store has exported. */
+  void
+  Import(const std::vector<uint64_t> & words);
+
   /** Ends the adding. Calling it again does nothing. */
   void
   Finish();

@@ -23,7 +23,7 @@ Bytes = NDArray[np.uint8]
 _NONE = np.zeros(0, np.uint64)
 _SLAB_VOXELS = 2**25
 _NO_BYTES = np.zeros(0, np.uint8)
-_LEFT_OUT = ("threshold", "local_sigma", "fill_holes", "table", "memory", "progress")
+_LEFT_OUT = ("threshold", "local_sigma", "fill_holes", "memory", "progress")
 
 
 @dataclass
@@ -87,6 +87,9 @@ class _Slabs:
         """The slices of that which other slabs need, by their numbers in the volume."""
         relief, first = self.flood(known, levels), known.slab * self.depth
         return {first + z: row.copy() for z, row in enumerate(relief) if min(z, len(relief) - 1 - z) < margin}
+
+    def sum(self, known: _Known, table: Words) -> Words:
+        return self._slab(known).sum(table)
 
     def paint(self, known: _Known, table: NDArray[Any], shape: list[int]) -> NDArray[Any]:
         labels = np.empty(shape, self.job.label_type)
@@ -199,4 +202,8 @@ def watershed(image: Any, *, slab_depth: int | None = None, threads: int | None 
         shape = [part.stop - part.start for part in index]
         return slabs.paint, known(slab), joiner.values(slab).astype(dtype), shape
 
-    return deliver(paint, picture.size_of(0, depth), job, image, pyramid, keywords.get("out"))
+    labels = deliver(paint, picture.size_of(0, depth), job, image, pyramid, keywords.get("out"))
+    if not keywords.get("table"):
+        return labels
+    sums = results((slabs.sum, known(slab), joiner.values(slab)) for slab in range(slabs.division().count))
+    return labels, job.segmenter().join_sums(lambda: next(sums, None))

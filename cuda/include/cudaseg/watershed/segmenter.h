@@ -96,6 +96,12 @@ public:
   /** It makes the relief of each slab on its own, and must not outlive the context. */
   SlabSource
   Slabs(Context & context) const;
+  /** The sums for the table over some slices, whose labels are in the context's memory. */
+  std::vector<uint64_t>
+  SumSlab(Context & context, int64_t first, int64_t end, ConstPixels labels) const;
+  /** The table from the sums of all slabs, which `next` gives in any order, and then nothing. */
+  Table
+  JoinSums(const std::function<std::optional<std::vector<uint64_t>>()> & next) const;
 
 private:
   void
@@ -124,6 +130,8 @@ private:
   KeptInput(Context & context, const SlabSource & source, PreparedPixels & held);
   void
   Flood(Context & context, const WholeLabels & labels);
+  std::shared_ptr<LabelSums>
+  NewSums(uint64_t bytes) const;
   void
   StartMeasuring();
   /** Adds slices to the sums if they are the next. The labels start at slice `first`, and lie in `place`. */
