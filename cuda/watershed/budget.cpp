@@ -19,9 +19,17 @@ constexpr int64_t EnoughSlabVoxels = int64_t{ 1 } << 28;
 /** For each voxel of a slice: the tables of two slabs' faces, or the plateau distances of four slices. */
 constexpr uint64_t FaceBytes = 64;
 
-/** A real gradient has a basin in so many voxels, and so many voxels of one slice belong to one basin, or more. */
+/** A real gradient of a volume has a basin in so many voxels, or in more. */
 constexpr uint64_t UsualBasinVoxels = 25;
-constexpr uint64_t UsualBasinSection = 8;
+
+/** The basins of a usual slab with its halos. A photograph has smaller ones than a volume, and its slices are rows. */
+uint64_t
+UsualSlabBasins(const Shape & shape, int64_t depth)
+{
+  const uint64_t basinVoxels = shape.ny > 1 ? UsualBasinVoxels : 6;
+  const uint64_t voxelsInSlice = shape.ny > 1 ? 8 : 3;
+  return shape.Slice() * depth / basinVoxels + 2 * shape.Slice() / voxelsInSlice;
+}
 
 /** What a slab takes while its paths are followed, without the tables of its faces. */
 uint64_t
@@ -59,7 +67,7 @@ SlabBytes(const WatershedJob & job, int64_t depth, bool onDevice)
   // The inputs, and two each of the codes and of any copies that overlap with storing.
   const uint64_t reading = job.InputBytes() * (onDevice || job.KeepsRelief() ? 3 : 1) + 3 + job.upstreamVoxelBytes;
   // The part of the graph is built when the seams are closed, so it takes the place of half the tables of the faces.
-  const uint64_t partBasins = job.NeedsGraph() ? slice * depth / UsualBasinVoxels + 2 * slice / UsualBasinSection : 0;
+  const uint64_t partBasins = job.NeedsGraph() ? UsualSlabBasins(shape, depth) : 0;
   const uint64_t tables =
     std::max(slice * FaceBytes, slice * FaceBytes / 2 + partBasins * watershed::SlabGraph::BytesPerBasin);
   return std::max(job.upstreamFirstBytes,

@@ -89,6 +89,7 @@ List(WatershedSegmenter::Options & options)
   list
     .AddChoice(
       "rank", options.labelling.rank, { Rank::Volume, Rank::Depth }, "What decides which regions `regions` keeps")
+    .Needs("regions")
     .Itk("Rank");
   list.AddImage("markers", ImageRole::Markers, "Grow the labels of this image, which is 0 elsewhere")
     .Excludes({ "level", "min_size", "regions" });
@@ -284,6 +285,9 @@ WatershedSegmenter::Prepare()
   if (HasMethod(options, Threshold::Method::Local))
   {
     m_Used.localSigma = options.localSigma.value_or(LocalSigma * finest);
+    Require(m_Used.localSigma > *std::max_element(m_Used.sigma.begin(), m_Used.sigma.end()),
+            Name("local_sigma"), " is ", Rounded(*m_Used.localSigma), ", but it must be larger than ", Name("sigma"),
+            ", or nothing stands out from the local mean");
   }
   const bool mergesDents = options.splitsObjects && Input("markers") == nullptr && options.labelling.regions == 0;
   m_Used.level = m_Used.labelling.level =

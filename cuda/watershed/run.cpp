@@ -87,7 +87,7 @@ WatershedRun::Plan(const Context & context, const WatershedRequest & request)
   {
     m_Streamed.reset();
   }
-  if (request.job.hasMarkers != m_Request.job.hasMarkers)
+  if (request.job.hasMarkers != m_Request.job.hasMarkers || !(request.job.labels == m_Request.job.labels))
   {
     m_Streamed.reset();
     if (WholeBudget(request) > request.memoryBudget)
@@ -99,6 +99,7 @@ WatershedRun::Plan(const Context & context, const WatershedRequest & request)
   {
     m_Request.labelling = request.labelling;
     m_Request.job.hasMarkers = request.job.hasMarkers;
+    m_Request.job.labels = request.job.labels;
     return;
   }
 

@@ -22,8 +22,8 @@ _FOR_LABELS = ("level", "min_size", "regions", "rank", "markers", "lines", "tabl
 class Basins:
     """Keeps the basins of an image, so that it can be labelled again and again in little time.
 
-    The first call of `labels` does the whole work of `cudaseg.watershed`. Later calls give what that function would,
-    for the image as it was then. So make a new object when the image or the mask has changed.
+    The first call of `labels` does the whole work of `cudaseg.watershed`. Later calls give what that function would.
+    The image and the mask must not change while the object is in use.
 
     Examples
     --------

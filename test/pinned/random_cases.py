@@ -97,7 +97,9 @@ class Draw:
         if self.chance(0.25):
             self.options["markers"] = self.sparse_labels(0.01)
         else:
-            self.maybe(level=[0.5, 2, 30], min_size=[3, 25], regions=[2, 9], rank=["depth"])
+            self.maybe(level=[0.5, 2, 30], min_size=[3, 25], regions=[2, 9])
+            if "regions" in self.options:
+                self.maybe(rank=["depth"])
         if "split_objects" in self.options:
             self.pixel, self.dtype = "scalar", self.pick(*PIXELS[self.dimension]["scalar"])
             return (balls(self.size, 6, self.pick(2, 4, 7), self.seed()) * self.pick(1, 255)).astype(self.dtype)

@@ -55,7 +55,22 @@ def test_each_labelling_is_that_of_a_fresh_run(relief, labellings, memory):
         np.testing.assert_equal(found, cudaseg.watershed(image, table=True, **relief, **labelling))
 
 
-def test_the_image_is_read_only_for_the_first_labels():
+def test_streamed_basins_fill_any_type_of_labels():
+    image = hills(*SHAPE)
+    basins = cudaseg.Basins(image, memory="200K")
+    for level, dtype in enumerate(["uint32", "uint16", "uint64"], 1):
+        labels = basins.labels(level=level, out=np.empty(SHAPE, dtype))
+        assert_array_equal(labels, cudaseg.watershed(image, level=level))
+
+
+def test_markers_on_floats_take_every_budget_around_that_of_the_whole_image():
+    image, markers = data.camera()[::2, ::2].astype("float32"), seeds(256, 256)
+    expected = cudaseg.watershed(image, markers=markers)
+    for pixel_bytes in range(20, 44, 2):
+        assert_array_equal(cudaseg.watershed(image, markers=markers, memory=pixel_bytes * image.size), expected)
+
+
+def test_basins_in_memory_read_the_image_only_once():
     image, markers = hills(30, 40), seeds(30, 40)
     expected = cudaseg.watershed(image, relief=True, markers=markers)
     basins = cudaseg.Basins(image, relief=True)

@@ -110,7 +110,7 @@ def test_any_budget_gives_the_same_objects(data):
     seed = data.draw(st.integers(0, 999))
     image = hills(*shape, seed=seed, dtype=data.draw(st.sampled_from(["uint8", "float32"])))
     finding = [{"threshold": 45}, {"threshold": "otsu", "sigma": 0}, {"threshold": "otsu"}]
-    options = data.draw(st.sampled_from([*finding, {"threshold": "local", "local_sigma": 2}]))
+    options = data.draw(st.sampled_from([*finding, {"threshold": "local", "sigma": 1, "local_sigma": 2}]))
     options = options | data.draw(st.sampled_from([{}, {"min_size": 40}, {"markers": seeds(*shape, seed=seed)}]))
     options |= {name: data.draw(st.booleans()) for name in ("invert", "fill_holes", "lines")}
     options["mask"] = data.draw(st.sampled_from([None, hills(*shape, seed=seed + 1) > 30]))
@@ -148,6 +148,8 @@ def test_grey_values_are_no_mask_but_labels_are(memory):
         ({"split_objects": True, "sigma": 1}, "unless there is a threshold"),
         ({"split_objects": True, "threshold": "high"}, "otsu, local or a finite number"),
         ({"split_objects": True, "threshold": np.nan}, "otsu, local or a finite number"),
+        ({"split_objects": True, "threshold": "local", "local_sigma": 2}, "must be larger than sigma"),
+        ({"rank": "depth"}, "rank needs regions"),
         ({"split_objects": True, "threshold": 3, "local_sigma": 4}, "local_sigma needs threshold local"),
     ],
 )

@@ -133,6 +133,10 @@ const Slabs & slabs,
     const Shape    part{ shape.nx, shape.ny, std::min(end + Margin, shape.nz) - from };
     WatershedInput input = source.read(from, from + part.nz);
     m_Job.RequireTypesOf(input);
+    if (slab == 0 && input.mask == nullptr) // An image that was read whole may have turned out to lack nothing.
+    {
+      m_Mask.reset();
+    }
     SlabBlocks & own = blocks[slab % 2];
     if (context.OnDevice() || m_Relief || m_Markers) // They are still in use when the source is next called.
     {
