@@ -26,7 +26,8 @@ void
 CudaSlabImageFilter<TInputImage, TOutputImage>::EnlargeOutputRequestedRegion(DataObject * output)
 {
   // The time falls when a user's edit to an intermediate image is undone.
-  if (m_ResultsOutdated.GetMTime() > m_ResultsMade.GetMTime() || CudaUpstreamChangeTime(*this, this->GetUnkeptInput()) != m_UpstreamTime)
+  if (m_ResultsOutdated.GetMTime() > m_ResultsMade.GetMTime() ||
+      CudaUpstreamChangeTime(*this, this->GetUnkeptInput()) != m_UpstreamTime)
   {
     this->DropResults();
   }

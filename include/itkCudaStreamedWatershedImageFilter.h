@@ -15,9 +15,9 @@ namespace itk
  * cudaseg::Watershed has the rules for ties. On a relief without ties the labels are those of
  * MorphologicalWatershedImageFilter at level 0 without lines.
  *
- * Basins can be merged by depth, size or number, or flooded from markers. A change to only the level, the minimum size, the
- * number of regions, the rank or the lines reuses the basins and their graph. So does a change to the markers, unless
- * the filter streams.
+ * Basins can be merged by depth, size or number, or flooded from markers. A change to only the level, the minimum size,
+ * the number of regions, the rank or the lines reuses the basins and their graph. So does a change to the markers,
+ * unless the filter streams.
  *
  * If the whole image does not fit the memory budget, the filter pulls its inputs once, in slabs along their last axis,
  * and then serves any requested region from scratch files. The labels are the same for any budget.
@@ -54,8 +54,8 @@ public:
   itkSetInputMacro(MaskImage, MaskImageType);
   itkGetInputMacro(MaskImage, MaskImageType);
 
-  /** Optional, on the input's grid. Voxels that are not 0 keep their value, and each other voxel gets that of the marker
-   * whose flood reaches it first. Markers exclude the level, minimum size and number of regions. */
+  /** Optional, on the input's grid. Voxels that are not 0 keep their value, and each other voxel gets that of the
+   * marker whose flood reaches it first. Markers exclude the level, minimum size and number of regions. */
   virtual void
   SetMarkerImage(const MarkerImageType * markers)
   {
@@ -271,7 +271,7 @@ private:
   }
 
   mutable cudaseg::WatershedSegmenter m_Segmenter;
-  bool m_IsChangingMarkers{ false };
+  bool                                m_IsChangingMarkers{ false };
 };
 } // namespace itk
 

@@ -48,14 +48,15 @@ Run(WatershedSegmenter & segmenter, const JobOptions & options)
       job.report.notes.push_back("--sigma is " + FormatNumber(sigma[0]) + " along x and " + FormatNumber(sigma[1]) +
                                  " along y; a fraction takes a decimal point");
     }
-    NoteSigma(*std::max_element(sigma.begin(), sigma.end()), job.inputs->Header().geometry, options.input, job.report.notes);
+    NoteSigma(
+      *std::max_element(sigma.begin(), sigma.end()), job.inputs->Header().geometry, options.input, job.report.notes);
   }
   ResultWriter writer(job,
                       segmenter.options.splitsObjects ? "Object" : "Basin",
                       markers.empty() ? "merge basins with --level or --regions" : "give fewer markers");
   // The colours of thousands of plain basins would only hide the image.
-  writer.tintsPreview = !markers.empty() || segmenter.options.splitsObjects || segmenter.options.level.value_or(0) > 0 ||
-                        segmenter.options.labelling.Merges();
+  writer.tintsPreview = !markers.empty() || segmenter.options.splitsObjects ||
+                        segmenter.options.level.value_or(0) > 0 || segmenter.options.labelling.Merges();
   writer.givenLabels = ReadSlicerSegments(markers);
 
   MemoryRequest request;

@@ -145,7 +145,8 @@ ResultWriter::Write(std::size_t result, const SlabVisitor & visit)
   {
     ShowProgress("preview", m_Progress);
     const Legend legend{ m_Noun, {}, givenLabels };
-    preview->Write(m_Job.files.Stage(files.preview), m_Job.shares.encoder, report.writeSeconds, tintsPreview ? &legend : nullptr);
+    preview->Write(
+      m_Job.files.Stage(files.preview), m_Job.shares.encoder, report.writeSeconds, tintsPreview ? &legend : nullptr);
   }
   if (!files.table.empty())
   {

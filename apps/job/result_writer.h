@@ -38,9 +38,9 @@ public:
   void
   WriteMeans(std::size_t result, const MeansOf & meansOf, bool isThreadSafe);
 
-  GivenLabels givenLabels;         /**< These keep the names and colours that the user gave them. */
-  bool        writesTiles = false; /**< Labels that go to a TIFF are written in tiles. */
-  bool tintsPreview = false; /**< The preview shows each region in the colour that viewers get. */
+  GivenLabels givenLabels;          /**< These keep the names and colours that the user gave them. */
+  bool        writesTiles = false;  /**< Labels that go to a TIFF are written in tiles. */
+  bool        tintsPreview = false; /**< The preview shows each region in the colour that viewers get. */
 
 private:
   /** Writes what tells viewers of the labels. Returns the part of it that belongs in their header. */

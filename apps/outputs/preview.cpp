@@ -21,7 +21,7 @@ constexpr Colour      ObjectColour{ 0, 230, 60 }; // It stands out from pink and
 constexpr Colour      OutsideColour{ 20, 40, 110 };
 constexpr double      OutlineOpacity = 0.6;
 constexpr double      OutsideOpacity = 0.5;
-constexpr double TintOpacity = 0.35;
+constexpr double      TintOpacity = 0.35;
 constexpr std::size_t PanelGap = 8;
 constexpr double      ShortestSide = 512;  // The least length of the longest axis, in pixels.
 constexpr double      LongestSide = 4096;  // The greatest width or height of the whole picture.
@@ -174,7 +174,8 @@ public:
                std::pair<double, double> window,
                std::size_t               width,
                std::size_t               height,
-               bool areObjects, const Legend * legend)
+               bool                      areObjects,
+               const Legend *            legend)
     : m_Panel(panel)
     , m_Legend(legend)
     , m_AreObjects(areObjects)
@@ -220,7 +221,7 @@ public:
         if (here[column] != 0 && m_Legend != nullptr)
         {
           const std::array<unsigned, 3> own = m_Legend->ColourOf(here[column]);
-          Colour tint{};
+          Colour                        tint{};
           std::copy(own.begin(), own.end(), tint.begin());
           colour = Blend(colour, tint, TintOpacity);
         }
@@ -244,7 +245,7 @@ private:
   }
 
   const Panel &             m_Panel;
-  const Legend * m_Legend;
+  const Legend *            m_Legend;
   bool                      m_AreObjects;
   std::pair<double, double> m_Window;
   std::vector<std::size_t>  m_Column;

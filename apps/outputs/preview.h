@@ -39,7 +39,10 @@ public:
   /** Writes the picture as PNG. Time spent waiting for the encoder is added to `waitedSeconds`. Given a
    * legend, it tints each region in its colour. */
   void
-  Write(const OutputFile & file, std::uint64_t memoryBytes, double & waitedSeconds, const Legend * legend = nullptr) const;
+  Write(const OutputFile & file,
+        std::uint64_t      memoryBytes,
+        double &           waitedSeconds,
+        const Legend *     legend = nullptr) const;
 
   struct Panel
   {

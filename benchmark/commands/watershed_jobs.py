@@ -105,7 +105,9 @@ def streamed() -> None:
         source, *options = job.split()
         whole, slabs = (
             fastest(
-                measure.cudaseg("watershed", source, f"{size}.nrrd", *options, "--table", f"{size}.csv", "--memory", size)
+                measure.cudaseg(
+                    "watershed", source, f"{size}.nrrd", *options, "--table", f"{size}.csv", "--memory", size
+                )
                 for _ in range(2)
             )
             for size in ("8G", "32M")

@@ -101,7 +101,8 @@ struct Basins::State
     const Buffer<uint32_t> ownIds(context, isInPlace ? 0 : voxels);
     uint32_t * const       floodedIds = isInPlace ? labels.As<uint32_t>() : ownIds.Data();
     const ConstPixels      relief(flooded.Data(), input.relief.Type());
-    const BasinLabels table = DescendToMarkers(context, MakeProblem({ relief, input.mask }, floodedIds, shape, options), input.markers);
+    const BasinLabels      table =
+      DescendToMarkers(context, MakeProblem({ relief, input.mask }, floodedIds, shape, options), input.markers);
     return PaintTable(
       context, { relief, input.markers, floodedIds, terrain.shape, terrain.fullyConnected }, table, lines, labels);
   }
@@ -127,7 +128,8 @@ Basins::Basins(Context & context, const WatershedInput & input, const Shape & sh
     context.BeginPhase(0.1);
     operations->SplitPlateaus(flow);
     context.BeginPhase(0.2);
-    state.minima = operations->Descend(flow, options, { noMarkers, {}, /* halos */ false }, problem.labels.As<uint32_t>());
+    state.minima =
+      operations->Descend(flow, options, { noMarkers, {}, /* halos */ false }, problem.labels.As<uint32_t>());
     context.Synchronize();
   }
 }

@@ -93,9 +93,9 @@ PartBytes(const WatershedJob & job, uint64_t budget, int64_t depth, bool onDevic
 
 struct SlabPlan
 {
-  int64_t  depth = 1;                 ///< In slices of Squeezed(shape).
-  uint64_t budget = ~uint64_t{};      ///< For the slabs and their parts of the graph.
-  uint64_t graphBytes = ~uint64_t{};  ///< For what merging holds from one slab to the next.
+  int64_t  depth = 1;                ///< In slices of Squeezed(shape).
+  uint64_t budget = ~uint64_t{};     ///< For the slabs and their parts of the graph.
+  uint64_t graphBytes = ~uint64_t{}; ///< For what merging holds from one slab to the next.
 };
 
 /** The deepest slabs that fit the budget, and the free memory of the context's device. For a job that ranks, they leave

@@ -97,8 +97,8 @@ public:
   virtual uint64_t
   Descend(const Flow & flow, const WatershedOptions & options, const Ends & ends, uint32_t * ids) = 0;
 
-  /** For ids that Descend has found straight after StartFlow, without splitting the plateaus: the id at which the water of
-   * each of `count` ids would end. It gives nothing if that depends on how a plateau is split. */
+  /** For ids that Descend has found straight after StartFlow, without splitting the plateaus: the id at which the water
+   * of each of `count` ids would end. It gives nothing if that depends on how a plateau is split. */
   virtual std::vector<uint32_t>
   LinkLakes(const Flow & flow, const uint32_t * ids, size_t count) = 0;
 

@@ -49,8 +49,8 @@ AddThreshold(OptionList & list, std::optional<Threshold> & threshold)
   };
   option.set = [&threshold](const OptionValue & value) {
     const auto * number = std::get_if<double>(&value);
-    threshold = number != nullptr ? Threshold{ Threshold::Method::Value, *number }
-                                  : ParseThreshold(std::get<std::string>(value));
+    threshold =
+      number != nullptr ? Threshold{ Threshold::Method::Value, *number } : ParseThreshold(std::get<std::string>(value));
   };
   option.least = -std::numeric_limits<double>::infinity();
   option.Form("otsu|local|V").Needs("split_objects");
@@ -286,7 +286,11 @@ WatershedSegmenter::Prepare()
   {
     m_Used.localSigma = options.localSigma.value_or(LocalSigma * finest);
     Require(m_Used.localSigma > *std::max_element(m_Used.sigma.begin(), m_Used.sigma.end()),
-            Name("local_sigma"), " is ", Rounded(*m_Used.localSigma), ", but it must be larger than ", Name("sigma"),
+            Name("local_sigma"),
+            " is ",
+            Rounded(*m_Used.localSigma),
+            ", but it must be larger than ",
+            Name("sigma"),
             ", or nothing stands out from the local mean");
   }
   const bool mergesDents = options.splitsObjects && Input("markers") == nullptr && options.labelling.regions == 0;

@@ -76,7 +76,9 @@ uint64_t
 UsualBudget(const WatershedRequest & request, bool onDevice)
 {
   const WatershedJob job = JobOf(request);
-  return job.shape.Count() == 0 ? 0 : std::min(WholeBudget(request), LeastBudget(job, onDevice, job.ranks ? UsualGraphBytes(job) : 0));
+  return job.shape.Count() == 0
+           ? 0
+           : std::min(WholeBudget(request), LeastBudget(job, onDevice, job.ranks ? UsualGraphBytes(job) : 0));
 }
 
 void

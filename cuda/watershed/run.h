@@ -37,8 +37,9 @@ UsualBudget(const WatershedRequest & request, bool onDevice = false);
 class WatershedRun
 {
 public:
-  /** Call it before each use. Nothing but the labelling and the label type may have changed since Forget, or the markers since
-   * ForgetMarkers. The context says which device's memory counts. Throws BudgetError if neither way fits. */
+  /** Call it before each use. Nothing but the labelling and the label type may have changed since Forget, or the
+   * markers since ForgetMarkers. The context says which device's memory counts. Throws BudgetError if neither way fits.
+   */
   void
   Plan(const Context & context, const WatershedRequest & request);
 

@@ -61,21 +61,23 @@ MemoryNeeds
 WatershedSegmenter::FilterNeeds(bool onDevice) const
 {
   const WatershedRequest request = Request();
-  std::string remedy;
+  std::string            remedy;
   if (request.job.ranks)
   {
-    remedy = Message("; ", Name("regions"), " holds a graph of the regions, of which a smoother image or a ", Name("level"), " leaves fewer");
+    remedy = Message("; ",
+                     Name("regions"),
+                     " holds a graph of the regions, of which a smoother image or a ",
+                     Name("level"),
+                     " leaves fewer");
   }
   else if (request.labelling.minimumSize > static_cast<uint64_t>(Squeezed(request.job.shape).Slice()))
   {
-    remedy = "; a " + Name("min_size") + " of more than a slice's voxels keeps regions waiting, for which much less may do";
+    remedy =
+      "; a " + Name("min_size") + " of more than a slice's voxels keeps regions waiting, for which much less may do";
   }
-  return { LeastBudget(request, onDevice),
-           UsualBudget(request, onDevice),
-           WholeBudget(request),
-           false,
-           GetRecipe().Margin(),
-           remedy };
+  return { LeastBudget(request, onDevice), UsualBudget(request, onDevice),
+           WholeBudget(request),           false,
+           GetRecipe().Margin(),           remedy };
 }
 
 SlabSource
@@ -115,7 +117,7 @@ WatershedSegmenter::Source(Context & context, bool isAlone) const
   const auto read = [=, &context](int64_t first, int64_t end) {
     context.Synchronize();
     held->pixels.reset();
-    PreparedPixels & pixels = held->pixels.emplace(makeRelief(first, end));
+    PreparedPixels &  pixels = held->pixels.emplace(makeRelief(first, end));
     const ConstPixels markers = ReadOther(context, "markers", SlicesOf(recipe.shape, first, end), pixels);
     return WatershedInput{ pixels.values, pixels.present, markers };
   };
@@ -181,7 +183,7 @@ WatershedSegmenter::Flood(Context & context, const WholeLabels & labels)
   }
   else
   {
-    PreparedPixels held{ static_cast<const uint32_t *>(nullptr) };
+    PreparedPixels       held{ static_cast<const uint32_t *>(nullptr) };
     const WatershedInput input = keepsBasins ? KeptInput(context, source, held) : source.read(0, slices);
     m_Counts = { m_Run->Segment(context, input, whole.emplace(labels(0))) };
   }

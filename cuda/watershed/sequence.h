@@ -211,8 +211,9 @@ public:
   {
     Context &                            context = m_Executor.context;
     std::optional<Buffer<BasinMeasures>> copy;
-    BasinMeasures * measures = context.OnDevice() ? copy.emplace(context, graph.measures).Data() : graph.measures.data();
-    const int64_t   begin = first * terrain.shape.Slice();
+    BasinMeasures *                      measures =
+      context.OnDevice() ? copy.emplace(context, graph.measures).Data() : graph.measures.data();
+    const int64_t begin = first * terrain.shape.Slice();
     terrain.relief.Visit(PixelTypes{}, [&](const auto * relief) {
       MeasureBasins(m_Executor, relief + begin, terrain.ids + begin, (end - first) * terrain.shape.Slice(), measures);
     });

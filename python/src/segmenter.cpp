@@ -125,8 +125,10 @@ KeywordsOf(Segmenter & segmenter)
   for (const Option & option : AllOptions(segmenter))
   {
     const Kind  kind = option.kind;
-    const bool isPerAxis = option.name == "sigma"; // Python takes it in the order of the array's axes.
-    std::string help = option.help + (isPerAxis ? ", in the order of `spacing`" : option.form.empty() || kind != Kind::Numbers ? "" : ": " + option.form);
+    const bool  isPerAxis = option.name == "sigma"; // Python takes it in the order of the array's axes.
+    std::string help = option.help + (isPerAxis                                      ? ", in the order of `spacing`"
+                                      : option.form.empty() || kind != Kind::Numbers ? ""
+                                                                                     : ": " + option.form);
     for (const std::string & choice : option.choices)
     {
       help += (choice == option.choices.front() ? ". One of \"" : ", \"") + choice + '"';

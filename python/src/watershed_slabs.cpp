@@ -22,7 +22,7 @@ struct Task
   Division             division;
   int64_t              slab;
   std::array<Words, 4> known;
-  Vector<uint8_t> flooded; ///< For a flooded job, the bytes of the relief, with the slab's margins.
+  Vector<uint8_t>      flooded; ///< For a flooded job, the bytes of the relief, with the slab's margins.
 
   /** The segmenter's slabs, whose relief is replaced for a flooded job. `copy` is for a device. */
   SlabSource
@@ -56,7 +56,7 @@ struct Task
       SeamDistances distances;
       std::transform(known.begin(), known.end(), distances.begin(), FromNumpy<uint64_t, uint64_t>);
       std::optional<Buffer<uint8_t>> copy;
-      WorkerSlab workerSlab(context, division, slab, Source(context, copy), distances);
+      WorkerSlab                     workerSlab(context, division, slab, Source(context, copy), distances);
       return use(context, workerSlab, distances);
     });
   }
@@ -139,18 +139,23 @@ BindWatershedSlabs(nb::module_ & module)
     .def("seam_slices", [](const Division & division, int64_t slab) { return division.GetSlabs().SeamSlices(slab); });
   nb::class_<WatershedSegmenter, Segmenter>(module, "Watershed")
     .def(nb::init<>())
-    .def("reset_options", [](WatershedSegmenter & segmenter) {
- segmenter.options = {};
- segmenter.inputOptions = {};
-})
-    .def("join_sums", JoinSums, nb::sig("def join_sums(self, next: Callable[[], typing.Any], /) -> dict[str, typing.Any]"))
+    .def("reset_options",
+         [](WatershedSegmenter & segmenter) {
+           segmenter.options = {};
+           segmenter.inputOptions = {};
+         })
+    .def(
+      "join_sums", JoinSums, nb::sig("def join_sums(self, next: Callable[[], typing.Any], /) -> dict[str, typing.Any]"))
     .def_rw("keeps_basins", &WatershedSegmenter::keepsBasins)
     .def("divide", [](const WatershedSegmenter & segmenter, int64_t depth, bool isFlooded, const Words & markerValues) {
       const WatershedRequest request = segmenter.Request();
-      return Division{ isFlooded ? request.job.Flooded() : request.job, request.options, depth, FromNumpy<uint64_t>(markerValues) };
+      return Division{
+        isFlooded ? request.job.Flooded() : request.job, request.options, depth, FromNumpy<uint64_t>(markerValues)
+      };
     });
   nb::class_<Task>(module, "Slab")
-    .def(nb::init<WatershedSegmenter &, Division, int64_t, std::array<Words, 4>, Vector<uint8_t>>(), nb::keep_alive<1, 2>())
+    .def(nb::init<WatershedSegmenter &, Division, int64_t, std::array<Words, 4>, Vector<uint8_t>>(),
+         nb::keep_alive<1, 2>())
     .def("visit", &Task::Visit)
     .def("build_graph", &Task::BuildGraph)
     .def("flood", &Task::Flood)
@@ -168,7 +173,8 @@ BindWatershedSlabs(nb::module_ & module)
     .def(
       "add_graph",
       [](SlabJoiner & joiner, int64_t slab, const Words & basins, const Words & measures, const Words & forest) {
-        joiner.AddGraph(slab, { FromNumpy<uint64_t>(basins), FromNumpy<BasinMeasures>(measures), FromNumpy<Pass>(forest) });
+        joiner.AddGraph(slab,
+                        { FromNumpy<uint64_t>(basins), FromNumpy<BasinMeasures>(measures), FromNumpy<Pass>(forest) });
       },
       WithoutGil())
     .def(

@@ -53,7 +53,11 @@ def test_the_itk_class_has_these_members(command):
 
 
 @pytest.mark.parametrize(
-    ("block", "source"), [(block_named("option-entry"), "watershed/options.cpp"), (block_named("column-entry"), "region_growing/segmenter.cpp")]
+    ("block", "source"),
+    [
+        (block_named("option-entry"), "watershed/options.cpp"),
+        (block_named("column-entry"), "region_growing/segmenter.cpp"),
+    ],
 )
 def test_the_recipes_quote_the_source(block, source):
     assert " ".join(block.text.split()) in " ".join((ROOT / "cuda" / source).read_text().split())

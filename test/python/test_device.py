@@ -249,7 +249,14 @@ except MemoryError:
 @pytest.mark.parametrize(
     "options",
     [
-        {"split_objects": True, "threshold": "local", "sigma": 0, "local_sigma": 1.5, "fill_holes": True, "min_size": 20},
+        {
+            "split_objects": True,
+            "threshold": "local",
+            "sigma": 0,
+            "local_sigma": 1.5,
+            "fill_holes": True,
+            "min_size": 20,
+        },
         {"split_objects": True, "threshold": 50, "invert": True},
         {"relief": True, "sigma": 1, "invert": True, "regions": 4},
     ],

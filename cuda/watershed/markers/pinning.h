@@ -49,8 +49,8 @@ template <typename TExecutor, typename TLabel>
 void
 CollectMarkers(TExecutor executor, const TLabel * markers, const Flow & flow, std::vector<uint64_t> & values)
 {
-  const Shape shape = flow.shape;
-  const Code * codes = flow.codes;
+  const Shape            shape = flow.shape;
+  const Code *           codes = flow.codes;
   Context &              context = executor.context;
   const int64_t          capacity = std::max<int64_t>(shape.Count() / 32, 16);
   const Buffer<uint64_t> listBuffer(context, capacity);
@@ -62,7 +62,9 @@ CollectMarkers(TExecutor executor, const TLabel * markers, const Flow & flow, st
     countBuffer.Zero();
     const int64_t end = std::min(shape.Count(), first + length);
     ForEachMarker(executor, "watershed: list markers", markers, first, end, [=] CUDASEG_LAMBDA(int64_t i) {
-      const auto repeats = [&](int64_t back) { return i >= back && markers[i - back] == markers[i] && codes[i - back] == Stay; };
+      const auto repeats = [&](int64_t back) {
+        return i >= back && markers[i - back] == markers[i] && codes[i - back] == Stay;
+      };
       if (codes[i] == Stay && !repeats(1) && !repeats(shape.nx) && !repeats(shape.Slice()))
       {
         if (const uint64_t at = Atomic<TExecutor>::Add(count, uint64_t{ 1 }); at < static_cast<uint64_t>(capacity))

@@ -15,12 +15,12 @@ InjectSeeds(TExecutor        executor,
             const Flow &     flow,
             const Fronts &   fronts,
             int              face,
- uint64_t distance,
+            uint64_t         distance,
             const uint64_t * seeds,
             int64_t          count)
 {
   ForEach(executor, "watershed: plateau seeds", count, [=] CUDASEG_LAMBDA(int64_t i) {
-    const int64_t  voxel = fronts.log.starts[face] + static_cast<int64_t>(seeds[i] - distance * fronts.log.slice);
+    const int64_t voxel = fronts.log.starts[face] + static_cast<int64_t>(seeds[i] - distance * fronts.log.slice);
     if (Atomic<TExecutor>::Load(flow.codes + voxel) == Flat)
     {
       Atomic<TExecutor>::Or(flow.codes + voxel, DistanceTag(distance));
@@ -121,7 +121,8 @@ private:
     for (int face = 0; face < 4; ++face)
     {
       Seeds &       seeds = m_Seeds[face];
-      const int64_t count = std::partition_point(seeds.next, seeds.end, [&](uint64_t seed) { return seed < beyond; }) - seeds.next;
+      const int64_t count =
+        std::partition_point(seeds.next, seeds.end, [&](uint64_t seed) { return seed < beyond; }) - seeds.next;
       if (count > 0)
       {
         InjectSeeds(m_Executor, m_Flow, m_Fronts, face, distance, seeds.nextInContext, count);

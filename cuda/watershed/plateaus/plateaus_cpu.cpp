@@ -114,13 +114,16 @@ StepAndList(const Flow & flow, int64_t index, uint64_t distance, Code before, in
   // A neighbour outside the volume is replaced by the voxel itself, which is neither flat nor in the front before.
   const Shape &  shape = flow.shape;
   const Voxel    at = VoxelAt(shape, index);
-  const int64_t  offsets[6] = { at.z + 1 < shape.nz ? shape.Slice() : 0, at.y + 1 < shape.ny ? shape.nx : 0,
-                                at.x + 1 < shape.nx ? 1 : 0,             at.x > 0 ? -1 : 0,
-                                at.y > 0 ? -shape.nx : 0,                at.z > 0 ? -shape.Slice() : 0 };
+  const int64_t  offsets[6] = { at.z + 1 < shape.nz ? shape.Slice() : 0,
+                                at.y + 1 < shape.ny ? shape.nx : 0,
+                                at.x + 1 < shape.nx ? 1 : 0,
+                                at.x > 0 ? -1 : 0,
+                                at.y > 0 ? -shape.nx : 0,
+                                at.z > 0 ? -shape.Slice() : 0 };
   constexpr Code steps[6] = { StepCode(0, 0, 1),  StepCode(0, 1, 0),  StepCode(1, 0, 0),
                               StepCode(-1, 0, 0), StepCode(0, -1, 0), StepCode(0, 0, -1) };
   uint32_t       isBefore = 1U << 6;
-#pragma GCC unroll 6
+#  pragma GCC    unroll 6
   for (int i = 0; i < 6; ++i)
   {
     const Code code = Atomic<Cpu>::Load(flow.codes + index + offsets[i]);
@@ -236,7 +239,7 @@ AdvanceWide(Cpu cpu, const Flow & flow, const Fronts & fronts, const FrontState 
     // Few and long ranges: the list is roughly in order of place, so threads stay off each other's cache lines.
     const auto      size = static_cast<int64_t>(now.Size());
     const int64_t * list = fronts.List(now.distance);
-    const int64_t grain = std::max<int64_t>(4096, DivideUp(size, cpu.context.Threads()));
+    const int64_t   grain = std::max<int64_t>(4096, DivideUp(size, cpu.context.Threads()));
     ParallelRanges(cpu.context, size, grain, [&](int64_t begin, int64_t end) {
       AdvanceAll(flow, fronts, now.distance, list + begin, list + end, /* isAlone */ grain >= size);
     });
@@ -249,7 +252,7 @@ AdvanceWide(Cpu cpu, const Flow & flow, const Fronts & fronts, const FrontState 
                now.distance,
                batch.data(),
                HWY_DYNAMIC_DISPATCH(FindFront)(flow, now.distance, begin, end, batch.data()),
- /* isAlone */ true);
+               /* isAlone */ true);
   });
 }
 

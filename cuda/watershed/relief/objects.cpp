@@ -202,7 +202,7 @@ StoreDistances(Context &          context,
 
   const auto    fitting = static_cast<int64_t>(std::min<uint64_t>(budget / StripBytes, MostSlabVoxels)) / shape.nz;
   const int64_t widest = std::min(std::max(fitting, LeastStripColumns), slice);
-  Context             host(OptionsFor(context, HostPlace));
+  Context       host(OptionsFor(context, HostPlace));
   const Buffer<float> strip(host, widest * shape.nz);
   const Buffer<float> onDevice(context, context.OnDevice() ? strip.Count() : 0);
   for (int64_t left = 0; left < slice; left += widest, context.Tick())
@@ -237,7 +237,8 @@ FixedBytes(const Recipe & recipe, uint64_t readBytes)
 {
   constexpr uint64_t FaceBytes = 48;
   const Shape        shape = Squeezed(recipe.shape);
-  return shape.Slice() * (std::min(2 * recipe.Margin(), shape.nz) * readBytes + 2 + (recipe.fillsHoles ? FaceBytes : 0));
+  return shape.Slice() *
+         (std::min(2 * recipe.Margin(), shape.nz) * readBytes + 2 + (recipe.fillsHoles ? FaceBytes : 0));
 }
 
 uint64_t
@@ -300,10 +301,9 @@ SlabObjectRelief(Context & context, const Recipe & recipe, const ReadSlices & re
     objects.present += (first - from) * shape.Slice();
 
     // Any part of the outline that the margin hides is at least as far away as the margin is wide.
-    const double reach =
-      ReliefOperations::For(context)->GreatestDistance(
-        objects.values.As<float>(), objects.present, (end - first) * shape.Slice()) /
-      step;
+    const double reach = ReliefOperations::For(context)->GreatestDistance(
+                           objects.values.As<float>(), objects.present, (end - first) * shape.Slice()) /
+                         step;
     if (slices == shape.nz || reach + 1 <= static_cast<double>(margin))
     {
       return objects;

@@ -17,7 +17,7 @@ enum MaskValue : uint8_t
 /** What shows whether an image is a mask. A voxel is set if it is present and not 0. */
 struct MaskCounts
 {
-  uint64_t unset = 0; ///< 1 if any voxel is not set.
+  uint64_t unset = 0;     ///< 1 if any voxel is not set.
   uint64_t pairs = 0;     ///< Of set voxels that are next to each other in a row.
   uint64_t differing = 0; ///< Such pairs with two values.
 };

@@ -53,12 +53,12 @@ FilterSlices(Context & context, const Recipe & recipe, int64_t first, int64_t en
     const Shape read = SlicesOf(shape, first - margins[0], end + margins[1]).size;
     const Pixels result(pixels.Allocate(context, count * recipe.RealType().bytes), recipe.RealType());
     RunAside(context, [&](Context & aside) {
-      (recipe.kind == Recipe::Kind::Gradient ? GaussianGradientMagnitude : GaussianSmooth)(
-        aside,
-        image,
-        result,
-        shape.nz > 1 ? read : Shape{ read.nx, 1, read.ny },
-        { layered(sigma), layered(recipe.spacing), margins });
+      (recipe.kind == Recipe::Kind::Gradient ? GaussianGradientMagnitude
+                                             : GaussianSmooth)(aside,
+                                                               image,
+                                                               result,
+                                                               shape.nz > 1 ? read : Shape{ read.nx, 1, read.ny },
+                                                               { layered(sigma), layered(recipe.spacing), margins });
     });
     return result;
   };

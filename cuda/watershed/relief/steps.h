@@ -19,7 +19,8 @@ InvertValues(TExecutor executor, const T * values, T * inverted, int64_t count)
 {
   ForEach(executor, "relief: invert", count, [=] CUDASEG_LAMBDA(int64_t i) {
     // For integers, -1 minus the value wraps round without overflow.
-    inverted[i] = std::is_integral_v<T> ? static_cast<T>(static_cast<T>(-1) - values[i]) : static_cast<T>(0 - values[i]);
+    inverted[i] =
+      std::is_integral_v<T> ? static_cast<T>(static_cast<T>(-1) - values[i]) : static_cast<T>(0 - values[i]);
   });
 }
 
@@ -206,7 +207,8 @@ public:
   }
 
   void
-  MarkSet(ConstPixels values, const uint8_t * present, const Shape & shape, uint8_t * mask, MaskCounts & counts) override
+  MarkSet(ConstPixels values, const uint8_t * present, const Shape & shape, uint8_t * mask, MaskCounts & counts)
+    override
   {
     const Buffer<MaskCounts> sums(m_Context, std::vector{ counts });
     values.Visit(PixelTypes{}, [&](const auto * typed) {

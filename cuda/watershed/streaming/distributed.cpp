@@ -48,7 +48,9 @@ WorkerSlab::WorkerSlab(Context &          context,
     const Buffer<Code> codes(context, part.Count() + CodePadding);
     Problem            problem = MakeProblem(input, codes.Data(), division.job.shape, division.options);
     problem.shape = part;
-    m_Operations->StartFlow(problem, { division.job.isFlooded ? input.markers.Data() : nullptr, division.job.labels }, { codes.Data(), part, division.options.fullyConnected });
+    m_Operations->StartFlow(problem,
+                            { division.job.isFlooded ? input.markers.Data() : nullptr, division.job.labels },
+                            { codes.Data(), part, division.options.fullyConnected });
 
     const auto keep = [&](ConstPixels pixels, const auto & buffer, int outside) {
       const int64_t first = std::max<int64_t>(halo, 0);
@@ -171,7 +173,8 @@ SlabJoiner::AddFaces(uint64_t minima, Seams::Faces faces)
     m_Minima = m_Seams.Finish(context);
     if (m_Division.job.NeedsGraph())
     {
-      m_Merger = std::make_unique<SlabMerger>(m_Division.GetSlabs(), m_Minima, m_Division.job.relief, m_ScratchDirectory);
+      m_Merger =
+        std::make_unique<SlabMerger>(m_Division.GetSlabs(), m_Minima, m_Division.job.relief, m_ScratchDirectory);
     }
   }
 }
@@ -205,7 +208,8 @@ SlabJoiner::Choose(const Labelling & labelling)
   }
   else if (m_Merger)
   {
-    RequireLabelsFit(m_Merger->Merge(context, labelling, AvailableHostMemory()).count, m_Division.job.labels, "regions");
+    RequireLabelsFit(
+      m_Merger->Merge(context, labelling, AvailableHostMemory()).count, m_Division.job.labels, "regions");
   }
   else if (!m_Division.job.hasMarkers)
   {

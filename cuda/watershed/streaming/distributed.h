@@ -37,8 +37,8 @@ public:
   /** Distance 1 in a halo needs the directions of the next slice, and they need the relief of the one after. */
   static constexpr int64_t Margin = 3;
 
-  /** Reads the slab once, with Margin slices on each side, and follows its paths. It lowers `distances` where it finds a
-   * shorter way. Its results are final once no slab lowers any. It must not outlive the context. */
+  /** Reads the slab once, with Margin slices on each side, and follows its paths. It lowers `distances` where it finds
+   * a shorter way. Its results are final once no slab lowers any. It must not outlive the context. */
   WorkerSlab(Context &          context,
              const Division &   division,
              int64_t            slab,
@@ -108,11 +108,11 @@ public:
   Values(int64_t slab) const;
 
 private:
-  Division                  m_Division;
-  Seams                     m_Seams;
-  int64_t                   m_Added = 0;
-  uint64_t                  m_Minima = 0;
-  std::string m_ScratchDirectory;
+  Division                    m_Division;
+  Seams                       m_Seams;
+  int64_t                     m_Added = 0;
+  uint64_t                    m_Minima = 0;
+  std::string                 m_ScratchDirectory;
   std::unique_ptr<SlabMerger> m_Merger;
 };
 } // namespace cudaseg::watershed

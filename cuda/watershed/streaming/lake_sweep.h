@@ -5,12 +5,13 @@
 
 namespace cudaseg::watershed
 {
-/** Decides over which passes regions merge, by a level or by a minimum size, with one slab's part of the graph in memory.
+/** Decides over which passes regions merge, by a level or by a minimum size, with one slab's part of the graph in
+ * memory.
  *
  * Either rule merges over a pass of the forest exactly if one of the two lakes that meet there is minor, which means
- * shallow or small. A lake is open if it has a region that the next slab has too. Later slabs can only make an open lake
- * deeper and larger, and cannot change any other. So most passes are decided at once, and the rest are carried on to the
- * next slab. docs/internals/proofs.md has the argument. */
+ * shallow or small. A lake is open if it has a region that the next slab has too. Later slabs can only make an open
+ * lake deeper and larger, and cannot change any other. So most passes are decided at once, and the rest are carried on
+ * to the next slab. docs/internals/proofs.md has the argument. */
 class LakeSweep
 {
 public:

@@ -74,7 +74,8 @@ public:
     {
       if (Summarise(faces.entries[face]) != before[face])
       {
-        std::vector<uint64_t> old = lowered != nullptr ? m_Distances.Get(ListOf(slices[face])) : std::vector<uint64_t>();
+        std::vector<uint64_t> old =
+          lowered != nullptr ? m_Distances.Get(ListOf(slices[face])) : std::vector<uint64_t>();
         m_Distances.Put(ListOf(slices[face]), faces.entries[face]);
         if (lowered != nullptr)
         {
@@ -137,8 +138,8 @@ SweepPlateaus(Context &           context,
   std::unique_ptr<VoxelQueue> lowered;
   // The search of winding plateaus gets the memory that the ids and tables of a slab take later.
   const size_t bytes = 8 * slabs.WithHalos(0).Count();
-  int64_t visits = 0;
-  bool    rising = true;
+  int64_t      visits = 0;
+  bool         rising = true;
   // The nearest unresolved slab that lies ahead, or -1.
   const auto after = [&](int64_t slab) -> int64_t {
     if (rising)

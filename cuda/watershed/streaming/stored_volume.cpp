@@ -100,7 +100,7 @@ StoredVolume::RequireRoomForGraph(uint64_t pits, int64_t slices, uint64_t graphB
 
 std::set<int64_t>
 StoredVolume::Fill(Context &                context,
-const Slabs & slabs,
+                   const Slabs &            slabs,
                    const SlabSource &       source,
                    const WatershedOptions & options,
                    uint64_t                 graphBytes,
@@ -108,7 +108,7 @@ const Slabs & slabs,
 {
   const Shape & shape = slabs.shape;
   const int64_t most = std::min(slabs.depth + 2 * Margin, shape.nz) * shape.Slice();
-  const double progressBegin = context.PhaseEnd();
+  const double  progressBegin = context.PhaseEnd();
   const int64_t slice = shape.Slice();
   {
     const Buffer<Code> outside(context, slice);
@@ -128,7 +128,8 @@ const Slabs & slabs,
   {
     const int64_t first = slabs.First(slab);
     const int64_t end = slabs.End(slab);
-    context.BeginPhase(progressBegin + (progressEnd - progressBegin) * static_cast<double>(end) / static_cast<double>(shape.nz));
+    context.BeginPhase(progressBegin +
+                       (progressEnd - progressBegin) * static_cast<double>(end) / static_cast<double>(shape.nz));
     const int64_t  from = std::max<int64_t>(first - Margin, 0);
     const Shape    part{ shape.nx, shape.ny, std::min(end + Margin, shape.nz) - from };
     WatershedInput input = source.read(from, from + part.nz);
@@ -143,17 +144,18 @@ const Slabs & slabs,
       input = Keep(context, input, part.Count(), most, own);
     }
 
-    const Flow   flow{ static_cast<Code *>(Provide(own.codes, context.GetPlace(), most + CodePadding)),
-                       part,
-                       options.fullyConnected };
-    Problem      problem = MakeProblem(input, flow.codes, m_Job.shape, options);
+    const Flow flow{ static_cast<Code *>(Provide(own.codes, context.GetPlace(), most + CodePadding)),
+                     part,
+                     options.fullyConnected };
+    Problem    problem = MakeProblem(input, flow.codes, m_Job.shape, options);
     problem.shape = part;
     const int64_t skip = (first - from) * slice;
     operations->StartFlow(problem, { m_Job.isFlooded ? input.markers.Data() : nullptr, m_Job.labels }, flow);
     if (m_Job.isFlooded)
     {
-      operations->ListMarkers(
-        input.markers + skip, { flow.codes + skip, { shape.nx, shape.ny, end - first }, flow.fullyConnected }, m_MarkerValues);
+      operations->ListMarkers(input.markers + skip,
+                              { flow.codes + skip, { shape.nx, shape.ny, end - first }, flow.fullyConnected },
+                              m_MarkerValues);
     }
     std::optional<Event> & event = computed[slab % 2];
     if (context.OnDevice())
@@ -168,7 +170,7 @@ const Slabs & slabs,
       {
         event->Wait();
       }
-      CodeSummary   summary;
+      CodeSummary summary;
       m_Codes.Put(
         beside, first, end, flow.codes + skip, [&](const Code * codes, size_t count) { summary.Add(codes, count); });
       pits += summary.pits;

@@ -37,7 +37,7 @@ public:
    * `progressEnd`. Returns the slabs in or beside which a plateau has an exit. */
   std::set<int64_t>
   Fill(Context &                context,
-       const Slabs & slabs,
+       const Slabs &            slabs,
        const SlabSource &       source,
        const WatershedOptions & options,
        uint64_t                 graphBytes,
@@ -73,7 +73,7 @@ private:
   RequireRoomForGraph(uint64_t pits, int64_t slices, uint64_t graphBytes) const;
 
   WatershedJob              m_Job;
-  Shape m_Shape;
+  Shape                     m_Shape;
   SliceStore                m_Codes;
   std::optional<SliceStore> m_Relief;
   std::optional<SliceStore> m_Mask;

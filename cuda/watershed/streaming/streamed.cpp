@@ -74,7 +74,7 @@ BuildGraph(Context &            context,
   {
     const int64_t  depth = basins.GetSlabs().depth;
     const uint64_t bytes = PartBytes(job, budget, depth, context.OnDevice());
-    auto           merger = std::make_unique<SlabMerger>(basins.GetSlabs(), basins.Minima(), job.relief, scratchDirectory);
+    auto merger = std::make_unique<SlabMerger>(basins.GetSlabs(), basins.Minima(), job.relief, scratchDirectory);
     const uint64_t excess = AddParts(context, basins, *merger, bytes, progressEnd);
     if (excess == 0)
     {

@@ -14,7 +14,11 @@ class TiledCodes
 {
 public:
   /** The context is on the host. The tiles in memory take about `bytes`. */
-  TiledCodes(Context & host, const Shape & shape, const SliceStore & codes, size_t bytes, const std::string & directory);
+  TiledCodes(Context &           host,
+             const Shape &       shape,
+             const SliceStore &  codes,
+             size_t              bytes,
+             const std::string & directory);
 
   Code
   Get(const Voxel & at)

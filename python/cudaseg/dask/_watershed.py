@@ -55,7 +55,9 @@ class _Slabs:
 
     def division(self, segmenter: _engine.Watershed | None = None) -> _engine.Division:
         values = self.marker_values
-        return (segmenter or self.job.segmenter()).divide(self.depth, values is not None, _NONE if values is None else values)
+        return (segmenter or self.job.segmenter()).divide(
+            self.depth, values is not None, _NONE if values is None else values
+        )
 
     def _slab(self, known: _Known) -> _engine.Slab:
         relief = _NO_BYTES

@@ -93,7 +93,7 @@ private:
       floors[lakes[m_Labels[i]]] = std::min(floors[lakes[m_Labels[i]]], m_Land.relief[i]);
     }
     const std::vector<double> regionFloors = floors;
-    const auto volume = [&](uint64_t lake, double height) {
+    const auto                volume = [&](uint64_t lake, double height) {
       double sum = 0;
       for (const uint64_t basin : m_Labels)
       {
@@ -106,7 +106,9 @@ private:
     {
       if (lakes[a] != lakes[b])
       {
-        overflows.emplace_back(rank == Rank::Volume ? std::min(volume(lakes[a], height), volume(lakes[b], height)) : height - std::max(floors[lakes[a]], floors[lakes[b]]), Pass{ height, a, b });
+        overflows.emplace_back(rank == Rank::Volume ? std::min(volume(lakes[a], height), volume(lakes[b], height))
+                                                    : height - std::max(floors[lakes[a]], floors[lakes[b]]),
+                               Pass{ height, a, b });
         floors[lakes[a]] = std::min(floors[lakes[a]], floors[lakes[b]]);
         Join(lakes, overflows.back().second);
       }

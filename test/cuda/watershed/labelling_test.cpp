@@ -71,7 +71,8 @@ TYPED_TEST(Regions, VolumeKeepsAWideBasinWhereDepthKeepsASpeck)
 {
   const Landscape land = Row({ 0, 0, 0, 0, 5, 3, 3, 3, 3, 3, 7, 4 });
   EXPECT_EQ(SegmentEveryWay(TypeParam::value, land, { 0, 0, 2 }), (Labels{ 1, 1, 1, 1, 1, 2, 2, 2, 2, 2, 2, 2 }));
-  EXPECT_EQ(SegmentEveryWay(TypeParam::value, land, { 0, 0, 2, false, Rank::Depth }), (Labels{ 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 2 }));
+  EXPECT_EQ(SegmentEveryWay(TypeParam::value, land, { 0, 0, 2, false, Rank::Depth }),
+            (Labels{ 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 2 }));
 }
 
 TYPED_TEST(Regions, MarkersShareANoisyFlat)
@@ -133,7 +134,10 @@ TYPED_TEST(Regions, RandomMergingIsAsTheReference)
   for (uint32_t seed = 0; seed < 48; ++seed)
   {
     const Landscape land = RandomLandscape(seed);
-    const Labelling labelling{ seed / 2 % 4 * 2.5, seed / 8 % 2 * 12, seed / 16 * 3, seed % 7 < 2, seed % 3 == 1 ? Rank::Depth : Rank::Volume, seed % 5 == 0 };
+    const Labelling labelling{
+      seed / 2 % 4 * 2.5, seed / 8 % 2 * 12, seed / 16 * 3, seed % 7 < 2, seed % 3 == 1 ? Rank::Depth : Rank::Volume,
+      seed % 5 == 0
+    };
     EXPECT_TRUE(SameBytes(SegmentEveryWay(TypeParam::value, land, labelling), ReferenceRegions(land).Label(labelling)))
       << seed;
   }
@@ -239,14 +243,13 @@ TEST(CpuRegions, LongVolumesMergeInSlabsAsInMemory)
   for (uint32_t seed = 0; seed < 60; ++seed)
   {
     const Shape shape = seed % 2 == 0 ? Shape{ 14, 11, 50 } : Shape{ 60, 120, 1 };
-    Landscape   land{ seed % 3 == 0 ? Heights(Terraces(shape, seed)) : Noise<double>(shape, 50, seed), shape, seed % 4 == 1 };
+    Landscape   land{ seed % 3 == 0 ? Heights(Terraces(shape, seed)) : Noise<double>(shape, 50, seed),
+                      shape,
+                      seed % 4 == 1 };
     land.mask = seed % 5 < 2 ? Noise<uint8_t>(shape, 2 + seed % 2, seed + 1) : std::vector<uint8_t>();
-    const Labelling labelling{ static_cast<double>(random() % 3 * (random() % 15)),
-                               random() % 2 * (random() % 400),
-                               random() % 3 == 0 ? 1 + random() % 20 : 0,
-                               false,
-                               random() % 2 == 0 ? Rank::Depth : Rank::Volume,
-                               random() % 2 == 0 };
+    const Labelling labelling{ static_cast<double>(random() % 3 * (random() % 15)), random() % 2 * (random() % 400),
+                               random() % 3 == 0 ? 1 + random() % 20 : 0,           false,
+                               random() % 2 == 0 ? Rank::Depth : Rank::Volume,      random() % 2 == 0 };
     SCOPED_TRACE(seed);
     SegmentEveryWay(Backend::Cpu, land, labelling);
   }

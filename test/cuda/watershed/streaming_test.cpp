@@ -156,9 +156,9 @@ TEST(CpuSlabs, PorousPlateausAreSplitAsInMemory)
   // Near the threshold of percolation, the shortest paths wind in every direction.
   for (uint32_t seed = 0; seed < 12; ++seed)
   {
-    const bool  isFlat = seed % 2 == 0;
-    const Shape shape = isFlat ? Shape{ 300, 280, 1 } : Shape{ 40, 45, 50 };
-    Landscape   land{ Noise<double>(shape, 1000, seed), shape };
+    const bool   isFlat = seed % 2 == 0;
+    const Shape  shape = isFlat ? Shape{ 300, 280, 1 } : Shape{ 40, 45, 50 };
+    Landscape    land{ Noise<double>(shape, 1000, seed), shape };
     const double open = isFlat ? 610 : 330;
     std::for_each(land.relief.begin(), land.relief.end(), [&](double & value) {
       value = value == 0 && seed % 4 < 2 ? 0 : (value < open ? 5 : 9);

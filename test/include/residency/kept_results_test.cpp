@@ -169,7 +169,8 @@ TEST_F(KeptResultsOnDevice, BasinsOutliveNewMarkers)
   markers->Modified();
   const auto again = launches();
   EXPECT_LT(again, first * 2 / 3);
-  filter->SetMarkerImage(MakeImage<2>(std::vector(markers->GetBufferPointer(), markers->GetBufferPointer() + Size.Count()), Size));
+  filter->SetMarkerImage(
+    MakeImage<2>(std::vector(markers->GetBufferPointer(), markers->GetBufferPointer() + Size.Count()), Size));
   EXPECT_EQ(launches(), again);
 }
 

@@ -33,27 +33,27 @@ struct Threshold
 double
 FinestSpacing(const Shape & shape, const Vector3 & spacing);
 
-/** The watershed of an image's gradient, of the image itself, or of the distance map of its objects. Its further image is
- * "markers". Plan and Run with a context reuse the basins after a change to only the level or the labelling, and after
- * a change of the markers if HoldsBasins. */
+/** The watershed of an image's gradient, of the image itself, or of the distance map of its objects. Its further image
+ * is "markers". Plan and Run with a context reuse the basins after a change to only the level or the labelling, and
+ * after a change of the markers if HoldsBasins. */
 class WatershedSegmenter : public Segmenter
 {
 public:
   /** ListOptions describes these. */
   struct Options
   {
-    std::vector<double> sigma; ///< One for all axes, or one each for x, y and z.
-    bool                  isRelief = false;
-    bool                  splitsObjects = false;
+    std::vector<double>      sigma; ///< One for all axes, or one each for x, y and z.
+    bool                     isRelief = false;
+    bool                     splitsObjects = false;
     std::optional<Threshold> threshold;
-    std::optional<double> localSigma;
-    bool inverts = false;
-    bool fillsHoles = false;
-    bool descendsBySlope = false;
-    std::optional<double> level; ///< It replaces that of `labelling`.
-    Labelling             labelling;
-    WatershedOptions      descent;
-    uint64_t              slabDepth = 0; ///< Anything but 0 streams in slabs of so many slices, whatever the budget.
+    std::optional<double>    localSigma;
+    bool                     inverts = false;
+    bool                     fillsHoles = false;
+    bool                     descendsBySlope = false;
+    std::optional<double>    level; ///< It replaces that of `labelling`.
+    Labelling                labelling;
+    WatershedOptions         descent;
+    uint64_t                 slabDepth = 0; ///< Anything but 0 streams in slabs of so many slices, whatever the budget.
   } options;
 
   /** Makes each later Run or Segment use the relief and the basins of the first again, which is much sooner done. Only
@@ -140,8 +140,8 @@ private:
 
   Options                       m_Used; ///< With the defaults settled.
   std::unique_ptr<WatershedRun> m_Run;
-  Block m_KeptRelief;
-  Block m_KeptMask;
+  Block                         m_KeptRelief;
+  Block                         m_KeptMask;
   std::shared_ptr<LabelSums>    m_Sums;
 };
 } // namespace cudaseg
