@@ -40,6 +40,7 @@ struct WatershedJob
   {
     WatershedJob job = *this;
     job.isFlooded = true;
+    job.upstreamVoxelBytes = job.upstreamFixedBytes = job.upstreamFirstBytes = 0;
     return job;
   }
 
@@ -96,6 +97,9 @@ struct SlabPlan
   int64_t  depth = 1;                ///< In slices of Squeezed(shape).
   uint64_t budget = ~uint64_t{};     ///< For the slabs and their parts of the graph.
   uint64_t graphBytes = ~uint64_t{}; ///< For what merging holds from one slab to the next.
+  /** Plateaus take less memory, and are split in slabs of so many times the depth. That is 1 for a given depth. */
+  int64_t plateauFactor = 1;
+  bool isFromBudget = false;
 };
 
 /** The deepest slabs that fit the budget, and the free memory of the context's device. For a job that ranks, they leave

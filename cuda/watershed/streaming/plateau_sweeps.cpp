@@ -136,8 +136,8 @@ SweepPlateaus(Context &           context,
   }
   auto sweeper = std::make_unique<Sweeper>(context, slabs, fullyConnected, codes, scratchDirectory);
   std::unique_ptr<VoxelQueue> lowered;
-  // The search of winding plateaus gets the memory that the ids and tables of a slab take later.
-  const size_t bytes = 8 * slabs.WithHalos(0).Count();
+  // The search of winding plateaus gets the memory that the sweeps had.
+  const size_t bytes = 2 * slabs.WithHalos(0).Count();
   int64_t      visits = 0;
   bool         rising = true;
   // The nearest unresolved slab that lies ahead, or -1.

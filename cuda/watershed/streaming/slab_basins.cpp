@@ -21,10 +21,14 @@ SlabBasins::SlabBasins(Context &                context,
 {
   const DrainOnExit drain(context);
   const double      readingEnd = 0.3 * context.PhaseEnd() + 0.7 * progressEnd;
-  std::set<int64_t> unresolved = m_Volume.Fill(context, m_Slabs, source, options, plan.graphBytes, readingEnd);
+  std::set<int64_t> unresolved;
+  for (const int64_t slab : m_Volume.Fill(context, m_Slabs, source, options, plan.graphBytes, readingEnd))
+  {
+    unresolved.insert(slab / plan.plateauFactor);
+  }
   TrimPool(context);
-  m_PlateauVisits =
-    SweepPlateaus(context, m_Slabs, options.fullyConnected, m_Volume.Codes(), std::move(unresolved), scratchDirectory);
+  const Slabs deep{ m_Slabs.shape, plan.depth * plan.plateauFactor };
+  m_PlateauVisits = SweepPlateaus(context, deep, options.fullyConnected, m_Volume.Codes(), std::move(unresolved), scratchDirectory);
   CloseSeams(context, plan.depth, progressEnd);
 }
 

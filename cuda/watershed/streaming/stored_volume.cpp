@@ -141,7 +141,11 @@ StoredVolume::Fill(Context &                context,
     SlabBlocks & own = blocks[slab % 2];
     if (context.OnDevice() || m_Relief || m_Markers) // They are still in use when the source is next called.
     {
-      input = Keep(context, input, part.Count(), most, own);
+      if (!context.OnDevice()) // There one copy does, which is stored while the source makes the next slab.
+      {
+        storing.Finish();
+      }
+      input = Keep(context, input, part.Count(), most, context.OnDevice() ? own : blocks[0]);
     }
 
     const Flow flow{ static_cast<Code *>(Provide(own.codes, context.GetPlace(), most + CodePadding)),

@@ -139,8 +139,9 @@ public:
       Flood(context, *m_Basins, *m_Merger, flooded, 0.55);
       m_Merger.reset();
       m_Job = job.Flooded();
+      const SlabPlan second = plan.isFromBudget ? PlanSlabs(context, m_Job, plan.budget) : plan;
       m_Basins = std::make_unique<SlabBasins>(
-        context, m_Basins->Volume().FloodedSource(context, flooded), m_Job, options, plan, scratchDirectory, 0.9);
+        context, m_Basins->Volume().FloodedSource(context, flooded), m_Job, options, second, scratchDirectory, 0.9);
     }
   }
 
