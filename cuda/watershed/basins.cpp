@@ -17,6 +17,19 @@ using namespace watershed;
 
 namespace
 {
+/** The two searches of markers/exit_delays.h. */
+void
+SplitFloodedPlateaus(Context & context, Operations & operations, ConstPixels relief, const Flow & flow)
+{
+  Buffer<uint8_t> distances(context, flow.shape.Count());
+  distances.Zero();
+  operations.SplitPlateaus({ flow.codes, flow.shape, flow.fullyConnected, Marks::Distances, distances.Data() });
+  const Buffer<uint8_t> delays(context, flow.shape.Count());
+  const Flow            delayed{ flow.codes, flow.shape, flow.fullyConnected, Marks::Delays, delays.Data() };
+  operations.DelayExits(relief, delayed, distances.Data(), 0, flow.shape.nz);
+  operations.SplitPlateaus(delayed);
+}
+
 /** Finds the id of each voxel on a flooded relief, and returns the label of each id. */
 BasinLabels
 DescendToMarkers(Context & context, const Problem & problem, ConstPixels markers)
@@ -42,11 +55,11 @@ DescendToMarkers(Context & context, const Problem & problem, ConstPixels markers
   context.BeginPhase(0.95);
   if (problem.relief.Type().isFloat && values.size() <= FewValues)
   {
-    ends = operations->LinkLakes(flow, ids, descend());
+    ends = operations->LinkLakes(problem.relief, flow, ids, descend());
   }
   if (ends.empty())
   {
-    operations->SplitPlateaus(flow);
+    SplitFloodedPlateaus(context, *operations, problem.relief, flow);
     ends.resize(descend());
     std::iota(ends.begin(), ends.end(), 0U);
   }

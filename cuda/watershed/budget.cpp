@@ -19,8 +19,8 @@ constexpr int64_t EnoughSlabVoxels = int64_t{ 1 } << 28;
 /** For each voxel of a slice: the tables of two slabs' faces, or the plateau distances of four slices. */
 constexpr uint64_t FaceBytes = 64;
 
-/** For each voxel while plateaus are split: two codes, and a share of the lists of the fronts. */
-constexpr uint64_t PlateauBytes = 3;
+/** For each voxel while plateaus are split: two codes, a mark, and a share of the lists of the fronts. */
+constexpr uint64_t PlateauBytes = 4;
 
 /** A real gradient of a volume has a basin in so many voxels, or in more. */
 constexpr uint64_t UsualBasinVoxels = 25;
@@ -52,7 +52,7 @@ uint64_t
 InMemoryBytes(const WatershedJob & job)
 {
   const bool     hasSecondIds = job.drawsLines || job.labels.bytes != sizeof(uint32_t);
-  const uint64_t flooding = job.hasMarkers ? job.relief.bytes + (hasSecondIds ? 4 : 0) : 0;
+  const uint64_t flooding = job.hasMarkers ? job.relief.bytes + 2 + (hasSecondIds ? 4 : 0) : 0;
   return job.shape.Count() * (job.labels.bytes + uint64_t{ 2 } + (job.KeepsRelief() ? 4 : 0) + flooding);
 }
 
@@ -68,7 +68,8 @@ SlabBytes(const WatershedJob & job, int64_t depth, bool onDevice)
   const Shape    shape = Squeezed(job.shape);
   const uint64_t slice = shape.Slice();
   // The inputs, and two of the codes, and the copies of the inputs that are stored while the next are read.
-  const uint64_t reading = job.InputBytes() * (onDevice ? 3 : (job.KeepsRelief() || job.hasMarkers ? 2 : 1)) + 3 + job.upstreamVoxelBytes;
+  const uint64_t reading =
+    job.InputBytes() * (onDevice ? 3 : (job.KeepsRelief() || job.hasMarkers ? 2 : 1)) + 3 + job.upstreamVoxelBytes;
   // The part of the graph is built when the seams are closed, so it takes the place of half the tables of the faces.
   const uint64_t partBasins = job.NeedsGraph() ? UsualSlabBasins(shape, depth) : 0;
   const uint64_t tables =
@@ -142,7 +143,8 @@ PlanSlabs(const Context & context, const WatershedJob & job, uint64_t budget, in
   SlabPlan plan{ DivideUp(shape.nz, DivideUp(shape.nz, depth)), budget };
   // No voxels are in memory during merging, which leaves it half the room of the thinnest slab and more.
   plan.graphBytes = job.ranks ? budget - share : budget - least / 2;
-  const auto plateauSlices = static_cast<int64_t>(LabellingBytes(job, plan.depth, onDevice) / PlateauBytes / shape.Slice());
+  const auto plateauSlices =
+    static_cast<int64_t>(LabellingBytes(job, plan.depth, onDevice) / PlateauBytes / shape.Slice());
   plan.plateauFactor = std::max<int64_t>((plateauSlices - 2) / plan.depth, 1);
   plan.isFromBudget = true;
   return plan;

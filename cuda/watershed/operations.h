@@ -80,6 +80,12 @@ public:
   virtual void
   SplitPlateausAgain(const Flow & flow, FaceDistances & faces) = 0;
 
+  /** Starts the second search of a flooded relief, in slices `first` .. `end` - 1. `distances` are the marks of the
+   * first, and reach two slices further. Each voxel at distance 1 joins its earliest exit, whose delay goes to the
+   * flow's marks, and those beyond it become flat again. */
+  virtual void
+  DelayExits(ConstPixels relief, const Flow & flow, const uint8_t * distances, int64_t first, int64_t end) = 0;
+
   /** Adds the values of the markers that StartFlow has pinned to `values`, which stays sorted and free of repeats. */
   virtual void
   ListMarkers(ConstPixels markers, const Flow & flow, std::vector<uint64_t> & values) = 0;
@@ -100,7 +106,7 @@ public:
   /** For ids that Descend has found straight after StartFlow, without splitting the plateaus: the id at which the water
    * of each of `count` ids would end. It gives nothing if that depends on how a plateau is split. */
   virtual std::vector<uint32_t>
-  LinkLakes(const Flow & flow, const uint32_t * ids, size_t count) = 0;
+  LinkLakes(ConstPixels relief, const Flow & flow, const uint32_t * ids, size_t count) = 0;
 
   /** Writes table[id] for each of the ids. `labels` may be the same array as `ids`. */
   virtual void

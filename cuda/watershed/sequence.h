@@ -3,6 +3,7 @@
 
 #include "primitives/label_range.h"
 #include "watershed/descent/descent.h"
+#include "watershed/markers/exit_delays.h"
 #include "watershed/markers/flooding.h"
 #include "watershed/markers/whole_lakes.h"
 #include "watershed/merging/painting.h"
@@ -148,6 +149,15 @@ public:
   }
 
   void
+  DelayExits(ConstPixels relief, const Flow & flow, const uint8_t * distances, int64_t first, int64_t end) override
+  {
+    const int64_t slice = flow.shape.Slice();
+    relief.Visit(PixelTypes{}, [&](const auto * heights) {
+      JoinEarliestExits(m_Executor, heights, flow, distances, first * slice, end * slice);
+    });
+  }
+
+  void
   ListMarkers(ConstPixels markers, const Flow & flow, std::vector<uint64_t> & values) override
   {
     markers.Visit(LabelTypes{}, [&](const auto * typed) { CollectMarkers(m_Executor, typed, flow, values); });
@@ -188,9 +198,9 @@ public:
   }
 
   std::vector<uint32_t>
-  LinkLakes(const Flow & flow, const uint32_t * ids, size_t count) override
+  LinkLakes(ConstPixels relief, const Flow & flow, const uint32_t * ids, size_t count) override
   {
-    return LinkWholeLakes(m_Executor, flow, ids, count);
+    return LinkWholeLakes(m_Executor, relief, flow, ids, count);
   }
 
   void

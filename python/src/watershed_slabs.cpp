@@ -14,6 +14,24 @@ namespace
 {
 using namespace watershed;
 using Words = Vector<uint64_t>;
+using Bytes = Vector<uint8_t>;
+
+/** Bytes in a context's memory, which are null if there are none. */
+struct InContext
+{
+  InContext(Context & context, const Bytes & bytes)
+    : copy(context, context.OnDevice() ? static_cast<int64_t>(bytes.size()) : 0)
+    , data(bytes.size() == 0 ? nullptr : (context.OnDevice() ? copy.Data() : bytes.data()))
+  {
+    if (copy.Count() > 0)
+    {
+      Upload(context, copy.Data(), bytes.data(), bytes.size());
+    }
+  }
+
+  Buffer<uint8_t> copy;
+  const uint8_t * data;
+};
 
 /** A slab as a task has it. */
 struct Task
@@ -22,26 +40,24 @@ struct Task
   Division             division;
   int64_t              slab;
   std::array<Words, 4> known;
-  Vector<uint8_t>      flooded; ///< For a flooded job, the bytes of the relief, with the slab's margins.
+  Bytes                flooded; ///< For a flooded job, the bytes of the relief, with the slab's margins.
+  Bytes secondRound; ///< In the third round for markers, the second's distances with the same margins. Otherwise empty.
 
-  /** The segmenter's slabs, whose relief is replaced for a flooded job. `copy` is for a device. */
+  /** The segmenter's slabs, whose relief is replaced for a flooded job. */
   SlabSource
-  Source(Context & context, std::optional<Buffer<uint8_t>> & copy) const
+  Source(Context & context, const uint8_t * relief) const
   {
     const SlabSource source = segmenter.Slabs(context);
-    const auto       read = [this, source, &context, &copy](int64_t first, int64_t end) {
+    const auto       read = [this, source, relief](int64_t first, int64_t end) {
+      const size_t voxels = (end - first) * division.GetSlabs().shape.Slice();
+      if (flooded.size() != voxels * division.job.relief.bytes ||
+          (secondRound.size() != 0 && secondRound.size() != voxels))
+      {
+        throw Error(ErrorKind::InvalidInput,
+                    "the result of an earlier round has another size than the slab with its margins");
+      }
       WatershedInput input = source.read(first, end);
-      const int64_t  bytes = (end - first) * division.GetSlabs().shape.Slice() * division.job.relief.bytes;
-      if (static_cast<int64_t>(flooded.size()) != bytes)
-      {
-        throw Error(ErrorKind::InvalidInput, "the flooded relief has another size than the slab with its margins");
-      }
-      input.relief = { flooded.data(), division.job.relief };
-      if (context.OnDevice())
-      {
-        Upload(context, copy.emplace(context, bytes).Data(), flooded.data(), bytes);
-        input.relief = { copy->Data(), division.job.relief };
-      }
+      input.relief = { relief, division.job.relief };
       return input;
     };
     return division.job.isFlooded ? SlabSource{ read, source.release } : source;
@@ -55,8 +71,9 @@ struct Task
     return RunStep(segmenter, [&](Context & context) {
       SeamDistances distances;
       std::transform(known.begin(), known.end(), distances.begin(), FromNumpy<uint64_t, uint64_t>);
-      std::optional<Buffer<uint8_t>> copy;
-      WorkerSlab                     workerSlab(context, division, slab, Source(context, copy), distances);
+      const InContext relief(context, flooded);
+      const InContext marks(context, secondRound);
+      WorkerSlab      workerSlab(context, division, slab, Source(context, relief.data), distances, marks.data);
       return use(context, workerSlab, distances);
     });
   }
@@ -92,6 +109,13 @@ struct Task
     return ToNumpy<uint8_t>(Run([&](Context &, const WorkerSlab & workerSlab, SeamDistances &) {
       return workerSlab.Flood(FromNumpy<uint64_t>(levels));
     }));
+  }
+
+  auto
+  Distances() const
+  {
+    return ToNumpy<uint8_t>(
+      Run([](Context &, const WorkerSlab & workerSlab, SeamDistances &) { return workerSlab.Distances(); }));
   }
 
   auto
@@ -154,11 +178,12 @@ BindWatershedSlabs(nb::module_ & module)
       };
     });
   nb::class_<Task>(module, "Slab")
-    .def(nb::init<WatershedSegmenter &, Division, int64_t, std::array<Words, 4>, Vector<uint8_t>>(),
+    .def(nb::init<WatershedSegmenter &, Division, int64_t, std::array<Words, 4>, Bytes, Bytes>(),
          nb::keep_alive<1, 2>())
     .def("visit", &Task::Visit)
     .def("build_graph", &Task::BuildGraph)
     .def("flood", &Task::Flood)
+    .def("distances", &Task::Distances)
     .def("sum", &Task::Sum)
     .def("paint", &Task::Paint);
   nb::class_<SlabJoiner>(module, "SlabJoiner")

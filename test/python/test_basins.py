@@ -23,6 +23,14 @@ def test_markers_flood_as_in_scikit_image(count, dtype, agreement):
     assert_array_equal(cudaseg.watershed(relief, relief=True, markers=markers, memory="200K"), labels)
 
 
+def test_the_exit_that_a_flood_reaches_first_wins_a_tie():
+    # The flat of 9 has an exit at each end. The left flood has two more steps to go across its terrace of 5.
+    relief = np.array([[0, 5, 5, 5, 9, 9, 9, 9, 9, 5, 0]], "uint8")
+    markers = np.array([[1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 2]])
+    assert cudaseg.watershed(relief, relief=True, markers=markers).tolist() == [[1] * 6 + [2] * 5]
+    assert segmentation.watershed(relief, markers).tolist() == [[1] * 6 + [2] * 5]
+
+
 def test_regions_are_the_large_ones_unless_ranked_by_depth():
     image = np.random.default_rng(0).normal(100, 2, (80, 120))
     image[:, 60:] += 15

@@ -48,12 +48,22 @@ IsMinimum(Code code)
   return code == Pit || code == Flat;
 }
 
+/** What a search of plateaus keeps beside the codes, in one byte a voxel. markers/exit_delays.h says why. */
+enum class Marks : uint8_t
+{
+  None,
+  Distances, ///< It writes each voxel's distance, up to 254, and leaves the other voxels alone.
+  Delays     ///< Each voxel follows the neighbour with the least delay, and takes that delay. They start at 255.
+};
+
 /** The codes of a volume. */
 struct Flow
 {
-  Code * codes;
-  Shape  shape;
-  bool   fullyConnected;
+  Code *    codes;
+  Shape     shape;
+  bool      fullyConnected;
+  Marks     kind = Marks::None;
+  uint8_t * marks = nullptr;
 
   CUDASEG_HD int64_t
   Offset(Code code) const

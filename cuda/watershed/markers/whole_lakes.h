@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
-#include "watershed/phases.h"
+#include "watershed/markers/flooding.h"
 
 #include <numeric>
 #include <utility>
@@ -11,10 +11,16 @@
  * distance 1 are left flat, which makes them minima, and each such minimum is then linked to where its exits lead. */
 namespace cudaseg::watershed
 {
-/** Calls `visit(flat, beside)` with the ids of each flat voxel and each of its neighbours at distance 1. */
+/** Calls `visit(neighbour, shore)` with the id of each voxel at distance 1 and that of each flat neighbour. Unless the
+ * heights are null, it does so for each neighbour that is an exit too. */
 template <typename TExecutor, typename TVisit>
 void
-ForEachShore(TExecutor executor, const char * name, const Flow flow, const uint32_t * ids, TVisit visit)
+ForEachShore(TExecutor        executor,
+             const char *     name,
+             const Flow       flow,
+             const AnyHeights heights,
+             const uint32_t * ids,
+             TVisit           visit)
 {
   constexpr int64_t span = std::is_same_v<TExecutor, Gpu> ? 1 : 32;
   const int64_t     count = flow.shape.Count();
@@ -29,7 +35,8 @@ ForEachShore(TExecutor executor, const char * name, const Flow flow, const uint3
       if (flow.codes[i] > StepBits)
       {
         flow.ForEachNeighbour(VoxelAt(flow.shape, i), [&](Code, int64_t offset) {
-          if (flow.codes[i + offset] == Flat)
+          const Code code = flow.codes[i + offset];
+          if (code == Flat || (heights.data != nullptr && code < FirstState && heights[i + offset] == heights[i]))
           {
             visit(ids[i + offset], ids[i]);
           }
@@ -45,9 +52,9 @@ struct LinkToExit
   uint32_t * targets;
 
   CUDASEG_HD void
-  operator()(uint32_t flat, uint32_t beside) const
+  operator()(uint32_t flat, uint32_t shore) const
   {
-    Atomic<TExecutor>::Store(targets + flat, beside); // Any will do, since they must all lead to one value.
+    Atomic<TExecutor>::Store(targets + flat, shore); // Any will do, since they must all lead to one value.
   }
 };
 
@@ -58,9 +65,9 @@ struct CompareEnds
   uint32_t *       isContested;
 
   CUDASEG_HD void
-  operator()(uint32_t flat, uint32_t beside) const
+  operator()(uint32_t neighbour, uint32_t shore) const
   {
-    if (ends[flat] != ends[beside])
+    if (ends[neighbour] != ends[shore])
     {
       Atomic<TExecutor>::Store(isContested, 1U);
     }
@@ -70,13 +77,13 @@ struct CompareEnds
 /** Implements Operations::LinkLakes. */
 template <typename TExecutor>
 std::vector<uint32_t>
-LinkWholeLakes(TExecutor executor, const Flow & flow, const uint32_t * ids, size_t count)
+LinkWholeLakes(TExecutor executor, ConstPixels relief, const Flow & flow, const uint32_t * ids, size_t count)
 {
   Context &             context = executor.context;
   std::vector<uint32_t> ends(count + 1); // The last entry is the flag for a contested plateau.
   std::iota(ends.begin(), ends.end() - 1, 0U);
   const Buffer<uint32_t> buffer(context, ends);
-  ForEachShore(executor, "watershed: link lakes", flow, ids, LinkToExit<TExecutor>{ buffer.Data() });
+  ForEachShore(executor, "watershed: link lakes", flow, {}, ids, LinkToExit<TExecutor>{ buffer.Data() });
   context.CopyOut(ends.data(), buffer.Data(), buffer.Bytes());
 
   // Each link leads to a lower plateau or to a marker, so there is no cycle.
@@ -93,8 +100,12 @@ LinkWholeLakes(TExecutor executor, const Flow & flow, const uint32_t * ids, size
     }
   }
   context.CopyIn(buffer.Data(), ends.data(), buffer.Bytes());
-  ForEachShore(
-    executor, "watershed: check lakes", flow, ids, CompareEnds<TExecutor>{ buffer.Data(), buffer.Data() + count });
+  ForEachShore(executor,
+               "watershed: check lakes",
+               flow,
+               { relief.Data(), relief.Type() },
+               ids,
+               CompareEnds<TExecutor>{ buffer.Data(), buffer.Data() + count });
   ends.resize(context.Read(buffer.Data() + count) != 0 ? 0 : count);
   return ends;
 }

@@ -20,11 +20,16 @@ InjectSeeds(TExecutor        executor,
             int64_t          count)
 {
   ForEach(executor, "watershed: plateau seeds", count, [=] CUDASEG_LAMBDA(int64_t i) {
-    const int64_t voxel = fronts.log.starts[face] + static_cast<int64_t>(seeds[i] - distance * fronts.log.slice);
+    const uint64_t way = seeds[i] / fronts.log.slice;
+    const int64_t  voxel = fronts.log.starts[face] + static_cast<int64_t>(seeds[i] - way * fronts.log.slice);
     if (Atomic<TExecutor>::Load(flow.codes + voxel) == Flat)
     {
       Atomic<TExecutor>::Or(flow.codes + voxel, DistanceTag(distance));
       fronts.Append<TExecutor>(distance, &voxel, 1);
+    }
+    if (flow.kind == Marks::Delays && IsInFront(Atomic<TExecutor>::Load(flow.codes + voxel), distance))
+    {
+      flow.marks[voxel] = static_cast<uint8_t>(way % FaceLog::Delays);
     }
   });
 }
@@ -104,12 +109,18 @@ private:
   }
 
   uint64_t
+  EntriesPerDistance() const
+  {
+    return FaceLog::Delays * m_Fronts.log.slice;
+  }
+
+  uint64_t
   NextSeedDistance() const
   {
     uint64_t distance = Never;
     for (const Seeds & seeds : m_Seeds)
     {
-      distance = seeds.next == seeds.end ? distance : std::min(distance, *seeds.next / m_Fronts.log.slice);
+      distance = seeds.next == seeds.end ? distance : std::min(distance, *seeds.next / EntriesPerDistance());
     }
     return distance;
   }
@@ -117,7 +128,7 @@ private:
   void
   Inject(uint64_t distance)
   {
-    const uint64_t beyond = (distance + 1) * m_Fronts.log.slice;
+    const uint64_t beyond = (distance + 1) * EntriesPerDistance();
     for (int face = 0; face < 4; ++face)
     {
       Seeds &       seeds = m_Seeds[face];
@@ -143,7 +154,7 @@ private:
       {
         return;
       }
-      if (m_Fronts.log.entries != nullptr && now.distance + FrontsPerVisit + 2 > Never / m_Fronts.log.slice)
+      if (m_Fronts.log.entries != nullptr && now.distance + FrontsPerVisit + 2 > Never / EntriesPerDistance())
       {
         throw Error(ErrorKind::InvalidInput, "a plateau is too long to be split in slabs of this size");
       }

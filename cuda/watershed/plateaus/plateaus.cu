@@ -25,6 +25,7 @@ CUDASEG_HD void
 AdvanceAndList(const Flow & flow, const Fronts & fronts, int64_t index, uint64_t distance)
 {
   AdvanceVoxel<Gpu>(flow, index, distance, [&](int64_t reached) { fronts.Append<Gpu>(distance + 1, &reached, 1); });
+  fronts.log.Note<Gpu>(flow, distance, index);
 }
 
 /** One block runs it, so a front costs two barriers and no launch. A thin plateau has as many fronts as voxels. */

@@ -19,6 +19,28 @@ DistanceTag(uint64_t distance)
   return static_cast<Code>((distance % 3 + 1) << 6);
 }
 
+/** A step together with the delay of the neighbour that it leads to. The least choice wins. */
+CUDASEG_HD constexpr uint32_t
+ChoiceOf(uint8_t delay, Code step)
+{
+  return uint32_t{ delay } << 8 | step;
+}
+
+/** Any real choice is less. Its step takes a voxel out of the front too, so that no later scan finds it again. */
+inline constexpr uint32_t NoNeighbour = ChoiceOf(255, Stay);
+
+CUDASEG_HD constexpr uint8_t
+DelayOf(uint32_t choice)
+{
+  return static_cast<uint8_t>(choice >> 8);
+}
+
+CUDASEG_HD constexpr uint8_t
+DistanceMark(uint64_t distance)
+{
+  return static_cast<uint8_t>(distance < 254 ? distance : 254);
+}
+
 struct FrontState
 {
   uint64_t distance;
@@ -31,9 +53,12 @@ struct FrontState
   }
 };
 
-/** Notes the distance of each voxel reached in up to four slices, as distance * slice + its index in the slice. */
+/** Notes the voxels beyond distance 1 in up to four slices, as (distance * Delays + delay) * slice + the index in the
+ * slice. So the lesser of two entries for a voxel is the better way. */
 struct FaceLog
 {
+  static constexpr uint64_t Delays = 256;
+
   uint64_t * entries; ///< It has room for a slice for each face. If it is null, nothing is noted.
   uint64_t * counts;
   uint64_t   slice;
@@ -41,13 +66,14 @@ struct FaceLog
 
   template <typename TExecutor>
   CUDASEG_HD void
-  Note(uint64_t distance, int64_t voxel) const
+  Note(const Flow & flow, uint64_t distance, int64_t voxel) const
   {
-    for (int face = 0; face < 4; ++face)
+    for (int face = 0; entries != nullptr && distance > 1 && face < 4; ++face)
     {
       if (const auto within = static_cast<uint64_t>(voxel - starts[face]); within < slice)
       {
-        entries[face * slice + Atomic<TExecutor>::Add(counts + face, uint64_t{ 1 })] = distance * slice + within;
+        const uint64_t way = distance * Delays + (flow.kind == Marks::Delays ? flow.marks[voxel] : 0);
+        entries[face * slice + Atomic<TExecutor>::Add(counts + face, uint64_t{ 1 })] = way * slice + within;
       }
     }
   }
@@ -77,10 +103,6 @@ struct Fronts
     for (uint64_t i = 0; i < count && first + i < capacity; ++i)
     {
       List(distance)[first + i] = voxels[i];
-    }
-    for (uint64_t i = 0; log.entries != nullptr && i < count; ++i)
-    {
-      log.Note<TExecutor>(distance, voxels[i]);
     }
   }
 
@@ -122,27 +144,48 @@ IsInFront(Code code, uint64_t distance)
   return (distance == 1 ? code | StepBits : code) == (DistanceTag(distance) | Flat);
 }
 
-/** Points a voxel at its first neighbour in the front before, and passes to `reached` the neighbours that it is the
- * first to claim for the next front. Which thread claims a voxel has no bearing on the step that it later takes. */
+/** Gives a voxel of the front the step that it has chosen, and its mark. A seed in a halo may have had no choice. */
+template <typename TExecutor>
+CUDASEG_HD void
+TakeStep(const Flow & flow, int64_t index, uint64_t distance, uint32_t choice)
+{
+  if (distance > 1)
+  {
+    Atomic<TExecutor>::ClearBits(flow.codes + index, static_cast<Code>(Flat & ~choice));
+  }
+  if (flow.kind == Marks::Distances)
+  {
+    flow.marks[index] = DistanceMark(distance);
+  }
+  else if (flow.kind == Marks::Delays && distance > 1 && DelayOf(choice) < flow.marks[index])
+  {
+    Atomic<TExecutor>::Store(flow.marks + index, DelayOf(choice));
+  }
+}
+
+/** Points a voxel at a neighbour in the front before: the first of those with the least delay. It passes to `reached`
+ * the neighbours that it is the first to claim for the next front. Which thread claims a voxel has no bearing on the
+ * step that it later takes. */
 template <typename TExecutor, typename TReached>
 CUDASEG_HD void
 AdvanceVoxel(const Flow & flow, int64_t index, uint64_t distance, const TReached & reached)
 {
   const Code before = DistanceTag(distance - 1);
   const Code after = DistanceTag(distance + 1);
-  Code       found = Flat;
+  uint32_t   found = NoNeighbour;
   flow.ForEachNeighbour(VoxelAt(flow.shape, index), [&](Code step, int64_t offset) {
     Code *     neighbour = flow.codes + index + offset;
     const Code code = Atomic<TExecutor>::Load(neighbour);
-    found = (code & ~StepBits) == before && step < found ? step : found;
+    if ((code & ~StepBits) == before)
+    {
+      const uint32_t choice = ChoiceOf(flow.kind == Marks::Delays ? flow.marks[index + offset] : 0, step);
+      found = choice < found ? choice : found;
+    }
     if (code == Flat && Atomic<TExecutor>::Or(neighbour, after) == Flat)
     {
       reached(index + offset);
     }
   });
-  if (distance > 1)
-  {
-    Atomic<TExecutor>::ClearBits(flow.codes + index, static_cast<Code>(Flat & ~found));
-  }
+  TakeStep<TExecutor>(flow, index, distance, found);
 }
 } // namespace cudaseg::watershed

@@ -108,6 +108,7 @@ ForEachBatchApart(Context & context, const Shape & shape, const TBody & body)
 
 /** AdvanceVoxel for face neighbours, without a branch that depends on the data. It appends the flat neighbours to
  * `candidates`, and leaves claiming them to the caller. */
+template <bool VHasDelays>
 inline int64_t *
 StepAndList(const Flow & flow, int64_t index, uint64_t distance, Code before, int64_t * candidates)
 {
@@ -122,19 +123,18 @@ StepAndList(const Flow & flow, int64_t index, uint64_t distance, Code before, in
                                 at.z > 0 ? -shape.Slice() : 0 };
   constexpr Code steps[6] = { StepCode(0, 0, 1),  StepCode(0, 1, 0),  StepCode(1, 0, 0),
                               StepCode(-1, 0, 0), StepCode(0, -1, 0), StepCode(0, 0, -1) };
-  uint32_t       isBefore = 1U << 6;
+  uint32_t       found = NoNeighbour;
 #  pragma GCC    unroll 6
   for (int i = 0; i < 6; ++i)
   {
-    const Code code = Atomic<Cpu>::Load(flow.codes + index + offsets[i]);
-    isBefore |= uint32_t{ (code & ~StepBits) == before } << (5 - i);
-    *candidates = index + offsets[i];
+    const int64_t  neighbour = index + offsets[i];
+    const Code     code = Atomic<Cpu>::Load(flow.codes + neighbour);
+    const uint32_t choice = ChoiceOf(VHasDelays ? Atomic<Cpu>::Load(flow.marks + neighbour) : 0, steps[i]);
+    found = std::min(found, choice | (uint32_t{ (code & ~StepBits) != before } << 16));
+    *candidates = neighbour;
     candidates += code == Flat ? 1 : 0;
   }
-  if (distance > 1 && isBefore != 1U << 6) // A seed in a halo may have no such neighbour.
-  {
-    Atomic<Cpu>::ClearBits(flow.codes + index, static_cast<Code>(Flat & ~steps[5 - LowestBit(isBefore)]));
-  }
+  TakeStep<Cpu>(flow, index, distance, found);
   return candidates;
 }
 
@@ -178,8 +178,10 @@ AdvanceAll(const Flow      flow, // NOLINT(performance-unnecessary-value-param):
     }
     else
     {
-      next = StepAndList(flow, *voxel, distance, before, next);
+      next = flow.kind == Marks::Delays ? StepAndList<true>(flow, *voxel, distance, before, next)
+                                        : StepAndList<false>(flow, *voxel, distance, before, next);
     }
+    fronts.log.Note<Cpu>(flow, distance, *voxel);
     if (next - reached.data() > BatchVoxels - 26 || voxel + 1 == end)
     {
       const uint64_t count = flow.fullyConnected

@@ -3,6 +3,7 @@
 
 #include "cudaseg/runtime/transfer.h"
 #include "primitives/label_range.h"
+#include "runtime/message.h"
 #include "watershed/markers/marker_labels.h"
 
 namespace cudaseg::watershed
@@ -27,7 +28,8 @@ WorkerSlab::WorkerSlab(Context &          context,
                        const Division &   division,
                        int64_t            slab,
                        const SlabSource & source,
-                       SeamDistances &    distances)
+                       SeamDistances &    distances,
+                       const uint8_t *    secondRound)
   : m_Context(context)
   , m_Division(division)
   , m_Shape(CheckedShape(division, slab))
@@ -36,7 +38,10 @@ WorkerSlab::WorkerSlab(Context &          context,
   , m_Ids(context, m_Shape.Count())
   , m_Relief(context, division.job.KeepsRelief() ? m_Shape.Count() * division.job.relief.bytes : 0)
   , m_Markers(context, division.job.hasMarkers ? m_Shape.Count() * division.job.labels.bytes : 0)
+  , m_Marks(context, division.job.isFlooded ? m_Shape.Count() : 0)
 {
+  const Marks kind =
+    !division.job.isFlooded ? Marks::None : (secondRound != nullptr ? Marks::Delays : Marks::Distances);
   const Slabs   slabs = division.GetSlabs();
   const int64_t slice = m_Shape.Slice();
   const int64_t halo = slabs.First(slab) - 1;
@@ -63,6 +68,20 @@ WorkerSlab::WorkerSlab(Context &          context,
                      (end - first) * slice * pixels.Type().bytes);
       }
     };
+    if (kind == Marks::Delays)
+    {
+      const Buffer<uint8_t> delays(context, part.Count());
+      m_Operations->DelayExits(input.relief,
+                               { codes.Data(), part, division.options.fullyConnected, kind, delays.Data() },
+                               secondRound,
+                               std::max<int64_t>(halo, 0) - from,
+                               std::min(halo + m_Shape.nz, slabs.shape.nz) - from);
+      keep(delays.Data(), m_Marks, 0);
+    }
+    else if (kind == Marks::Distances)
+    {
+      m_Marks.Zero();
+    }
     keep(codes.Data(), m_Codes, Masked);
     keep(input.relief, m_Relief, 0);
     keep(input.markers, m_Markers, 0);
@@ -72,7 +91,7 @@ WorkerSlab::WorkerSlab(Context &          context,
     source.release();
   }
 
-  const Flow    flow{ m_Codes.Data(), m_Shape, division.options.fullyConnected };
+  const Flow    flow{ m_Codes.Data(), m_Shape, division.options.fullyConnected, kind, m_Marks.Data() };
   FaceDistances faces{ slabs.SeamSlices(slab), std::move(distances) };
   for (int64_t & z : faces.slices)
   {
@@ -138,6 +157,15 @@ WorkerSlab::Flood(const std::vector<uint64_t> & levels) const
     Download(m_Context, flooded.data(), copy.Data(), copy.Bytes());
   }
   return flooded;
+}
+
+std::vector<uint8_t>
+WorkerSlab::Distances() const
+{
+  Require(m_Division.job.isFlooded, "distances are kept only for a flooded relief");
+  std::vector<uint8_t> marks(m_Shape.Count() - 2 * m_Shape.Slice());
+  m_Context.CopyOut(marks.data(), m_Marks.Data() + m_Shape.Slice(), marks.size());
+  return marks;
 }
 
 void

@@ -10,7 +10,8 @@
 /** The stages of StreamedBasins for slabs that are on different machines. A WorkerSlab depends only on the inputs and
  * on small tables, so it can be made again anywhere. One SlabJoiner holds what the slabs share.
  *
- * Markers take two rounds. The first ends with WorkerSlab::Flood, and the second has a flooded job and that relief. */
+ * Markers take three rounds. The first ends with WorkerSlab::Flood. The second has a flooded job and that relief, and
+ * ends with WorkerSlab::Distances. The third has those too, for the delays of markers/exit_delays.h. */
 namespace cudaseg::watershed
 {
 /** How a volume is divided into slabs, and what every worker must know about it. */
@@ -28,7 +29,7 @@ struct Division
   }
 };
 
-/** The known plateau distances in each of Slabs::SeamSlices, sorted, as distance * voxels in a slice + voxel. */
+/** The known plateau distances in each of Slabs::SeamSlices, as FaceLog's entries, sorted. */
 using SeamDistances = std::array<std::vector<uint64_t>, 4>;
 
 class WorkerSlab
@@ -38,12 +39,14 @@ public:
   static constexpr int64_t Margin = 3;
 
   /** Reads the slab once, with Margin slices on each side, and follows its paths. It lowers `distances` where it finds
-   * a shorter way. Its results are final once no slab lowers any. It must not outlive the context. */
+   * a shorter way. Its results are final once no slab lowers any. It must not outlive the context. In the third
+   * round for markers, `secondRound` has the second's distances, with the margins, in the context's memory. */
   WorkerSlab(Context &          context,
              const Division &   division,
              int64_t            slab,
              const SlabSource & source,
-             SeamDistances &    distances);
+             SeamDistances &    distances,
+             const uint8_t *    secondRound = nullptr);
 
   uint64_t
   Minima() const
@@ -61,6 +64,10 @@ public:
   /** The slab's flooded relief on the host, given the water levels from SlabJoiner::Values. */
   std::vector<uint8_t>
   Flood(const std::vector<uint64_t> & levels) const;
+
+  /** After the second round for markers, the slab's marks of distance, on the host. */
+  std::vector<uint8_t>
+  Distances() const;
 
   /** Writes the slab's labels to the context's memory, given SlabJoiner::Values. */
   void
@@ -80,6 +87,7 @@ private:
   Buffer<uint32_t>            m_Ids;
   Buffer<char>                m_Relief;
   Buffer<char>                m_Markers;
+  Buffer<uint8_t>             m_Marks;
   uint64_t                    m_Minima = 0;
 };
 

@@ -29,18 +29,14 @@ Summarise(const std::vector<uint64_t> & entries)
 class Sweeper
 {
 public:
-  Sweeper(Context &           context,
-          const Slabs &       slabs,
-          bool                fullyConnected,
-          const SliceStore &  codes,
-          const std::string & directory)
+  Sweeper(Context & context, const Slabs & slabs, const StoredFlow & stored, const std::string & directory)
     : m_Context(context)
     , m_Operations(Operations::For(context))
     , m_Slabs(slabs)
-    , m_FullyConnected(fullyConnected)
-    , m_Codes(codes)
+    , m_Stored(stored)
     , m_Distances(directory, 2 * slabs.Count(), slabs.shape.Slice())
     , m_Slab(context, slabs.WithHalos(0).Count() + CodePadding)
+    , m_Marks(context, stored.marks != nullptr ? slabs.WithHalos(0).Count() : 0)
   {}
 
   /** Searches one slab, and adds its neighbours to `unresolved` if it lowers a distance that they use. The voxels
@@ -50,10 +46,18 @@ public:
   {
     const int64_t first = m_Slabs.First(slab);
     const int64_t end = m_Slabs.End(slab);
-    const Flow    flow{ m_Slab.Data(), m_Slabs.WithHalos(slab), m_FullyConnected };
+    const Flow flow{ m_Slab.Data(), m_Slabs.WithHalos(slab), m_Stored.fullyConnected, m_Stored.kind, m_Marks.Data() };
     m_Context.Synchronize();
-    m_Codes.Get(m_Context, first - 1, end + 1, flow.codes);
+    m_Stored.codes.Get(m_Context, first - 1, end + 1, flow.codes);
     m_Context.Fill(flow.codes + flow.shape.Count(), Masked, CodePadding);
+    if (flow.kind == Marks::Delays)
+    {
+      m_Stored.marks->Get(m_Context, first - 1, end + 1, flow.marks);
+    }
+    else if (flow.kind == Marks::Distances)
+    {
+      m_Marks.Zero();
+    }
 
     const std::array<int64_t, 4> slices = m_Slabs.SeamSlices(slab);
     FaceDistances                faces;
@@ -68,7 +72,11 @@ public:
       }
     }
     m_Operations->SplitPlateausAgain(flow, faces);
-    m_Codes.Put(m_Context, first, end, flow.codes + flow.shape.Slice());
+    m_Stored.codes.Put(m_Context, first, end, flow.codes + flow.shape.Slice());
+    if (flow.kind == Marks::Distances)
+    {
+      m_Stored.marks->Put(m_Context, first, end, flow.marks + flow.shape.Slice());
+    }
 
     for (int face = 0; face < 4; ++face)
     {
@@ -115,18 +123,17 @@ private:
   Context &                   m_Context;
   std::unique_ptr<Operations> m_Operations;
   Slabs                       m_Slabs;
-  bool                        m_FullyConnected;
-  const SliceStore &          m_Codes;
+  StoredFlow                  m_Stored;
   ListStore<uint64_t>         m_Distances;
   Buffer<Code>                m_Slab;
+  Buffer<uint8_t>             m_Marks;
 };
 } // namespace
 
 int64_t
 SweepPlateaus(Context &           context,
               const Slabs &       slabs,
-              bool                fullyConnected,
-              const SliceStore &  codes,
+              const StoredFlow &  stored,
               std::set<int64_t>   unresolved,
               const std::string & scratchDirectory)
 {
@@ -134,7 +141,7 @@ SweepPlateaus(Context &           context,
   {
     return 0;
   }
-  auto sweeper = std::make_unique<Sweeper>(context, slabs, fullyConnected, codes, scratchDirectory);
+  auto                        sweeper = std::make_unique<Sweeper>(context, slabs, stored, scratchDirectory);
   std::unique_ptr<VoxelQueue> lowered;
   // The search of winding plateaus gets the memory that the sweeps had.
   const size_t bytes = 2 * slabs.WithHalos(0).Count();
@@ -161,7 +168,7 @@ SweepPlateaus(Context &           context,
       context.BeginPhase(context.PhaseEnd());
       if (const int64_t next = after(slab); next >= 0)
       {
-        codes.WillGet(slabs.First(next), slabs.End(next));
+        stored.codes.WillGet(slabs.First(next), slabs.End(next));
       }
       sweeper->Visit(slab, unresolved, lowered.get());
     }
@@ -170,7 +177,7 @@ SweepPlateaus(Context &           context,
   TrimHostPool(0);
   if (!unresolved.empty())
   {
-    SplitWindingPlateaus(context, { nullptr, slabs.shape, fullyConnected }, codes, *lowered, bytes, scratchDirectory);
+    SplitWindingPlateaus(context, slabs.shape, stored, *lowered, bytes, scratchDirectory);
   }
   return visits;
 }

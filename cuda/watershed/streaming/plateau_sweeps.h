@@ -10,6 +10,15 @@
 /** The second stage of the streamed watershed splits the plateaus, which may wind through many slabs. */
 namespace cudaseg::watershed
 {
+/** The codes in scratch, and any marks of the search. Distances are written to their store, and delays read from it. */
+struct StoredFlow
+{
+  const SliceStore & codes;
+  bool               fullyConnected;
+  Marks              kind = Marks::None;
+  const SliceStore * marks = nullptr;
+};
+
 /** Splits the plateaus of stored codes that are complete up to distance 1, and returns how many slabs it visited.
  *
  * A visit searches a slab and its halos, from the exits in them and from the distances known so far beside its seams.
@@ -19,8 +28,7 @@ namespace cudaseg::watershed
 int64_t
 SweepPlateaus(Context &           context,
               const Slabs &       slabs,
-              bool                fullyConnected,
-              const SliceStore &  codes,
+              const StoredFlow &  stored,
               std::set<int64_t>   unresolved,
               const std::string & scratchDirectory);
 } // namespace cudaseg::watershed

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "watershed/streaming/slab_basins.h"
 
+#include "cudaseg/runtime/buffer.h"
 #include "runtime/async_task.h"
 #include "watershed/streaming/plateau_sweeps.h"
 
@@ -12,7 +13,8 @@ SlabBasins::SlabBasins(Context &                context,
                        const WatershedOptions & options,
                        const SlabPlan &         plan,
                        const std::string &      scratchDirectory,
-                       double                   progressEnd)
+                       double                   progressEnd,
+                       const SliceStore *       flooded)
   : m_Job(job)
   , m_Options(options)
   , m_ScratchDirectory(scratchDirectory)
@@ -28,8 +30,55 @@ SlabBasins::SlabBasins(Context &                context,
   }
   TrimPool(context);
   const Slabs deep{ m_Slabs.shape, plan.depth * plan.plateauFactor };
-  m_PlateauVisits = SweepPlateaus(context, deep, options.fullyConnected, m_Volume.Codes(), std::move(unresolved), scratchDirectory);
+  const auto  sweep = [&](Marks kind, const SliceStore * marks) {
+    m_PlateauVisits += SweepPlateaus(
+      context, deep, { m_Volume.Codes(), options.fullyConnected, kind, marks }, unresolved, scratchDirectory);
+  };
+  if (flooded == nullptr)
+  {
+    sweep(Marks::None, nullptr);
+  }
+  else if (!unresolved.empty())
+  {
+    const SliceStore distances(scratchDirectory, m_Slabs.shape.Slice());
+    const SliceStore delays(scratchDirectory, m_Slabs.shape.Slice());
+    sweep(Marks::Distances, &distances);
+    DelayExits(context, *flooded, distances, delays);
+    TrimPool(context);
+    sweep(Marks::Delays, &delays);
+  }
   CloseSeams(context, plan.depth, progressEnd);
+}
+
+void
+SlabBasins::DelayExits(Context &          context,
+                       const SliceStore & relief,
+                       const SliceStore & distances,
+                       const SliceStore & delays) const
+{
+  const auto            operations = Operations::For(context);
+  const int64_t         slice = m_Slabs.shape.Slice();
+  const int64_t         most = m_Slabs.WithHalos(0).Count();
+  const Buffer<char>    heights(context, most * m_Job.relief.bytes);
+  const Buffer<Code>    codes(context, most + CodePadding);
+  const Buffer<uint8_t> slabDistances(context, most + 2 * slice);
+  const Buffer<uint8_t> slabDelays(context, most);
+  for (int64_t slab = 0; slab < m_Slabs.Count(); ++slab, context.Tick())
+  {
+    const int64_t first = m_Slabs.First(slab);
+    const int64_t end = m_Slabs.End(slab);
+    const int64_t from = std::max<int64_t>(first - 2, 0);
+    relief.Get(context, first - 1, end + 1, heights.Data());
+    m_Volume.Codes().Get(context, first - 1, end + 1, codes.Data());
+    distances.Get(
+      context, from, std::min(end + 2, m_Slabs.shape.nz), slabDistances.Data() + (from - first + 2) * slice);
+    const Flow flow{
+      codes.Data(), m_Slabs.WithHalos(slab), m_Options.fullyConnected, Marks::Delays, slabDelays.Data()
+    };
+    operations->DelayExits({ heights.Data(), m_Job.relief }, flow, slabDistances.Data() + slice, 1, end - first + 1);
+    m_Volume.Codes().Put(context, first, end, codes.Data() + slice);
+    delays.Put(context, first, end, slabDelays.Data() + slice);
+  }
 }
 
 void

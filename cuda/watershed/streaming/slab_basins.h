@@ -11,14 +11,16 @@ namespace cudaseg::watershed
 class SlabBasins
 {
 public:
-  /** Reads the source once, splits the plateaus and closes the seams. Progress runs to `progressEnd`. */
+  /** Reads the source once, splits the plateaus and closes the seams. Progress runs to `progressEnd`. A flooded job
+   * also needs its relief in a store. */
   SlabBasins(Context &                context,
              const SlabSource &       source,
              const WatershedJob &     job,
              const WatershedOptions & options,
              const SlabPlan &         plan,
              const std::string &      scratchDirectory,
-             double                   progressEnd);
+             double                   progressEnd,
+             const SliceStore *       flooded = nullptr);
 
   /** Cuts the volume into slabs of another depth. */
   void
@@ -79,6 +81,13 @@ public:
   Free(const Context & context);
 
 private:
+  /** Operations::DelayExits for the stored codes of all the slabs. */
+  void
+  DelayExits(Context &          context,
+             const SliceStore & relief,
+             const SliceStore & distances,
+             const SliceStore & delays) const;
+
   WatershedJob     m_Job;
   WatershedOptions m_Options;
   std::string      m_ScratchDirectory;

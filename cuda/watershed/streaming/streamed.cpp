@@ -140,8 +140,14 @@ public:
       m_Merger.reset();
       m_Job = job.Flooded();
       const SlabPlan second = plan.isFromBudget ? PlanSlabs(context, m_Job, plan.budget) : plan;
-      m_Basins = std::make_unique<SlabBasins>(
-        context, m_Basins->Volume().FloodedSource(context, flooded), m_Job, options, second, scratchDirectory, 0.9);
+      m_Basins = std::make_unique<SlabBasins>(context,
+                                              m_Basins->Volume().FloodedSource(context, flooded),
+                                              m_Job,
+                                              options,
+                                              second,
+                                              scratchDirectory,
+                                              0.9,
+                                              &flooded);
     }
   }
 

@@ -22,10 +22,11 @@ InFront(uint64_t distance)
 class Search
 {
 public:
-  Search(Context & context, const Flow & grid, TiledCodes & codes)
+  Search(Context & context, const Flow & grid, TiledCodes & codes, TiledCodes * marks)
     : m_Context(context)
     , m_Grid(grid)
     , m_Codes(codes)
+    , m_Marks(marks)
   {}
 
   /** Forgets the steps of the voxels in `pending` and of those connected to them, and lists those at distance 2. */
@@ -64,17 +65,24 @@ public:
       {
         const int64_t index = Next(front);
         const Voxel   at = VoxelAt(m_Grid.shape, index);
-        Code          found = Flat;
+        uint32_t      found = NoNeighbour;
         m_Grid.ForEachNeighbour(at, [&](Code step, int64_t offset) {
           const Code code = m_Codes.Get(Moved(at, step));
-          found = (code & ~StepBits) == DistanceTag(distance - 1) && step < found ? step : found;
+          if ((code & ~StepBits) == DistanceTag(distance - 1))
+          {
+            found = std::min(found, ChoiceOf(m_Grid.kind == Marks::Delays ? m_Marks->Get(Moved(at, step)) : 0, step));
+          }
           if (code == Unreached)
           {
             m_Codes.Set(Moved(at, step), InFront(distance + 1));
             front.Push(index + offset);
           }
         });
-        m_Codes.Set(at, DistanceTag(distance) | found);
+        m_Codes.Set(at, static_cast<Code>(DistanceTag(distance) | found));
+        if (m_Marks != nullptr)
+        {
+          m_Marks->Set(at, m_Grid.kind == Marks::Delays ? DelayOf(found) : DistanceMark(distance));
+        }
       }
     }
   }
@@ -113,6 +121,7 @@ private:
   Context &    m_Context;
   Flow         m_Grid;
   TiledCodes & m_Codes;
+  TiledCodes * m_Marks; ///< It is null unless the grid has a kind of marks.
   uint64_t     m_Visited = 0;
 };
 } // namespace
@@ -151,18 +160,28 @@ VoxelQueue::Pop()
 
 void
 SplitWindingPlateaus(Context &           context,
-                     const Flow &        grid,
-                     const SliceStore &  codes,
+                     const Shape &       shape,
+                     const StoredFlow &  stored,
                      VoxelQueue &        seeds,
                      size_t              bytes,
                      const std::string & scratchDirectory)
 {
-  Context    host({ Backend::Cpu, /* threads */ 1 });
-  TiledCodes tiles(host, grid.shape, codes, bytes, scratchDirectory);
+  Context                   host({ Backend::Cpu, /* threads */ 1 });
+  const size_t              share = stored.marks != nullptr ? bytes / 2 : bytes;
+  TiledCodes                tiles(host, shape, stored.codes, share, scratchDirectory);
+  std::optional<TiledCodes> marks;
+  if (stored.marks != nullptr)
+  {
+    marks.emplace(host, shape, *stored.marks, share, scratchDirectory);
+  }
   VoxelQueue front(scratchDirectory, std::clamp<size_t>(bytes / 256, 64, 65536));
-  Search     search(context, grid, tiles);
+  Search     search(context, { nullptr, shape, stored.fullyConnected, stored.kind }, tiles, marks ? &*marks : nullptr);
   search.Forget(seeds, front);
   search.Advance(front);
   tiles.Store();
+  if (stored.kind == Marks::Distances) // Delays are of no more use.
+  {
+    marks->Store();
+  }
 }
 } // namespace cudaseg::watershed

@@ -1,8 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
-#include "runtime/scratch_stores.h"
-#include "watershed/descent/flow.h"
+#include "watershed/streaming/plateau_sweeps.h"
 
 /** Sweeps over the slabs would follow a winding plateau for only one turn each. So the plateaus that a few sweeps leave
  * unresolved are searched from voxel to voxel instead, on the host, in a time that is linear in their size. */
@@ -43,8 +42,8 @@ private:
  * beside 64 slices of codes, and empties `seeds`. */
 void
 SplitWindingPlateaus(Context &           context,
-                     const Flow &        grid,
-                     const SliceStore &  codes,
+                     const Shape &       shape,
+                     const StoredFlow &  stored,
                      VoxelQueue &        seeds,
                      size_t              bytes,
                      const std::string & scratchDirectory);

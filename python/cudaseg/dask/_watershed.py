@@ -32,22 +32,30 @@ class _Known:
 
     slab: int
     distances: list[Words]
-    flooding: _Flooding | None = None
+    earlier: list[_Earlier]
 
 
 @dataclass
-class _Flooding:
-    """With markers, what gives a slab's flooded relief: the first round's results, and the slices of its margins."""
+class _Earlier:
+    """An image that an earlier round for markers gives. A task makes its own slab again, and is sent the margins."""
 
-    first_round: _Known
-    levels: Words
+    call: Call
     below: list[Bytes]
     above: list[Bytes]
+
+    def read(self) -> Bytes:
+        return np.concatenate([*self.below, self.call[0](*self.call[1:]), *self.above])
+
+
+def _ends(call: Call, slices: range, margin: int) -> dict[int, Bytes]:
+    """The slices of such an image that other slabs need, by their numbers in the volume."""
+    rows = zip(slices, call[0](*call[1:]).reshape(len(slices), -1), strict=True)
+    return {z: row.copy() for z, row in rows if min(z - slices[0], slices[-1] - z) < margin}
 
 
 @dataclass
 class _Slabs:
-    """The tasks. They are those of the second round for markers once `marker_values` is set."""
+    """The tasks. With `marker_values`, they are those of the rounds on the flooded relief."""
 
     job: Job[_engine.Watershed]
     depth: int
@@ -60,12 +68,9 @@ class _Slabs:
         )
 
     def _slab(self, known: _Known) -> _engine.Slab:
-        relief = _NO_BYTES
-        if flooding := known.flooding:
-            own = _Slabs(self.job, self.depth).flood(flooding.first_round, flooding.levels)
-            relief = np.concatenate([*flooding.below, own.ravel(), *flooding.above])
+        relief, marks, *_ = [image.read() for image in known.earlier] + [_NO_BYTES] * 2
         segmenter = self.job.segmenter()
-        return _engine.Slab(segmenter, self.division(segmenter), known.slab, known.distances, relief)
+        return _engine.Slab(segmenter, self.division(segmenter), known.slab, known.distances, relief, marks)
 
     def list_markers(self, slab: int) -> Words:
         """The engine refuses any value that is no label when it reads the slab."""
@@ -81,14 +86,10 @@ class _Slabs:
         return self._slab(known).build_graph(basins)
 
     def flood(self, known: _Known, levels: Words) -> Bytes:
-        """The bytes of the flooded relief, with a row for each slice."""
-        slices = min(self.depth, self.job.picture.layers - known.slab * self.depth)
-        return self._slab(known).flood(levels).reshape(slices, -1)
+        return self._slab(known).flood(levels)
 
-    def flood_ends(self, known: _Known, levels: Words, margin: int) -> dict[int, Bytes]:
-        """The slices of that which other slabs need, by their numbers in the volume."""
-        relief, first = self.flood(known, levels), known.slab * self.depth
-        return {first + z: row.copy() for z, row in enumerate(relief) if min(z, len(relief) - 1 - z) < margin}
+    def distances(self, known: _Known) -> Bytes:
+        return self._slab(known).distances()
 
     def sum(self, known: _Known, table: Words) -> Words:
         return self._slab(known).sum(table)
@@ -100,7 +101,7 @@ class _Slabs:
 
 
 class _Plateaus:
-    """How far the voxels beside each seam are from their plateau's exit, as distance * voxels in a slice + voxel."""
+    """How far the voxels beside each seam are from their plateau's exit, as a measure of the way * a slice's size + voxel."""
 
     def __init__(self, division: _engine.Division, voxels: int) -> None:
         self._division, self._voxels = division, np.uint64(voxels)
@@ -116,16 +117,14 @@ class _Plateaus:
                 self._slices[z] = both[np.sort(np.unique(both % self._voxels, return_index=True)[1])]
 
 
-def _join(
-    slabs: _Slabs, flooding: Callable[[int], _Flooding | None] = lambda _: None
-) -> tuple[_engine.SlabJoiner, Callable[[int], _Known]]:
+def _join(slabs: _Slabs, *earlier: Callable[[int], _Earlier]) -> tuple[_engine.SlabJoiner, Callable[[int], _Known]]:
     """Visits slabs until each agrees with its neighbours on the plateaus, and joins the faces of its last visit."""
     division, scratch = slabs.division(), slabs.job.scratch
     plateaus = _Plateaus(division, math.prod(slabs.job.picture.layer_shape))
     joiner = _engine.SlabJoiner(division, _settings.path(scratch))
 
     def known(slab: int) -> _Known:
-        return _Known(slab, plateaus.known(slab), flooding(slab))
+        return _Known(slab, plateaus.known(slab), [image(slab) for image in earlier])
 
     with tempfile.TemporaryDirectory(dir=scratch, prefix="cudaseg-") as folder:
         seen: dict[int, list[tuple[int, int]]] = {}
@@ -151,22 +150,32 @@ def _join(
     return joiner, known
 
 
-def _flood(slabs: _Slabs) -> tuple[_Slabs, Callable[[int], _Flooding]]:
-    """The first round for markers, which finds the water levels. Returns what the second needs."""
-    joiner, known = _join(slabs)
-    division, depth = slabs.division(), slabs.depth
-    numbers, margin = range(division.count), division.margin
+def _share(slabs: _Slabs, call_of: Callable[[int], Call]) -> Callable[[int], _Earlier]:
+    """Collects the margins of an image whose slabs the calls make."""
+    division, depth, layers = slabs.division(), slabs.depth, range(slabs.job.picture.layers)
+    margin = division.margin
     ends: dict[int, Bytes] = {}
-    for part in results((slabs.flood_ends, known(slab), joiner.values(slab), margin) for slab in numbers):
+    for part in results(
+        (_ends, call_of(s), layers[s * depth : (s + 1) * depth], margin) for s in range(division.count)
+    ):
         ends |= part
 
-    def flooding(slab: int) -> _Flooding:
+    def earlier(slab: int) -> _Earlier:
         starts = (slab * depth - margin, (slab + 1) * depth)
         below, above = ([ends[z] for z in range(start, start + margin) if z in ends] for start in starts)
-        return _Flooding(known(slab), joiner.values(slab), below, above)
+        return _Earlier(call_of(slab), below, above)
 
-    values = np.unique(np.concatenate(list(results((slabs.list_markers, slab) for slab in numbers))))
-    return _Slabs(slabs.job, depth, values), flooding
+    return earlier
+
+
+def _flood(plain: _Slabs) -> tuple[_Slabs, list[Callable[[int], _Earlier]]]:
+    """The first two rounds for markers, which give the flooded relief and the distances on its plateaus."""
+    joiner, first = _join(plain)
+    relief = _share(plain, lambda slab: (plain.flood, first(slab), joiner.values(slab)))
+    values = results((plain.list_markers, slab) for slab in range(plain.division().count))
+    flooded = _Slabs(plain.job, plain.depth, np.unique(np.concatenate(list(values))))
+    _, second = _join(flooded, relief)
+    return flooded, [relief, _share(flooded, lambda slab: (flooded.distances, second(slab)))]
 
 
 def _depth(picture: Picture) -> int:
@@ -182,7 +191,7 @@ def watershed(image: Any, *, slab_depth: int | None = None, threads: int | None 
 
     The depth follows the image's chunks unless it is given. A task takes about 25 bytes for each voxel of its slab, and
     uses `threads`. The caller's process keeps the slabs' faces and graphs in `scratch`. It holds up to 72 bytes a basin
-    for `regions`, and six slices of the relief a slab for `markers`. With `split_objects` the image must be a mask, and
+    for `regions`, and six slices of the relief and of bytes a slab for `markers`. With `split_objects` the image must be a mask, and
     a task reads as many further slices as the thickest object in its slab has in radius.
     """
     job, pyramid = open_job(_engine.Watershed, image, keywords | {"threads": threads}, _LEFT_OUT)
@@ -193,11 +202,8 @@ def watershed(image: Any, *, slab_depth: int | None = None, threads: int | None 
         raise ValueError(f"slab_depth must be 1 or more, not {slab_depth}")
     depth = min(slab_depth or _depth(picture), picture.layers)
     slabs = _Slabs(job, depth)
-    if "markers" in job.others:
-        slabs, flooding = _flood(slabs)
-        joiner, known = _join(slabs, flooding)
-    else:
-        joiner, known = _join(slabs)
+    slabs, earlier = _flood(slabs) if "markers" in job.others else (slabs, [])
+    joiner, known = _join(slabs, *earlier)
 
     def paint(index: tuple[slice, ...]) -> Call:
         slab = index[0 if picture.is_volume else -2].start // depth

@@ -3,6 +3,7 @@
 
 #include "cudaseg/runtime/shape.h"
 
+#include <algorithm>
 #include <array>
 #include <cmath>
 #include <cstdlib>
@@ -114,6 +115,25 @@ ReferenceBasins(const Landscape & land)
       {
         next[i] = j;
       }
+    }
+  }
+
+  // With markers, a voxel on a plateau prefers the neighbour whose exit drains to the least distance, up to 254.
+  std::vector<int64_t> delay(count);
+  for (int64_t steps = 0; !land.markers.empty() && std::count(distance.begin(), distance.end(), steps) > 0; ++steps)
+  {
+    for (int64_t i = 0; i < count; ++i)
+    {
+      if (distance[i] != steps)
+      {
+        continue;
+      }
+      for (const int64_t j : land.Neighbours(i))
+      {
+        next[i] =
+          steps > 0 && relief[j] == relief[i] && distance[j] == steps - 1 && delay[j] < delay[next[i]] ? j : next[i];
+      }
+      delay[i] = steps > 0 ? delay[next[i]] : std::clamp<int64_t>(distance[next[i]], 0, 254);
     }
   }
 

@@ -165,6 +165,18 @@ TEST(CpuSlabs, PorousPlateausAreSplitAsInMemory)
     });
     std::fill_n(land.relief.begin(), 30, 0);
     std::fill_n(land.relief.rbegin(), 30, 0);
+    if (seed % 3 != 1)
+    {
+      // Low walls leave plateaus at several heights, which drain into one another.
+      const std::vector<uint8_t> terraces = Terraces(shape, seed);
+      std::transform(land.relief.begin(),
+                     land.relief.end(),
+                     terraces.begin(),
+                     land.relief.begin(),
+                     [](double value, uint8_t terrace) { return value + (terrace > 25 ? 1 : 0); });
+      land.markers = Noise<uint64_t>(shape, 40000, seed + 20);
+      std::replace_if(land.markers.begin(), land.markers.end(), [](uint64_t value) { return value > 15; }, 0);
+    }
     Scene<> scene(On(Backend::Cpu), land);
     EXPECT_TRUE(SameBytes(scene.Segment(1 + seed % 3), scene.Segment(0))) << seed;
   }
