@@ -33,8 +33,9 @@ NoteSigma(double sigma, const Geometry & geometry, const std::filesystem::path &
 }
 
 void
-Run(WatershedSegmenter & segmenter, const JobOptions & options)
+Run(WatershedSegmenter & segmenter, JobOptions options)
 {
+  options.reading.keepsIndices = segmenter.options.splitsObjects && !segmenter.options.threshold;
   const std::filesystem::path & markers = options.images.at("markers");
   SpotCounter                   spots; // The job's decoding thread fills it, so it must outlive the job.
   Job                           job("watershed", segmenter, options);

@@ -130,7 +130,7 @@ JobInputs::OpenImageOrSlide(const InputOptions & chosen, const ImageUse & use)
 {
   ReadOptions options = m_Options.reading;
   options.ignoresAlpha = chosen.noAlpha;
-  options.keepsIndices = use.zeroIsMissing;
+  options.keepsIndices = options.keepsIndices || use.zeroIsMissing;
   if (use.seeksNuclei)
   {
     const ScopedTimer timer(m_Report.readSeconds);

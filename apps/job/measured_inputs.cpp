@@ -27,14 +27,16 @@ struct OpenedFile
   }
 };
 
-/** A position says most, and a spacing in a unit of length more than a picture's dots per inch or nothing. */
+/** A position says most, then a spacing in a unit of length, and then a picture's resolution. */
 int
 RankOf(const Geometry & geometry)
 {
   const bool hasSpacing = geometry.unit || geometry.spacing != Placement{}.spacing;
-  return geometry.isPlaced && (hasSpacing || !geometry.HasDefaultOrigin() || !geometry.HasDefaultAxes()) ? 2
-         : hasSpacing && !geometry.spacingIsResolution                                                   ? 1
-                                                                                                         : 0;
+  if (geometry.isPlaced && (hasSpacing || !geometry.HasDefaultOrigin() || !geometry.HasDefaultAxes()))
+  {
+    return 3;
+  }
+  return !hasSpacing ? 0 : (geometry.spacingIsResolution ? 1 : 2);
 }
 
 /** Extends labels that were cropped from an image's grid, as Slicer saves them. No label may lie outside the image. */

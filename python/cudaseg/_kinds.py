@@ -131,3 +131,8 @@ def allocate_like(image: Any, shape: tuple[int, ...], dtype: np.dtype[Any]) -> t
     labels = np.empty(shape, dtype)
     torch = _library(image, "torch", "Tensor")
     return labels, lambda: torch.from_numpy(labels) if torch else labels
+
+
+def has_odd_booleans(array: NDArray[Any]) -> bool:
+    """Whether it has booleans that are true by another byte than 1, as Pillow's are. The engine reads the bytes."""
+    return array.dtype == bool and bool(array.view(np.uint8).max(initial=0) > 1)

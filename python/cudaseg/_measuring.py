@@ -43,11 +43,16 @@ def _listed(images: Any) -> list[Any]:
 
 
 def _channel_axis(given: Unwrapped, labels: Picture, chosen: ChannelAxis) -> ChannelAxis:
-    """The labels' shape shows which axis without a name holds the channels. Of several that could, it is the last."""
+    """The labels' shape shows which axis without a name holds the channels."""
     shape = tuple(given.array.shape)
     if chosen == "auto" and not any(axis.kind for axis in given.axes):
         shapes = (labels.label_shape, labels.size)
-        return max((i for i in range(len(shape)) if shape[:i] + shape[i + 1 :] in shapes), default=chosen)
+        fitting = [i for i in range(len(shape)) if shape[:i] + shape[i + 1 :] in shapes]
+        if len(fitting) > 1 and shape[fitting[0]] > 1:
+            raise ValueError(
+                f"an image of the shape {shape} may have its channels on axes {fitting}; give channel_axis"
+            )
+        return max(fitting, default=chosen)
     return None if not given.axes and shape == labels.label_shape else chosen
 
 

@@ -16,7 +16,7 @@ from . import _engine
 from ._axes import Axis, ChannelAxis, sort_axes
 from ._device import DeviceArray
 from ._geometry import Geometry
-from ._kinds import unwrap
+from ._kinds import has_odd_booleans, unwrap
 
 ALL = slice(None)
 _ENGINE_TYPES = {"bool": "uint8", "float16": "float32"}
@@ -129,6 +129,7 @@ class Picture:
         source.has_presence = given.may_be_masked
         is_dense = isinstance(array, np.ndarray) and array.flags.c_contiguous and array.flags.aligned
         is_dense = is_dense and array.dtype.isnative and dtype.itemsize == self.dtype.itemsize
+        is_dense = is_dense and not has_odd_booleans(array)
         if self.device is not None:
             if dtype.itemsize != self.dtype.itemsize:
                 raise TypeError(f"{self.role} is {self.dtype} on a device; convert it to {dtype}")

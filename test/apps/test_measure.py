@@ -8,10 +8,11 @@ from pathlib import Path
 import image_files
 import numpy as np
 import pytest
+import tifffile
 from image_files import write_mha
 from numpy.testing import assert_allclose, assert_array_equal
 from PIL import Image
-from program import peak_mib, refusal, run, succeed
+from program import peak_mib, refusal, run, skip_tiff_without_gdal, succeed
 from scipy import ndimage
 
 LABELS = np.kron(image_files.noise(3, 4, 5) % 7, np.ones((3, 5, 9), "uint8")).astype("uint16") * 1000
@@ -135,3 +136,28 @@ def test_refusals_leave_everything_as_it_was(arguments, text):
     Path("link.csv").symlink_to("i.mha")
     Path("t.csv").write_text("earlier")
     assert text in refused(*arguments.split())
+
+
+def test_booleans_that_tifffile_saved_are_not_inverted():
+    skip_tiff_without_gdal("m.tif")
+    tifffile.imwrite("m.tif", np.arange(40).reshape(5, 8) < 11)
+    assert table("m.tif")["pixels"].tolist() == [11]
+    tifffile.imwrite("m.tif", np.arange(40).reshape(5, 8) < 11, metadata=None)
+    assert "MinIsWhite" in succeed("measure", "m.tif", "--table", "t.csv").stderr
+
+
+@pytest.mark.parametrize("compression", [None, "zlib"])
+def test_a_fourth_channel_is_no_alpha_however_it_is_compressed(compression):
+    skip_tiff_without_gdal("c.tif")
+    channels = image_files.noise(4, 6, 7)
+    channels[3] = 255 * (channels[3] > 30)
+    tifffile.imwrite("c.ome.tif", channels, photometric="minisblack", metadata={"axes": "CYX"}, compression=compression)
+    write_mha("l.mha", np.ones((6, 7), "uint8"))
+    assert_allclose(table("l.mha", "c.ome.tif")["mean_4"], channels[3].mean())
+
+
+def test_a_png_of_labels_takes_the_resolution_of_its_image():
+    skip_tiff_without_gdal("g.tif")
+    Image.fromarray(np.ones((6, 7), "uint8")).save("l.png")
+    tifffile.imwrite("g.tif", image_files.noise(6, 7), resolution=(1000, 1000), resolutionunit="CENTIMETER")
+    assert_allclose(table("l.png", "g.tif")["area"], 42 * 0.01**2)

@@ -220,3 +220,16 @@ def test_no_labels_give_columns_without_rows():
 def test_refusals(labels, image, keywords, error, text):
     with pytest.raises(error, match=text):
         cudaseg.measure(labels, image, **keywords)
+
+
+def test_channels_that_could_be_slices_must_be_named():
+    labels, image = np.ones((3, 8, 8), int), np.zeros((3, 3, 8, 8)) + np.reshape([10, 20, 30], (3, 1, 1, 1))
+    with pytest.raises(ValueError, match="give channel_axis"):
+        cudaseg.measure(labels, image)
+    assert cudaseg.measure(labels, image, channel_axis=0)["mean_3"] == 30
+
+
+def test_true_is_one_whichever_byte_holds_it():
+    mask = np.array([[255, 255, 1, 0]], "uint8").view(bool)
+    assert cudaseg.measure(mask, mask)["sum_1"].tolist() == [3]
+    assert cudaseg.filters.convolve(mask, np.ones((1, 1))).tolist() == [[1, 1, 1, 0]]

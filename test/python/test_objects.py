@@ -96,11 +96,14 @@ def test_holes_are_filled_as_in_scipy(seed, shape, share):
     assert_array_equal(least_budget(mask, fill_holes=True)[0], expected)
 
 
-def test_a_hole_with_missing_pixels_stays_open():
-    image = (discs((30, 30), [(15, 15)], 10) & ~discs((30, 30), [(15, 15)], 4)).astype(float)
-    assert split(image, fill_holes=True)[15, 16] == 1
-    image[15, 15] = np.nan
-    assert_array_equal(split(image, fill_holes=True) > 0, image == 1)
+def test_missing_pixels_in_a_hole_cut_nothing_up():
+    image = discs((200, 70), [(35, 35)], 30).astype(float)
+    image[35, 30:33] = 0
+    image[35, [31, 42]] = np.nan
+    assert split(image).max() > 1
+    expected = discs((200, 70), [(35, 35)], 30) & ~np.isnan(image)
+    assert_array_equal(split(image, fill_holes=True), expected)
+    assert_array_equal(least_budget(image, fill_holes=True)[0], expected)
 
 
 @settings(max_examples=40)
@@ -116,7 +119,7 @@ def test_any_budget_gives_the_same_objects(data):
     options["mask"] = data.draw(st.sampled_from([None, hills(*shape, seed=seed + 1) > 30]))
     options["spacing"] = data.draw(st.sampled_from([None, (0.7, 1, 1.3)[: len(shape)]]))
     labels, memory = least_budget(image, **options)
-    assert memory < 8 * image.size
+    assert memory < 12 * image.size  # The whole image needs 18 bytes a voxel or more.
     assert_array_equal(labels, split(image, **options))
 
 

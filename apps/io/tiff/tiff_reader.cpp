@@ -102,7 +102,9 @@ OpenPlanes(const ImageReader & page, GDALDatasetH dataset, const TiffStack & sta
                    stack.channels.end(),
                    std::back_inserter(channels),
                    [&](const auto & planes) { return OpenRawPlanes(page.header, planes); });
-    return Interleave(std::move(channels));
+    ImageReader reader = Interleave(std::move(channels));
+    reader.header.areChannels = header.areChannels;
+    return reader;
   }
   std::optional<unsigned> alpha;
   for (unsigned band = header.hasAlpha ? header.bands - 1 : 0; band > 0; --band)
@@ -212,8 +214,14 @@ OpenTiff(const fs::path & path, const ReadOptions & options, Notes & notes)
     reader.bandNames = stack.channels.size() == 1 ? std::move(names) : decltype(names){};
   }
   // ImageJ saves its display table as a palette or as MinIsWhite; the stored numbers are the measurements.
-  if (ParseImageJDescription(page->description).empty())
+  // tifffile, which describes an array by its shape, saves booleans as MinIsWhite with 1 for true.
+  const bool isBooleans = page->bits == 1 && page->description.rfind("{\"shape\"", 0) == 0;
+  if (ParseImageJDescription(page->description).empty() && !isBooleans)
   {
+    if (page->photometric == 0 && options.keepsIndices)
+    {
+      notes.push_back(Quote(path) + " is MinIsWhite, so what a viewer shows as black is 0, and is the background");
+    }
     Interpret(reader, dataset.get(), stack, options);
   }
   if (stack.bandNames.size() == reader.header.ValueBands() &&

@@ -6,9 +6,9 @@
 
 namespace cudaseg::watershed
 {
-/** Turns into objects the parts of the background from which no path of face neighbours leads to the image's border or
- * to a missing voxel. `load(slab)` gives a slab of MaskValues in the context's memory, and is called twice for each.
- * The second time the slab is changed in place, and `store(slab)` follows. */
+/** Turns into objects the parts of the background from which no path of face neighbours leads to the image's border.
+ * `load(slab)` gives a slab of MaskValues in the context's memory, and is called twice for each. The second time the
+ * slab is changed in place, and `store(slab)` follows. */
 void
 FillHolesInSlabs(Context &                                 context,
                  const Slabs &                             slabs,

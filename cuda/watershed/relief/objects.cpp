@@ -278,6 +278,10 @@ WholeObjectRelief(Context & context, const Recipe & recipe, const ReadSlices & r
       context, slabs, [&](int64_t slab) { return mask + slabs.First(slab) * shape.Slice(); }, [](int64_t) {}, scratch);
   }
   AddRelief(context, recipe, shape.nz, objects);
+  if (recipe.fillsHoles)
+  {
+    ReliefOperations::For(context)->ClearMissing(mask, shape.Count());
+  }
   return objects;
 }
 
@@ -326,6 +330,7 @@ StoredObjectRelief::StoredObjectRelief(Context &                     context,
                                        const std::function<void()> & release,
                                        const Limits &                limits)
   : m_Slice(Squeezed(recipe.shape).Slice())
+  , m_FillsHoles(recipe.fillsHoles)
   , m_Mask(std::make_unique<SliceStore>(limits.scratchDirectory, m_Slice))
   , m_Relief(limits.scratchDirectory, sizeof(float))
 {
@@ -362,7 +367,12 @@ StoredObjectRelief::Get(Context & context, int64_t first, int64_t end) const
   PreparedPixels objects{ static_cast<const float *>(nullptr) };
   auto *         relief = static_cast<float *>(objects.Allocate(context, count * int64_t{ sizeof(float) }));
   m_Relief.Get(context, first * m_Slice, end * m_Slice, relief);
-  m_Mask->Get(context, first, end, AllocateMask(context, count, objects));
+  uint8_t * mask = AllocateMask(context, count, objects);
+  m_Mask->Get(context, first, end, mask);
+  if (m_FillsHoles)
+  {
+    ReliefOperations::For(context)->ClearMissing(mask, count);
+  }
   objects.values = relief;
   return objects;
 }

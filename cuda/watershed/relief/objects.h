@@ -47,6 +47,7 @@ public:
 
 private:
   int64_t                     m_Slice;
+  bool                        m_FillsHoles;
   std::unique_ptr<SliceStore> m_Mask;
   SliceStore                  m_Relief; ///< Each voxel counts as a slice here, so that any range can be read.
 };

@@ -6,7 +6,8 @@
 
 namespace cudaseg::watershed
 {
-/** The values of a mask of objects. Missing voxels are told from the background only until the holes are filled. */
+/** The values of a mask of objects. Missing voxels are told from the background only if holes are filled. Those in a
+ * hole then count as objects for the distance, so that they cut nothing up, and are cleared afterwards. */
 enum MaskValue : uint8_t
 {
   Background,
@@ -25,7 +26,7 @@ struct MaskCounts
 /** The connected components of what is no object in a slab. They are numbered from 1, and objects have 0. */
 struct BackgroundParts
 {
-  std::vector<uint32_t> isOutside; ///< For each number, whether the component reaches the border or a missing voxel.
+  std::vector<uint32_t> isOutside; ///< For each number, whether the component reaches the image's border.
   std::vector<uint32_t> faces;     ///< The numbers in the slab's first slice, and then those in its last.
 };
 
@@ -58,9 +59,13 @@ public:
   virtual BackgroundParts
   FindBackground(const uint8_t * mask, const Shape & shape, std::array<bool, 2> isAtEnd) = 0;
 
-  /** Makes the components that are not outside Object, and the others Background. */
+  /** Makes the components that are outside Background, and what is not missing in the others Object. */
   virtual void
   FillBackground(uint8_t * mask, const Shape & shape, const std::vector<uint32_t> & isOutside) = 0;
+
+  /** Makes Missing voxels Background. */
+  virtual void
+  ClearMissing(uint8_t * mask, int64_t count) = 0;
 
   /** The first two passes of SignedDistanceToContour, for the slices `first` .. `end` - 1 of a mask. */
   virtual void

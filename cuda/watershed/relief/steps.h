@@ -85,15 +85,29 @@ SettleMask(TExecutor executor, uint8_t * mask, const uint8_t * present, int64_t 
   });
 }
 
-/** The voxels of a mask that are no object, as bits. */
+template <typename TExecutor>
+void
+KeepObjects(TExecutor executor, uint8_t * mask, int64_t count)
+{
+  ForEach(executor, "relief: clear what is missing", count, [=] CUDASEG_LAMBDA(int64_t i) {
+    mask[i] = mask[i] == Object ? Object : Background;
+  });
+}
+
+/** The voxels of a mask that are Background, or with `hasMissing` all that are no object, as bits. */
 struct BackgroundBits
 {
   template <typename TExecutor>
-  BackgroundBits(TExecutor executor, const uint8_t * mask, const Shape & shape)
+  BackgroundBits(TExecutor executor, const uint8_t * mask, const Shape & shape, bool hasMissing)
     : words(executor.context, BitImage::GridFor(shape).Count())
     , image{ words.Data(), BitImage::GridFor(shape) }
   {
-    packing::Pack(executor, mask, shape, { Object, ElementType::Of<uint8_t>(), "object" }, false, image);
+    packing::Pack(executor,
+                  mask,
+                  shape,
+                  { hasMissing ? double{ Object } : double{ Background }, ElementType::Of<uint8_t>(), "value" },
+                  !hasMissing,
+                  image);
   }
 
   Buffer<uint32_t> words;
@@ -105,7 +119,7 @@ BackgroundParts
 DescribeBackground(TExecutor executor, const uint8_t * mask, const Shape shape, bool isFirst, bool isLast)
 {
   Context &                  context = executor.context;
-  const BackgroundBits       bits(executor, mask, shape);
+  const BackgroundBits       bits(executor, mask, shape, /* hasMissing */ true);
   const Components<uint32_t> components = FindComponents<uint32_t>(executor, bits.image, /* fullyConnected */ false);
   const RunLabels<uint32_t>  runs = components.labels;
   const int64_t              slice = shape.Slice();
@@ -121,7 +135,7 @@ DescribeBackground(TExecutor executor, const uint8_t * mask, const Shape shape, 
     const Voxel at = VoxelAt(shape, i);
     const bool  isBottom = at.z == 0;
     const bool  isTop = at.z + 1 == shape.nz;
-    if (mask[i] == Missing || at.x == 0 || at.x + 1 == shape.nx || (isBottom && isFirst) || (isTop && isLast) ||
+    if (at.x == 0 || at.x + 1 == shape.nx || (isBottom && isFirst) || (isTop && isLast) ||
         (shape.ny > 1 && (at.y == 0 || at.y + 1 == shape.ny)))
     {
       Atomic<TExecutor>::Store(isOutside + runs.At(at), 1U);
@@ -145,13 +159,13 @@ template <typename TExecutor>
 void
 FillEnclosed(TExecutor executor, uint8_t * mask, const Shape shape, const uint32_t * isOutside)
 {
-  const BackgroundBits       bits(executor, mask, shape);
+  const BackgroundBits       bits(executor, mask, shape, /* hasMissing */ true);
   const Components<uint32_t> components = FindComponents<uint32_t>(executor, bits.image, /* fullyConnected */ false);
   const RunLabels<uint32_t>  runs = components.labels;
   ForEach(executor, "relief: fill holes", shape.Count(), [=] CUDASEG_LAMBDA(int64_t i) {
     if (mask[i] != Object)
     {
-      mask[i] = isOutside[runs.At(VoxelAt(shape, i))] != 0 ? Background : Object;
+      mask[i] = isOutside[runs.At(VoxelAt(shape, i))] != 0 ? Background : (mask[i] == Missing ? Missing : Object);
     }
   });
 }
@@ -237,6 +251,12 @@ public:
   }
 
   void
+  ClearMissing(uint8_t * mask, int64_t count) override
+  {
+    KeepObjects(m_Executor, mask, count);
+  }
+
+  void
   MeasureWithinSlices(const uint8_t * mask,
                       const Shape &   shape,
                       int64_t         first,
@@ -245,7 +265,7 @@ public:
                       float *         squares) override
   {
     const Shape            own{ shape.nx, shape.ny, end - first };
-    const BackgroundBits   background(m_Executor, mask, shape);
+    const BackgroundBits   background(m_Executor, mask, shape, /* hasMissing */ false);
     const Buffer<uint32_t> words(m_Context, BitImage::GridFor(own).Count());
     const BitImage         contour{ words.Data(), BitImage::GridFor(own) };
     MarkContour(m_Executor, background.image, shape.nx, first * contour.grid.Slice(), contour);

@@ -11,7 +11,7 @@ from numpy.typing import DTypeLike, NDArray
 
 from .. import _engine, _settings
 from .._device import DeviceArray
-from .._kinds import Unwrapped, _library, allocate_like, unwrap
+from .._kinds import Unwrapped, _library, allocate_like, has_odd_booleans, unwrap
 from . import _arguments
 
 _Value = TypeVar("_Value")
@@ -44,6 +44,8 @@ class Image:
                 raise TypeError(f"{role} has masked values, which the filters cannot leave out; use its filled()")
             is_dense = array.flags.c_contiguous and array.flags.aligned and array.dtype.isnative
             self.array = np.asarray(array) if is_dense else np.array(array, array.dtype.newbyteorder("="), order="C")
+            if has_odd_booleans(self.array):
+                self.array = self.array.view(np.uint8) != 0
         self.dtype: np.dtype[Any] = self.array.dtype
         self.shape: tuple[int, ...] = self.array.shape
         self.ndim = len(self.shape)
@@ -61,7 +63,9 @@ class Image:
 
     def require_labels(self) -> None:
         if self.dtype.kind == "f":
-            raise TypeError(f"{self._role} must hold booleans or integers, not {self.dtype}; threshold it first")
+            raise TypeError(
+                f"{self._role} must hold booleans or integers, not {self.dtype}; threshold it first, or convert labels with astype"
+            )
 
     def spacing(self, given: _arguments.Reals | None) -> list[float]:
         """In the array's order. Without a `given` one it is the image's own, or 1."""
