@@ -101,7 +101,7 @@ class _Slabs:
 
 
 class _Plateaus:
-    """How far the voxels beside each seam are from their plateau's exit, as a measure of the way * a slice's size + voxel."""
+    """How far the voxels beside each seam are from their plateau's exit, as the way * a slice's size + voxel."""
 
     def __init__(self, division: _engine.Division, voxels: int) -> None:
         self._division, self._voxels = division, np.uint64(voxels)
@@ -191,8 +191,8 @@ def watershed(image: Any, *, slab_depth: int | None = None, threads: int | None 
 
     The depth follows the image's chunks unless it is given. A task takes about 25 bytes for each voxel of its slab, and
     uses `threads`. The caller's process keeps the slabs' faces and graphs in `scratch`. It holds up to 72 bytes a basin
-    for `regions`, and six slices of the relief and of bytes a slab for `markers`. With `split_objects` the image must be a mask, and
-    a task reads as many further slices as the thickest object in its slab has in radius.
+    for `regions`, and six slices of the relief and of bytes a slab for `markers`. With `split_objects` the image must
+    be a mask, and a task reads as many further slices as the thickest object in its slab has in radius.
     """
     job, pyramid = open_job(_engine.Watershed, image, keywords | {"threads": threads}, _LEFT_OUT)
     picture, dtype = job.picture, job.label_type

@@ -64,7 +64,8 @@ class Image:
     def require_labels(self) -> None:
         if self.dtype.kind == "f":
             raise TypeError(
-                f"{self._role} must hold booleans or integers, not {self.dtype}; threshold it first, or convert labels with astype"
+                f"{self._role} must hold booleans or integers, not {self.dtype}; "
+                "threshold it first, or convert labels with astype"
             )
 
     def spacing(self, given: _arguments.Reals | None) -> list[float]:

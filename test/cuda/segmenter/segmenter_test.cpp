@@ -257,11 +257,12 @@ TEST(CpuOptionList, ChecksRangesChoicesAndExclusions)
 
   WatershedSegmenter watershed;
   list = watershed.ListOptions();
-  list.Set("sigma", 2.0);
+  list.Set("sigma", std::vector<double>{ 2.0 });
+  list.Set("split_objects", true);
   list.Set("relief", false);
   list.Check();
   list.Set("relief", true);
-  EXPECT_TRUE(Fails(ErrorKind::InvalidInput, "relief excludes sigma", [&] { list.Check(); }));
+  EXPECT_TRUE(Fails(ErrorKind::InvalidInput, "split_objects excludes relief", [&] { list.Check(); }));
 }
 } // namespace
 } // namespace cudaseg::test
