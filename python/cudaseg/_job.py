@@ -43,7 +43,7 @@ class Job(Generic[_Segmenter]):
         settings.measures = measures
         probability = self.others.get("probability")
         is_boolean = isinstance(probability, Picture) and probability.dtype == bool  # The engine gets it as bytes.
-        options = ({"probability_max": 1.0} if is_boolean else {}) | self.options
+        options: dict[str, Any] = ({"probability_max": 1.0} if is_boolean else {}) | self.options
         if len(options.get("sigma", ())) > 1:
             if len(options["sigma"]) != len(self.picture.size):
                 raise ValueError(f"sigma must be one number, or one for each of the {len(self.picture.size)} axes")
