@@ -93,8 +93,28 @@ struct Basins::State
   std::optional<BasinGraph>      graph;
   std::optional<SpreadingForest> forest; ///< It is made for the first markers.
 
+  /** Builds the graph when it is first asked for, in a phase that ends at `progress`. */
+  const BasinGraph &
+  Graph(Context & context, const Terrain & terrain, uint64_t graphBytes, double progress)
+  {
+    if (!graph)
+    {
+      RequireGraphFits(minima, graphBytes);
+      context.BeginPhase(progress);
+      BasinGraph built(minima, graphBytes);
+      Operations::For(context)->BuildGraph(terrain, 0, terrain.shape.nz, built);
+      graph = std::move(built);
+    }
+    return *graph;
+  }
+
   LabelCount
-  Flood(Context & context, const WatershedInput & input, const Terrain & terrain, bool lines, Pixels labels)
+  Flood(Context &              context,
+        const WatershedInput & input,
+        const Terrain &        terrain,
+        const BasinGraph &     basins,
+        bool                   lines,
+        Pixels                 labels)
   {
     const auto         operations = Operations::For(context);
     const int64_t      voxels = shape.Count();
@@ -102,7 +122,7 @@ struct Basins::State
     {
       if (!forest)
       {
-        forest.emplace(minima + 1, graph->passes);
+        forest.emplace(minima + 1, basins.passes);
       }
       std::vector<uint64_t> levels = operations->LowestMarkers(terrain, 0, terrain.shape.nz, minima + 1);
       forest->SpreadUp(levels);
@@ -174,23 +194,17 @@ Basins::Paint(Context &              context,
                          static_cast<const uint32_t *>(state.ids.Data()),
                          Squeezed(state.shape),
                          state.options.fullyConnected };
-  if (!state.graph && (hasMarkers || labelling.Merges()))
-  {
-    RequireGraphFits(state.minima, graphBytes);
-    context.BeginPhase(hasMarkers ? 0.6 : 0.9);
-    BasinGraph graph(state.minima, graphBytes);
-    Operations::For(context)->BuildGraph(terrain, 0, terrain.shape.nz, graph);
-    state.graph = std::move(graph);
-  }
   if (hasMarkers)
   {
-    return state.Flood(context, input, terrain, labelling.lines, labels);
+    return state.Flood(
+      context, input, terrain, state.Graph(context, terrain, graphBytes, 0.6), labelling.lines, labels);
   }
   state.forest.reset();
   BasinLabels table{ {}, { state.minima, state.minima } };
   if (labelling.Merges())
   {
-    table = MergeBasins(state.graph->measures, state.graph->passes, labelling, input.relief.Type());
+    const BasinGraph & graph = state.Graph(context, terrain, graphBytes, 0.9);
+    table = MergeBasins(graph.measures, graph.passes, labelling, input.relief.Type());
   }
   else
   {

@@ -99,7 +99,7 @@ struct SlabPlan
   uint64_t graphBytes = ~uint64_t{}; ///< For what merging holds from one slab to the next.
   /** Plateaus take less memory, and are split in slabs of so many times the depth. That is 1 for a given depth. */
   int64_t plateauFactor = 1;
-  bool isFromBudget = false;
+  bool    isFromBudget = false;
 };
 
 /** The deepest slabs that fit the budget, and the free memory of the context's device. For a job that ranks, they leave

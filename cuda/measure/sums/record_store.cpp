@@ -2,8 +2,6 @@
 
 #include "measure/sums/record_store.h"
 
-#include "runtime/message.h"
-
 #include "cudaseg/runtime/shape.h"
 #include "runtime/message.h"
 

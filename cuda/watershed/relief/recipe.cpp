@@ -68,11 +68,11 @@ FilterSlices(Context & context, const Recipe & recipe, int64_t first, int64_t en
   {
     own = gaussian(recipe.sigma.value_or(Vector3{}));
     pixels.values = { own->Data(), own->Type() };
-  }
-  if (recipe.IsLocal())
-  {
-    const Pixels mean = gaussian({ recipe.localSigma, recipe.localSigma, recipe.localSigma });
-    ReliefOperations::For(context)->Subtract(*own, mean.Data(), count);
+    if (recipe.IsLocal())
+    {
+      const Pixels mean = gaussian({ recipe.localSigma, recipe.localSigma, recipe.localSigma });
+      ReliefOperations::For(context)->Subtract(*own, mean.Data(), count);
+    }
   }
   if (recipe.inverts && recipe.kind == Recipe::Kind::Image)
   {

@@ -179,7 +179,7 @@ SplitWindingPlateaus(Context &           context,
   search.Forget(seeds, front);
   search.Advance(front);
   tiles.Store();
-  if (stored.kind == Marks::Distances) // Delays are of no more use.
+  if (marks && stored.kind == Marks::Distances) // Delays are of no more use.
   {
     marks->Store();
   }
