@@ -9,8 +9,8 @@ namespace cudaseg
 struct WatershedJob
 {
   Shape       shape;
-  ElementType relief;
-  ElementType labels; ///< Of the markers too.
+  ElementType relief{};
+  ElementType labels{}; ///< Of the markers too.
   bool        hasMask = false;
   bool        hasMarkers = false;
   bool        merges = false;
