@@ -142,6 +142,8 @@ def test_booleans_that_tifffile_saved_are_not_inverted():
     skip_tiff_without_gdal("m.tif")
     tifffile.imwrite("m.tif", np.arange(40).reshape(5, 8) < 11)
     assert table("m.tif")["pixels"].tolist() == [11]
+    tifffile.imwrite("m.tif", np.arange(80).reshape(2, 5, 8) < 11)
+    assert table("m.tif")["pixels"].tolist() == [11]
     tifffile.imwrite("m.tif", np.arange(40).reshape(5, 8) < 11, metadata=None)
     assert "MinIsWhite" in succeed("measure", "m.tif", "--table", "t.csv").stderr
 

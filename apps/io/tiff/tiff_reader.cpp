@@ -146,6 +146,13 @@ Invert(Image & image, int bits, std::size_t step)
   });
 }
 
+/** tifffile, which describes an array by its shape, saves booleans as MinIsWhite although 1 is true. */
+bool
+HoldsBooleans(const TiffDirectory & page)
+{
+  return page.bits == 1 && page.photometric == 0 && page.description.rfind("{\"shape\"", 0) == 0;
+}
+
 /** Applies the palette or the photometric convention, so that values mean what they do in other formats. */
 void
 Interpret(ImageReader & reader, GDALDatasetH dataset, const TiffStack & stack, const ReadOptions & options)
@@ -160,8 +167,12 @@ Interpret(ImageReader & reader, GDALDatasetH dataset, const TiffStack & stack, c
     });
   }
   // The palette of one channel among several only tints it.
-  else if (const Palette made = PaletteOf(dataset); !made.empty() && stack.channels.size() == 1)
+  else if (Palette made = PaletteOf(dataset); !made.empty() && stack.channels.size() == 1)
   {
+    if (HoldsBooleans(*stack.channels[0][0].page))
+    {
+      std::reverse(made.begin(), made.end());
+    }
     std::vector<Palette> palettes;
     for (const TiffPlane & plane : stack.channels.front())
     {
@@ -214,11 +225,9 @@ OpenTiff(const fs::path & path, const ReadOptions & options, Notes & notes)
     reader.bandNames = stack.channels.size() == 1 ? std::move(names) : decltype(names){};
   }
   // ImageJ saves its display table as a palette or as MinIsWhite; the stored numbers are the measurements.
-  // tifffile, which describes an array by its shape, saves booleans as MinIsWhite with 1 for true.
-  const bool isBooleans = page->bits == 1 && page->description.rfind("{\"shape\"", 0) == 0;
-  if (ParseImageJDescription(page->description).empty() && !isBooleans)
+  if (ParseImageJDescription(page->description).empty())
   {
-    if (page->photometric == 0 && options.keepsIndices)
+    if (page->photometric == 0 && options.keepsIndices && !HoldsBooleans(*page))
     {
       notes.push_back(Quote(path) + " is MinIsWhite, so what a viewer shows as black is 0, and is the background");
     }
