@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
-#include "cudaseg/segmenter/image_source.h"
+#include "cudaseg/segmenter/vector_algebra.h"
 
 #include <array>
 #include <cmath>
@@ -14,34 +14,10 @@
 namespace cudaseg::app
 {
 
-inline double
-Dot(const Vector3 & a, const Vector3 & b)
-{
-  return a[0] * b[0] + a[1] * b[1] + a[2] * b[2];
-}
-
-inline double
-Length(const Vector3 & vector)
-{
-  return std::sqrt(Dot(vector, vector));
-}
-
 inline Vector3
 Difference(const Vector3 & a, const Vector3 & b)
 {
   return { a[0] - b[0], a[1] - b[1], a[2] - b[2] };
-}
-
-inline Vector3
-Cross(const Vector3 & a, const Vector3 & b)
-{
-  return { a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0] };
-}
-
-inline Vector3
-Scaled(const Vector3 & vector, double factor)
-{
-  return { vector[0] * factor, vector[1] * factor, vector[2] * factor };
 }
 
 struct LengthUnit
