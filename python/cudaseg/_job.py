@@ -36,10 +36,7 @@ class Job(Generic[_Segmenter]):
         segmenter = self.kind()
         settings = segmenter.settings
         settings.choose(self.backend, self.label_type)
-        settings.note_to(_settings.note)
-        settings.warn_to(_settings.warn)
-        settings.threads = _settings.thread_count(self.threads)
-        settings.scratch, settings.tasks_at_once = _settings.path(self.scratch), self.tasks_at_once
+        _settings.configure(settings, self.threads, self.scratch, self.tasks_at_once)
         settings.measures = measures
         probability = self.others.get("probability")
         is_boolean = isinstance(probability, Picture) and probability.dtype == bool  # The engine gets it as bytes.

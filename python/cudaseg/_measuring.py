@@ -133,11 +133,8 @@ class Measuring:
         measurer, backend = _engine.Measurer(), self.keywords.get("backend")
         settings = measurer.settings
         settings.choose(backend, "uint32")
-        settings.note_to(_settings.note)
-        settings.warn_to(_settings.warn)
-        settings.threads = _settings.thread_count(self.keywords.get("threads"))
+        _settings.configure(settings, self.keywords.get("threads"), self.keywords.get("scratch"), self.tasks_at_once)
         settings.memory = _settings.budget(self.keywords.get("memory"))
-        settings.scratch, settings.tasks_at_once = _settings.path(self.keywords.get("scratch")), self.tasks_at_once
         for picture in reversed([self.labels, *self.images]):
             if picture.device is not None:  # A call with an array on a device runs there, whatever its size.
                 if backend == "cpu":

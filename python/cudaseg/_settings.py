@@ -16,6 +16,8 @@ import warnings
 from collections.abc import Callable, Iterator
 from typing import Any, Literal
 
+from . import _engine
+
 Backend = Literal["auto", "cpu", "cuda"] | None
 Folder = str | os.PathLike[str] | None
 Memory = int | str | None
@@ -59,6 +61,14 @@ def budget(memory: Memory) -> int:
 
 def path(name: Folder) -> str:
     return "" if name is None else os.fspath(name)
+
+
+def configure(settings: _engine.Settings, threads: int | None, scratch: Folder, tasks_at_once: int) -> None:
+    """Sets what segmenting and measuring have in common."""
+    settings.note_to(note)
+    settings.warn_to(warn)
+    settings.threads = thread_count(threads)
+    settings.scratch, settings.tasks_at_once = path(scratch), tasks_at_once
 
 
 _running: set[object] = set()
