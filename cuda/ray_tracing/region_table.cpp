@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "cudaseg/ray_tracing/region_table.h"
 
+#include "measure/columns/tables.h"
 #include "ray_tracing/merging/plane_fit.h"
 
 #include <algorithm>
@@ -12,10 +13,15 @@ namespace
 {
 constexpr int DepthSums = 1 + ray_tracing::PlaneMoments::Sums;
 
-int
-BandsOf(const RayFrame & frame)
+/** The values, or else the edges of a frame that has nothing else. */
+LabelSums::Contents
+ContentsOf(const RayFrame & frame)
 {
-  return frame.values ? frame.bands : (frame.depth ? 0 : 1);
+  if (frame.values)
+  {
+    return { { { frame.values->Type(), static_cast<unsigned>(frame.bands) } } };
+  }
+  return frame.depth ? LabelSums::Contents{} : LabelSums::Contents{ { { frame.edges->Type(), 1 } } };
 }
 
 /** Elements of an array in the context's memory, as doubles. */
@@ -36,7 +42,9 @@ Load(Context & context, ConstPixels from, int64_t count, std::vector<double> & b
 uint64_t
 RegionTable::BytesPerRegion(const RayFrame & frame)
 {
-  return sizeof(Record) + sizeof(double) * (BandsOf(frame) + (frame.depth ? DepthSums : 0));
+  const LabelSums::Contents contents = ContentsOf(frame);
+  const unsigned            bands = contents.images.empty() ? 0 : contents.images[0].bands;
+  return LabelSums::BytesForLabel(contents) + sizeof(Record) + sizeof(double) * (bands + (frame.depth ? DepthSums : 0));
 }
 
 void
@@ -47,68 +55,66 @@ RegionTable::Measure(Context &        context,
                      ConstPixels      labels,
                      uint64_t         count)
 {
-  m_Bands = BandsOf(frame);
+  const LabelSums::Contents contents = ContentsOf(frame);
+  // Each thread has a record for the regions in its own rows only. This much room just rules out a scratch file.
+  LabelSums sums(shape, contents, (count + 1024) * context.Threads() * LabelSums::BytesForLabel(contents), "");
+  sums.Records().Expect(count);
+  measure::PixelsToSum pixels{ WholeOf(shape), labels, {} };
+  if (!contents.images.empty())
+  {
+    pixels.images.push_back({ frame.values ? *frame.values : *frame.edges });
+  }
+  sums.Add(context, pixels);
+
+  m_Bands = static_cast<int>(sums.Bands());
   m_HasDepth = frame.depth.has_value();
   m_Camera = camera;
-  m_Records.assign(count, { 0, { Voxel{ shape.nx, shape.ny, shape.nz }, Voxel{} } });
-  m_Sums.assign(count * (m_Bands + (m_HasDepth ? DepthSums : 0)), 0);
-  const std::optional<ConstPixels> & values = frame.values ? frame.values : frame.edges;
-  const int64_t                      step = DivideUp(1 << 16, m_Bands + 1);
-  for (int64_t first = 0; first < shape.Count(); first += step)
+  m_Records.resize(count);
+  m_Means.resize(count * m_Bands);
+  for (uint64_t index = 0; index < count; ++index)
   {
-    context.Tick(1);
-    const int64_t pixels = std::min(step, shape.Count() - first);
-    Load<LabelTypes>(context, labels + first, pixels, m_Chunk.bytes, m_Chunk.labels);
-    if (values && m_Bands > 0)
+    const uint64_t *   record = sums.RecordOf(index + 1, index);
+    measure::PlacedRow row{};
+    measure::Describe(index + 1, measure::PartOf<measure::PositionSums>(record), row);
+    m_Records[index] = { row.pixels, row.box };
+    for (int band = 0; band < m_Bands; ++band)
     {
-      Load<PixelTypes>(context, *values + first * m_Bands, pixels * m_Bands, m_Chunk.bytes, m_Chunk.values);
+      m_Means[index * m_Bands + band] = sums.MeanOf(record, band);
     }
-    if (frame.depth)
-    {
-      Load<PixelTypes>(context, *frame.depth + first, pixels, m_Chunk.bytes, m_Chunk.depths);
-    }
-    AddChunk(shape, first, pixels);
+  }
+  if (frame.depth)
+  {
+    SumDepth(context, *frame.depth, shape, labels);
   }
 }
 
 void
-RegionTable::AddChunk(const Shape & shape, int64_t first, int64_t count)
+RegionTable::SumDepth(Context & context, ConstPixels depths, const Shape & shape, ConstPixels labels)
 {
-  const int stride = m_Bands + (m_HasDepth ? DepthSums : 0);
-  for (int64_t i = 0, end = 0; i < count; i = end)
+  constexpr int64_t ChunkPixels = 1 << 16;
+  m_DepthSums.assign(Count() * DepthSums, 0);
+  for (int64_t first = 0; first < shape.Count(); first += ChunkPixels)
   {
-    const Voxel   at = VoxelAt(shape, first + i);
-    const int64_t rowEnd = std::min(count, i + shape.nx - at.x);
-    const double  label = m_Chunk.labels[i];
-    for (end = i + 1; end < rowEnd && m_Chunk.labels[end] == label;)
+    context.Tick(1);
+    const int64_t pixels = std::min(ChunkPixels, shape.Count() - first);
+    Load<LabelTypes>(context, labels + first, pixels, m_Chunk.bytes, m_Chunk.labels);
+    Load<PixelTypes>(context, depths + first, pixels, m_Chunk.bytes, m_Chunk.depths);
+    for (int64_t i = 0; i < pixels;)
     {
-      ++end;
-    }
-    if (label == 0 || label > static_cast<double>(Count()))
-    {
-      continue;
-    }
-    const auto index = static_cast<size_t>(label) - 1;
-    auto & [lowest, highest] = m_Records[index].box;
-    m_Records[index].area += end - i;
-    lowest = { std::min(lowest.x, at.x), std::min(lowest.y, at.y), std::min(lowest.z, at.z) };
-    highest = { std::max(highest.x, at.x + end - i - 1), std::max(highest.y, at.y), std::max(highest.z, at.z) };
-    for (int64_t pixel = i; pixel < end; ++pixel)
-    {
-      double * sum = m_Sums.data() + index * stride;
-      for (int band = 0; band < m_Bands; ++band)
+      const Voxel  at = VoxelAt(shape, first + i);
+      const double y = static_cast<double>(at.y + at.z) - m_Camera.cy; // The rows lie along one of the two.
+      for (int64_t column = at.x; column < shape.nx && i < pixels; ++column, ++i)
       {
-        *sum++ += m_Chunk.values[pixel * m_Bands + band];
-      }
-      if (m_HasDepth)
-      {
-        const double depth = m_Chunk.depths[pixel] / m_Camera.unitsPerMetre;
-        const double x = static_cast<double>(at.x + pixel - i) - m_Camera.cx;
-        const double y = static_cast<double>(at.y + at.z) - m_Camera.cy; // The rows lie along one of the two.
-        const double w = 1 / depth;
-        for (const double term : { depth, x, y, w, x * x, x * y, y * y, x * w, y * w, w * w })
+        if (const double label = m_Chunk.labels[i]; label > 0 && label <= static_cast<double>(Count()))
         {
-          *sum++ += term;
+          double *     sum = m_DepthSums.data() + (static_cast<size_t>(label) - 1) * DepthSums;
+          const double depth = m_Chunk.depths[i] / m_Camera.unitsPerMetre;
+          const double x = static_cast<double>(column) - m_Camera.cx;
+          const double w = 1 / depth;
+          for (const double term : { depth, x, y, w, x * x, x * y, y * y, x * w, y * w, w * w })
+          {
+            *sum++ += term;
+          }
         }
       }
     }
@@ -135,7 +141,7 @@ RegionTable::DepthSumsOf(uint64_t label) const
   {
     throw Error(ErrorKind::InvalidInput, "the frame had no depth");
   }
-  return m_Sums.data() + label * (m_Bands + DepthSums) - DepthSums;
+  return m_DepthSums.data() + (label - 1) * DepthSums;
 }
 
 uint64_t
@@ -153,12 +159,12 @@ RegionTable::Box(uint64_t label) const
 double
 RegionTable::Mean(uint64_t label, int band) const
 {
-  const auto area = static_cast<double>(Area(label));
+  RecordOf(label);
   if (band < 0 || band >= m_Bands)
   {
     throw Error(ErrorKind::InvalidInput, "the table has no band " + std::to_string(band) + "; count them from 0");
   }
-  return m_Sums[(label - 1) * (m_Bands + (m_HasDepth ? DepthSums : 0)) + band] / area;
+  return m_Means[(label - 1) * m_Bands + band];
 }
 
 double

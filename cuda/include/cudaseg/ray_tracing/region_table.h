@@ -18,8 +18,9 @@ struct FittedPlane
   double                residual; ///< About the root mean square distance of the region's points from it.
 };
 
-/** The measures of a frame's regions, by label. They are summed on the host in raster order, so they too are the same
- * everywhere. An accessor throws for a label or band that the table does not have. */
+/** The measures of a frame's regions, by label. They are the same on every back end: sizes, boxes and means are those
+ * of Measurer, and the planes are summed on the host in raster order. An accessor throws for a label or band that the
+ * table does not have. */
 class RegionTable
 {
 public:
@@ -91,12 +92,12 @@ private:
   const double *
   DepthSumsOf(uint64_t label) const;
 
-  /** Adds `count` pixels from index `first` on, which are in m_Chunk. */
   void
-  AddChunk(const Shape & shape, int64_t first, int64_t count);
+  SumDepth(Context & context, ConstPixels depths, const Shape & shape, ConstPixels labels);
 
   std::vector<Record> m_Records;
-  std::vector<double> m_Sums; ///< For each region, the sums of each band, and then of any depth and its PlaneMoments.
+  std::vector<double> m_Means;     ///< For each region, that of each band.
+  std::vector<double> m_DepthSums; ///< For each region, the sum of the depths and then its PlaneMoments.
   int                 m_Bands = 0;
   bool                m_HasDepth = false;
   Camera              m_Camera;
@@ -105,7 +106,6 @@ private:
   {
     std::vector<double> bytes;
     std::vector<double> labels;
-    std::vector<double> values;
     std::vector<double> depths;
   } m_Chunk;
 };
