@@ -221,7 +221,7 @@ MemoryNeeds
 RayTracingSegmenter::FilterNeeds(bool) const
 {
   const uint64_t bytes = HeldBytes() + RayTracingBytes(FrameWithoutPixels(), Image().shape, m_Used.tracing);
-  return { bytes, bytes, bytes, false, 0, ", or a larger " + Name("seed_spacing") };
+  return { bytes, bytes, false, 0, ", or a larger " + Name("seed_spacing") };
 }
 
 void

@@ -119,6 +119,13 @@ struct Task
   }
 
   auto
+  Codes() const
+  {
+    return ToNumpy<uint8_t>(
+      Run([](Context &, const WorkerSlab & workerSlab, SeamDistances &) { return workerSlab.Codes(); }));
+  }
+
+  auto
   Sum(const Words & table) const
   {
     const Slabs slabs = division.GetSlabs();
@@ -184,8 +191,30 @@ BindWatershedSlabs(nb::module_ & module)
     .def("build_graph", &Task::BuildGraph)
     .def("flood", &Task::Flood)
     .def("distances", &Task::Distances)
+    .def("codes", &Task::Codes)
     .def("sum", &Task::Sum)
     .def("paint", &Task::Paint);
+  nb::class_<WindingPlateaus>(module, "WindingPlateaus")
+    .def(nb::init<Division, std::string>())
+    .def(
+      "add_codes",
+      [](WindingPlateaus & plateaus, int64_t slab, const Bytes & codes) {
+        plateaus.AddCodes(slab, FromNumpy<uint8_t>(codes));
+      },
+      WithoutGil())
+    .def("search", [](const WindingPlateaus & plateaus, const Words & voxels) {
+      auto slices = [&] {
+        const nb::gil_scoped_release release;
+        return plateaus.Search(FromNumpy<uint64_t>(voxels));
+      }();
+      std::vector<std::tuple<int64_t, Numpy<uint64_t>>> lists;
+      lists.reserve(slices.size());
+      for (auto & [z, entries] : slices)
+      {
+        lists.emplace_back(z, ToNumpy<uint64_t>(std::move(entries)));
+      }
+      return lists;
+    });
   nb::class_<SlabJoiner>(module, "SlabJoiner")
     .def(nb::init<Division, std::string>())
     .def(

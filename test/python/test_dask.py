@@ -60,6 +60,35 @@ def test_a_plateau_that_winds_through_the_slabs_is_split_in_the_middle():
     assert np.bincount(labels[relief < 9]).tolist() == [0, 32, 32]
 
 
+@pytest.mark.parametrize("with_markers", [False, True])
+def test_a_winding_plateau_costs_no_round_for_each_turn(monkeypatch, with_markers):
+    relief = np.full((24, 3, 401), 9, "uint8")
+    relief[..., ::2] = relief[-1, :, 1::4] = relief[0, :, 3::4] = 5
+    relief[0, 0, 0] = relief[-1, -1, -1] = 0
+    options = {"relief": True}
+    if with_markers:
+        options["markers"] = np.cumsum(relief == 0).reshape(relief.shape).astype("uint32") * (relief == 0)
+    rounds, results = [], cudaseg.dask._watershed.results
+    monkeypatch.setattr(cudaseg.dask._watershed, "results", lambda calls: rounds.append(1) or results(calls))
+    labels = cudaseg.dask.watershed(relief, slab_depth=4, **options).compute()
+    assert_array_equal(labels, cudaseg.watershed(relief, **options))
+    assert len(rounds) < (60 if with_markers else 20)  # The plateau crosses a seam 1,000 times.
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_plateaus_that_the_caller_searches_give_the_same_labels(monkeypatch, seed):
+    monkeypatch.setattr(cudaseg.dask._watershed, "_MOST_ROUNDS", seed % 2)
+    random = np.random.default_rng(seed)
+    relief = np.where(random.random((30, 9, 14)) < 0.45, 5, 9).astype("uint8")
+    exits = random.random(relief.shape) < 0.003
+    relief[exits] = 0
+    options = {"relief": True, "fully_connected": seed == 5}
+    if seed > 1:
+        options["markers"] = np.cumsum(exits).reshape(relief.shape).astype("uint32") * exits
+    labels = cudaseg.dask.watershed(relief, slab_depth=1 + seed, **options).compute()
+    assert_array_equal(labels, cudaseg.watershed(relief, **options))
+
+
 @pytest.fixture(scope="module", params=[1, 3])
 def client(request):
     with Client(n_workers=request.param, threads_per_worker=1, dashboard_address=None, host="127.0.0.1") as cluster:

@@ -5,6 +5,8 @@
 #include "primitives/label_range.h"
 #include "runtime/message.h"
 #include "watershed/markers/marker_labels.h"
+#include "watershed/plateaus/plateaus.h"
+#include "watershed/streaming/winding_plateaus.h"
 
 namespace cudaseg::watershed
 {
@@ -39,9 +41,8 @@ WorkerSlab::WorkerSlab(Context &          context,
   , m_Relief(context, division.job.KeepsRelief() ? m_Shape.Count() * division.job.relief.bytes : 0)
   , m_Markers(context, division.job.hasMarkers ? m_Shape.Count() * division.job.labels.bytes : 0)
   , m_Marks(context, division.job.isFlooded ? m_Shape.Count() : 0)
+  , m_Kind(!division.job.isFlooded ? Marks::None : (secondRound != nullptr ? Marks::Delays : Marks::Distances))
 {
-  const Marks kind =
-    !division.job.isFlooded ? Marks::None : (secondRound != nullptr ? Marks::Delays : Marks::Distances);
   const Slabs   slabs = division.GetSlabs();
   const int64_t slice = m_Shape.Slice();
   const int64_t halo = slabs.First(slab) - 1;
@@ -68,17 +69,17 @@ WorkerSlab::WorkerSlab(Context &          context,
                      (end - first) * slice * pixels.Type().bytes);
       }
     };
-    if (kind == Marks::Delays)
+    if (m_Kind == Marks::Delays)
     {
       const Buffer<uint8_t> delays(context, part.Count());
       m_Operations->DelayExits(input.relief,
-                               { codes.Data(), part, division.options.fullyConnected, kind, delays.Data() },
+                               { codes.Data(), part, division.options.fullyConnected, m_Kind, delays.Data() },
                                secondRound,
                                std::max<int64_t>(halo, 0) - from,
                                std::min(halo + m_Shape.nz, slabs.shape.nz) - from);
       keep(delays.Data(), m_Marks, 0);
     }
-    else if (kind == Marks::Distances)
+    else if (m_Kind == Marks::Distances)
     {
       m_Marks.Zero();
     }
@@ -91,7 +92,7 @@ WorkerSlab::WorkerSlab(Context &          context,
     source.release();
   }
 
-  const Flow    flow{ m_Codes.Data(), m_Shape, division.options.fullyConnected, kind, m_Marks.Data() };
+  const Flow    flow{ m_Codes.Data(), m_Shape, division.options.fullyConnected, m_Kind, m_Marks.Data() };
   FaceDistances faces{ slabs.SeamSlices(slab), std::move(distances) };
   for (int64_t & z : faces.slices)
   {
@@ -134,6 +135,19 @@ Seams::Faces
 WorkerSlab::Faces() const
 {
   return Seams::Faces::Of(m_Context, m_Ids.Data(), m_Codes.Data(), m_Shape);
+}
+
+std::vector<uint8_t>
+WorkerSlab::Codes() const
+{
+  const size_t         own = m_Shape.Count() - 2 * m_Shape.Slice();
+  std::vector<uint8_t> codes(m_Kind == Marks::Delays ? 2 * own : own);
+  m_Context.CopyOut(codes.data(), m_Codes.Data() + m_Shape.Slice(), own);
+  if (m_Kind == Marks::Delays)
+  {
+    m_Context.CopyOut(codes.data() + own, m_Marks.Data() + m_Shape.Slice(), own);
+  }
+  return codes;
 }
 
 SlabGraph
@@ -179,6 +193,56 @@ WorkerSlab::Paint(const std::vector<uint64_t> & table, Pixels labels) const
   {
     m_Operations->DrawLines(GetTerrain(), lookup.Data(), 1, m_Shape.nz - 1, labels);
   }
+}
+
+WindingPlateaus::WindingPlateaus(const Division & division, const std::string & scratchDirectory)
+  : m_Slabs(division.GetSlabs())
+  , m_IsFullyConnected(division.options.fullyConnected)
+  , m_ScratchDirectory(scratchDirectory)
+  , m_Codes(scratchDirectory, m_Slabs.shape.Slice())
+  , m_Delays(scratchDirectory, m_Slabs.shape.Slice())
+{}
+
+void
+WindingPlateaus::AddCodes(int64_t slab, const std::vector<uint8_t> & codes)
+{
+  Context      host({ Backend::Cpu, /* threads */ 1 });
+  const size_t own = (m_Slabs.End(slab) - m_Slabs.First(slab)) * m_Slabs.shape.Slice();
+  m_HasDelays = codes.size() == 2 * own;
+  Require(m_HasDelays || codes.size() == own, "the codes have another size than the slab");
+  m_Codes.Put(host, m_Slabs.First(slab), m_Slabs.End(slab), codes.data());
+  if (m_HasDelays)
+  {
+    m_Delays.Put(host, m_Slabs.First(slab), m_Slabs.End(slab), codes.data() + own);
+  }
+}
+
+std::map<int64_t, std::vector<uint64_t>>
+WindingPlateaus::Search(const std::vector<uint64_t> & voxels) const
+{
+  Context    host({ Backend::Cpu, /* threads */ 1 });
+  VoxelQueue seeds(m_ScratchDirectory, /* pieceLength */ 65536);
+  for (const uint64_t voxel : voxels)
+  {
+    seeds.Push(static_cast<int64_t>(voxel));
+  }
+  const int64_t                            slice = m_Slabs.shape.Slice();
+  std::map<int64_t, std::vector<uint64_t>> distances;
+  SplitWindingPlateaus(
+    host,
+    m_Slabs.shape,
+    { m_Codes, m_IsFullyConnected, m_HasDelays ? Marks::Delays : Marks::None, m_HasDelays ? &m_Delays : nullptr },
+    seeds,
+    2 * m_Slabs.WithHalos(0).Count(),
+    m_ScratchDirectory,
+    [&](int64_t voxel, uint64_t way) {
+      if (const int64_t z = voxel / slice;
+          z == m_Slabs.First(z / m_Slabs.depth) || z + 1 == m_Slabs.End(z / m_Slabs.depth))
+      {
+        distances[z].push_back(way * slice + voxel % slice);
+      }
+    });
+  return distances;
 }
 
 SlabJoiner::SlabJoiner(Division division, const std::string & scratchDirectory)

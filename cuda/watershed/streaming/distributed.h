@@ -7,6 +7,8 @@
 #include "watershed/streaming/seams.h"
 #include "watershed/streaming/slab_merger.h"
 
+#include <map>
+
 /** The stages of StreamedBasins for slabs that are on different machines. A WorkerSlab depends only on the inputs and
  * on small tables, so it can be made again anywhere. One SlabJoiner holds what the slabs share.
  *
@@ -57,6 +59,10 @@ public:
   Seams::Faces
   Faces() const;
 
+  /** The slab's codes on the host and, in the third round for markers, its delays after them. */
+  std::vector<uint8_t>
+  Codes() const;
+
   /** Builds the slab's part of the graph, given SlabJoiner::Basins. The slab cannot be used afterwards. */
   SlabGraph
   BuildGraph(std::vector<uint64_t> basins);
@@ -88,7 +94,33 @@ private:
   Buffer<char>                m_Relief;
   Buffer<char>                m_Markers;
   Buffer<uint8_t>             m_Marks;
+  Marks                       m_Kind;
   uint64_t                    m_Minima = 0;
+};
+
+/** Rounds of WorkerSlabs follow a winding plateau for only one turn each. This class takes the codes of all the slabs
+ * into scratch, and finds the true distances on such plateaus at once. */
+class WindingPlateaus
+{
+public:
+  WindingPlateaus(const Division & division, const std::string & scratchDirectory);
+
+  /** Takes WorkerSlab::Codes. Call this for each slab, in any order. */
+  void
+  AddCodes(int64_t slab, const std::vector<uint8_t> & codes);
+
+  /** Searches the plateaus of these voxels, which are beyond distance 1. Returns the distances on them in each slice
+   * that is beside a seam. */
+  std::map<int64_t, std::vector<uint64_t>>
+  Search(const std::vector<uint64_t> & voxels) const;
+
+private:
+  Slabs       m_Slabs;
+  bool        m_IsFullyConnected;
+  std::string m_ScratchDirectory;
+  SliceStore  m_Codes;
+  SliceStore  m_Delays;
+  bool        m_HasDelays = false;
 };
 
 /** Joins the results of the slabs. Call its functions in the order below. Only merging and markers need AddGraph. */

@@ -57,7 +57,7 @@ public:
 
   /** The search of plateaus.h, from distance 2 on. */
   void
-  Advance(VoxelQueue & front)
+  Advance(VoxelQueue & front, const std::function<void(int64_t, uint64_t)> & reached)
   {
     for (uint64_t distance = 2; front.Size() > 0; ++distance)
     {
@@ -82,6 +82,10 @@ public:
         if (m_Marks != nullptr)
         {
           m_Marks->Set(at, m_Grid.kind == Marks::Delays ? DelayOf(found) : DistanceMark(distance));
+        }
+        if (reached)
+        {
+          reached(index, distance * FaceLog::Delays + DelayOf(found));
         }
       }
     }
@@ -159,12 +163,13 @@ VoxelQueue::Pop()
 }
 
 void
-SplitWindingPlateaus(Context &           context,
-                     const Shape &       shape,
-                     const StoredFlow &  stored,
-                     VoxelQueue &        seeds,
-                     size_t              bytes,
-                     const std::string & scratchDirectory)
+SplitWindingPlateaus(Context &                                      context,
+                     const Shape &                                  shape,
+                     const StoredFlow &                             stored,
+                     VoxelQueue &                                   seeds,
+                     size_t                                         bytes,
+                     const std::string &                            scratchDirectory,
+                     const std::function<void(int64_t, uint64_t)> & reached)
 {
   Context                   host({ Backend::Cpu, /* threads */ 1 });
   const size_t              share = stored.marks != nullptr ? bytes / 2 : bytes;
@@ -177,7 +182,7 @@ SplitWindingPlateaus(Context &           context,
   VoxelQueue front(scratchDirectory, std::clamp<size_t>(bytes / 256, 64, 65536));
   Search     search(context, { nullptr, shape, stored.fullyConnected, stored.kind }, tiles, marks ? &*marks : nullptr);
   search.Forget(seeds, front);
-  search.Advance(front);
+  search.Advance(front, reached);
   tiles.Store();
   if (marks && stored.kind == Marks::Distances) // Delays are of no more use.
   {

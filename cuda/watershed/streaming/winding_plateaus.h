@@ -39,12 +39,14 @@ private:
 
 /** Gives the right steps to the voxels of `seeds`, which are all beyond distance 1, and to every such voxel that is
  * connected to them. The codes are as Operations::SplitPlateausAgain leaves them. It takes about `bytes` of memory
- * beside 64 slices of codes, and empties `seeds`. */
+ * beside 64 slices of codes, and empties `seeds`. `reached`, if given, is told each voxel's index and its way as
+ * FaceLog counts it. */
 void
-SplitWindingPlateaus(Context &           context,
-                     const Shape &       shape,
-                     const StoredFlow &  stored,
-                     VoxelQueue &        seeds,
-                     size_t              bytes,
-                     const std::string & scratchDirectory);
+SplitWindingPlateaus(Context &                                      context,
+                     const Shape &                                  shape,
+                     const StoredFlow &                             stored,
+                     VoxelQueue &                                   seeds,
+                     size_t                                         bytes,
+                     const std::string &                            scratchDirectory,
+                     const std::function<void(int64_t, uint64_t)> & reached = {});
 } // namespace cudaseg::watershed

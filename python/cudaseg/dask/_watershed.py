@@ -4,7 +4,7 @@ from __future__ import annotations
 import math
 import operator
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -22,6 +22,9 @@ Words = NDArray[np.uint64]
 Bytes = NDArray[np.uint8]
 _NONE = np.zeros(0, np.uint64)
 _SLAB_VOXELS = 2**25
+# Beyond either limit, the caller's process searches the plateaus that are still unsettled.
+_MOST_VISITS_PER_SLAB = 4
+_MOST_ROUNDS = 12
 _NO_BYTES = np.zeros(0, np.uint8)
 _LEFT_OUT = ("threshold", "local_sigma", "fill_holes", "memory", "progress")
 
@@ -91,6 +94,9 @@ class _Slabs:
     def distances(self, known: _Known) -> Bytes:
         return self._slab(known).distances()
 
+    def codes(self, known: _Known) -> Bytes:
+        return self._slab(known).codes()
+
     def sum(self, known: _Known, table: Words) -> Words:
         return self._slab(known).sum(table)
 
@@ -106,15 +112,25 @@ class _Plateaus:
     def __init__(self, division: _engine.Division, voxels: int) -> None:
         self._division, self._voxels = division, np.uint64(voxels)
         self._slices: dict[int, Words] = {}
+        self._lowered: list[Words] = []
 
     def known(self, slab: int) -> list[Words]:
         return [self._slices.get(z, _NONE) for z in self._division.seam_slices(slab)]
 
-    def lower(self, slab: int, distances: list[Words]) -> None:
-        for z, entries in zip(self._division.seam_slices(slab), distances, strict=True):
+    def lower(self, distances: Iterable[tuple[int, Words]]) -> None:
+        """Takes pairs of a slice's number and ways in it, and keeps the shortest way of each voxel."""
+        for z, entries in distances:
             if entries.size:
-                both = np.union1d(self._slices.get(z, _NONE), entries)
+                before = self._slices.get(z, _NONE)
+                both = np.union1d(before, entries)
                 self._slices[z] = both[np.sort(np.unique(both % self._voxels, return_index=True)[1])]
+                changed = np.setdiff1d(self._slices[z], before, assume_unique=True)
+                self._lowered.append(changed % self._voxels + np.uint64(z) * self._voxels)
+
+    def take_lowered(self) -> Words:
+        """The indices of the voxels whose ways have been lowered since the last call."""
+        lowered, self._lowered = self._lowered, []
+        return np.concatenate([_NONE, *lowered])
 
 
 def _join(slabs: _Slabs, *earlier: Callable[[int], _Earlier]) -> tuple[_engine.SlabJoiner, Callable[[int], _Known]]:
@@ -126,6 +142,12 @@ def _join(slabs: _Slabs, *earlier: Callable[[int], _Earlier]) -> tuple[_engine.S
     def known(slab: int) -> _Known:
         return _Known(slab, plateaus.known(slab), [image(slab) for image in earlier])
 
+    def search_winding(voxels: Words) -> None:
+        winding = _engine.WindingPlateaus(division, _settings.path(scratch))
+        for slab, codes in enumerate(results((slabs.codes, known(slab)) for slab in range(division.count))):
+            winding.add_codes(slab, codes)
+        plateaus.lower(winding.search(voxels))
+
     with tempfile.TemporaryDirectory(dir=scratch, prefix="cudaseg-") as folder:
         seen: dict[int, list[tuple[int, int]]] = {}
 
@@ -133,12 +155,18 @@ def _join(slabs: _Slabs, *earlier: Callable[[int], _Earlier]) -> tuple[_engine.S
             """Entries are only added or lowered."""
             return [(entries.size, int(entries.sum())) for entries in distances]
 
+        visit_count = round_count = 0
         while unsettled := [s for s in range(division.count) if seen.get(s) != summary(plateaus.known(s))]:
             visits = results((slabs.visit, known(slab)) for slab in unsettled)
             for slab, (distances, minima, ids, codes) in zip(unsettled, visits, strict=True):
                 seen[slab] = summary(distances)
-                plateaus.lower(slab, distances)
+                plateaus.lower(zip(division.seam_slices(slab), distances, strict=True))
                 np.savez(Path(folder, f"{slab}.npz"), minima=minima, ids=ids, codes=codes)
+            lowered = plateaus.take_lowered()
+            visit_count, round_count = visit_count + len(unsettled), round_count + 1
+            if lowered.size and (visit_count > _MOST_VISITS_PER_SLAB * division.count or round_count > _MOST_ROUNDS):
+                search_winding(lowered)
+                visit_count = round_count = 0
         for slab in range(division.count):
             with np.load(Path(folder, f"{slab}.npz")) as faces:
                 joiner.add_faces(int(faces["minima"]), faces["ids"], faces["codes"])
@@ -190,8 +218,8 @@ def watershed(image: Any, *, slab_depth: int | None = None, threads: int | None 
     """As `cudaseg.watershed`, with a task for each slab of `slab_depth` slices, or rows in 2D.
 
     The depth follows the image's chunks unless it is given. A task takes about 25 bytes for each voxel of its slab, and
-    uses `threads`. The caller's process keeps the slabs' faces and graphs in `scratch`. It holds up to 72 bytes a basin
-    for `regions`, and six slices of the relief and of bytes a slab for `markers`. With `split_objects` the image must
+    uses `threads`. The caller's process keeps the slabs' faces and graphs in `scratch`. For `markers` it holds
+    six slices of the relief and of bytes for each slab. With `split_objects` the image must
     be a mask, and a task reads as many further slices as the thickest object in its slab has in radius.
     """
     job, pyramid = open_job(_engine.Watershed, image, keywords | {"threads": threads}, _LEFT_OUT)
