@@ -165,14 +165,6 @@ public:
     return std::max(Superclass::GetLeastMemoryBudget(), this->GetNeededMemoryBudget());
   }
 
-  /** The least budget that also holds the graph of a usual image. If it is refused, GetLeastMemoryBudget is then exact.
-   */
-  uint64_t
-  GetUsualMemoryBudget() const
-  {
-    return this->GetMemoryNeeds().usual;
-  }
-
   /** After a graph was refused: a budget that has room for it by streaming, or 0 if there is none. It can be less than
    * GetLeastMemoryBudget, but some budgets between the two are spent on holding the whole image, and fail. */
   uint64_t

@@ -28,7 +28,7 @@ ShareBudget(const JobOptions & options, const Measurer & measurer, const std::de
 {
   const std::uint64_t budget = options.memory > 0 ? options.memory : DefaultMemoryBudget();
   MemoryRequest       request;
-  request.filter.least = request.filter.usual = measurer.LeastBudget();
+  request.filter.least = measurer.LeastBudget();
   request.inputs = &inputs;
   request.labelBytes = 0;
   if (const auto shares = DivideBudget(budget, request))

@@ -49,7 +49,7 @@ DivideBudget(std::uint64_t budget, const MemoryRequest & request)
 std::uint64_t
 SufficientBudget(std::uint64_t budget, MemoryRequest request)
 {
-  request.foundBytes = std::max(request.foundBytes, request.filter.usual);
+  request.foundBytes = std::max(request.foundBytes, request.filter.least);
   std::uint64_t enough = budget / MiB + 1;
   // The filter's share drops a little where another share gains a whole slab, so the search goes on beyond that.
   for (std::uint64_t tried = enough; tried <= 2 * enough && tried < UINT64_MAX / MiB / 4;)

@@ -272,7 +272,7 @@ MemoryNeeds
 NucleiSegmenter::FilterNeeds(bool) const
 {
   const uint64_t least = LeastNucleusBudget(Describe(), m_Detection, PixelBytes()) + CellBytes();
-  return { least, least, least + Image().shape.Count() * ReadBytes() };
+  return { least, least + Image().shape.Count() * ReadBytes() };
 }
 
 bool

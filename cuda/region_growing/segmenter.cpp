@@ -154,7 +154,7 @@ RegionGrowingSegmenter::FilterNeeds(bool) const
   constexpr uint64_t ThinnestStrip = 32; // Thinner strips have no room for their margins.
   const uint64_t     whole = WorkBytes() + Image().shape.Count() * ReadBytes();
   const uint64_t     least = std::min(whole, ThinnestStrip * StripSliceBytes(Job(), options));
-  return { least, least, whole, true };
+  return { least, whole, true };
 }
 
 bool

@@ -117,7 +117,7 @@ MemoryNeeds
 Segmenter::Needs(bool onDevice) const
 {
   MemoryNeeds needs = FilterNeeds(onDevice);
-  for (uint64_t * bytes : { &needs.least, &needs.usual, &needs.whole })
+  for (uint64_t * bytes : { &needs.least, &needs.whole })
   {
     *bytes = WholeBudgetFor(*bytes);
   }

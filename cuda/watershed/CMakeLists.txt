@@ -23,6 +23,7 @@ cudaseg_sources(
     streaming/slab_basins.cpp
     streaming/slab_graph.cpp
     streaming/slab_merger.cpp
+    streaming/slab_ranking.cpp
     streaming/slab_spread.cpp
     streaming/stored_volume.cpp
     streaming/streamed.cpp

@@ -88,8 +88,7 @@ PartBytes(const WatershedJob & job, uint64_t budget, int64_t depth, bool onDevic
 uint64_t
 LeastBudget(const WatershedJob & job, bool onDevice, uint64_t graphBytes)
 {
-  return std::max(SlabBytes(job, 1, onDevice) + graphBytes,
-                  job.ranks ? job.upstreamFixedBytes + graphBytes + graphBytes / 3 + 1 : 0);
+  return SlabBytes(job, 1, onDevice) + graphBytes;
 }
 
 SlabPlan
@@ -118,9 +117,7 @@ PlanSlabs(const Context & context, const WatershedJob & job, uint64_t budget, in
                         DescribeBytes(least) + ", not " + DescribeBytes(budget),
                       least);
   }
-  const uint64_t share =
-    job.ranks ? std::max(least, job.upstreamFixedBytes + (budget - job.upstreamFixedBytes) / 4) : budget;
-  uint64_t bytes = share;
+  uint64_t bytes = budget;
   if (onDevice)
   {
     const uint64_t free = AvailableDeviceMemory();
@@ -142,7 +139,7 @@ PlanSlabs(const Context & context, const WatershedJob & job, uint64_t budget, in
   }
   SlabPlan plan{ DivideUp(shape.nz, DivideUp(shape.nz, depth)), budget };
   // No voxels are in memory during merging, which leaves it half the room of the thinnest slab and more.
-  plan.graphBytes = job.ranks ? budget - share : budget - least / 2;
+  plan.graphBytes = budget - least / 2;
   const auto plateauSlices =
     static_cast<int64_t>(LabellingBytes(job, plan.depth, onDevice) / PlateauBytes / shape.Slice());
   plan.plateauFactor = std::max<int64_t>((plateauSlices - 2) / plan.depth, 1);

@@ -15,9 +15,7 @@ struct WatershedJob
   bool        hasMarkers = false;
   bool        merges = false;
   bool        drawsLines = false;
-  bool        ranks = false;       ///< It merges down to a number of regions, for which a graph must be in memory.
-  bool        ranksBasins = false; ///< That is the graph of all the basins, since no other merging comes first.
-  bool        isFlooded = false;   ///< The relief has been raised to the markers' water levels, so they end paths.
+  bool        isFlooded = false; ///< The relief has been raised to the markers' water levels, so they end paths.
 
   /** What the source of slabs holds beside the inputs: for each voxel of a slab, and whatever its depth. */
   uint64_t upstreamVoxelBytes = 0;
@@ -30,8 +28,6 @@ struct WatershedJob
   {
     merges = labelling.Merges();
     drawsLines = labelling.lines;
-    ranks = labelling.regions > 0;
-    ranksBasins = ranks && labelling.level == 0 && labelling.minimumSize <= 1;
   }
 
   /** The second stage of a job with markers. */
@@ -102,9 +98,8 @@ struct SlabPlan
   bool    isFromBudget = false;
 };
 
-/** The deepest slabs that fit the budget, and the free memory of the context's device. For a job that ranks, they leave
- * three quarters to the graph if they can. A `depth` other than 0 is taken as it is.
- * Throws BudgetError, or for the device OutOfDeviceMemory, if one slice is too much. */
+/** The deepest slabs that fit the budget, and the free memory of the context's device.  A `depth` other than 0 is taken
+ * as it is. Throws BudgetError, or for the device OutOfDeviceMemory, if one slice is too much. */
 SlabPlan
 PlanSlabs(const Context & context, const WatershedJob & job, uint64_t budget, int64_t depth = 0);
 

@@ -72,15 +72,6 @@ LeastBudget(const WatershedRequest & request, bool onDevice)
   return request.job.shape.Count() == 0 ? 0 : std::min(WholeBudget(request), SlabBytes(JobOf(request), 1, onDevice));
 }
 
-uint64_t
-UsualBudget(const WatershedRequest & request, bool onDevice)
-{
-  const WatershedJob job = JobOf(request);
-  return job.shape.Count() == 0
-           ? 0
-           : std::min(WholeBudget(request), LeastBudget(job, onDevice, job.ranks ? UsualGraphBytes(job) : 0));
-}
-
 void
 WatershedRun::Plan(const Context & context, const WatershedRequest & request)
 {
@@ -117,11 +108,9 @@ WatershedRun::Plan(const Context & context, const WatershedRequest & request)
   m_Streams = job.shape.Count() > 0 && (request.slabDepth > 0 || whole > budget || !fitsDevice);
   if (const uint64_t least = LeastBudget(request, context.OnDevice()); request.slabDepth == 0 && budget < least)
   {
-    const uint64_t usual = UsualBudget(request, context.OnDevice());
     throw BudgetError("the watershed of this image needs a memory budget of at least " + DescribeBytes(least) +
-                        ", not " + DescribeBytes(budget) +
-                        (usual > least ? "; with a usual number of basins it needs " + DescribeBytes(usual) : ""),
-                      usual);
+                        ", not " + DescribeBytes(budget),
+                      least);
   }
 }
 
@@ -148,11 +137,9 @@ WatershedRun::Segment(Context & context, const WatershedInput & input, Pixels la
     }
     catch (const GraphTooLarge & error)
     {
-      const uint64_t graphBytes = job.ranksBasins ? error.NeededBytes() : 0;
-      if (const uint64_t inSlabs = HeldBudget(m_Request, context.OnDevice(), graphBytes); inSlabs > budget)
+      if (HeldBudget(m_Request, context.OnDevice(), 0) > budget)
       {
-        const uint64_t whole = others + error.NeededBytes();
-        Refuse(context, error, graphBytes, job.ranksBasins ? std::min(whole, inSlabs) : whole);
+        Refuse(context, error, 0, others + error.NeededBytes());
       }
     }
     m_Basins.reset();

@@ -28,11 +28,6 @@ WholeBudget(const WatershedRequest & request);
 uint64_t
 LeastBudget(const WatershedRequest & request, bool onDevice = false);
 
-/** The budget to advise before that is known. It has room for a usual graph, and so is either enough or refused with
- * the exact need. */
-uint64_t
-UsualBudget(const WatershedRequest & request, bool onDevice = false);
-
 /** Chooses between the watershed in memory and in slabs, and keeps what a change of labelling can use again. */
 class WatershedRun
 {

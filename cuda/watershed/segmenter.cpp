@@ -62,22 +62,12 @@ WatershedSegmenter::FilterNeeds(bool onDevice) const
 {
   const WatershedRequest request = Request();
   std::string            remedy;
-  if (request.job.ranks)
-  {
-    remedy = Message("; ",
-                     Name("regions"),
-                     " holds a graph of the regions, of which a smoother image or a ",
-                     Name("level"),
-                     " leaves fewer");
-  }
-  else if (request.labelling.minimumSize > static_cast<uint64_t>(Squeezed(request.job.shape).Slice()))
+  if (request.labelling.minimumSize > static_cast<uint64_t>(Squeezed(request.job.shape).Slice()))
   {
     remedy =
       "; a " + Name("min_size") + " of more than a slice's voxels keeps regions waiting, for which much less may do";
   }
-  return { LeastBudget(request, onDevice), UsualBudget(request, onDevice),
-           WholeBudget(request),           false,
-           GetRecipe().Margin(),           remedy };
+  return { LeastBudget(request, onDevice), WholeBudget(request), false, GetRecipe().Margin(), remedy };
 }
 
 SlabSource

@@ -2,31 +2,12 @@
 #include "watershed/merging/merger.h"
 
 #include "runtime/message.h"
+#include "watershed/merging/lake.h"
 
 namespace cudaseg::watershed
 {
 namespace
 {
-/** A height as a number that stays finite when it is multiplied by any count of voxels. */
-double
-FiniteHeight(uint64_t key)
-{
-  return std::clamp(ValueOfKey(key), -1e280, 1e280);
-}
-
-/** The water in a lake. Each of its regions counts as a box that stands on the region's lowest value. */
-struct Water
-{
-  double voxels = 0;
-  double ground = 0; ///< The sum of each region's voxels times its lowest value.
-
-  double
-  VolumeAt(double height) const
-  {
-    return voxels * height - ground;
-  }
-};
-
 /** Merges regions whose roots are their deepest basins. A region that is dropped has the root 0. */
 class Merger
 {
@@ -85,7 +66,7 @@ public:
     {
       return;
     }
-    std::vector<Extinction> ranked = rank == Rank::Volume ? RankByVolume() : RankByDepth();
+    std::vector<Extinction> ranked = RankPasses(rank);
     const auto end = ranked.begin() + static_cast<int64_t>(std::min<uint64_t>(ranked.size(), m_Count - regions));
     std::nth_element(ranked.begin(), end, ranked.end());
     std::for_each(ranked.begin(), end, [&](const Extinction & lesser) {
@@ -116,35 +97,21 @@ private:
   using Extinction = std::pair<double, uint32_t>;
 
   std::vector<Extinction>
-  RankByDepth()
+  RankPasses(Rank rank)
   {
-    std::vector<Extinction> ranked;
-    ranked.reserve(m_Count);
-    ForEachOverflow([&](uint32_t pass, uint32_t, uint32_t shallower) {
-      ranked.emplace_back(FiniteHeight(m_Forest[pass].height) - FiniteHeight(m_Measures[shallower].floor), pass);
-    });
-    return ranked;
-  }
-
-  std::vector<Extinction>
-  RankByVolume()
-  {
-    std::vector<Water> lakes(m_Measures.size());
+    std::vector<Lake> lakes(m_Measures.size());
     for (uint32_t basin = 1; basin < lakes.size(); ++basin)
     {
       lakes[m_Regions.Find(basin)].voxels += static_cast<double>(m_Measures[basin].voxels);
     }
     for (uint32_t basin = 1; basin < lakes.size(); ++basin)
     {
-      lakes[basin].ground = lakes[basin].voxels * FiniteHeight(m_Measures[basin].floor);
+      lakes[basin] = Lake::Of({ m_Measures[basin].floor, static_cast<uint64_t>(lakes[basin].voxels) });
     }
     std::vector<Extinction> ranked;
     ranked.reserve(m_Count);
     ForEachOverflow([&](uint32_t pass, uint32_t deeper, uint32_t shallower) {
-      const double height = FiniteHeight(m_Forest[pass].height);
-      ranked.emplace_back(std::min(lakes[deeper].VolumeAt(height), lakes[shallower].VolumeAt(height)), pass);
-      lakes[deeper].voxels += lakes[shallower].voxels;
-      lakes[deeper].ground += lakes[shallower].ground;
+      ranked.emplace_back(lakes[deeper].Join(lakes[shallower], m_Forest[pass].height, rank), pass);
     });
     return ranked;
   }

@@ -24,7 +24,7 @@ SlabBasins::SlabBasins(Context &                context,
   const DrainOnExit drain(context);
   const double      readingEnd = 0.3 * context.PhaseEnd() + 0.7 * progressEnd;
   std::set<int64_t> unresolved;
-  for (const int64_t slab : m_Volume.Fill(context, m_Slabs, source, options, plan.graphBytes, readingEnd))
+  for (const int64_t slab : m_Volume.Fill(context, m_Slabs, source, options, readingEnd))
   {
     unresolved.insert(slab / plan.plateauFactor);
   }

@@ -2,6 +2,9 @@
 #include "watershed/streaming/slab_merger.h"
 
 #include "primitives/bits.h"
+#include "watershed/streaming/slab_ranking.h"
+
+#include <queue>
 
 namespace cudaseg::watershed
 {
@@ -56,9 +59,20 @@ SlabMerger::MergeMinor(Context & context, LakeSweep::Rule rule, bool drops, std:
       }
     }
   }
+  m_Values.reset();
+  NameRegions(context, merges, [&](int64_t slab) {
+    std::vector<uint64_t> names = m_Parts.Basins(slab);
+    std::replace_if(names.begin(), names.end(), [&](uint64_t basin) { return isDropped[basin]; }, 0);
+    return names;
+  });
+}
 
-  // The regions are the connected components of the passes that merge, and each takes its least basin as its name.
-  m_Values = std::make_unique<SlabSpread>(m_ScratchDirectory, m_Parts.Count(), m_Parts.MostBasins());
+void
+SlabMerger::NameRegions(Context &                                             context,
+                        const std::vector<bool> &                             merges,
+                        const std::function<std::vector<uint64_t>(int64_t)> & names)
+{
+  auto     values = std::make_unique<SlabSpread>(m_ScratchDirectory, m_Parts.Count(), m_Parts.MostBasins());
   uint64_t number = 0;
   for (int64_t slab = 0; slab < m_Parts.Count(); ++slab, context.Tick())
   {
@@ -70,11 +84,10 @@ SlabMerger::MergeMinor(Context & context, LakeSweep::Rule rule, bool drops, std:
       kept += merges[number++] ? 1 : 0;
     }
     part.forest.resize(kept);
-    std::vector<uint64_t> names = part.basins;
-    std::replace_if(names.begin(), names.end(), [&](uint64_t basin) { return isDropped[basin]; }, 0);
-    m_Values->Add({ std::move(part.basins), std::move(names), std::move(part.forest) }, m_Parts.Basins(slab + 1));
+    values->Add({ std::move(part.basins), names(slab), std::move(part.forest) }, m_Parts.Basins(slab + 1));
   }
-  m_Values->Finish(context);
+  values->Finish(context);
+  m_Values = std::move(values);
 }
 
 uint64_t
@@ -104,66 +117,30 @@ SlabMerger::NumberOf(uint64_t region) const
   return firsts.before + CountBits(firsts.flags & BitsThrough(static_cast<int>(region % 32)));
 }
 
-BasinLabels
-SlabMerger::MergeDownTo(Context & context, uint64_t regions, const Labelling & labelling) const
+void
+SlabMerger::MergeDownTo(Context & context, uint64_t regions, const Labelling & labelling, std::vector<bool> & merges)
 {
-  struct Edge
-  {
-    uint64_t height;
-    uint64_t basins; ///< Passes of equal height keep the order of their basins, and not that of their regions.
-    uint64_t regions;
+  std::vector<RankedPass> room;
+  room.reserve(labelling.regions);
+  std::priority_queue<RankedPass, std::vector<RankedPass>, std::greater<>> highest({}, std::move(room));
+  const auto                                                               mergeLowest = [&] {
+    merges[highest.top().number] = true;
+    highest.pop();
+    --regions;
   };
-  std::vector<BasinMeasures> measures(regions + 1);
-  std::vector<Edge>          edges;
-  edges.reserve(regions + regions / 2 + 1);
-  const auto keepForest = [&] {
-    std::sort(edges.begin(), edges.end(), [](const Edge & a, const Edge & b) {
-      return Pass{ a.basins, a.height } < Pass{ b.basins, b.height };
-    });
-    Regions sets(measures.size());
-    size_t  kept = 0;
-    for (const Edge & edge : edges)
+  const auto regionsOf = [this](int64_t slab) { return RegionsOf(slab); };
+  RankPassesInSlabs(context, m_Parts, regionsOf, labelling.rank, m_ScratchDirectory, [&](const RankedPass & pass) {
+    highest.push(pass);
+    if (highest.size() == labelling.regions)
     {
-      if (const auto [a, b] = sets.Sides({ edge.regions, edge.height }); a != b)
-      {
-        sets.Attach(b, a);
-        edges[kept++] = edge;
-      }
+      mergeLowest();
     }
-    edges.resize(kept);
-  };
-  for (int64_t slab = 0; slab < m_Parts.Count(); ++slab, context.Tick())
+  });
+  while (regions > labelling.regions && !highest.empty()) // Each part that the mask cuts off is a region too.
   {
-    const SlabGraph       part = m_Parts.Get(slab);
-    std::vector<uint64_t> numbers = RegionsOf(slab);
-    for (size_t i = 0; i < numbers.size(); ++i)
-    {
-      numbers[i] = NumberOf(numbers[i]);
-      measures[numbers[i]].Add(part.measures[i]);
-    }
-    for (const Pass & pass : part.forest)
-    {
-      const uint32_t a = FirstOf(pass);
-      const uint32_t b = SecondOf(pass);
-      if (numbers[a] != numbers[b])
-      {
-        if (edges.size() == edges.capacity())
-        {
-          keepForest();
-        }
-        edges.push_back({ pass.height, part.basins[a] << 32 | part.basins[b], numbers[a] << 32 | numbers[b] });
-      }
-    }
+    mergeLowest();
   }
-  keepForest();
-  std::vector<Pass> forest(edges.size());
-  std::transform(
-    edges.begin(), edges.end(), forest.begin(), [](const Edge & edge) { return Pass{ edge.regions, edge.height }; });
-  edges = std::vector<Edge>();
-  Labelling count;
-  count.regions = labelling.regions;
-  count.rank = labelling.rank;
-  return MergeBasins(measures, forest, count, m_Heights);
+  NameRegions(context, merges, regionsOf);
 }
 
 LabelCount
@@ -171,39 +148,37 @@ SlabMerger::Merge(Context & context, const Labelling & labelling, uint64_t bytes
 {
   m_Values.reset();
   m_Firsts = std::vector<Firsts>();
-  m_Labels = std::vector<uint64_t>();
   // One bit for each pass, and for each basin one in isDropped and two in m_Firsts.
   const uint64_t flagBytes = (m_Parts.Passes() + 3 * m_Basins) / 8;
   if (flagBytes > bytes)
   {
     throw GraphTooLarge(std::to_string(m_Basins), 2 * flagBytes); // The other half is for the lakes that wait.
   }
+  std::vector<bool> merges(m_Parts.Passes());
+  if (labelling.level > 0)
   {
-    std::vector<bool> merges(m_Parts.Passes());
-    if (labelling.level > 0)
-    {
-      const auto isShallow = [rule = ShallowRule(labelling.level, m_Heights)](const BasinMeasures & lake,
-                                                                              uint64_t              height) {
-        return lake.voxels == 0 || rule(lake.floor, height);
-      };
-      MergeMinor(context, { isShallow, /* absorbsEarly */ true, {}, {} }, false, merges, bytes - flagBytes);
-    }
-    if (labelling.minimumSize > 1)
-    {
-      const auto isSmall = [&](const BasinMeasures & lake, uint64_t) { return lake.voxels < labelling.minimumSize; };
-      MergeMinor(
-        context, { isSmall, /* absorbsEarly */ false, {}, {} }, labelling.dropsSmall, merges, bytes - flagBytes);
-    }
+    const auto isShallow = [rule = ShallowRule(labelling.level, m_Heights)](const BasinMeasures & lake,
+                                                                            uint64_t              height) {
+      return lake.voxels == 0 || rule(lake.floor, height);
+    };
+    MergeMinor(context, { isShallow, /* absorbsEarly */ true, {}, {} }, false, merges, bytes - flagBytes);
   }
-  const uint64_t regions = NumberRegions(context);
-  if (labelling.regions == 0 || regions <= labelling.regions)
+  if (labelling.minimumSize > 1)
   {
-    return { regions, regions };
+    const auto isSmall = [&](const BasinMeasures & lake, uint64_t) { return lake.voxels < labelling.minimumSize; };
+    MergeMinor(context, { isSmall, /* absorbsEarly */ false, {}, {} }, labelling.dropsSmall, merges, bytes - flagBytes);
   }
-  RequireGraphFits(regions, bytes);
-  BasinLabels merged = MergeDownTo(context, regions, labelling);
-  m_Labels = std::move(merged.labels);
-  return merged.count;
+  uint64_t regions = NumberRegions(context);
+  if (labelling.regions > 0 && regions > labelling.regions)
+  {
+    if (const uint64_t needed = flagBytes + labelling.regions * sizeof(RankedPass); needed > bytes)
+    {
+      throw GraphTooLarge(std::to_string(m_Basins), needed);
+    }
+    MergeDownTo(context, regions, labelling, merges);
+    regions = NumberRegions(context);
+  }
+  return { regions, regions };
 }
 
 void
@@ -213,7 +188,7 @@ SlabMerger::LookUp(int64_t slab, uint64_t * table, size_t count) const
   std::vector<uint64_t>       values = RegionsOf(slab);
   for (size_t i = 0; !m_Firsts.empty() && i < values.size(); ++i)
   {
-    values[i] = m_Labels.empty() ? NumberOf(values[i]) : m_Labels[NumberOf(values[i])];
+    values[i] = NumberOf(values[i]);
   }
   size_t at = 0;
   for (size_t i = 0; i < count; ++i)

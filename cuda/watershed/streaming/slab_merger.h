@@ -21,8 +21,7 @@ public:
   }
 
   /** Finds the labels that MergeBasins gives. Beside one slab's part, it holds a few bits a basin and the lakes that
-   * wait. For a number of regions it holds the graph of the regions that the level and the minimum size leave. Throws
-   * GraphTooLarge if any of that exceeds `bytes`. */
+   * wait. For a number of regions it holds as many passes. Throws GraphTooLarge if any of that exceeds `bytes`. */
   LabelCount
   Merge(Context & context, const Labelling & labelling, uint64_t bytes);
 
@@ -41,13 +40,20 @@ private:
   /** `merges` has a flag for each pass of the parts, to which this adds. */
   void
   MergeMinor(Context & context, LakeSweep::Rule rule, bool drops, std::vector<bool> & merges, uint64_t bytes);
+  /** Flags the passes of the lowest rank in `merges`, until only the labelling's number of the `regions` are left. */
+  void
+  MergeDownTo(Context & context, uint64_t regions, const Labelling & labelling, std::vector<bool> & merges);
+  /** The regions become the connected components of the flagged passes, and each takes its least basin as its name. A
+   * component in which `names` gives a basin the name 0 is dropped. */
+  void
+  NameRegions(Context &                                             context,
+              const std::vector<bool> &                             merges,
+              const std::function<std::vector<uint64_t>(int64_t)> & names);
   /** Returns the number of regions. */
   uint64_t
   NumberRegions(Context & context);
   uint64_t
   NumberOf(uint64_t region) const;
-  BasinLabels
-  MergeDownTo(Context & context, uint64_t regions, const Labelling & labelling) const;
 
   /** Says for 32 basins which are the first of a region. */
   struct Firsts
@@ -62,6 +68,5 @@ private:
   SlabGraphStore              m_Parts;
   std::unique_ptr<SlabSpread> m_Values; ///< Water levels or regions. It is null while each basin is a region.
   std::vector<Firsts>         m_Firsts; ///< It is empty for water levels.
-  std::vector<uint64_t>       m_Labels; ///< For each region by its number, if they were merged down to a count.
 };
 } // namespace cudaseg::watershed

@@ -5,6 +5,8 @@
 #include "runtime/async_task.h"
 #include "runtime/event.h"
 
+#include <numeric>
+
 namespace cudaseg::watershed
 {
 namespace
@@ -21,26 +23,6 @@ Provide(Block & block, Place place, size_t bytes)
   }
   return block.Data();
 }
-
-struct CodeSummary
-{
-  uint64_t pits = 0;
-  Code     allBits = 0;
-
-  void
-  Add(const Code * codes, size_t count)
-  {
-    uint32_t found = 0;
-    Code     bits = 0;
-    for (size_t i = 0; i < count; ++i)
-    {
-      found += codes[i] == Pit ? 1 : 0;
-      bits |= codes[i];
-    }
-    pits += found;
-    allBits |= bits;
-  }
-};
 
 /** Copies the inputs of a slab into blocks that have room for `most` voxels. */
 WatershedInput
@@ -81,29 +63,11 @@ StoredVolume::StoredVolume(const WatershedJob & job, const std::string & scratch
   }
 }
 
-void
-StoredVolume::RequireRoomForGraph(uint64_t pits, int64_t slices, uint64_t graphBytes) const
-{
-  // With less room than a usual graph takes, the run stops as soon as it has seen too many pits, each of which is a
-  // basin, and asks for at least that much. With more it goes on until all basins are counted, so that a second refusal
-  // is exact.
-  const uint64_t usual = UsualGraphBytes(m_Job);
-  if (m_Job.ranksBasins && graphBytes < usual && pits * BasinGraph::BytesPerBasin > graphBytes)
-  {
-    // Flat minima and the slices still to come are allowed for by a quarter more.
-    const auto estimate = std::max(static_cast<uint64_t>(1.25 * static_cast<double>(pits) *
-                                                         static_cast<double>(m_Shape.nz) / static_cast<double>(slices)),
-                                   usual / BasinGraph::BytesPerBasin);
-    throw GraphTooLarge("an estimated " + std::to_string(estimate), estimate * BasinGraph::BytesPerBasin);
-  }
-}
-
 std::set<int64_t>
 StoredVolume::Fill(Context &                context,
                    const Slabs &            slabs,
                    const SlabSource &       source,
                    const WatershedOptions & options,
-                   uint64_t                 graphBytes,
                    double                   progressEnd)
 {
   const Shape & shape = slabs.shape;
@@ -119,7 +83,6 @@ StoredVolume::Fill(Context &                context,
 
   const auto           operations = Operations::For(context);
   std::set<int64_t>    unresolved;
-  uint64_t             pits = 0;
   SlabBlocks           blocks[2];
   std::optional<Event> computed[2];
   const DrainOnExit    drain(context);
@@ -168,17 +131,16 @@ StoredVolume::Fill(Context &                context,
     }
 
     storing.Finish();
-    RequireRoomForGraph(pits, slab == 0 ? end : first, graphBytes);
-    storing.Start([=, &slabs, &event, &unresolved, &pits](Context & beside) {
+    storing.Start([=, &slabs, &event, &unresolved](Context & beside) {
       if (event)
       {
         event->Wait();
       }
-      CodeSummary summary;
-      m_Codes.Put(
-        beside, first, end, flow.codes + skip, [&](const Code * codes, size_t count) { summary.Add(codes, count); });
-      pits += summary.pits;
-      if (summary.allBits > StepBits)
+      Code allBits = 0;
+      m_Codes.Put(beside, first, end, flow.codes + skip, [&](const Code * codes, size_t count) {
+        allBits = std::accumulate(codes, codes + count, allBits, std::bit_or<Code>());
+      });
+      if (allBits > StepBits)
       {
         unresolved.insert({ std::max<int64_t>(slab - 1, 0), slab, std::min(slab + 1, slabs.Count() - 1) });
       }

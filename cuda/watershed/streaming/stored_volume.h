@@ -40,7 +40,6 @@ public:
        const Slabs &            slabs,
        const SlabSource &       source,
        const WatershedOptions & options,
-       uint64_t                 graphBytes,
        double                   progressEnd);
 
   const SliceStore &
@@ -69,9 +68,6 @@ public:
   FloodedSource(Context & context, const SliceStore & flooded) const;
 
 private:
-  void
-  RequireRoomForGraph(uint64_t pits, int64_t slices, uint64_t graphBytes) const;
-
   WatershedJob              m_Job;
   Shape                     m_Shape;
   SliceStore                m_Codes;

@@ -83,8 +83,7 @@ BuildGraph(Context &            context,
     }
     if (depth == 1)
     {
-      const uint64_t ranked = job.ranks ? basins.Minima() * BasinGraph::BytesPerBasin : 0;
-      throw GraphTooLarge(std::to_string(basins.Minima()), std::max(excess * SlabGraph::BytesPerBasin, ranked));
+      throw GraphTooLarge(std::to_string(basins.Minima()), excess * SlabGraph::BytesPerBasin);
     }
     basins.CloseSeams(context, depth / 2, progressEnd);
   }

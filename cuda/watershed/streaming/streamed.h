@@ -28,7 +28,7 @@ class StreamedBasins
 {
 public:
   /** Where a slab has too many basins for the plan, it goes on with thinner slabs. It throws GraphTooLarge if one slice
-   * has too many or, for a job that ranks all its basins, as soon as it has seen too many for that. */
+   * has too many. */
   StreamedBasins(Context &                context,
                  const SlabSource &       source,
                  const WatershedJob &     job,

@@ -248,32 +248,30 @@ BudgetForGraph(const std::function<void()> & segment)
 TYPED_TEST(Slabs, TooSmallABudgetIsRefusedWithOneThatWorks)
 {
   const Shape     shape{ 20, 20, 200 };
-  const Labelling forty{ 0, 0, 40 };
+  const Labelling many{ 0, 0, 9000 };
   Scene<>         scene(On(TypeParam::value), NoisyLandscape(shape));
-  const Labels    expected = scene.Segment(0, forty);
+  const Labels    expected = scene.Segment(0, many);
   scene.request.memoryBudget = 1000;
-  EXPECT_TRUE(Fails(ErrorKind::InvalidInput, "budget of at least", [&] { scene.Segment(0, forty); }));
+  EXPECT_TRUE(Fails(ErrorKind::InvalidInput, "budget of at least", [&] { scene.Segment(0, many); }));
   EXPECT_EQ(scene.slabsRead, 0);
 
   scene.request.memoryBudget = 2 * LeastBudget(scene.request, scene.context.OnDevice());
-  const uint64_t needed = BudgetForGraph([&] { scene.Segment(0, forty); });
-  EXPECT_LT(scene.slabsRead * scene.run.SlabDepth(), 40) << "the refusal must not wait for the end";
+  const uint64_t needed = BudgetForGraph([&] { scene.Segment(0, many); });
 
   scene.request.memoryBudget = needed;
-  EXPECT_TRUE(SameBytes(scene.Segment(0, forty), expected));
+  EXPECT_TRUE(SameBytes(scene.Segment(0, many), expected));
 }
 
-TYPED_TEST(Slabs, LevelsSizesAndMarkersNeedNoRoomForTheGraph)
+TYPED_TEST(Slabs, MergingAndMarkersNeedNoRoomForTheGraph)
 {
   const Shape shape{ 12, 10, 400 };
   Landscape   land = NoisyLandscape(shape);
-  for (const bool hasMarkers : { false, true })
+  for (const Labelling & labelling : { Labelling{ 30, 10 }, Labelling{ 0, 0, 40 }, Labelling{} })
   {
-    land.markers = hasMarkers ? Noise<uint64_t>(shape, 2000, 3) : std::vector<uint64_t>();
+    land.markers = labelling.Merges() ? std::vector<uint64_t>() : Noise<uint64_t>(shape, 2000, 3);
     std::replace_if(land.markers.begin(), land.markers.end(), [](uint64_t value) { return value > 3; }, 0);
-    const Labelling labelling = hasMarkers ? Labelling{} : Labelling{ 30, 10 };
-    Scene<>         scene(On(TypeParam::value), land);
-    const Labels    expected = scene.Segment(0, labelling);
+    Scene<>      scene(On(TypeParam::value), land);
+    const Labels expected = scene.Segment(0, labelling);
     scene.request.memoryBudget = 80'000; // The graph of these 7,000 basins would take 500,000 bytes.
     EXPECT_TRUE(SameBytes(scene.Segment(0, labelling), expected));
     EXPECT_TRUE(scene.run.Streams());
@@ -291,8 +289,8 @@ TYPED_TEST(Slabs, EveryBudgetAboveTheOneThatIsNamedWorks)
     const Labels many = scene.Segment(0, { 0, 0, 90 });
     const Labels few = scene.Segment(0, { 0, 0, 30 });
     scene.request.pulledBytes = 4;
-    scene.request.memoryBudget = UsualBudget(scene.request, scene.context.OnDevice());
-    const uint64_t needed = BudgetForGraph([&] { scene.Segment(0, { 0, 0, 30 }); });
+    scene.request.memoryBudget = LeastBudget(scene.request, scene.context.OnDevice());
+    const uint64_t needed = BudgetForGraph([&] { scene.Segment(0, { 0, 0, 90 }); });
     const auto     voxels = static_cast<uint64_t>(shape.Count());
     for (uint64_t budget = needed; budget < 26 * voxels; budget += voxels)
     {

@@ -38,8 +38,7 @@ DefaultMemoryBudget();
 /** The budgets that a job asks for, in bytes. */
 struct MemoryNeeds
 {
-  uint64_t    least = 0;          ///< Any less is refused.
-  uint64_t    usual = 0;          ///< Enough for an ordinary image. Only a run shows whether this one needs more.
+  uint64_t    least = 0;          ///< Any less is refused. Only a run shows whether an image needs more.
   uint64_t    whole = 0;          ///< From here on the image is not streamed.
   bool        isEstimate = false; ///< Streaming may be refused more than once, so only `whole` is sure to do.
   int64_t     margin = 0;         ///< The slices of the image that are read on each side of a slab.
