@@ -54,7 +54,7 @@ install_cuda() {
   tool=$(conda_tool)
   [[ -n $tool ]] || fail "nvcc is missing, and micromamba, mamba or conda is needed to install it"
   [[ -x $toolkit/bin/nvcc ]] || "$tool" create --yes --quiet --prefix "$toolkit" --override-channels --channel conda-forge \
-    cuda-version=13.0 cuda-nvcc-impl cuda-cudart-static libcurand-dev
+    cuda-version=13.0 cuda-nvcc-impl cuda-cudart-static cuda-nvtx-dev libcurand-dev
   export PATH="$toolkit/bin:$PATH"
 }
 

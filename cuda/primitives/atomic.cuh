@@ -53,6 +53,13 @@ struct Atomic<Gpu>
     return CUDASEG_DEVICE_ATOMIC(atomicMin(Native(at), Word<T>{ value }));
   }
 
+  template <typename T>
+  CUDASEG_HD static T
+  Exchange(T * at, T value)
+  {
+    return CUDASEG_DEVICE_ATOMIC(atomicExch(Native(at), Word<T>{ value }));
+  }
+
   /** There are no byte atomics, so these two work on the word around the byte, which must all be allocated. */
   CUDASEG_HD static uint8_t
   Or(uint8_t * at, uint8_t bits)

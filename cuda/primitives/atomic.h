@@ -3,7 +3,9 @@
 
 #include "cudaseg/runtime/executor.h"
 
+#include <algorithm>
 #include <cstdint>
+#include <utility>
 
 namespace cudaseg
 {
@@ -55,6 +57,13 @@ struct Atomic<Cpu>
     return old;
   }
 
+  template <typename T>
+  static T
+  Exchange(T * at, T value)
+  {
+    return __atomic_exchange_n(at, value, __ATOMIC_RELAXED);
+  }
+
   static uint8_t
   Or(uint8_t * at, uint8_t bits)
   {
@@ -66,6 +75,41 @@ struct Atomic<Cpu>
   ClearBits(uint8_t * at, uint8_t bits)
   {
     Store(at, static_cast<uint8_t>(Load(at) & ~bits));
+  }
+};
+
+/** In place of an executor, for a thread whose sets no other thread touches. */
+struct Alone;
+
+template <>
+struct Atomic<Alone>
+{
+  template <typename T>
+  static T
+  Load(const T * at)
+  {
+    return *at;
+  }
+
+  template <typename T>
+  static T
+  Add(T * at, T value)
+  {
+    return std::exchange(*at, *at + value);
+  }
+
+  template <typename T>
+  static T
+  CompareAndSwap(T * at, T expected, T desired)
+  {
+    return std::exchange(*at, *at == expected ? desired : *at);
+  }
+
+  template <typename T>
+  static T
+  Min(T * at, T value)
+  {
+    return std::exchange(*at, std::min(*at, value));
   }
 };
 } // namespace cudaseg

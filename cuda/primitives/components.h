@@ -64,34 +64,6 @@ struct RunLabels
   }
 };
 
-/** In place of an executor, for a thread whose sets no other thread touches. */
-struct Alone;
-
-template <>
-struct Atomic<Alone>
-{
-  template <typename T>
-  static T
-  Load(const T * at)
-  {
-    return *at;
-  }
-
-  template <typename T>
-  static T
-  CompareAndSwap(T * at, T expected, T desired)
-  {
-    return std::exchange(*at, *at == expected ? desired : *at);
-  }
-
-  template <typename T>
-  static T
-  Min(T * at, T value)
-  {
-    return std::exchange(*at, std::min(*at, value));
-  }
-};
-
 namespace detail
 {
 /** A row that touches a later one. Rows are counted back from the later. */

@@ -54,4 +54,22 @@ struct UnionFind
     }
   }
 };
+
+/** The end of a chain of links, which is linked to itself. It shortens the way for other threads, which is safe in any
+ * order because every value that a link ever holds leads to the same end. */
+template <typename TExecutor>
+CUDASEG_HD uint32_t
+FollowLinks(uint32_t * links, uint32_t at)
+{
+  for (uint32_t next = 0; (next = Atomic<TExecutor>::Load(links + at)) != at;)
+  {
+    const uint32_t beyond = Atomic<TExecutor>::Load(links + next);
+    if (beyond != next)
+    {
+      Atomic<TExecutor>::Store(links + at, beyond);
+    }
+    at = beyond;
+  }
+  return at;
+}
 } // namespace cudaseg

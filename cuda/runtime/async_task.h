@@ -8,13 +8,14 @@
 
 namespace cudaseg
 {
-/** Runs one job at a time beside a context: on a thread of its own and, for a device, on a stream of its own.
+/** Runs one job at a time beside a context: on a thread of its own and, for a device, on a stream of its own. Beside a
+ * device the team has little else to do, so it helps with the job's copies.
  * The destructor waits for the job, so declare the task after whatever its job uses. */
 class AsyncTask
 {
 public:
   explicit AsyncTask(const Context & beside)
-    : m_Options{ beside.GetBackend(), /* threads */ 1, beside.GetPlace() }
+    : m_Options{ beside.GetBackend(), beside.OnDevice() ? beside.Threads() : 1, beside.GetPlace() }
   {}
 
   /** Waits for the previous job, and then starts this one. */

@@ -13,6 +13,11 @@
 
 namespace cudaseg
 {
+namespace
+{
+constexpr size_t TableRoom = size_t{ 512 } << 10;
+} // namespace
+
 Context::Context(ContextOptions options)
   : m_Options(std::move(options))
 {
@@ -49,6 +54,7 @@ Context::~Context()
   if (OnDevice())
   {
     device::Drain(m_Stream);
+    ReleaseBlocksOf(m_Stream);
     device::DestroyStream(m_Stream);
   }
 }
@@ -59,6 +65,8 @@ Context::Synchronize()
   if (OnDevice())
   {
     device::Synchronize(m_Stream);
+    ReleaseBlocksOf(m_Stream);
+    m_TableBytes = 0;
   }
 }
 
@@ -134,10 +142,20 @@ Context::CopyIn(void * to, const void * host, size_t bytes)
   {
     Copy(to, host, bytes);
   }
-  else if (bytes > 0)
+  else if (bytes > TableRoom - m_TableBytes)
   {
     device::CopyAsync(to, host, bytes, device::Direction::ToDevice, m_Stream);
     Synchronize();
+  }
+  else if (bytes > 0)
+  {
+    if (m_Tables.Data() == nullptr)
+    {
+      m_Tables = StagingBlock(TableRoom);
+    }
+    void * const staged = std::memcpy(static_cast<char *>(m_Tables.Data()) + m_TableBytes, host, bytes);
+    m_TableBytes += bytes;
+    device::CopyAsync(to, staged, bytes, device::Direction::ToDevice, m_Stream);
   }
 }
 
@@ -159,6 +177,7 @@ void
 Context::Enqueue(const char * name, const std::function<void()> & enqueue)
 {
   detail::CountLaunch();
+  const device::NamedRange range(name);
   if (m_Options.kernelTimes != nullptr)
   {
     Event start;

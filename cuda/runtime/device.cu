@@ -6,6 +6,12 @@
 
 #include <cuda_runtime.h>
 #include <pthread.h>
+#if __has_include(<nvtx3/nvToolsExt.h>) // It is a separate package of the toolkit.
+#  include <nvtx3/nvToolsExt.h>
+#  define CUDASEG_NVTX(call) call
+#else
+#  define CUDASEG_NVTX(call)
+#endif
 
 #include <atomic>
 
@@ -178,6 +184,16 @@ Scope::~Scope()
   {
     Forget(cudaSetDevice(m_Previous));
   }
+}
+
+NamedRange::NamedRange([[maybe_unused]] const char * name) noexcept
+{
+  CUDASEG_NVTX(nvtxRangePushA(name));
+}
+
+NamedRange::~NamedRange()
+{
+  CUDASEG_NVTX(nvtxRangePop());
 }
 
 void *

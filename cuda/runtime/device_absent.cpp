@@ -31,6 +31,8 @@ bool LostToFork() noexcept { return false; }
 int Current() { Absent(); }
 Scope::Scope(int) { Absent(); }
 Scope::~Scope() = default;
+NamedRange::NamedRange(const char *) noexcept {}
+NamedRange::~NamedRange() = default;
 void * Allocate(size_t) { Absent(); }
 void * AllocatePinned(size_t) { Absent(); }
 void Free(void *, int) noexcept {}

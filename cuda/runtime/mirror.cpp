@@ -234,8 +234,7 @@ Mirror::DownloadIfNeeded(const DownloadOptions & options)
   }
   ThrowIfForked();
   AwaitForeignWork();
-  // One thread: the first reader may be a worker of somebody else's thread pool.
-  Context                 context({ Backend::Cuda, /* threads */ 1, m_Device });
+  Context                 context({ Backend::Cuda, /* all threads */ 0, m_Device });
   std::optional<uint64_t> fingerprint;
   const auto              downloadTo = [&](void * pixels) {
     Download(context, pixels, m_Data, m_Host.bytes);

@@ -61,9 +61,10 @@ ParallelFor(Context & context, int64_t tasks, const std::function<void(int64_t, 
 void
 ParallelCopy(const Context & context, void * to, const void * from, size_t bytes)
 {
-  constexpr size_t    grain = BytesPerTask;
+  // A staging block of a few megabytes must still give every thread a share.
+  const size_t        grain = std::clamp<size_t>(bytes / context.Threads(), BytesPerTask / 4, BytesPerTask);
   std::atomic<size_t> next{ 0 };
-  RunTeam(bytes > grain ? context.Threads() : 1, [&](int) {
+  RunTeam(static_cast<int>(std::min<size_t>(bytes / grain, context.Threads())), [&](int) {
     for (size_t at = next.fetch_add(grain); at < bytes; at = next.fetch_add(grain))
     {
       std::memcpy(static_cast<char *>(to) + at, static_cast<const char *>(from) + at, std::min(grain, bytes - at));

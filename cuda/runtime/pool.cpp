@@ -28,9 +28,10 @@ constexpr size_t LeastMapped = size_t{ 512 } << 10;
 
 struct Allocation
 {
-  void * data;
-  size_t capacity;
-  Place  place;
+  void *         data;
+  size_t         capacity;
+  Place          place;
+  device::Stream stream = nullptr; ///< If not null, work that is queued on it may still use the memory.
 };
 
 /** Large blocks are mapped apart from the C library's heap, which would keep freed ones in gaps that nothing fits. */
@@ -81,6 +82,10 @@ SystemFree(const Allocation & allocation) noexcept
   }
   else
   {
+    if (allocation.stream != nullptr && !device::LostToFork())
+    {
+      device::Drain(allocation.stream);
+    }
     device::Free(allocation.data, allocation.place);
   }
 }
@@ -97,10 +102,10 @@ public:
   }
 
   Allocation
-  Acquire(Place place, size_t bytes)
+  Acquire(Place place, size_t bytes, device::Stream stream)
   {
     const std::lock_guard lock(m_Mutex);
-    Allocation            allocation = TakeCached(place, bytes);
+    Allocation            allocation = TakeCached(place, bytes, stream);
     if (allocation.data == nullptr)
     {
       allocation = { SystemAllocate(place, bytes), bytes, place };
@@ -133,7 +138,7 @@ public:
     const std::lock_guard lock(m_Mutex);
     PoolUsage &           usage = UsageAt(allocation.place);
     usage.inUseBytes -= allocation.capacity;
-    if (allocation.place < 0 && usage.cachedBytes + allocation.capacity > MaximumCachedHostBytes)
+    if (allocation.place == HostPlace && usage.cachedBytes + allocation.capacity > MaximumCachedHostBytes)
     {
       SystemFree(allocation);
       return;
@@ -159,10 +164,27 @@ public:
   TrimHost(size_t bytes)
   {
     const std::lock_guard lock(m_Mutex);
-    while (m_Host.cachedBytes > bytes)
+    const auto            isPlain = [](const Allocation & block) { return block.place == HostPlace; };
+    size_t                cached = 0;
+    for (const Allocation & block : m_Cache)
     {
-      SystemFree(
-        Remove(std::find_if(m_Cache.begin(), m_Cache.end(), [](const Allocation & block) { return block.place < 0; })));
+      cached += isPlain(block) ? block.capacity : 0;
+    }
+    while (cached > bytes)
+    {
+      const Allocation oldest = Remove(std::find_if(m_Cache.begin(), m_Cache.end(), isPlain));
+      cached -= oldest.capacity;
+      SystemFree(oldest);
+    }
+  }
+
+  void
+  ReleaseBlocksOf(device::Stream stream) noexcept
+  {
+    const std::lock_guard lock(m_Mutex);
+    for (Allocation & block : m_Cache)
+    {
+      block.stream = block.stream == stream ? nullptr : block.stream;
     }
   }
 
@@ -199,13 +221,13 @@ private:
 
   /** The smallest cached block that fits and wastes at most an eighth. */
   Allocation
-  TakeCached(Place place, size_t bytes)
+  TakeCached(Place place, size_t bytes, device::Stream stream)
   {
     auto best = m_Cache.end();
     for (auto it = m_Cache.begin(); it != m_Cache.end(); ++it)
     {
-      if (it->place == place && it->capacity >= bytes && it->capacity - bytes <= bytes / 8 &&
-          (best == m_Cache.end() || it->capacity < best->capacity))
+      if (it->place == place && (it->stream == nullptr || it->stream == stream) && it->capacity >= bytes &&
+          it->capacity - bytes <= bytes / 8 && (best == m_Cache.end() || it->capacity < best->capacity))
       {
         best = it;
       }
@@ -229,12 +251,13 @@ private:
 };
 } // namespace
 
-Block::Block(Place place, size_t bytes)
+Block::Block(Place place, size_t bytes, device::Stream stream)
   : m_Place(place)
+  , m_Stream(stream)
 {
   if (bytes > 0)
   {
-    const Allocation allocation = Pool::Instance().Acquire(place, bytes);
+    const Allocation allocation = Pool::Instance().Acquire(place, bytes, stream);
     m_Data = allocation.data;
     m_Capacity = allocation.capacity;
   }
@@ -244,7 +267,7 @@ Block::~Block()
 {
   if (m_Data != nullptr)
   {
-    Pool::Instance().Release({ m_Data, m_Capacity, m_Place });
+    Pool::Instance().Release({ m_Data, m_Capacity, m_Place, m_Stream });
   }
 }
 
@@ -252,6 +275,7 @@ Block::Block(Block && other) noexcept
   : m_Data(std::exchange(other.m_Data, nullptr))
   , m_Capacity(other.m_Capacity)
   , m_Place(other.m_Place)
+  , m_Stream(other.m_Stream)
 {}
 
 Block &
@@ -261,7 +285,31 @@ Block::operator=(Block && other) noexcept
   std::swap(m_Data, taken.m_Data);
   std::swap(m_Capacity, taken.m_Capacity);
   std::swap(m_Place, taken.m_Place);
+  std::swap(m_Stream, taken.m_Stream);
   return *this;
+}
+
+void
+ReleaseBlocksOf(device::Stream stream) noexcept
+{
+  Pool::Instance().ReleaseBlocksOf(stream);
+}
+
+Block
+StagingBlock(size_t bytes)
+{
+  try
+  {
+    return { PinnedPlace, bytes };
+  }
+  catch (const Error & error)
+  {
+    if (error.Kind() != ErrorKind::OutOfHostMemory)
+    {
+      throw;
+    }
+    return { HostPlace, bytes };
+  }
 }
 
 PoolUsage

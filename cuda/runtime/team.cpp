@@ -3,6 +3,8 @@
 // belongs to the host program, can change that.
 #include "runtime/team.h"
 
+#include "cudaseg/runtime/counters.h"
+
 #include <dlfcn.h>
 #include <pthread.h>
 #include <sched.h>
@@ -204,8 +206,10 @@ RunTeam(int threads, const std::function<void(int)> & work)
     work(0);
     return;
   }
-  Job job{ work, threads };
+  const auto start = std::chrono::steady_clock::now();
+  Job        job{ work, threads };
   Helpers::Instance().Run(job);
+  detail::CountTeamTime((std::chrono::steady_clock::now() - start) / std::chrono::nanoseconds(1));
 }
 
 int

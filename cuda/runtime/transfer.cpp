@@ -2,7 +2,6 @@
 #include "cudaseg/runtime/transfer.h"
 
 #include "cudaseg/runtime/counters.h"
-#include "cudaseg/runtime/error.h"
 #include "runtime/event.h"
 #include "cudaseg/runtime/parallel.h"
 
@@ -12,25 +11,8 @@ namespace cudaseg
 {
 namespace
 {
+/** All staging blocks have this size, so that the pool can use them again for any copy. */
 constexpr size_t ChunkBytes = size_t{ 8 } << 20;
-
-/** Pageable memory serves where no more can be pinned, though its copies then overlap with nothing. */
-Block
-StagingBlock(size_t bytes)
-{
-  try
-  {
-    return { PinnedPlace, bytes };
-  }
-  catch (const Error & error)
-  {
-    if (error.Kind() != ErrorKind::OutOfHostMemory)
-    {
-      throw;
-    }
-    return { HostPlace, bytes };
-  }
-}
 
 /** Two pinned blocks, used in turn by the chunks of one copy. */
 class Staging
@@ -39,7 +21,7 @@ public:
   Staging(Context & context, size_t bytes)
     : m_Stream(context.Stream())
     , m_Bytes(bytes)
-    , m_Blocks{ StagingBlock(std::min(bytes, ChunkBytes)), StagingBlock(bytes > ChunkBytes ? ChunkBytes : 0) }
+    , m_Blocks{ StagingBlock(ChunkBytes), StagingBlock(bytes > ChunkBytes ? ChunkBytes : 0) }
   {}
 
   ~Staging() { device::Drain(m_Stream); }
@@ -79,7 +61,8 @@ private:
 void
 Upload(Context & context, void * device, const void * host, size_t bytes)
 {
-  Staging staging(context, bytes);
+  const device::NamedRange range("upload");
+  Staging                  staging(context, bytes);
   for (size_t chunk = 0; chunk < staging.Chunks(); ++chunk)
   {
     if (chunk >= 2)
@@ -102,7 +85,8 @@ Upload(Context & context, void * device, const void * host, size_t bytes)
 void
 Download(Context & context, void * host, const void * device, size_t bytes)
 {
-  Staging staging(context, bytes);
+  const device::NamedRange range("download");
+  Staging                  staging(context, bytes);
   for (size_t chunk = 0; chunk <= staging.Chunks(); ++chunk)
   {
     if (chunk < staging.Chunks())

@@ -8,6 +8,7 @@ cudaseg_sources(
     merging/merger.cpp
     merging/passes_cpu.cpp
     options.cpp
+    plateaus/bit_fronts.cpp
     plateaus/plateaus_cpu.cpp
     relief/holes.cpp
     relief/objects.cpp

@@ -5,11 +5,7 @@
 #include "cudaseg/runtime/buffer.h"
 #include "runtime/async_task.h"
 #include "watershed/markers/marker_labels.h"
-#include "watershed/merging/merger.h"
-#include "watershed/merging/spreading.h"
 #include "watershed/operations.h"
-
-#include <numeric>
 
 namespace cudaseg
 {
@@ -17,20 +13,14 @@ using namespace watershed;
 
 namespace
 {
-/** The two searches of markers/exit_delays.h. */
-void
-SplitFloodedPlateaus(Context & context, Operations & operations, ConstPixels relief, const Flow & flow)
+/** The label of each id, in the context's memory. */
+struct BasinLabels
 {
-  Buffer<uint8_t> distances(context, flow.shape.Count());
-  distances.Zero();
-  operations.SplitPlateaus({ flow.codes, flow.shape, flow.fullyConnected, Marks::Distances, distances.Data() });
-  const Buffer<uint8_t> delays(context, flow.shape.Count());
-  const Flow            delayed{ flow.codes, flow.shape, flow.fullyConnected, Marks::Delays, delays.Data() };
-  operations.DelayExits(relief, delayed, distances.Data(), 0, flow.shape.nz);
-  operations.SplitPlateaus(delayed);
-}
+  Buffer<uint64_t> table;
+  LabelCount       count;
+};
 
-/** Finds the id of each voxel on a flooded relief, and returns the label of each id. */
+/** Finds the id of each voxel on a flooded relief, and their labels as MarkerLabels gives them. */
 BasinLabels
 DescendToMarkers(Context & context, const Problem & problem, ConstPixels markers)
 {
@@ -42,77 +32,154 @@ DescendToMarkers(Context & context, const Problem & problem, ConstPixels markers
   context.BeginPhase(0.7);
   operations->StartFlow(problem, markers, flow);
   operations->ListMarkers(markers, flow, values);
-  MarkerLabels labelOf{ 0, values };
-  const auto   descend = [&] {
-    labelOf.minima = operations->Descend(flow, problem.options, { markers, values, /* halos */ false }, ids);
-    return 1 + labelOf.minima + values.size();
+  const auto descend = [&] {
+    const uint64_t minima = operations->Descend(flow, problem.options, { markers, values, /* halos */ false }, ids);
+    BasinLabels    found{ { context, static_cast<int64_t>(1 + minima + values.size()) },
+                          MarkerLabels{ minima, values }.Count() };
+    context.Fill(found.table.Data(), 0, (1 + minima) * sizeof(uint64_t));
+    context.CopyIn(found.table.Data() + 1 + minima, values.data(), values.size() * sizeof(uint64_t));
+    return found;
   };
 
   // Equal passes are common among whole numbers, and many markers are likely to share a flat background. Either way
   // some plateau has to be split after all, so the shortcut would be a waste.
-  constexpr size_t      FewValues = 64;
-  std::vector<uint32_t> ends;
+  constexpr size_t FewValues = 64;
   context.BeginPhase(0.95);
   if (problem.relief.Type().isFloat && values.size() <= FewValues)
   {
-    ends = operations->LinkLakes(problem.relief, flow, ids, descend());
+    if (BasinLabels found = descend(); operations->LinkLakes(problem.relief, flow, ids, found.table))
+    {
+      return found;
+    }
   }
-  if (ends.empty())
-  {
-    SplitFloodedPlateaus(context, *operations, problem.relief, flow);
-    ends.resize(descend());
-    std::iota(ends.begin(), ends.end(), 0U);
-  }
-  BasinLabels table{ std::vector<uint64_t>(ends.size()), labelOf.Count() };
-  std::transform(ends.begin(), ends.end(), table.labels.begin(), labelOf);
-  return table;
+  operations->SplitFloodedPlateaus(problem.relief, flow);
+  return descend();
 }
 
 LabelCount
-PaintTable(Context & context, const Terrain & terrain, const BasinLabels & table, bool lines, Pixels labels)
+PaintTable(Context & context, const Terrain & terrain, const BasinLabels & found, bool lines, Pixels labels)
 {
-  RequireLabelsFit(table.count.largest, labels.Type(), "regions");
+  RequireLabelsFit(found.count.largest, labels.Type(), "regions");
   context.BeginPhase(1);
-  const auto             operations = Operations::For(context);
-  const Buffer<uint64_t> lookup(context, table.labels);
-  operations->LookUp(terrain.ids, terrain.shape.Count(), lookup.Data(), labels);
+  const auto operations = Operations::For(context);
+  operations->LookUp(terrain.ids, terrain.shape.Count(), found.table.Data(), labels);
   if (lines)
   {
-    operations->DrawLines(terrain, lookup.Data(), 0, terrain.shape.nz, labels);
+    operations->DrawLines(terrain, found.table.Data(), 0, terrain.shape.nz, labels);
   }
-  return table.count;
+  return found.count;
+}
+
+/** An array of the context's as the host can use it: itself, or on a device a copy. */
+template <typename T>
+T *
+OnHost(Context & context, T * data, int64_t count, std::vector<T> & copy)
+{
+  if (context.OnDevice() && copy.empty())
+  {
+    copy.resize(count);
+    context.CopyOut(copy.data(), data, count * sizeof(T));
+  }
+  return context.OnDevice() ? copy.data() : data;
 }
 } // namespace
 
+/** Each part of the graph is made when it is first needed. */
 struct Basins::State
 {
-  Shape                          shape; ///< As it was given, and not squeezed.
-  WatershedOptions               options;
-  Block                          ids;
-  uint64_t                       minima = 0;
-  std::optional<BasinGraph>      graph;
-  std::optional<SpreadingForest> forest; ///< It is made for the first markers.
+  Shape            shape; ///< As it was given, and not squeezed.
+  WatershedOptions options;
+  Block            ids;
+  int64_t          nodes = 1; ///< The basins, and 0 for the masked voxels.
+  Block            forest;
+  Block            measures;
 
-  /** Builds the graph when it is first asked for, in a phase that ends at `progress`. */
-  const BasinGraph &
-  Graph(Context & context, const Terrain & terrain, uint64_t graphBytes, double progress)
+  std::optional<SortedGraph> sorted; ///< Its measures have the sizes too.
+  std::vector<Pass>          hostForest;
+  std::vector<BasinMeasures> hostMeasures;
+
+  /** Any work is done in a phase that ends at `progress`. */
+  Forest
+  GetForest(Context & context, const Terrain & terrain, uint64_t graphBytes, double progress)
   {
-    if (!graph)
+    if (forest.Data() == nullptr)
     {
-      RequireGraphFits(minima, graphBytes);
+      RequireBasinsFitPasses(nodes - 1);
+      RequireGraphFits(nodes - 1, graphBytes);
       context.BeginPhase(progress);
-      BasinGraph built(minima, graphBytes);
-      Operations::For(context)->BuildGraph(terrain, 0, terrain.shape.nz, built);
-      graph = std::move(built);
+      Block             built(context.GetPlace(), nodes * sizeof(Pass));
+      const DrainOnExit drain(context);
+      Operations::For(context)->FindForest(
+        terrain, 0, terrain.shape.nz, graphBytes, { static_cast<Pass *>(built.Data()), nodes });
+      forest = std::move(built);
     }
-    return *graph;
+    return { static_cast<Pass *>(forest.Data()), nodes };
+  }
+
+  /** The measures with at least their floors. */
+  BasinMeasures *
+  GetMeasures(Context & context, const Terrain & terrain)
+  {
+    if (measures.Data() == nullptr)
+    {
+      Block             found(context.GetPlace(), nodes * sizeof(BasinMeasures));
+      const DrainOnExit drain(context);
+      Operations::For(context)->MeasureFloors(terrain, static_cast<BasinMeasures *>(found.Data()), nodes);
+      measures = std::move(found);
+    }
+    return static_cast<BasinMeasures *>(measures.Data());
+  }
+
+  const SortedGraph &
+  GetSorted(Context & context, const Terrain & terrain, const Forest & unsorted)
+  {
+    if (!sorted)
+    {
+      BasinMeasures *   all = GetMeasures(context, terrain);
+      Block             counted = std::move(measures); // If this is cancelled, no voxel may stay counted.
+      const DrainOnExit drain(context);
+      Operations::For(context)->MeasureSizes(terrain, all);
+      hostForest.clear();
+      hostMeasures.clear();
+      Pass * passes = OnHost(context, unsorted.passes, nodes, hostForest);
+      sorted = {
+        OnHost(context, all, nodes, hostMeasures), static_cast<size_t>(nodes), passes, SortPasses(passes, nodes)
+      };
+      measures = std::move(counted);
+    }
+    return *sorted;
+  }
+
+  BasinLabels
+  Merge(Context & context, const Terrain & terrain, const Labelling & labelling, uint64_t graphBytes)
+  {
+    const auto       operations = Operations::For(context);
+    const Forest     graph = labelling.Merges() ? GetForest(context, terrain, graphBytes, 0.9) : Forest{};
+    Buffer<uint64_t> table(context, nodes);
+    uint64_t         count = nodes - 1;
+    if (labelling.level > 0)
+    {
+      count = operations->MergeShallow(
+        graph, GetMeasures(context, terrain), { labelling.level, terrain.relief.Type() }, table.Data());
+    }
+    else
+    {
+      operations->CountUp(table);
+    }
+    if (labelling.minimumSize > 1 || (labelling.regions > 0 && count > labelling.regions))
+    {
+      std::vector<uint64_t> copy;
+      count = MergeInOrder(GetSorted(context, terrain, graph), labelling, OnHost(context, table.Data(), nodes, copy));
+      context.CopyIn(table.Data(), copy.data(), copy.size() * sizeof(uint64_t));
+    }
+    return { std::move(table), { count, count } };
   }
 
   LabelCount
   Flood(Context &              context,
         const WatershedInput & input,
         const Terrain &        terrain,
-        const BasinGraph &     basins,
+        const Forest &         graph,
         bool                   lines,
         Pixels                 labels)
   {
@@ -120,13 +187,9 @@ struct Basins::State
     const int64_t      voxels = shape.Count();
     const Buffer<char> flooded(context, voxels * input.relief.Type().bytes);
     {
-      if (!forest)
-      {
-        forest.emplace(minima + 1, basins.passes);
-      }
-      std::vector<uint64_t> levels = operations->LowestMarkers(terrain, 0, terrain.shape.nz, minima + 1);
-      forest->SpreadUp(levels);
-      forest->SpreadDown(levels);
+      const Buffer<uint64_t> levels(context, nodes);
+      operations->LowestMarkers(terrain, 0, terrain.shape.nz, levels.Data(), nodes);
+      operations->FindWaterLevels(graph, levels.Data());
       operations->Raise(terrain, 0, terrain.shape.nz, levels, flooded.Data());
     }
     // Lines read the ids of neighbours after those have their labels, so they need ids of their own.
@@ -161,8 +224,8 @@ Basins::Basins(Context & context, const WatershedInput & input, const Shape & sh
     context.BeginPhase(0.1);
     operations->SplitPlateaus(flow);
     context.BeginPhase(0.2);
-    state.minima =
-      operations->Descend(flow, options, { noMarkers, {}, /* halos */ false }, problem.labels.As<uint32_t>());
+    state.nodes += static_cast<int64_t>(
+      operations->Descend(flow, options, { noMarkers, {}, /* halos */ false }, problem.labels.As<uint32_t>()));
     context.Synchronize();
   }
 }
@@ -197,20 +260,8 @@ Basins::Paint(Context &              context,
   if (hasMarkers)
   {
     return state.Flood(
-      context, input, terrain, state.Graph(context, terrain, graphBytes, 0.6), labelling.lines, labels);
+      context, input, terrain, state.GetForest(context, terrain, graphBytes, 0.6), labelling.lines, labels);
   }
-  state.forest.reset();
-  BasinLabels table{ {}, { state.minima, state.minima } };
-  if (labelling.Merges())
-  {
-    const BasinGraph & graph = state.Graph(context, terrain, graphBytes, 0.9);
-    table = MergeBasins(graph.measures, graph.passes, labelling, input.relief.Type());
-  }
-  else
-  {
-    table.labels.resize(state.minima + 1);
-    std::iota(table.labels.begin(), table.labels.end(), uint64_t{});
-  }
-  return PaintTable(context, terrain, table, labelling.lines, labels);
+  return PaintTable(context, terrain, state.Merge(context, terrain, labelling, graphBytes), labelling.lines, labels);
 }
 } // namespace cudaseg

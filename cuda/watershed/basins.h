@@ -12,7 +12,8 @@ namespace cudaseg
  * They are those of Watershed, and do not depend on any markers. For markers, the graph of the basins gives each one's
  * water level, and a second descent, on the relief that is flooded to those levels, ends at the marked voxels.
  *
- * It holds 4 bytes a voxel in the context's memory and, once it has a graph, up to 72 bytes a basin on the host. */
+ * It holds 4 bytes a voxel and, once it has a graph, 32 bytes a basin in the context's memory. Only a minimum size
+ * or a number of regions brings a copy of the graph to the host. */
 class Basins
 {
 public:

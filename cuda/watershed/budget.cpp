@@ -59,7 +59,7 @@ InMemoryBytes(const WatershedJob & job)
 uint64_t
 UsualGraphBytes(const WatershedJob & job)
 {
-  return job.NeedsGraph() ? job.shape.Count() / UsualBasinVoxels * watershed::BasinGraph::BytesPerBasin : 0;
+  return job.NeedsGraph() ? job.shape.Count() / UsualBasinVoxels * watershed::GraphBytesPerBasin : 0;
 }
 
 uint64_t

@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
+#include "cudaseg/runtime/buffer.h"
 #include "cudaseg/runtime/executor.h"
-#include "watershed/merging/basin_graph.h"
+#include "watershed/merging/merger.h"
 #include "watershed/descent/flow.h"
 #include "cudaseg/watershed/watershed.h"
 
@@ -51,9 +52,18 @@ struct Terrain
   const uint32_t * ids;
   Shape            shape;
   bool             fullyConnected;
+
+  /** The slices `first` .. `end` - 1 alone. */
+  Terrain
+  Slices(int64_t first, int64_t end) const
+  {
+    const int64_t skip = first * shape.Slice();
+    return { relief + skip, markers + skip, ids + skip, { shape.nx, shape.ny, end - first }, fullyConnected };
+  }
 };
 
-/** The stages of the watershed on one context's back end. plateaus.h defines the distances on a plateau. */
+/** The stages of the watershed on one context's back end. Every pointer is to that context's memory.
+ * plateaus.h defines the distances on a plateau. */
 class Operations
 {
 public:
@@ -86,27 +96,37 @@ public:
   virtual void
   DelayExits(ConstPixels relief, const Flow & flow, const uint8_t * distances, int64_t first, int64_t end) = 0;
 
+  /** Runs both searches on a whole flooded relief, after StartFlow. */
+  virtual void
+  SplitFloodedPlateaus(ConstPixels relief, const Flow & flow) = 0;
+
   /** Adds the values of the markers that StartFlow has pinned to `values`, which stays sorted and free of repeats. */
   virtual void
   ListMarkers(ConstPixels markers, const Flow & flow, std::vector<uint64_t> & values) = 0;
 
-  /** For each of `count` ids, the OrderKey of its lowest marked voxel in slices `first` .. `end` - 1, or NoHeight. */
-  virtual std::vector<uint64_t>
-  LowestMarkers(const Terrain & terrain, int64_t first, int64_t end, size_t count) = 0;
+  /** Writes for each of `count` ids the OrderKey of its lowest marked voxel in slices `first` .. `end` - 1, or
+   * NoHeight. */
+  virtual void
+  LowestMarkers(const Terrain & terrain, int64_t first, int64_t end, uint64_t * lowest, int64_t count) = 0;
 
   /** Writes the relief of slices `first` .. `end` - 1, with each voxel raised to at least `levels[id]`. That is an
    * OrderKey, or NoHeight to leave the voxel as it is. */
   virtual void
-  Raise(const Terrain & terrain, int64_t first, int64_t end, const std::vector<uint64_t> & levels, void * raised) = 0;
+  Raise(const Terrain & terrain, int64_t first, int64_t end, const Buffer<uint64_t> & levels, void * raised) = 0;
 
   /** Gives each voxel the id of its path's end, and returns the number of minima. */
   virtual uint64_t
   Descend(const Flow & flow, const WatershedOptions & options, const Ends & ends, uint32_t * ids) = 0;
 
-  /** For ids that Descend has found straight after StartFlow, without splitting the plateaus: the id at which the water
-   * of each of `count` ids would end. It gives nothing if that depends on how a plateau is split. */
-  virtual std::vector<uint32_t>
-  LinkLakes(ConstPixels relief, const Flow & flow, const uint32_t * ids, size_t count) = 0;
+  /** For ids that Descend has found straight after StartFlow, without splitting the plateaus: replaces each entry of
+   * the table by that of the id at which its water would end. If that depends on how a plateau is split, it returns
+   * false, and the table is of no use. */
+  virtual bool
+  LinkLakes(ConstPixels relief, const Flow & flow, const uint32_t * ids, const Buffer<uint64_t> & table) = 0;
+
+  /** Writes the numbers from 0. */
+  virtual void
+  CountUp(const Buffer<uint64_t> & table) = 0;
 
   /** Writes table[id] for each of the ids. `labels` may be the same array as `ids`. */
   virtual void
@@ -116,9 +136,27 @@ public:
   virtual void
   DrawLines(const Terrain & terrain, const uint64_t * table, int64_t first, int64_t end, Pixels labels) = 0;
 
-  /** Fills and finishes a new graph with slices `first` .. `end` - 1, and with their passes to the slice before. */
+  /** Finds the forest of the passes in slices `first` .. `end` - 1, and from them to the slice before. If `bytes` is
+   * more than the graph needs, the rest goes to a longer list of passes, which is pruned less often. */
   virtual void
-  BuildGraph(const Terrain & terrain, int64_t first, int64_t end, BasinGraph & graph) = 0;
+  FindForest(const Terrain & terrain, int64_t first, int64_t end, uint64_t bytes, const Forest & forest) = 0;
+
+  /** Writes the floor of each of `count` ids, with a size of 0. */
+  virtual void
+  MeasureFloors(const Terrain & terrain, BasinMeasures * measures, int64_t count) = 0;
+
+  /** Adds the sizes. */
+  virtual void
+  MeasureSizes(const Terrain & terrain, BasinMeasures * measures) = 0;
+
+  /** Merges to a level. It writes each id's region, numbered in the order of their first basins, and returns how many
+   * there are. */
+  virtual uint64_t
+  MergeShallow(const Forest & forest, const BasinMeasures * measures, const ShallowRule & rule, uint64_t * labels) = 0;
+
+  /** Replaces the result of LowestMarkers by the water levels. */
+  virtual void
+  FindWaterLevels(const Forest & forest, uint64_t * levels) = 0;
 };
 
 std::unique_ptr<Operations>

@@ -21,21 +21,21 @@ struct Minima
 
 /** Writes Direction, or SteepestDirection, for every voxel. */
 void
-FindDirections(Cpu cpu, const Problem & problem, const Flow & flow);
+FindDirections(Cpu cpu, const Problem & problem, const Flow & flow, ExitCells exits);
 void
-FindDirections(Gpu gpu, const Problem & problem, const Flow & flow);
+FindDirections(Gpu gpu, const Problem & problem, const Flow & flow, ExitCells exits);
 
 /** Applies JoinExit to every flat voxel, and lists those that join as the front at distance 1. */
 void
-JoinExits(Cpu cpu, ConstPixels relief, const Flow & flow, const Fronts & fronts);
+JoinExits(Cpu cpu, ConstPixels relief, const Flow & flow, ExitCells exits, const Fronts & fronts);
 void
-JoinExits(Gpu gpu, ConstPixels relief, const Flow & flow, const Fronts & fronts);
+JoinExits(Gpu gpu, ConstPixels relief, const Flow & flow, ExitCells exits, const Fronts & fronts);
 
-/** Applies AdvanceVoxel to one front, of any size, and lists the next. */
+/** Applies AdvanceVoxel to the front at a distance, whatever its size, lists the next, and updates the state. */
 void
-AdvanceWide(Cpu cpu, const Flow & flow, const Fronts & fronts, const FrontState & now);
+AdvanceWide(Cpu cpu, const Flow & flow, const Fronts & fronts, uint64_t distance);
 void
-AdvanceWide(Gpu gpu, const Flow & flow, const Fronts & fronts, const FrontState & now);
+AdvanceWide(Gpu gpu, const Flow & flow, const Fronts & fronts, uint64_t distance);
 
 /** Advances one front after another for as long as they are narrow, and updates the state. */
 void
@@ -55,9 +55,29 @@ JumpPointers(Cpu cpu, const Problem & problem, const Flow & flow, const Minima &
 void
 JumpPointers(Gpu gpu, const Problem & problem, const Flow & flow, const Minima & minima);
 
-/** Gives the graph the passes of the voxels in slices `first` .. `end` - 1 to the neighbours before them. */
+/** A list that threads append to. `count` goes on rising when the list is full. */
+struct PassList
+{
+  Pass *     passes;
+  uint64_t * count;
+  int64_t    capacity;
+};
+
+/** Applies ListPassesOfVoxel to the voxels `begin` .. `end` - 1. */
 void
-FindPasses(Cpu cpu, const Terrain & terrain, int64_t first, int64_t end, BasinGraph & graph);
+ListPasses(Cpu cpu, const Terrain & terrain, int64_t begin, int64_t end, const PassList & list);
 void
-FindPasses(Gpu gpu, const Terrain & terrain, int64_t first, int64_t end, BasinGraph & graph);
+ListPasses(Gpu gpu, const Terrain & terrain, int64_t begin, int64_t end, const PassList & list);
+
+/** Applies OfferFloor to every voxel. */
+void
+FindFloors(Cpu cpu, const Terrain & terrain, BasinMeasures * measures);
+void
+FindFloors(Gpu gpu, const Terrain & terrain, BasinMeasures * measures);
+
+/** Adds voxels to the sizes of their basins. */
+void
+CountVoxels(Cpu cpu, const uint32_t * ids, int64_t count, BasinMeasures * measures);
+void
+CountVoxels(Gpu gpu, const uint32_t * ids, int64_t count, BasinMeasures * measures);
 } // namespace cudaseg::watershed

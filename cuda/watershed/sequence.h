@@ -7,7 +7,7 @@
 #include "watershed/markers/flooding.h"
 #include "watershed/markers/whole_lakes.h"
 #include "watershed/merging/painting.h"
-#include "watershed/merging/passes.h"
+#include "watershed/merging/forest.h"
 #include "watershed/plateaus/plateau_search.h"
 
 #include <limits>
@@ -96,6 +96,20 @@ LabelBasins(TExecutor executor, const Problem & problem, const Flow & flow, cons
 }
 
 template <typename TExecutor>
+void
+WriteNumbers(TExecutor executor, uint64_t * table, int64_t count)
+{
+  ForEach(executor, "watershed: count up", count, [=] CUDASEG_LAMBDA(int64_t i) { table[i] = i; });
+}
+
+template <typename TExecutor>
+void
+ClearMeasures(TExecutor executor, BasinMeasures * measures, int64_t count)
+{
+  ForEach(executor, "watershed: clear measures", count, [=] CUDASEG_LAMBDA(int64_t i) { measures[i] = {}; });
+}
+
+template <typename TExecutor>
 class OperationsOn final : public Operations
 {
 public:
@@ -113,9 +127,10 @@ public:
     const Flow flow{ codes.Data(), problem.shape, problem.options.fullyConnected };
 
     context.BeginPhase(0.25);
-    FindDirections(m_Executor, problem, flow);
+    const Buffer<uint8_t> exits = NewExitCells(flow);
+    FindDirections(m_Executor, problem, flow, { exits.Data() });
     context.BeginPhase(0.4);
-    PlateauSearch<TExecutor>(m_Executor, flow).FromExits(problem.relief);
+    PlateauSearch<TExecutor>(m_Executor, flow).FromExits(problem.relief, { exits.Data() });
     context.BeginPhase(0.55);
     return LabelBasins(m_Executor, problem, flow, nullptr);
   }
@@ -128,12 +143,13 @@ public:
       m_UnlistedFront.emplace(m_Executor.context, 1).Zero();
     }
     m_Executor.context.Fill(flow.codes + flow.shape.Count(), Masked, CodePadding);
-    FindDirections(m_Executor, problem, flow);
+    const Buffer<uint8_t> exits = NewExitCells(flow);
+    FindDirections(m_Executor, problem, flow, { exits.Data() });
     if (markers.Data() != nullptr)
     {
-      markers.Visit(LabelTypes{}, [&](const auto * values) { PinMarkers(m_Executor, values, flow); });
+      markers.Visit(LabelTypes{}, [&](const auto * values) { PinMarkers(m_Executor, values, flow, { exits.Data() }); });
     }
-    JoinExits(m_Executor, problem.relief, flow, { m_UnlistedFront->Data(), nullptr, 0 });
+    JoinExits(m_Executor, problem.relief, flow, { exits.Data() }, { m_UnlistedFront->Data(), nullptr, 0 });
   }
 
   void
@@ -152,9 +168,17 @@ public:
   DelayExits(ConstPixels relief, const Flow & flow, const uint8_t * distances, int64_t first, int64_t end) override
   {
     const int64_t slice = flow.shape.Slice();
+    m_Executor.context.Fill(flow.marks + first * slice, 0xff, (end - first) * slice);
     relief.Visit(PixelTypes{}, [&](const auto * heights) {
-      JoinEarliestExits(m_Executor, heights, flow, distances, first * slice, end * slice);
+      JoinEarliestExits(m_Executor, heights, flow, distances, first * slice, end * slice, {});
+      ForgetSteps(m_Executor, heights, flow, distances, first * slice, end * slice, {});
     });
+  }
+
+  void
+  SplitFloodedPlateaus(ConstPixels relief, const Flow & flow) override
+  {
+    SearchTwice(m_Executor, relief, flow);
   }
 
   void
@@ -163,22 +187,18 @@ public:
     markers.Visit(LabelTypes{}, [&](const auto * typed) { CollectMarkers(m_Executor, typed, flow, values); });
   }
 
-  std::vector<uint64_t>
-  LowestMarkers(const Terrain & terrain, int64_t first, int64_t end, size_t count) override
+  void
+  LowestMarkers(const Terrain & terrain, int64_t first, int64_t end, uint64_t * lowest, int64_t count) override
   {
-    std::vector<uint64_t>  lowest(count, NoHeight);
-    const Buffer<uint64_t> buffer(m_Executor.context, lowest);
-    const int64_t          slice = terrain.shape.Slice();
+    m_Executor.context.Fill(lowest, 0xff, count * sizeof(uint64_t));
+    const int64_t slice = terrain.shape.Slice();
     terrain.markers.Visit(LabelTypes{}, [&](const auto * markers) {
-      LowerToMarkers(m_Executor, terrain, markers, first * slice, end * slice, buffer.Data());
+      LowerToMarkers(m_Executor, terrain, markers, first * slice, end * slice, lowest);
     });
-    m_Executor.context.CopyOut(lowest.data(), buffer.Data(), buffer.Bytes());
-    return lowest;
   }
 
   void
-  Raise(const Terrain & terrain, int64_t first, int64_t end, const std::vector<uint64_t> & levels, void * raised)
-    override
+  Raise(const Terrain & terrain, int64_t first, int64_t end, const Buffer<uint64_t> & levels, void * raised) override
   {
     const int64_t begin = first * terrain.shape.Slice();
     terrain.relief.Visit(PixelTypes{}, [&](const auto * relief) {
@@ -197,10 +217,16 @@ public:
     return LabelBasins(m_Executor, { flow.codes, nullptr, ids, flow.shape, options, std::nullopt }, flow, &ends);
   }
 
-  std::vector<uint32_t>
-  LinkLakes(ConstPixels relief, const Flow & flow, const uint32_t * ids, size_t count) override
+  bool
+  LinkLakes(ConstPixels relief, const Flow & flow, const uint32_t * ids, const Buffer<uint64_t> & table) override
   {
-    return LinkWholeLakes(m_Executor, relief, flow, ids, count);
+    return LinkWholeLakes(m_Executor, relief, flow, ids, table.Data(), table.Count());
+  }
+
+  void
+  CountUp(const Buffer<uint64_t> & table) override
+  {
+    WriteNumbers(m_Executor, table.Data(), table.Count());
   }
 
   void
@@ -217,25 +243,48 @@ public:
   }
 
   void
-  BuildGraph(const Terrain & terrain, int64_t first, int64_t end, BasinGraph & graph) override
+  FindForest(const Terrain & terrain, int64_t first, int64_t end, uint64_t bytes, const Forest & forest) override
   {
-    Context &                            context = m_Executor.context;
-    std::optional<Buffer<BasinMeasures>> copy;
-    BasinMeasures *                      measures =
-      context.OnDevice() ? copy.emplace(context, graph.measures).Data() : graph.measures.data();
-    const int64_t begin = first * terrain.shape.Slice();
-    terrain.relief.Visit(PixelTypes{}, [&](const auto * relief) {
-      MeasureBasins(m_Executor, relief + begin, terrain.ids + begin, (end - first) * terrain.shape.Slice(), measures);
-    });
-    FindPasses(m_Executor, terrain, first, end, graph);
-    if (copy)
-    {
-      context.CopyOut(graph.measures.data(), copy->Data(), copy->Bytes());
-    }
-    graph.Finish();
+    BuildForest(m_Executor, terrain, first, end, bytes, forest);
+  }
+
+  void
+  MeasureFloors(const Terrain & terrain, BasinMeasures * measures, int64_t count) override
+  {
+    ClearMeasures(m_Executor, measures, count);
+    FindFloors(m_Executor, terrain, measures);
+  }
+
+  void
+  MeasureSizes(const Terrain & terrain, BasinMeasures * measures) override
+  {
+    CountVoxels(m_Executor, terrain.ids, terrain.shape.Count(), measures);
+  }
+
+  uint64_t
+  MergeShallow(const Forest &        forest,
+               const BasinMeasures * measures,
+               const ShallowRule &   rule,
+               uint64_t *            labels) override
+  {
+    return LabelByLevel(m_Executor, forest, measures, rule, labels);
+  }
+
+  void
+  FindWaterLevels(const Forest & forest, uint64_t * levels) override
+  {
+    SpreadWaterLevels(m_Executor, forest, levels);
   }
 
 private:
+  Buffer<uint8_t>
+  NewExitCells(const Flow & flow) const
+  {
+    Buffer<uint8_t> flags(m_Executor.context, ExitCells::CountFor(flow.shape.Count()));
+    flags.Zero();
+    return flags;
+  }
+
   TExecutor                         m_Executor;
   std::optional<Buffer<FrontState>> m_UnlistedFront;
 };

@@ -49,6 +49,7 @@ Info()
   info["kernel_launches"] = counters.kernelLaunches;
   info["uploads"] = counters.uploads;
   info["downloads"] = counters.downloads;
+  info["team_seconds"] = counters.teamSeconds;
   return info;
 }
 } // namespace

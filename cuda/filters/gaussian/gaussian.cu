@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "filters/gaussian/taps.h"
 #include "primitives/atomic.cuh"
+#include "primitives/portable_math.h"
 #include "cudaseg/primitives/for_each.cuh"
 #include "cudaseg/runtime/buffer.h"
 
@@ -8,99 +9,168 @@ namespace cudaseg::gaussian
 {
 namespace
 {
-/** Voxels in a slab, so that its five intermediates stay in a large L2 cache and take little device memory. */
+/** Voxels in a slab, so that its intermediates stay in a large L2 cache and take little device memory. */
 constexpr int64_t SlabVoxels = 1 << 21;
 
-/** The values along one axis through a voxel, which go on beyond the ends as the border says. */
-template <typename TReal, typename T>
-struct Line
-{
-  const T * centre;
-  int64_t   position;
-  int64_t   size;
-  int64_t   stride;
-  Border    border;
+/** A thread finds so many consecutive results along the axis. Each further tap then costs it two loads in all. */
+constexpr int Group = 4;
 
-  CUDASEG_HD TReal
-  operator()(int k) const
+/** What is kept of a voxel between the axes. The first has been smoothed along every axis so far. For a gradient, each
+ * of the others has been derived along one of them, the latest first. They are aligned for one wide load. */
+template <typename TReal, int VCount>
+struct alignas(VCount == 1 ? sizeof(TReal) : (VCount == 2 ? 2 * sizeof(TReal) : 16)) Parts
+{
+  TReal values[VCount];
+};
+
+/** The voxels as lines along one axis, of which `count` positions from `first` on are filtered. */
+struct Lines
+{
+  int64_t stride;
+  int64_t size;
+  int64_t outer; ///< The lines are the `stride` that start next to each other, times this.
+  int64_t first;
+  int64_t count;
+};
+
+/** Filters along one axis, with sums in the order that Taps lays down. `load(index)` gives VIn parts, and `store(index,
+ * parts)` takes one more for a gradient. */
+template <bool VIsGradient, int VIn, typename TReal, typename TLoad, typename TStore>
+__global__ void
+FilterLinesKernel(Lines lines, Taps<TReal> taps, TLoad load, TStore store)
+{
+  constexpr int Skip = VIsGradient ? 1 : 0; // The new derivative comes before the older ones.
+  const Shape   items{ lines.stride, DivideUp(lines.count, Group), lines.outer };
+  for (int64_t item = GlobalThread(); item < items.Count(); item += GlobalThreads())
   {
-    return static_cast<TReal>(centre[(SourceIndex(position + k, size, border) - position) * stride]);
+    const Voxel   at = VoxelAt(items, item);
+    const int64_t position = lines.first + at.y * Group;
+    const int64_t centre = (at.z * lines.size + position) * lines.stride + at.x;
+    const auto    least = static_cast<int>(portable::Max<int64_t>(-position, INT32_MIN));
+    const auto    most = static_cast<int>(portable::Min<int64_t>(lines.size - 1 - position, INT32_MAX));
+    const auto    read = [&](int k) {
+      if (k < least || k > most)
+      {
+        k = static_cast<int>(SourceIndex(position + k, lines.size, taps.border) - position);
+      }
+      return load(centre + k * lines.stride);
+    };
+
+    Parts<TReal, VIn>        after[Group];
+    Parts<TReal, VIn>        before[Group];
+    Parts<TReal, VIn + Skip> sums[Group] = {};
+    for (int g = 0; g < Group; ++g)
+    {
+      before[g] = after[g] = read(g);
+      for (int part = 0; part < VIn; ++part)
+      {
+        sums[g].values[part == 0 ? 0 : part + Skip] = taps.smooth[0] * after[g].values[part];
+      }
+    }
+#pragma unroll Group
+    for (int k = 1; k <= taps.radius; ++k)
+    {
+      for (int g = 0; g + 1 < Group; ++g)
+      {
+        after[g] = after[g + 1];
+        before[Group - 1 - g] = before[Group - 2 - g];
+      }
+      after[Group - 1] = read(Group - 1 + k);
+      before[0] = read(-k);
+      const TReal smooth = taps.smooth[k];
+      const TReal derive = taps.derive[k];
+      for (int g = 0; g < Group; ++g)
+      {
+        for (int part = 0; part < VIn; ++part)
+        {
+          sums[g].values[part == 0 ? 0 : part + Skip] += smooth * (after[g].values[part] + before[g].values[part]);
+        }
+        if constexpr (VIsGradient)
+        {
+          sums[g].values[1] += derive * (after[g].values[0] - before[g].values[0]);
+        }
+      }
+    }
+    const int64_t written = (at.z * lines.count + at.y * Group) * lines.stride + at.x;
+    for (int g = 0; g < Group; ++g)
+    {
+      if (at.y * Group + g < lines.count)
+      {
+        store(written + g * lines.stride, sums[g]);
+      }
+    }
+  }
+}
+
+template <typename TReal, typename T>
+struct LoadPixel
+{
+  const T * input;
+  TReal     scale;
+
+  __device__ Parts<TReal, 1>
+             operator()(int64_t i) const
+  {
+    return { { static_cast<TReal>(input[i]) * scale } };
   }
 };
 
-/** Intermediates: `smooth` has been smoothed along every axis so far, and `dz` and `dy` derived along one of them. */
-template <typename TReal>
-struct Planes
+template <typename TReal, int VCount>
+struct StoredParts
 {
-  TReal * smooth;
-  TReal * dz;
-  TReal * dy;
+  Parts<TReal, VCount> * parts;
+
+  __device__ Parts<TReal, VCount>
+             operator()(int64_t i) const
+  {
+    return parts[i];
+  }
+
+  __device__ void
+  operator()(int64_t i, const Parts<TReal, VCount> & value) const
+  {
+    parts[i] = value;
+  }
 };
 
-template <typename TReal, typename T>
-void
-FilterZ(Gpu                   gpu,
-        const T *             input,
-        const Shape &         shape,
-        int64_t               first,
-        int64_t               count,
-        const Taps<TReal> &   taps,
-        TReal                 scale,
-        const Planes<TReal> & out)
+/** If TOut is narrower than TReal, it writes only the voxels that are wide in `input`, which has 32-bit integers. */
+template <typename TReal, typename TOut>
+struct StoreResult
 {
-  ForEach(gpu, "gaussian: z", count, [=] CUDASEG_LAMBDA(int64_t i) {
-    const Line<TReal, T> line{ input + first + i, VoxelAt(shape, first + i).z, shape.nz, shape.Slice(), taps.border };
-    const auto           scaled = [&](int k) { return line(k) * scale; };
-    out.smooth[i] = taps.Smooth(scaled);
-    if (out.dz != nullptr)
-    {
-      out.dz[i] = taps.Derive(scaled);
-    }
-  });
-}
+  TOut *         output;
+  const void *   input;
+  bool           isSigned;
+  Scaling<TReal> scaling;
 
-template <typename TReal>
-void
-FilterY(Gpu gpu, const Planes<TReal> & in, const Shape & slab, const Taps<TReal> & taps, const Planes<TReal> & out)
-{
-  ForEach(gpu, "gaussian: y", slab.Count(), [=] CUDASEG_LAMBDA(int64_t i) {
-    const int64_t y = VoxelAt(slab, i).y;
-    const auto    line = [&](const TReal * plane) {
-      return Line<TReal, TReal>{ plane + i, y, slab.ny, slab.nx, taps.border };
-    };
-    out.smooth[i] = taps.Smooth(line(in.smooth));
-    if (out.dz != nullptr)
-    {
-      out.dy[i] = taps.Derive(line(in.smooth));
-      out.dz[i] = taps.Smooth(line(in.dz));
-    }
-  });
-}
-
-/** `input` and `output` start at the slab. If TReal is wider than the output, only the wide voxels are written. */
-template <typename TReal, typename T>
-void
-FilterX(Gpu                    gpu,
-        const Planes<TReal> &  in,
-        const Shape &          slab,
-        const Taps<TReal> &    taps,
-        const Scaling<TReal> & scaling,
-        const T *              input,
-        GaussianReal<T> *      output)
-{
-  ForEach(gpu, "gaussian: x", slab.Count(), [=] CUDASEG_LAMBDA(int64_t i) {
-    if (sizeof(TReal) > sizeof(GaussianReal<T>) && !IsWide(input[i]))
+  template <int VCount>
+  __device__ void
+  operator()(int64_t i, const Parts<TReal, VCount> & parts) const
+  {
+    if (sizeof(TReal) > sizeof(TOut) &&
+        !(isSigned ? IsWide(static_cast<const int32_t *>(input)[i]) : IsWide(static_cast<const uint32_t *>(input)[i])))
     {
       return;
     }
-    const int64_t x = VoxelAt(slab, i).x;
-    const auto  line = [&](const TReal * plane) { return Line<TReal, TReal>{ plane + i, x, slab.nx, 1, taps.border }; };
-    const TReal value =
-      in.dz == nullptr
-        ? taps.Smooth(line(in.smooth))
-        : Scaling<TReal>::Length(taps.Derive(line(in.smooth)), taps.Smooth(line(in.dy)), taps.Smooth(line(in.dz)));
-    output[i] = static_cast<GaussianReal<T>>(scaling.Finish(value));
-  });
+    TReal value = parts.values[0];
+    if constexpr (VCount > 1)
+    {
+      value = Scaling<TReal>::Length(parts.values[1], parts.values[2], parts.values[3]);
+    }
+    output[i] = static_cast<TOut>(scaling.Finish(value));
+  }
+};
+
+template <bool VIsGradient, int VIn, typename TReal, typename TLoad, typename TStore>
+void
+FilterLines(Gpu                 gpu,
+            const char *        name,
+            const Lines &       lines,
+            const Taps<TReal> & taps,
+            const TLoad &       load,
+            const TStore &      store)
+{
+  const LaunchShape grid = GridFor(lines.stride * DivideUp(lines.count, Group) * lines.outer);
+  Launch(gpu, name, FilterLinesKernel<VIsGradient, VIn, TReal, TLoad, TStore>, grid, lines, taps, load, store);
 }
 
 template <typename T>
@@ -119,45 +189,53 @@ HasWideValues(Gpu gpu, const T * input, int64_t count)
   return gpu.context.Read(found) != 0;
 }
 
-template <typename Real, typename T>
+template <bool VIsGradient, typename Real, typename T>
 void
-Filter(Gpu gpu, const Problem & problem, const T * input)
+FilterSlabs(Gpu gpu, const Problem & problem, const T * input)
 {
+  constexpr int       PartsAfterZ = VIsGradient ? 2 : 1;
+  constexpr int       PartsAfterY = VIsGradient ? 3 : 1;
   auto *              output = problem.output.As<GaussianReal<T>>();
   const Shape &       shape = problem.shape;
   const Weights<Real> weights(problem);
   const Buffer<Real>  table(gpu.context, weights.Values());
 
-  const int64_t      depth = std::clamp<int64_t>(SlabVoxels / shape.Slice(), 1, problem.EndZ() - problem.FirstZ());
-  const int64_t      planeSize = depth * shape.Slice();
-  const Buffer<Real> scratch(gpu.context, planeSize * (problem.gradient ? 5 : 2));
-  const auto         plane = [&](int number) {
-    return number < 2 || problem.gradient ? scratch.Data() + number * planeSize : nullptr;
-  };
-  const Planes<Real> afterZ{ plane(0), plane(2), nullptr };
-  const Planes<Real> afterY{ plane(1), plane(3), plane(4) };
-
+  const int64_t slice = shape.Slice();
+  const int64_t most = SlabVoxels / slice > Group ? SlabVoxels / slice / Group * Group : SlabVoxels / slice;
+  const int64_t depth = std::clamp<int64_t>(most, 1, problem.EndZ() - problem.FirstZ());
+  const Buffer<Parts<Real, PartsAfterZ>> bufferZ(gpu.context, depth * slice);
+  const Buffer<Parts<Real, PartsAfterY>> bufferY(gpu.context, depth * slice);
+  const StoredParts<Real, PartsAfterZ>   afterZ{ bufferZ.Data() };
+  const StoredParts<Real, PartsAfterY>   afterY{ bufferY.Data() };
   for (int64_t z = problem.FirstZ(); z < problem.EndZ(); z += depth)
   {
-    const Shape slab{ shape.nx, shape.ny, std::min(depth, problem.EndZ() - z) };
-    FilterZ(gpu,
-            input,
-            shape,
-            z * shape.Slice(),
-            slab.Count(),
-            weights.Axis(2, table.Data()),
-            weights.GetScaling().input,
-            afterZ);
-    FilterY(gpu, afterZ, slab, weights.Axis(1, table.Data()), afterY);
-    FilterX(gpu,
-            afterY,
-            slab,
-            weights.Axis(0, table.Data()),
-            weights.GetScaling(),
-            input + z * shape.Slice(),
-            output + (z - problem.FirstZ()) * shape.Slice());
+    const int64_t slices = std::min(depth, problem.EndZ() - z);
+    FilterLines<VIsGradient, 1>(gpu,
+                                "gaussian: z",
+                                { slice, shape.nz, 1, z, slices },
+                                weights.Axis(2, table.Data()),
+                                LoadPixel<Real, T>{ input, weights.GetScaling().input },
+                                afterZ);
+    FilterLines<VIsGradient, PartsAfterZ>(
+      gpu, "gaussian: y", { shape.nx, shape.ny, slices, 0, shape.ny }, weights.Axis(1, table.Data()), afterZ, afterY);
+    const StoreResult<Real, GaussianReal<T>> result{
+      output + (z - problem.FirstZ()) * slice, input + z * slice, std::is_signed_v<T>, weights.GetScaling()
+    };
+    FilterLines<VIsGradient, PartsAfterY>(gpu,
+                                          "gaussian: x",
+                                          { 1, shape.nx, slices * shape.ny, 0, shape.nx },
+                                          weights.Axis(0, table.Data()),
+                                          afterY,
+                                          result);
     gpu.context.Tick(static_cast<double>(z) / static_cast<double>(shape.nz));
   }
+}
+
+template <typename Real, typename T>
+void
+Filter(Gpu gpu, const Problem & problem, const T * input)
+{
+  problem.gradient ? FilterSlabs<true, Real>(gpu, problem, input) : FilterSlabs<false, Real>(gpu, problem, input);
 }
 } // namespace
 

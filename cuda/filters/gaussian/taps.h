@@ -11,8 +11,9 @@
 /** The weights (taps) of the separable Gaussian filters, and the arithmetic that both back ends must do alike. */
 namespace cudaseg::gaussian
 {
-/** One axis's weights for the distances 0 .. radius, and the rule for the order of their sums. `at(k)` is the value k
- * voxels along the axis. */
+/** One axis's weights for the distances 0 .. radius. With v(k) for the value k voxels along the axis, a smoothed value
+ * starts as smooth[0] * v(0), and a derivative as 0. They gain smooth[k] * (v(k) + v(-k)) and derive[k] * (v(k) -
+ * v(-k)) for k from 1 upwards, in that order. */
 template <typename TReal>
 struct Taps
 {
@@ -20,30 +21,6 @@ struct Taps
   const TReal * derive;
   int           radius;
   Border        border;
-
-  template <typename TAt>
-  CUDASEG_HD TReal
-  Smooth(const TAt & at) const
-  {
-    TReal sum = smooth[0] * at(0);
-    for (int k = 1; k <= radius; ++k)
-    {
-      sum += smooth[k] * (at(k) + at(-k));
-    }
-    return sum;
-  }
-
-  template <typename TAt>
-  CUDASEG_HD TReal
-  Derive(const TAt & at) const
-  {
-    TReal sum = 0;
-    for (int k = 1; k <= radius; ++k)
-    {
-      sum += derive[k] * (at(k) - at(-k));
-    }
-    return sum;
-  }
 };
 
 /** Keeps the arithmetic within the range of its type, whatever the magnitude of the values and of the spacing. Every

@@ -3,13 +3,18 @@
 #include "watershed/phases.h"
 
 #include <algorithm>
-#include <array>
-#include <cstring>
+#include <vector>
 
-namespace cudaseg::watershed
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "watershed/descent/descent_cpu.cpp"
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+
+HWY_BEFORE_NAMESPACE();
+namespace cudaseg::watershed::HWY_NAMESPACE
 {
-namespace
-{
+namespace hn = hwy::HWY_NAMESPACE;
+
 /** Pointer jumping in the paper's two directions. Each thread sweeps a slab forwards and backwards, following only
  * pointers that stay inside it. A sweep sees its own results, so it shortens paths far more than a round of doubling,
  * and it has no branch that depends on the data. What is left, mostly paths that cross a seam, is then chased. */
@@ -23,25 +28,53 @@ public:
     , m_Basins(basins)
     , m_HasStays(hasStays)
     , m_Labels(labels)
+  {}
+
+  /** Returns a word for each span of the slab, with a bit for each voxel that still has a pointer. */
+  HWY_FLATTEN std::vector<uint32_t>
+              SweepSlab(int64_t firstRow, int64_t endRow) const
   {
-    for (size_t code = 0; code < m_Offsets.size(); ++code)
+    const Shape & shape = m_Flow.shape;
+    for (int64_t row = firstRow; row < endRow; ++row)
     {
-      m_Offsets[code] =
-        static_cast<TLabel>(HasStep(static_cast<Code>(code)) ? flow.Offset(static_cast<Code>(code)) : 0);
+      Start(row, row - firstRow);
+    }
+    const int64_t first = firstRow * shape.nx;
+    const int64_t end = first + (endRow - firstRow) * shape.nx / SpanVoxels * SpanVoxels;
+    for (int64_t i = end - SpanVoxels; i >= first; i -= SpanVoxels)
+    {
+      Prefetch(i - PrefetchDistance);
+      Jump(i, first, end);
+    }
+    std::vector<uint32_t> pointers;
+    pointers.reserve((end - first) / SpanVoxels + 1);
+    for (int64_t i = first; i < end; i += SpanVoxels)
+    {
+      Prefetch(i + PrefetchDistance);
+      Jump(i, first, end);
+      pointers.push_back(PointersIn(m_Labels + i));
+    }
+    pointers.push_back((uint32_t{ 1 } << (endRow * shape.nx - end)) - 1);
+    return pointers;
+  }
+
+  /** Follows the pointers that SweepSlab has left in the spans from voxel `first` on. */
+  HWY_FLATTEN void
+  Chase(int64_t first, const uint32_t * pointers, int64_t spans) const
+  {
+    for (int64_t span = 0; span < spans; ++span)
+    {
+      for (uint32_t bits = pointers[span]; bits != 0; bits &= bits - 1)
+      {
+        ChaseOne(m_Labels + first + span * SpanVoxels + LowestBit(bits));
+      }
     }
   }
 
-  void
-  Run(Context & context, int64_t slabDepth)
-  {
-    const Shape & shape = m_Flow.shape;
-    const int64_t slabRows = std::min(slabDepth, shape.nz) * shape.ny;
-    ParallelRanges(context, shape.Rows(), slabRows, [&](int64_t begin, int64_t end) { SweepSlab(begin, end); });
-    ParallelRanges(context, shape.Count(), 1 << 18, [&](int64_t begin, int64_t end) { Chase(begin, end); });
-  }
+  static constexpr int SpanVoxels = 32;
 
 private:
-  static constexpr int SpanVoxels = 32;
+  static constexpr int ShiftedVoxels = 1024;
   static constexpr int PrefetchDistance = 2048;
 
   /** A mask to select with. Compilers turn `?:` here into a branch, which is mispredicted at every other voxel. */
@@ -51,33 +84,88 @@ private:
     return static_cast<TLabel>(TLabel{} - condition);
   }
 
-  /** Gives the minima of a row their labels, masked voxels 0, and those that move a pointer one step on. */
-  void
-  Start(int64_t row) const
+  /** Calls `body(d, x)` for vectors that cover 0 .. length - 1. The last may overlap the one before. */
+  template <typename TBody>
+  static HWY_INLINE void
+  ForEachVector(int64_t length, const TBody & body)
   {
-    const int64_t begin = row * m_Flow.shape.nx;
-    const int64_t end = begin + m_Flow.shape.nx;
-    const Code *  codes = m_Flow.codes;
-    TLabel *      labels = m_Labels;
-    const auto    pointer = [&](int64_t i) {
-      const TLabel offset = m_Offsets[codes[i]];
-      return static_cast<TLabel>(OnlyIf(offset != 0) & PointerTo<TLabel>(i + offset));
+    const hn::ScalableTag<TLabel> d;
+    const auto                    lanes = static_cast<int64_t>(hn::Lanes(d));
+    for (int64_t x = 0; length >= lanes && x < length; x += lanes)
+    {
+      body(d, std::min(x, length - lanes));
+    }
+    for (int64_t x = 0; length < lanes && x < length; ++x)
+    {
+      body(hn::CappedTag<TLabel, 1>(), x);
+    }
+  }
+
+  template <typename D>
+  static HWY_INLINE hn::Vec<D>
+                    LoadSteps(D d, const Code * codes)
+  {
+    return hn::And(hn::PromoteTo(d, hn::LoadU(hn::Rebind<Code, D>(), codes)), hn::Set(d, StepBits));
+  }
+
+  /** Gives the minima of a row their labels, and masked voxels 0. A voxel that steps to the row or the slice before
+   * takes the entry that is there, if it is in the slab, and any other gets a pointer one step on. None of that needs a
+   * gather. */
+  void
+  Start(int64_t row, int64_t rowsBefore) const
+  {
+    const Shape &             shape = m_Flow.shape;
+    const int64_t             begin = row * shape.nx;
+    const Code * HWY_RESTRICT codes = m_Flow.codes + begin;
+    TLabel *                  labels = m_Labels + begin;
+    const bool                hasRow = rowsBefore >= 1;
+    const bool                hasSlice = rowsBefore >= shape.ny;
+    const TLabel *            rowBefore = labels - (hasRow ? shape.nx : 0);
+    const TLabel *            sliceBefore = labels - (hasSlice ? shape.Slice() : 0);
+    const auto                nx = static_cast<TLabel>(shape.nx);
+    const auto                slice = static_cast<TLabel>(shape.Slice());
+    const auto                corner = static_cast<TLabel>(begin - shape.Slice() - shape.nx - 1);
+    const TLabel              toRow = hasRow ? StepCode(0, -1, 0) : 0xff;
+    const TLabel              toSlice = hasSlice ? StepCode(0, 0, -1) : 0xff;
+    const TLabel              stays = m_HasStays ? Stay : 0xff;
+    ForEachVector(shape.nx, [&](auto d, int64_t x) HWY_ATTR {
+      const auto step = LoadSteps(d, codes + x);
+      const auto three = hn::Set(d, 3);
+      const auto alongRow = hn::Add(hn::Iota(d, static_cast<TLabel>(corner + x)), hn::And(step, three));
+      const auto across = hn::Add(hn::Mul(hn::And(hn::ShiftRight<2>(step), three), hn::Set(d, nx)),
+                                  hn::Mul(hn::ShiftRight<4>(step), hn::Set(d, slice)));
+      const auto pointer = hn::Xor(hn::Add(alongRow, across), hn::Set(d, PointerTo<TLabel>(0)));
+      auto       entry = hn::IfThenElse(hn::Lt(step, hn::Set(d, FirstState)), pointer, hn::Zero(d));
+      entry = hn::IfThenElse(hn::Eq(step, hn::Set(d, toRow)), hn::LoadU(d, rowBefore + x), entry);
+      entry = hn::IfThenElse(hn::Eq(step, hn::Set(d, toSlice)), hn::LoadU(d, sliceBefore + x), entry);
+      hn::StoreU(hn::IfThenElse(hn::Eq(step, hn::Set(d, stays)), hn::LoadU(d, labels + x), entry), d, labels + x);
+      __builtin_prefetch(labels + x + PrefetchDistance / 4, 1);
+    });
+    m_Minima.PaintRow(row, labels);
+    for (int64_t x = 1; x + 1 < shape.nx; x += ShiftedVoxels)
+    {
+      PullAlongRow(codes + x, labels + x, static_cast<int>(std::min<int64_t>(ShiftedVoxels, shape.nx - 1 - x)));
+    }
+  }
+
+  /** Twice, gives each voxel that steps along the row the entry of that neighbour. */
+  static void
+  PullAlongRow(const Code * HWY_RESTRICT codes, TLabel * HWY_RESTRICT labels, int length)
+  {
+    const auto pull = [&](const TLabel * HWY_RESTRICT from, TLabel * HWY_RESTRICT to) HWY_ATTR {
+      ForEachVector(length, [&](auto d, int64_t x) HWY_ATTR {
+        const auto step = LoadSteps(d, codes + x);
+        const auto entry = hn::IfThenElse(
+          hn::Eq(step, hn::Set(d, StepCode(1, 0, 0))), hn::LoadU(d, from + x + 1), hn::LoadU(d, from + x));
+        hn::StoreU(
+          hn::IfThenElse(hn::Eq(step, hn::Set(d, StepCode(-1, 0, 0))), hn::LoadU(d, from + x - 1), entry), d, to + x);
+      });
     };
-    if (m_HasStays && std::memchr(codes + begin, Stay, end - begin) != nullptr)
-    {
-      for (int64_t i = begin; i < end; ++i)
-      {
-        labels[i] = codes[i] == Stay ? labels[i] : pointer(i);
-      }
-    }
-    else
-    {
-      for (int64_t i = begin; i < end; ++i)
-      {
-        labels[i] = pointer(i);
-      }
-    }
-    m_Minima.PaintRow(row, labels + begin);
+    TLabel once[ShiftedVoxels + 2];
+    once[0] = labels[-1];
+    once[length + 1] = labels[length];
+    pull(labels, once + 1);
+    pull(once + 1, labels);
   }
 
   /** Replaces each pointer in a span that leads into `first .. end - 1` by what it points at. All loads come before all
@@ -122,68 +210,87 @@ private:
     }
   }
 
-  void
-  SweepSlab(int64_t firstRow, int64_t endRow) const
+  uint32_t
+  PointersIn(const TLabel * span) const
   {
-    const int64_t nx = m_Flow.shape.nx;
-    const int64_t first = firstRow * nx;
-    const int64_t end = first + (endRow - firstRow) * nx / SpanVoxels * SpanVoxels;
-    int64_t       next = first;
-    for (int64_t row = firstRow; row < endRow; ++row)
+    const hn::CappedTag<TLabel, SpanVoxels> d;
+    uint32_t                                bits = 0;
+    for (size_t lane = 0; lane < SpanVoxels; lane += hn::Lanes(d))
     {
-      Start(row);
-      for (; next + SpanVoxels <= (row + 1) * nx; next += SpanVoxels)
-      {
-        Prefetch(next + PrefetchDistance);
-        Jump(next, first, (row + 1) * nx);
-      }
+      bits |= static_cast<uint32_t>(hn::BitsFromMask(d, hn::Gt(hn::LoadU(d, span + lane), hn::Set(d, m_Basins))))
+              << lane;
     }
-    for (int64_t i = end - SpanVoxels; i >= first; i -= SpanVoxels)
-    {
-      Prefetch(i - PrefetchDistance);
-      Jump(i, first, end);
-    }
-    for (int64_t i = first; i < end; i += SpanVoxels)
-    {
-      Prefetch(i + PrefetchDistance);
-      Jump(i, first, end);
-    }
+    return bits;
   }
 
   void
-  Chase(int64_t begin, int64_t end) const
+  ChaseOne(TLabel * at) const
   {
-    TLabel *     labels = m_Labels;
-    const TLabel basins = m_Basins;
-    for (int64_t i = begin; i < end; ++i)
+    TLabel pointer = Atomic<Cpu>::Load(at);
+    TLabel label = pointer;
+    while (label > m_Basins)
     {
-      TLabel pointer = Atomic<Cpu>::Load(labels + i);
-      if (pointer <= basins)
-      {
-        continue;
-      }
-      TLabel label = pointer;
-      while (label > basins)
-      {
-        label = Atomic<Cpu>::Load(labels + TargetOf(label));
-      }
-      // Labelling the whole path keeps the time linear.
-      for (TLabel * at = labels + i; pointer > basins; pointer = Atomic<Cpu>::Load(at))
-      {
-        Atomic<Cpu>::Store(at, label);
-        at = labels + TargetOf(pointer);
-      }
+      label = Atomic<Cpu>::Load(m_Labels + TargetOf(label));
+    }
+    // Labelling the whole path keeps the time linear.
+    for (; pointer > m_Basins; pointer = Atomic<Cpu>::Load(at))
+    {
+      Atomic<Cpu>::Store(at, label);
+      at = m_Labels + TargetOf(pointer);
     }
   }
 
-  Flow                    m_Flow;
-  RunLabels<TIndex>       m_Minima;
-  TLabel                  m_Basins;
-  bool                    m_HasStays;
-  TLabel *                m_Labels;
-  std::array<TLabel, 256> m_Offsets{};
+  Flow              m_Flow;
+  RunLabels<TIndex> m_Minima;
+  TLabel            m_Basins;
+  bool              m_HasStays;
+  TLabel *          m_Labels;
 };
 
+template <typename TIndex, typename TLabel>
+void
+Sweep(Context &                 context,
+      const Flow &              flow,
+      const RunLabels<TIndex> & runs,
+      const Minima &            minima,
+      TLabel *                  labels,
+      int64_t                   slabDepth)
+{
+  const Sweeper<TIndex, TLabel> sweeper(flow, runs, static_cast<TLabel>(minima.largestLabel), minima.hasStays, labels);
+  const Shape &                 shape = flow.shape;
+  const int64_t                 slabRows = std::min(slabDepth, shape.nz) * shape.ny;
+  std::vector<std::vector<uint32_t>> pointers(DivideUp(shape.Rows(), slabRows));
+  ParallelRanges(context, shape.Rows(), slabRows, [&](int64_t begin, int64_t end) {
+    pointers[begin / slabRows] = sweeper.SweepSlab(begin, end);
+  });
+  constexpr int64_t SpansInTask = 4096;
+  const int64_t     tasksInSlab = DivideUp(static_cast<int64_t>(pointers[0].size()), SpansInTask);
+  ParallelFor(context, tasksInSlab * static_cast<int64_t>(pointers.size()), [&](int64_t task, int) {
+    const std::vector<uint32_t> & spans = pointers[task / tasksInSlab];
+    const int64_t                 first = std::min<int64_t>(task % tasksInSlab * SpansInTask, spans.size());
+    sweeper.Chase(task / tasksInSlab * slabRows * shape.nx + first * sweeper.SpanVoxels,
+                  spans.data() + first,
+                  std::min<int64_t>(SpansInTask, spans.size() - first));
+  });
+}
+
+void
+JumpAll(Context & context, Pixels output, const Flow & flow, const Minima & minima, int64_t slabDepth)
+{
+  output.Visit(LabelTypes{}, [&](auto * labels) {
+    std::visit([&](const auto & runs) { Sweep(context, flow, runs, minima, labels, slabDepth); }, minima.labels);
+  });
+}
+} // namespace cudaseg::watershed::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace cudaseg::watershed
+{
+HWY_EXPORT(JumpAll);
+
+namespace
+{
 /** Chooses equal slabs, the same number for each thread. They are deep, for few seams, but fit in the cache. */
 int64_t
 ChooseSlabDepth(const Shape & shape, int threads)
@@ -198,10 +305,7 @@ JumpPointers(Cpu cpu, const Problem & problem, const Flow & flow, const Minima &
 {
   const int64_t depth =
     problem.options.slabDepth > 0 ? problem.options.slabDepth : ChooseSlabDepth(flow.shape, cpu.context.Threads());
-  problem.labels.Visit(LabelTypes{}, [&](auto * labels) {
-    const auto basins = static_cast<Pointee<decltype(labels)>>(minima.largestLabel);
-    std::visit([&](const auto & runs) { Sweeper(flow, runs, basins, minima.hasStays, labels).Run(cpu.context, depth); },
-               minima.labels);
-  });
+  HWY_DYNAMIC_DISPATCH(JumpAll)(cpu.context, problem.labels, flow, minima, depth);
 }
 } // namespace cudaseg::watershed
+#endif

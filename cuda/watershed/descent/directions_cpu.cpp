@@ -38,6 +38,18 @@ LoadInside(D d, const uint8_t * mask)
   }
 }
 
+template <typename D>
+HWY_INLINE void
+SetExits(D d, hn::Mask<D> isExit, int64_t first, ExitCells exits)
+{
+  static_assert(hn::MaxLanes(D()) <= ExitCells::Voxels);
+  if (!hn::AllFalse(d, isExit))
+  {
+    exits.Set<Cpu>(first);
+    exits.Set<Cpu>(first + static_cast<int64_t>(hn::Lanes(d)) - 1);
+  }
+}
+
 /** Applies Direction to a span of consecutive voxels, at least a vector long, that all have the same neighbours. TCount
  * is the number of neighbours, or 0 if that is known only at run time. */
 template <bool THasMask, int TCount, typename T>
@@ -45,15 +57,16 @@ void
 DirectionsOfSpan(const T * HWY_RESTRICT       relief,
                  const uint8_t * HWY_RESTRICT mask,
                  Code * HWY_RESTRICT          codes,
+                 ExitCells                    exits,
                  int64_t                      begin,
                  int64_t                      end,
                  const Neighbours &           neighbours)
 {
-  const hn::ScalableTag<T>                d;
-  const hn::RebindToUnsigned<decltype(d)> du;
-  const hn::Rebind<uint8_t, decltype(d)>  d8;
-  const auto                              lanes = static_cast<int64_t>(hn::Lanes(d));
-  const int                               count = TCount != 0 ? TCount : neighbours.count;
+  const hn::CappedTag<T, ExitCells::Voxels> d;
+  const hn::RebindToUnsigned<decltype(d)>   du;
+  const hn::Rebind<uint8_t, decltype(d)>    d8;
+  const auto                                lanes = static_cast<int64_t>(hn::Lanes(d));
+  const int                                 count = TCount != 0 ? TCount : neighbours.count;
   for (int64_t next = begin; next < end; next += lanes)
   {
     const int64_t i = std::min(next, end - lanes);
@@ -77,6 +90,7 @@ DirectionsOfSpan(const T * HWY_RESTRICT       relief,
       lowest = hn::IfThenElse(lower, neighbour, lowest);
       code = hn::IfThenElse(hn::RebindMask(du, lower), hn::Set(du, neighbours.steps[k]), code);
     }
+    SetExits(d, hn::And(hasEqual, hn::Lt(lowest, value)), i, exits);
     code = hn::IfThenElse(hn::RebindMask(du, hn::And(hasEqual, hn::Eq(lowest, value))), hn::Set(du, Flat), code);
     auto valid = hn::Eq(value, value);
     if constexpr (THasMask)
@@ -120,14 +134,15 @@ void
 SteepestDirectionsOfSpan(const T * HWY_RESTRICT       relief,
                          const uint8_t * HWY_RESTRICT mask,
                          Code * HWY_RESTRICT          codes,
+                         ExitCells                    exits,
                          int64_t                      begin,
                          int64_t                      end,
                          const Neighbours &           neighbours)
 {
-  const hn::ScalableTag<double>           d;
-  const hn::RebindToUnsigned<decltype(d)> du;
-  const hn::Rebind<uint8_t, decltype(d)>  d8;
-  const auto                              lanes = static_cast<int64_t>(hn::Lanes(d));
+  const hn::CappedTag<double, ExitCells::Voxels> d;
+  const hn::RebindToUnsigned<decltype(d)>        du;
+  const hn::Rebind<uint8_t, decltype(d)>         d8;
+  const auto                                     lanes = static_cast<int64_t>(hn::Lanes(d));
   // NaN is neither lower nor equal.
   const auto load = [&](int64_t i) HWY_ATTR {
     const auto values = LoadDoubles(d, relief + i);
@@ -149,6 +164,7 @@ SteepestDirectionsOfSpan(const T * HWY_RESTRICT       relief,
       steepest = hn::IfThenElse(steeper, slope, steepest);
       code = hn::IfThenElse(hn::RebindMask(du, steeper), hn::Set(du, neighbours.steps[k]), code);
     }
+    SetExits(d, hn::And(hasEqual, hn::Le(hn::Zero(d), steepest)), i, exits);
     code =
       hn::IfThenElse(hn::RebindMask(du, hn::And(hasEqual, hn::Lt(steepest, hn::Zero(d)))), hn::Set(du, Flat), code);
     code = hn::IfThenElse(hn::RebindMask(du, hn::Eq(value, value)), code, hn::Set(du, Masked));
@@ -159,8 +175,13 @@ SteepestDirectionsOfSpan(const T * HWY_RESTRICT       relief,
 /** Rows that touch the same faces of the volume form one span. Vectors run through it as if rows had no ends, and the
  * ends are then done again by the rule itself. */
 template <typename T>
-void
-DirectionsOfLikeRows(const Problem & problem, const Flow & flow, const T * relief, int64_t firstRow, int64_t endRow)
+HWY_FLATTEN void
+DirectionsOfLikeRows(const Problem & problem,
+                     const Flow &    flow,
+                     ExitCells       exits,
+                     const T *       relief,
+                     int64_t         firstRow,
+                     int64_t         endRow)
 {
   const uint8_t *               mask = problem.mask;
   const std::optional<Slopes> & slopes = problem.slopes;
@@ -181,14 +202,14 @@ DirectionsOfLikeRows(const Problem & problem, const Flow & flow, const T * relie
                       : mask != nullptr       ? DirectionsOfSpan<true, 0, T>
                       : neighbours.count == 6 ? DirectionsOfSpan<false, 6, T>
                                               : DirectionsOfSpan<false, 0, T>;
-    span(relief, mask, flow.codes, begin, end, neighbours);
+    span(relief, mask, flow.codes, exits, begin, end, neighbours);
   }
   for (int64_t row = firstRow; row < endRow; ++row)
   {
     for (at.x = 0; at.x < shape.nx; at.x += vectorise ? shape.nx - 1 : 1)
     {
-      flow.codes[row * shape.nx + at.x] =
-        slopes ? SteepestDirection(flow, relief, mask, at, *slopes) : Direction(flow, relief, mask, at);
+      flow.codes[row * shape.nx + at.x] = slopes ? SteepestDirection<Cpu>(flow, exits, relief, mask, at, *slopes)
+                                                 : Direction<Cpu>(flow, exits, relief, mask, at);
     }
     if (++at.y == shape.ny)
     {
@@ -198,7 +219,7 @@ DirectionsOfLikeRows(const Problem & problem, const Flow & flow, const T * relie
 }
 
 void
-DirectionsOfRows(const Problem & problem, const Flow & flow, int64_t row, int64_t endRow)
+DirectionsOfRows(const Problem & problem, const Flow & flow, ExitCells exits, int64_t row, int64_t endRow)
 {
   const Shape & shape = flow.shape;
   // Short enough that the ends of the rows are still in the cache.
@@ -208,8 +229,8 @@ DirectionsOfRows(const Problem & problem, const Flow & flow, int64_t row, int64_
     const int64_t place = shape.ny > 1 ? row % shape.ny : row;
     const int64_t last = (shape.ny > 1 ? shape.ny : shape.nz) - 1;
     const int64_t rows = place == 0 || place == last ? 1 : std::min({ last - place, rowsPerSpan, endRow - row });
-    problem.relief.Visit(PixelTypes{},
-                         [&](const auto * relief) { DirectionsOfLikeRows(problem, flow, relief, row, row + rows); });
+    problem.relief.Visit(
+      PixelTypes{}, [&](const auto * relief) { DirectionsOfLikeRows(problem, flow, exits, relief, row, row + rows); });
     row += rows;
   }
 }
@@ -248,12 +269,12 @@ HWY_EXPORT(DirectionsOfRows);
 HWY_EXPORT(MarkMinimaOfRows);
 
 void
-FindDirections(Cpu cpu, const Problem & problem, const Flow & flow)
+FindDirections(Cpu cpu, const Problem & problem, const Flow & flow, ExitCells exits)
 {
   // A task is a strip of rows through several slices, so that each slice of the strip is fetched once, not thrice.
   const Shape & shape = flow.shape;
   const int64_t stripRows = std::min(shape.ny, DivideUp(1 << 15, shape.nx));
-  const int64_t depth = DivideUp(1 << 19, stripRows * shape.nx);
+  const int64_t depth = DivideUp(1 << 18, stripRows * shape.nx);
   const int64_t strips = DivideUp(shape.ny, stripRows);
   ParallelFor(cpu.context, strips * DivideUp(shape.nz, depth), [&](int64_t task, int) {
     const int64_t y = task % strips * stripRows;
@@ -263,7 +284,7 @@ FindDirections(Cpu cpu, const Problem & problem, const Flow & flow)
     for (int64_t z = firstZ; z < endZ; z += slices)
     {
       HWY_DYNAMIC_DISPATCH(DirectionsOfRows)(
-        problem, flow, z * shape.ny + y, (z + slices - 1) * shape.ny + std::min(shape.ny, y + stripRows));
+        problem, flow, exits, z * shape.ny + y, (z + slices - 1) * shape.ny + std::min(shape.ny, y + stripRows));
     }
   });
 }

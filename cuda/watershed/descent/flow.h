@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cudaseg/runtime/shape.h"
+#include "primitives/atomic.h"
 
 /** The first stage of the watershed gives each voxel a code that points to its lowest neighbour. All later stages work
  * on these codes, which together are called the flow. */
@@ -54,6 +55,34 @@ enum class Marks : uint8_t
   None,
   Distances, ///< It writes each voxel's distance, up to 254, and leaves the other voxels alone.
   Delays     ///< Each voxel follows the neighbour with the least delay, and takes that delay. They start at 255.
+};
+
+/** Exits of plateaus are rare unless the heights are whole numbers. So whatever finds the directions also sets a flag
+ * for each cell of consecutive voxels that may hold one, and the search for exits passes over all other places. */
+struct ExitCells
+{
+  static constexpr int64_t Voxels = 64;
+
+  uint8_t * flags; ///< They start as 0.
+
+  static int64_t
+  CountFor(int64_t voxels)
+  {
+    return DivideUp(voxels, Voxels);
+  }
+
+  template <typename TExecutor>
+  CUDASEG_HD void
+  Set(int64_t index) const
+  {
+    Atomic<TExecutor>::Store(flags + static_cast<uint64_t>(index) / Voxels, uint8_t{ 1 });
+  }
+
+  CUDASEG_HD bool
+  IsSet(int64_t index) const
+  {
+    return flags[static_cast<uint64_t>(index) / Voxels] != 0;
+  }
 };
 
 /** The codes of a volume. */
@@ -111,9 +140,9 @@ struct Flow
 };
 
 /** The rule for a voxel's first code. A NaN neighbour is neither lower nor equal, so it needs no test. */
-template <typename T>
+template <typename TExecutor, typename T>
 CUDASEG_HD Code
-Direction(const Flow & flow, const T * relief, const uint8_t * mask, const Voxel & at)
+Direction(const Flow & flow, ExitCells exits, const T * relief, const uint8_t * mask, const Voxel & at)
 {
   const int64_t index = IndexOf(flow.shape, at);
   const T       value = relief[index];
@@ -130,6 +159,10 @@ Direction(const Flow & flow, const T * relief, const uint8_t * mask, const Voxel
     code = neighbour < lowest ? step : code;
     lowest = neighbour < lowest ? neighbour : lowest;
   });
+  if (code != Pit && hasEqual)
+  {
+    exits.Set<TExecutor>(index);
+  }
   return code == Pit && hasEqual ? Flat : code;
 }
 
@@ -146,9 +179,14 @@ struct Slopes
 };
 
 /** Like Direction, but follows the steepest slope. It finds a lower neighbour exactly when Direction does. */
-template <typename T>
+template <typename TExecutor, typename T>
 CUDASEG_HD Code
-SteepestDirection(const Flow & flow, const T * relief, const uint8_t * mask, const Voxel & at, const Slopes & slopes)
+SteepestDirection(const Flow &    flow,
+                  ExitCells       exits,
+                  const T *       relief,
+                  const uint8_t * mask,
+                  const Voxel &   at,
+                  const Slopes &  slopes)
 {
   const int64_t index = IndexOf(flow.shape, at);
   const double  value = relief[index];
@@ -168,6 +206,10 @@ SteepestDirection(const Flow & flow, const T * relief, const uint8_t * mask, con
     code = steeper ? step : code;
     steepest = steeper ? slope : steepest;
   });
+  if (code != Pit && hasEqual)
+  {
+    exits.Set<TExecutor>(index);
+  }
   return code == Pit && hasEqual ? Flat : code;
 }
 } // namespace cudaseg::watershed

@@ -60,21 +60,21 @@ LowerToMarkers(TExecutor       executor,
 /** Implements Operations::Raise. */
 template <typename TExecutor, typename T>
 void
-RaiseToLevels(TExecutor                     executor,
-              const T *                     relief,
-              const uint32_t *              ids,
-              int64_t                       count,
-              const std::vector<uint64_t> & keys,
-              T *                           raised)
+RaiseToLevels(TExecutor                executor,
+              const T *                relief,
+              const uint32_t *         ids,
+              int64_t                  count,
+              const Buffer<uint64_t> & keyBuffer,
+              T *                      raised)
 {
   using Limits = std::numeric_limits<T>;
-  const T        bottom = Limits::has_infinity ? static_cast<T>(-Limits::infinity()) : Limits::lowest();
-  std::vector<T> table(keys.size());
-  std::transform(keys.begin(), keys.end(), table.begin(), [&](uint64_t key) {
-    return key == NoHeight ? bottom : static_cast<T>(ValueOfKey(key));
+  const T          bottom = Limits::has_infinity ? static_cast<T>(-Limits::infinity()) : Limits::lowest();
+  const Buffer<T>  levelBuffer(executor.context, keyBuffer.Count());
+  const uint64_t * keys = keyBuffer.Data();
+  T * const        levels = levelBuffer.Data();
+  ForEach(executor, "watershed: convert water levels", keyBuffer.Count(), [=] CUDASEG_LAMBDA(int64_t i) {
+    levels[i] = keys[i] == NoHeight ? bottom : static_cast<T>(ValueOfKey(keys[i]));
   });
-  const Buffer<T> levelBuffer(executor.context, table);
-  const T *       levels = levelBuffer.Data();
   ForEach(executor, "watershed: raise to the water", count, [=] CUDASEG_LAMBDA(int64_t i) {
     const T level = levels[ids[i]];
     raised[i] = relief[i] < level ? level : relief[i];

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
+#include "primitives/for_each_rare.h"
 #include "watershed/phases.h"
 
 #include <algorithm>
@@ -8,38 +9,35 @@
 /** On a flooded relief, markers are pinned after the directions are found, and numbered before the descent. */
 namespace cudaseg::watershed
 {
-/** Ends the descent at each marker that is not masked. */
-template <typename TExecutor, typename TLabel>
-void
-PinMarkers(TExecutor executor, const TLabel * markers, const Flow & flow)
+template <typename TLabel>
+struct IsMarked
 {
-  Code * codes = flow.codes;
-  ForEach(executor, "watershed: pin markers", flow.shape.Count(), [=] CUDASEG_LAMBDA(int64_t i) {
-    codes[i] = (markers[i] != 0) & (codes[i] != Masked) ? Stay : codes[i];
-  });
-}
+  const TLabel * markers;
 
-/** Calls `visit(i)` for the voxels of `first` .. `end` - 1 that have a marker. Most spans have none. */
+  CUDASEG_HD bool
+  operator()(int64_t i) const
+  {
+    return markers[i] != 0;
+  }
+};
+
+/** Calls `visit(i)` for the voxels of `first` .. `end` - 1 that have a marker. */
 template <typename TExecutor, typename TLabel, typename TVisit>
 void
 ForEachMarker(TExecutor executor, const char * name, const TLabel * markers, int64_t first, int64_t end, TVisit visit)
 {
-  constexpr int64_t span = std::is_same_v<TExecutor, Gpu> ? 1 : 64;
-  ForEach(executor, name, DivideUp(end - first, span), [=] CUDASEG_LAMBDA(int64_t item) {
-    const int64_t begin = first + item * span;
-    const int64_t stop = begin + span < end ? begin + span : end;
-    TLabel        any = 0;
-    for (int64_t i = begin; i < stop; ++i)
-    {
-      any |= markers[i];
-    }
-    for (int64_t i = begin; any != 0 && i < stop; ++i)
-    {
-      if (markers[i] != 0)
-      {
-        visit(i);
-      }
-    }
+  ForEachRare(executor, name, first, end, IsMarked<TLabel>{ markers }, visit);
+}
+
+/** Ends the descent at each marker that is not masked, which makes it an exit of any plateau that it lies on. */
+template <typename TExecutor, typename TLabel>
+void
+PinMarkers(TExecutor executor, const TLabel * markers, const Flow & flow, ExitCells exits)
+{
+  Code * codes = flow.codes;
+  ForEachMarker(executor, "watershed: pin markers", markers, 0, flow.shape.Count(), [=] CUDASEG_LAMBDA(int64_t i) {
+    codes[i] = codes[i] != Masked ? Stay : Masked;
+    exits.Set<TExecutor>(i);
   });
 }
 

@@ -1,10 +1,8 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
+#include "primitives/union_find.h"
 #include "watershed/markers/flooding.h"
-
-#include <numeric>
-#include <utility>
 
 /** A shortcut for a flooded relief. Most of it is plateaus, and splitting those takes most of the time. But if all the
  * exits of each plateau lead to one marker value, it does not matter which exit a voxel takes. So the voxels beyond
@@ -61,13 +59,13 @@ struct LinkToExit
 template <typename TExecutor>
 struct CompareEnds
 {
-  const uint32_t * ends;
+  const uint64_t * labels;
   uint32_t *       isContested;
 
   CUDASEG_HD void
   operator()(uint32_t neighbour, uint32_t shore) const
   {
-    if (ends[neighbour] != ends[shore])
+    if (labels[neighbour] != labels[shore])
     {
       Atomic<TExecutor>::Store(isContested, 1U);
     }
@@ -76,37 +74,35 @@ struct CompareEnds
 
 /** Implements Operations::LinkLakes. */
 template <typename TExecutor>
-std::vector<uint32_t>
-LinkWholeLakes(TExecutor executor, ConstPixels relief, const Flow & flow, const uint32_t * ids, size_t count)
+bool
+LinkWholeLakes(TExecutor        executor,
+               ConstPixels      relief,
+               const Flow &     flow,
+               const uint32_t * ids,
+               uint64_t *       table,
+               int64_t          count)
 {
-  Context &             context = executor.context;
-  std::vector<uint32_t> ends(count + 1); // The last entry is the flag for a contested plateau.
-  std::iota(ends.begin(), ends.end() - 1, 0U);
-  const Buffer<uint32_t> buffer(context, ends);
-  ForEachShore(executor, "watershed: link lakes", flow, {}, ids, LinkToExit<TExecutor>{ buffer.Data() });
-  context.CopyOut(ends.data(), buffer.Data(), buffer.Bytes());
+  const Buffer<uint32_t> buffer(executor.context, count + 1);
+  uint32_t * const       ends = buffer.Data();
+  uint32_t * const       isContested = ends + count;
+  ForEach(executor, "watershed: start lakes", count + 1, [=] CUDASEG_LAMBDA(int64_t i) {
+    ends[i] = i < count ? static_cast<uint32_t>(i) : 0;
+  });
+  ForEachShore(executor, "watershed: link lakes", flow, {}, ids, LinkToExit<TExecutor>{ ends });
 
   // Each link leads to a lower plateau or to a marker, so there is no cycle.
-  for (uint32_t id = 0; id < count; ++id)
-  {
-    uint32_t end = id;
-    while (ends[end] != end)
+  ForEach(executor, "watershed: follow lakes", count, [=] CUDASEG_LAMBDA(int64_t i) {
+    if (const uint32_t end = FollowLinks<TExecutor>(ends, static_cast<uint32_t>(i)); end != i)
     {
-      end = ends[end];
+      table[i] = table[end];
     }
-    for (uint32_t at = id; at != end;)
-    {
-      at = std::exchange(ends[at], end);
-    }
-  }
-  context.CopyIn(buffer.Data(), ends.data(), buffer.Bytes());
+  });
   ForEachShore(executor,
                "watershed: check lakes",
                flow,
                { relief.Data(), relief.Type() },
                ids,
-               CompareEnds<TExecutor>{ buffer.Data(), buffer.Data() + count });
-  ends.resize(context.Read(buffer.Data() + count) != 0 ? 0 : count);
-  return ends;
+               CompareEnds<TExecutor>{ table, isContested });
+  return executor.context.Read(isContested) == 0;
 }
 } // namespace cudaseg::watershed

@@ -7,63 +7,12 @@
 
 namespace cudaseg::watershed
 {
-namespace
-{
-void
-Sort(std::vector<Pass> & passes)
+size_t
+SortPasses(Pass * passes, size_t count)
 {
   static_assert(sizeof(Pass) == sizeof(hwy::uint128_t) && offsetof(Pass, height) == offsetof(hwy::uint128_t, hi));
-  hwy::VQSort(reinterpret_cast<hwy::uint128_t *>(passes.data()), passes.size(), hwy::SortAscending());
-}
-} // namespace
-
-BasinGraph::BasinGraph(uint64_t basins, uint64_t bytes)
-{
-  RequireBasinsFitPasses(basins);
-  measures.resize(basins + 1);
-  const uint64_t spare = bytes - std::min(bytes, basins * BytesPerBasin);
-  m_Capacity = 2 * basins + std::min(14 * basins, spare / sizeof(Pass)) + 16;
-  passes.reserve(m_Capacity);
-  AdviseHugePages(passes.data(), m_Capacity * sizeof(Pass));
-}
-
-void
-BasinGraph::Add(const Pass * first, int64_t count)
-{
-  for (const Pass * end = first + count; first != end;)
-  {
-    if (passes.size() == m_Capacity)
-    {
-      KeepForest();
-    }
-    const size_t part = std::min<size_t>(end - first, m_Capacity - passes.size());
-    passes.insert(passes.end(), first, first + part);
-    first += part;
-  }
-}
-
-void
-BasinGraph::KeepForest()
-{
-  Sort(passes);
-  Regions regions(measures.size());
-  size_t  kept = 0;
-  for (const Pass & pass : passes)
-  {
-    if (const auto [a, b] = regions.Sides(pass); a != b)
-    {
-      regions.Attach(b, a);
-      passes[kept++] = pass;
-    }
-  }
-  passes.resize(kept);
-}
-
-void
-BasinGraph::Finish()
-{
-  KeepForest();
-  passes.shrink_to_fit();
+  hwy::VQSort(reinterpret_cast<hwy::uint128_t *>(passes), count, hwy::SortAscending());
+  return std::lower_bound(passes, passes + count, NoPass()) - passes;
 }
 
 void
@@ -75,7 +24,8 @@ RequireBasinsFitPasses(uint64_t basins)
 void
 RequireGraphFits(uint64_t basins, uint64_t bytes)
 {
-  if (const uint64_t needed = basins * BasinGraph::BytesPerBasin; needed > bytes)
+  // Beyond 2^30 basins the list of passes would outgrow its indices, so such a graph too is built slab by slab.
+  if (const uint64_t needed = basins * GraphBytesPerBasin; needed > bytes || basins >= uint64_t{ 1 } << 30)
   {
     throw GraphTooLarge(std::to_string(basins), needed);
   }
@@ -100,7 +50,7 @@ ReplaceByRanks(uint64_t * values, size_t count)
     }
     starts.push_back(PassOf(i, end - i, values[i]));
   }
-  Sort(starts);
+  SortPasses(starts.data(), starts.size());
   std::vector<uint64_t> distinct;
   for (const Pass & run : starts)
   {

@@ -8,35 +8,20 @@
 /** Merging and markers both work on the graph of the basins, which is built after the descent. */
 namespace cudaseg::watershed
 {
-/** The basins and their lowest passes, in host memory. Ids run from 1, and 0 stands for the masked voxels.
- *
- * Water only ever leaves a region over its lowest pass, which is in the minimum spanning forest. So the graph keeps
- * just that, and drops the other passes whenever its list is full. */
-class BasinGraph
+/** The most memory that the graph and its tables take for a basin. */
+inline constexpr uint64_t GraphBytesPerBasin = 104;
+
+/** The minimum spanning forest of the basins, in a context's memory. Water only ever leaves a region over its lowest
+ * pass, which is in that forest, so no other pass is kept. Ids run from 1, and 0 stands for the masked voxels. */
+struct Forest
 {
-public:
-  /** The most memory that the graph and its tables take for a basin. */
-  static constexpr uint64_t BytesPerBasin = 72;
-
-  /** If `bytes` is more than the graph needs, the rest goes to a longer list of passes, which is pruned less often. */
-  BasinGraph(uint64_t basins, uint64_t bytes);
-
-  /** Adds passes. They may come in any order, and may repeat. */
-  void
-  Add(const Pass * first, int64_t count);
-
-  void
-  Finish();
-
-  std::vector<BasinMeasures> measures;
-  std::vector<Pass>          passes; ///< After Finish, those of the minimum spanning forest, lowest first.
-
-private:
-  void
-  KeepForest();
-
-  size_t m_Capacity;
+  Pass *  passes; ///< There is an entry for each id, in no order. Those that are left over are NoPass.
+  int64_t nodes;
 };
+
+/** Sorts passes on the host, lowest first, and returns how many come before the first NoPass. */
+size_t
+SortPasses(Pass * passes, size_t count);
 
 /** Throws unless the ids of so many basins fit the halves of a Pass. */
 void

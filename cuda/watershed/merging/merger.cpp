@@ -12,38 +12,39 @@ namespace
 class Merger
 {
 public:
-  Merger(const std::vector<BasinMeasures> & measures, const std::vector<Pass> & forest)
-    : m_Measures(measures)
-    , m_Forest(forest)
-    , m_Regions(measures.size())
-    , m_Count(measures.size() - 1)
-  {}
-
-  /** It comes before any other merging. */
-  void
-  MergeShallow(const ShallowRule & isShallow)
+  Merger(const SortedGraph & graph, const uint64_t * labels)
+    : m_Measures(graph.measures)
+    , m_Nodes(graph.nodes)
+    , m_Forest(graph.forest)
+    , m_Passes(graph.passes)
+    , m_Regions(graph.nodes)
+    , m_Count(graph.nodes - 1)
   {
-    ForEachOverflow([&](uint32_t pass, uint32_t, uint32_t shallower) {
-      if (isShallow(m_Measures[shallower].floor, m_Forest[pass].height))
+    std::vector<uint32_t> firstBasins{ 0 };
+    for (uint32_t basin = 1; basin < m_Nodes; ++basin)
+    {
+      if (labels[basin] == firstBasins.size())
       {
-        // A shallow lake is one region, because all its parts were shallow where they met.
-        const uint32_t first = m_Regions.Find(FirstOf(m_Forest[pass]));
-        Join(shallower, first != shallower ? first : m_Regions.Find(SecondOf(m_Forest[pass])));
+        firstBasins.push_back(basin);
       }
-    });
+      else
+      {
+        Join(basin, m_Regions.Find(firstBasins[labels[basin]]));
+      }
+    }
   }
 
   void
   MergeSmall(uint64_t minimumSize, bool dropsRest)
   {
-    std::vector<uint64_t> sizes(m_Measures.size());
+    std::vector<uint64_t> sizes(m_Nodes);
     for (uint32_t basin = 1; basin < sizes.size(); ++basin)
     {
       sizes[m_Regions.Find(basin)] += m_Measures[basin].voxels;
     }
-    for (const Pass & pass : m_Forest)
+    for (size_t pass = 0; pass < m_Passes; ++pass)
     {
-      if (const auto [a, b] = m_Regions.Sides(pass); a != b && std::min(sizes[a], sizes[b]) < minimumSize)
+      if (const auto [a, b] = m_Regions.Sides(m_Forest[pass]); a != b && std::min(sizes[a], sizes[b]) < minimumSize)
       {
         sizes[a] = sizes[b] = sizes[a] + sizes[b];
         Join(a, b);
@@ -75,21 +76,20 @@ public:
     });
   }
 
-  BasinLabels
-  Number()
+  uint64_t
+  Number(uint64_t * labels)
   {
-    BasinLabels table{ std::vector<uint64_t>(m_Measures.size()), { m_Count, m_Count } };
-    uint64_t    next = 0;
-    for (uint32_t basin = 1; basin < m_Measures.size(); ++basin)
+    std::fill_n(labels, m_Nodes, 0);
+    uint64_t next = 0;
+    for (uint32_t basin = 1; basin < m_Nodes; ++basin)
     {
       if (const uint32_t root = m_Regions.Find(basin); root != 0)
       {
-        uint64_t & label = table.labels[root];
-        label = label == 0 ? ++next : label;
-        table.labels[basin] = label;
+        labels[root] = labels[root] == 0 ? ++next : labels[root];
+        labels[basin] = labels[root];
       }
     }
-    return table;
+    return m_Count;
   }
 
 private:
@@ -99,7 +99,7 @@ private:
   std::vector<Extinction>
   RankPasses(Rank rank)
   {
-    std::vector<Lake> lakes(m_Measures.size());
+    std::vector<Lake> lakes(m_Nodes);
     for (uint32_t basin = 1; basin < lakes.size(); ++basin)
     {
       lakes[m_Regions.Find(basin)].voxels += static_cast<double>(m_Measures[basin].voxels);
@@ -139,7 +139,7 @@ private:
   ForEachOverflow(const TVisit & visit)
   {
     Regions lakes = m_Regions;
-    for (uint32_t pass = 0; pass < m_Forest.size(); ++pass)
+    for (uint32_t pass = 0; pass < m_Passes; ++pass)
     {
       if (const auto [a, b] = lakes.Sides(m_Forest[pass]); a != b)
       {
@@ -150,24 +150,19 @@ private:
     }
   }
 
-  const std::vector<BasinMeasures> & m_Measures;
-  const std::vector<Pass> &          m_Forest;
-  Regions                            m_Regions;
-  uint64_t                           m_Count;
+  const BasinMeasures * m_Measures;
+  size_t                m_Nodes;
+  const Pass *          m_Forest;
+  size_t                m_Passes;
+  Regions               m_Regions;
+  uint64_t              m_Count;
 };
 } // namespace
 
-BasinLabels
-MergeBasins(const std::vector<BasinMeasures> & measures,
-            const std::vector<Pass> &          forest,
-            const Labelling &                  labelling,
-            ElementType                        heights)
+uint64_t
+MergeInOrder(const SortedGraph & graph, const Labelling & labelling, uint64_t * labels)
 {
-  Merger merger(measures, forest);
-  if (labelling.level > 0)
-  {
-    merger.MergeShallow({ labelling.level, heights });
-  }
+  Merger merger(graph, labels);
   if (labelling.minimumSize > 1)
   {
     merger.MergeSmall(labelling.minimumSize, labelling.dropsSmall);
@@ -176,7 +171,7 @@ MergeBasins(const std::vector<BasinMeasures> & measures,
   {
     merger.MergeDownTo(labelling.regions, labelling.rank);
   }
-  return merger.Number();
+  return merger.Number(labels);
 }
 
 void

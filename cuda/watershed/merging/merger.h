@@ -7,14 +7,7 @@
  * basins that it has joined so far, and each pass of the forest is where two lakes meet. */
 namespace cudaseg::watershed
 {
-/** The labels of the basins, by id. */
-struct BasinLabels
-{
-  std::vector<uint64_t> labels;
-  LabelCount            count;
-};
-
-/** Whether a lake is shallow at the height of a pass. The level is added in the relief's own type, as ITK does. */
+/** Says where a lake is shallow. The level is added in the relief's own type, as ITK does. */
 class ShallowRule
 {
 public:
@@ -23,14 +16,16 @@ public:
     , m_Level(Rounded(level))
   {}
 
-  bool
-  operator()(uint64_t floor, uint64_t height) const
+  /** The height of the highest pass at which a lake with this floor is shallow. */
+  CUDASEG_HD uint64_t
+  Brim(uint64_t floor) const
   {
-    return !(Rounded(ValueOfKey(floor) + m_Level) < ValueOfKey(height));
+    const double brim = Rounded(ValueOfKey(floor) + m_Level);
+    return brim == brim ? OrderKey(brim) : NoHeight; // NOLINT(misc-redundant-expression): opposite infinities give NaN
   }
 
 private:
-  double
+  CUDASEG_HD double
   Rounded(double value) const
   {
     return m_IsSingle ? static_cast<float>(value) : value;
@@ -40,13 +35,20 @@ private:
   double m_Level;
 };
 
-/** Merges basins as the labelling says, given their minimum spanning forest with its lowest pass first. Regions are
- * numbered in the order of their first basins. */
-BasinLabels
-MergeBasins(const std::vector<BasinMeasures> & measures,
-            const std::vector<Pass> &          forest,
-            const Labelling &                  labelling,
-            ElementType                        heights);
+/** The basins and their forest on the host. */
+struct SortedGraph
+{
+  const BasinMeasures * measures; ///< For each id.
+  size_t                nodes;
+  const Pass *          forest; ///< Lowest first.
+  size_t                passes;
+};
+
+/** Applies the labelling's minimum size and then its number of regions. Both depend on the order in which the lakes
+ * meet, so one thread takes the passes in turn. `labels` has the region of each id, before and after. Regions are
+ * numbered in the order of their first basins, and the result is their number. */
+uint64_t
+MergeInOrder(const SortedGraph & graph, const Labelling & labelling, uint64_t * labels);
 
 /** Throws for a level that is negative or NaN, and for merging together with markers. */
 void

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
+#include "cudaseg/runtime/host_device.h"
+
 #include <algorithm>
 #include <cstdint>
 #include <numeric>
@@ -15,25 +17,25 @@ struct alignas(16) Pass
   uint64_t height; ///< An OrderKey.
 };
 
-inline bool
+CUDASEG_HD inline bool
 operator<(const Pass & a, const Pass & b)
 {
   return a.height < b.height || (a.height == b.height && a.basins < b.basins);
 }
 
-inline uint32_t
+CUDASEG_HD inline uint32_t
 FirstOf(const Pass & pass)
 {
   return static_cast<uint32_t>(pass.basins >> 32);
 }
 
-inline uint32_t
+CUDASEG_HD inline uint32_t
 SecondOf(const Pass & pass)
 {
   return static_cast<uint32_t>(pass.basins);
 }
 
-inline Pass
+CUDASEG_HD inline Pass
 PassOf(uint64_t first, uint64_t second, uint64_t height)
 {
   return { first << 32 | second, height };
@@ -41,6 +43,13 @@ PassOf(uint64_t first, uint64_t second, uint64_t height)
 
 /** The key that is above every height. */
 inline constexpr uint64_t NoHeight = ~uint64_t{};
+
+/** An empty entry in a list of passes. It joins nothing, and sorts last. */
+CUDASEG_HD inline Pass
+NoPass()
+{
+  return { 0, NoHeight };
+}
 
 struct BasinMeasures
 {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "watershed/phases.h"
+#include "watershed/plateaus/bit_fronts.h"
 
 #include <algorithm>
 
@@ -48,17 +49,17 @@ public:
   {}
 
   void
-  FromExits(ConstPixels relief)
+  FromExits(ConstPixels relief, ExitCells exits)
   {
-    Write({ 1, { 0, 0 } });
-    JoinExits(m_Executor, relief, m_Flow, m_Fronts);
+    Write(FrontState::At(1, 0));
+    JoinExits(m_Executor, relief, m_Flow, exits, m_Fronts);
     Advance();
   }
 
   void
   FromDistanceOne()
   {
-    Write({ 1, { 0, m_Fronts.capacity + 1 } }); // As if its list had overflowed.
+    Write(FrontState::At(1, m_Fronts.capacity + 1)); // As if its list had overflowed.
     Advance();
   }
 
@@ -125,8 +126,10 @@ private:
     return distance;
   }
 
+  /** Calls `inject(face, seeds, count)` with the seeds at a distance, which are in the context's memory. */
+  template <typename TInject>
   void
-  Inject(uint64_t distance)
+  TakeSeeds(uint64_t distance, const TInject & inject)
   {
     const uint64_t beyond = (distance + 1) * EntriesPerDistance();
     for (int face = 0; face < 4; ++face)
@@ -136,7 +139,7 @@ private:
         std::partition_point(seeds.next, seeds.end, [&](uint64_t seed) { return seed < beyond; }) - seeds.next;
       if (count > 0)
       {
-        InjectSeeds(m_Executor, m_Flow, m_Fronts, face, distance, seeds.nextInContext, count);
+        inject(face, seeds.nextInContext, count);
       }
       seeds.next += count;
       seeds.nextInContext += count;
@@ -144,38 +147,71 @@ private:
   }
 
   void
+  AdvanceInBits(uint64_t distance)
+  {
+    const FaceLog & log = m_Fronts.log;
+    BitFronts       bits(m_Executor.context, m_Flow, distance);
+    while (!bits.IsNarrow())
+    {
+      bits.Advance(log);
+      TakeSeeds(bits.Distance(), [&](int face, const uint64_t * seeds, int64_t count) {
+        std::for_each(seeds, seeds + count, [&](uint64_t seed) {
+          bits.Inject(log.starts[face] + static_cast<int64_t>(seed % log.slice), seed / log.slice % FaceLog::Delays);
+        });
+      });
+    }
+    bits.List(m_Fronts);
+  }
+
+  void
   Advance()
   {
+    // A device is given more and more wide fronts at a time. Those that turn out to be empty cost little.
+    uint64_t batch = 8;
     for (Context & context = m_Executor.context;; context.Tick())
     {
-      FrontState now = context.Read(m_Fronts.state);
+      const FrontState now = context.Read(m_Fronts.state);
       m_Fronts.stopDistance = NextSeedDistance();
       if (now.Size() == 0 && m_Fronts.stopDistance == Never)
       {
         return;
       }
-      if (m_Fronts.log.entries != nullptr && now.distance + FrontsPerVisit + 2 > Never / EntriesPerDistance())
+      if (m_Fronts.log.entries != nullptr &&
+          now.distance + uint64_t{ 2 } * FrontsPerVisit > Never / EntriesPerDistance())
       {
         throw Error(ErrorKind::InvalidInput, "a plateau is too long to be split in slabs of this size");
       }
       if (now.distance == m_Fronts.stopDistance)
       {
-        Inject(now.distance);
+        TakeSeeds(now.distance, [&](int face, const uint64_t * seeds, int64_t count) {
+          InjectSeeds(m_Executor, m_Flow, m_Fronts, face, now.distance, seeds, count);
+        });
       }
       else if (now.Size() == 0)
       {
-        Write({ m_Fronts.stopDistance, { 0, 0 } });
+        Write(FrontState::At(m_Fronts.stopDistance, 0));
       }
       else if (m_Fronts.IsNarrow(now.Size()))
       {
         AdvanceNarrow(m_Executor, m_Flow, m_Fronts);
       }
+      else if (context.OnDevice())
+      {
+        for (uint64_t distance = now.distance; distance < std::min(now.distance + batch, m_Fronts.stopDistance);
+             ++distance)
+        {
+          AdvanceWide(m_Executor, m_Flow, m_Fronts, distance);
+        }
+        AdvanceNarrow(m_Executor, m_Flow, m_Fronts);
+        batch = std::min<uint64_t>(2 * batch, 64);
+      }
+      else if (BitFronts::IsWorthStarting(m_Flow, now.Size()))
+      {
+        AdvanceInBits(now.distance);
+      }
       else
       {
-        AdvanceWide(m_Executor, m_Flow, m_Fronts, now);
-        now = context.Read(m_Fronts.state);
-        now.sizes[now.distance++ % 2] = 0;
-        Write(now);
+        AdvanceWide(m_Executor, m_Flow, m_Fronts, now.distance);
       }
     }
   }

@@ -7,18 +7,36 @@ namespace cudaseg::watershed
 {
 namespace
 {
-constexpr int NarrowBlock = 128;
+constexpr int NarrowBlock = 256;
+
+/** A warp takes a few cells. A lane for each finds whether an exit may be beside it, and the whole warp then does
+ * those. */
+constexpr int CellsInWarp = 8;
 
 template <typename T>
-void
-JoinExitsOf(Gpu gpu, const T * relief, const Flow & flow, const Fronts & fronts)
+__global__ void
+JoinExitsKernel(const T * relief, Flow flow, ExitCells exits, Fronts fronts)
 {
-  ForEach(gpu, "watershed: plateau exits", flow.shape.Count(), [=] CUDASEG_LAMBDA(int64_t i) {
-    if (flow.codes[i] == Flat && JoinExit<Gpu>(flow, relief, i))
+  constexpr int64_t WarpVoxels = CellsInWarp * ExitCells::Voxels;
+  const int         lane = static_cast<int>(threadIdx.x) % WarpSize;
+  const int64_t     voxels = flow.shape.Count();
+  for (int64_t first = GlobalThread() / WarpSize * WarpVoxels; first < voxels;
+       first += GlobalThreads() / WarpSize * WarpVoxels)
+  {
+    const int64_t own = first + lane * ExitCells::Voxels;
+    const bool    isWanted = lane < CellsInWarp && own < voxels && MayBeBesideExit(flow, exits, own);
+    for (uint32_t left = __ballot_sync(FullWarp, isWanted); left != 0; left &= left - 1)
     {
-      fronts.Append<Gpu>(1, &i, 1);
+      const int64_t begin = first + LowestBit(left) * ExitCells::Voxels;
+      for (int64_t i = begin + lane; i < begin + ExitCells::Voxels && i < voxels; i += WarpSize)
+      {
+        if (Atomic<Gpu>::Load(flow.codes + i) == Flat && JoinExit<Gpu>(flow, relief, i))
+        {
+          fronts.Append<Gpu>(1, &i, 1);
+        }
+      }
     }
-  });
+  }
 }
 
 CUDASEG_HD void
@@ -28,57 +46,67 @@ AdvanceAndList(const Flow & flow, const Fronts & fronts, int64_t index, uint64_t
   fronts.log.Note<Gpu>(flow, distance, index);
 }
 
-/** One block runs it, so a front costs two barriers and no launch. A thin plateau has as many fronts as voxels. */
+/** It reads the front's size itself, so the host can queue many fronts without waiting. */
+__global__ void
+AdvanceWideKernel(Flow flow, Fronts fronts, uint64_t distance)
+{
+  const uint64_t size = fronts.state->sizes[distance % 3];
+  const bool     isListed = size <= fronts.capacity;
+  if (GlobalThread() == 0)
+  {
+    fronts.MoveOn<Gpu>(distance);
+  }
+  for (int64_t i = GlobalThread(), end = isListed ? static_cast<int64_t>(size) : flow.shape.Count(); i < end;
+       i += GlobalThreads())
+  {
+    if (isListed || IsInFront(Atomic<Gpu>::Load(flow.codes + i), distance))
+    {
+      AdvanceAndList(flow, fronts, isListed ? fronts.List(distance)[i] : i, distance);
+    }
+  }
+}
+
+/** One block runs it, so a front costs a barrier and no launch. A thin plateau has as many fronts as voxels. */
 __global__ void
 AdvanceNarrowKernel(Flow flow, Fronts fronts)
 {
-  uint64_t distance = fronts.state->distance;
+  uint64_t distance = Atomic<Gpu>::Load(&fronts.state->distance);
   for (int done = 0; done < FrontsPerVisit && distance < fronts.stopDistance; ++done, ++distance)
   {
-    uint64_t *     sizeOfFront = &fronts.state->sizes[distance % 2];
-    const uint64_t size = Atomic<Gpu>::Load(sizeOfFront);
+    __syncthreads();
+    const uint64_t size = Atomic<Gpu>::Load(&fronts.state->sizes[distance % 3]);
     if (!fronts.IsNarrow(size))
     {
       break;
+    }
+    if (threadIdx.x == 0)
+    {
+      fronts.MoveOn<Gpu>(distance);
     }
     for (uint64_t i = threadIdx.x; i < size; i += blockDim.x)
     {
       AdvanceAndList(flow, fronts, fronts.List(distance)[i], distance);
     }
-    __syncthreads();
-    if (threadIdx.x == 0)
-    {
-      Atomic<Gpu>::Store(sizeOfFront, uint64_t{});
-      fronts.state->distance = distance + 1;
-    }
-    __syncthreads();
   }
 }
 } // namespace
 
 void
-JoinExits(Gpu gpu, ConstPixels relief, const Flow & flow, const Fronts & fronts)
+JoinExits(Gpu gpu, ConstPixels relief, const Flow & flow, ExitCells exits, const Fronts & fronts)
 {
-  relief.Visit(PixelTypes{}, [&](const auto * values) { JoinExitsOf(gpu, values, flow, fronts); });
+  const LaunchShape grid = GridFor(DivideUp(ExitCells::CountFor(flow.shape.Count()), CellsInWarp) * WarpSize);
+  relief.Visit(PixelTypes{}, [&](const auto * values) {
+    Launch(
+      gpu, "watershed: plateau exits", JoinExitsKernel<Pointee<decltype(values)>>, grid, values, flow, exits, fronts);
+  });
 }
 
 void
-AdvanceWide(Gpu gpu, const Flow & flow, const Fronts & fronts, const FrontState & now)
+AdvanceWide(Gpu gpu, const Flow & flow, const Fronts & fronts, uint64_t distance)
 {
-  const uint64_t distance = now.distance;
-  if (now.Size() <= fronts.capacity)
-  {
-    ForEach(gpu, "watershed: plateau front", static_cast<int64_t>(now.Size()), [=] CUDASEG_LAMBDA(int64_t i) {
-      AdvanceAndList(flow, fronts, fronts.List(distance)[i], distance);
-    });
-    return;
-  }
-  ForEach(gpu, "watershed: plateau scan", flow.shape.Count(), [=] CUDASEG_LAMBDA(int64_t i) {
-    if (IsInFront(Atomic<Gpu>::Load(flow.codes + i), distance))
-    {
-      AdvanceAndList(flow, fronts, i, distance);
-    }
-  });
+  constexpr uint64_t MostThreads = 1 << 18; // That many fill the largest card.
+  const LaunchShape  grid = GridFor(static_cast<int64_t>(std::min(fronts.capacity, MostThreads)));
+  Launch(gpu, "watershed: plateau front", AdvanceWideKernel, grid, flow, fronts, distance);
 }
 
 void

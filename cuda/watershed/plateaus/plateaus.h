@@ -44,12 +44,22 @@ DistanceMark(uint64_t distance)
 struct FrontState
 {
   uint64_t distance;
-  uint64_t sizes[2]; ///< The sizes of the current and the next front, by the parity of their distances.
+  /** The sizes of the current front, the next, and the one after, by their distances modulo 3. The last is cleared
+   * while the first advances, so a device can go on from front to front without the host. */
+  uint64_t sizes[3];
+
+  static FrontState
+  At(uint64_t distance, uint64_t size)
+  {
+    FrontState state{ distance, {} };
+    state.sizes[distance % 3] = size;
+    return state;
+  }
 
   CUDASEG_HD uint64_t
   Size() const
   {
-    return sizes[distance % 2];
+    return sizes[distance % 3];
   }
 };
 
@@ -99,11 +109,20 @@ struct Fronts
   CUDASEG_HD void
   Append(uint64_t distance, const int64_t * voxels, uint64_t count) const
   {
-    const uint64_t first = Atomic<TExecutor>::Add(&state->sizes[distance % 2], count);
+    const uint64_t first = Atomic<TExecutor>::Add(&state->sizes[distance % 3], count);
     for (uint64_t i = 0; i < count && first + i < capacity; ++i)
     {
       List(distance)[first + i] = voxels[i];
     }
+  }
+
+  /** One thread calls this at any time while the front at a distance advances. */
+  template <typename TExecutor>
+  CUDASEG_HD void
+  MoveOn(uint64_t distance) const
+  {
+    Atomic<TExecutor>::Store(&state->sizes[(distance + 2) % 3], uint64_t{});
+    Atomic<TExecutor>::Store(&state->distance, distance + 1);
   }
 
   /** Whether a front is so small that one thread, or one block, should go on from it without returning. */
@@ -116,6 +135,30 @@ struct Fronts
 
 /** The most narrow fronts that AdvanceNarrow does in one call, so that the search can be cancelled. */
 inline constexpr int FrontsPerVisit = 1 << 14;
+
+/** Whether a voxel of the cell that starts at `first` may be beside an exit. */
+CUDASEG_HD inline bool
+MayBeBesideExit(const Flow & flow, ExitCells exits, int64_t first)
+{
+  const int64_t voxels = flow.shape.Count();
+  bool          isBeside = false;
+  const auto    look = [&](int64_t offset) { isBeside |= exits.IsSet(ClampIndex(first + offset, voxels)); };
+  const int64_t row = flow.shape.nx;
+  const int64_t slice = flow.shape.Slice();
+  for (const int64_t offset : { -slice, -row, int64_t{ -1 }, int64_t{ 1 }, row, slice })
+  {
+    look(offset);
+    look(offset + ExitCells::Voxels - 1);
+  }
+  for (int k = 0; flow.fullyConnected && k < 9; ++k)
+  {
+    const int64_t offset = (k / 3 - 1) * slice + (k % 3 - 1) * row;
+    look(offset - 1);
+    look(offset + ExitCells::Voxels / 2);
+    look(offset + ExitCells::Voxels);
+  }
+  return isBeside;
+}
 
 /** Gives a flat voxel next to an exit its step and distance 1, and says whether it did.
  * A neighbour that does the same meanwhile goes from flat to tagged, and is taken for an exit in neither state. */
@@ -163,29 +206,42 @@ TakeStep(const Flow & flow, int64_t index, uint64_t distance, uint32_t choice)
   }
 }
 
-/** Points a voxel at a neighbour in the front before: the first of those with the least delay. It passes to `reached`
- * the neighbours that it is the first to claim for the next front. Which thread claims a voxel has no bearing on the
- * step that it later takes. */
-template <typename TExecutor, typename TReached>
-CUDASEG_HD void
-AdvanceVoxel(const Flow & flow, int64_t index, uint64_t distance, const TReached & reached)
+/** Chooses a voxel's neighbour in the front before: the first of those with the least delay. It also passes the flat
+ * neighbours to `visitFlat`. */
+template <typename TExecutor, typename TVisit>
+CUDASEG_HD uint32_t
+ChooseStep(const Flow & flow, int64_t index, uint64_t distance, const TVisit & visitFlat)
 {
   const Code before = DistanceTag(distance - 1);
-  const Code after = DistanceTag(distance + 1);
   uint32_t   found = NoNeighbour;
   flow.ForEachNeighbour(VoxelAt(flow.shape, index), [&](Code step, int64_t offset) {
-    Code *     neighbour = flow.codes + index + offset;
-    const Code code = Atomic<TExecutor>::Load(neighbour);
+    const Code code = Atomic<TExecutor>::Load(flow.codes + index + offset);
     if ((code & ~StepBits) == before)
     {
       const uint32_t choice = ChoiceOf(flow.kind == Marks::Delays ? flow.marks[index + offset] : 0, step);
       found = choice < found ? choice : found;
     }
-    if (code == Flat && Atomic<TExecutor>::Or(neighbour, after) == Flat)
+    if (code == Flat)
     {
-      reached(index + offset);
+      visitFlat(index + offset);
     }
   });
-  TakeStep<TExecutor>(flow, index, distance, found);
+  return found;
+}
+
+/** Gives a voxel of the front its step. It passes to `reached` the neighbours that it is the first to claim for the
+ * next front. Which thread claims a voxel has no bearing on the step that it later takes. */
+template <typename TExecutor, typename TReached>
+CUDASEG_HD void
+AdvanceVoxel(const Flow & flow, int64_t index, uint64_t distance, const TReached & reached)
+{
+  const Code     after = DistanceTag(distance + 1);
+  const uint32_t choice = ChooseStep<TExecutor>(flow, index, distance, [&](int64_t neighbour) {
+    if (Atomic<TExecutor>::Or(flow.codes + neighbour, after) == Flat)
+    {
+      reached(neighbour);
+    }
+  });
+  TakeStep<TExecutor>(flow, index, distance, choice);
 }
 } // namespace cudaseg::watershed

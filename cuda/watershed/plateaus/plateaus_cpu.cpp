@@ -33,14 +33,19 @@ AppendLanes(TMask mask, int64_t first, int64_t end, int64_t * found)
 /** Lists the flat voxels that may be beside an exit: the inside of a plateau is passed over at vector speed.
  * Offsets that wrap round a row's end only add candidates, which the rule then turns down. */
 int64_t *
-FindCandidates(const Flow & flow, const std::vector<int64_t> & offsets, int64_t begin, int64_t end, int64_t * found)
+FindCandidates(const Flow &                 flow,
+               ExitCells                    exits,
+               const std::vector<int64_t> & offsets,
+               int64_t                      begin,
+               int64_t                      end,
+               int64_t *                    found)
 {
   const auto    lanes = static_cast<int64_t>(hn::Lanes(Codes));
   const int64_t voxels = flow.shape.Count();
   for (int64_t i = begin; i < end; i += lanes)
   {
     const auto flat = hn::Eq(hn::LoadU(Codes, flow.codes + i), hn::Set(Codes, Flat));
-    if (hn::AllFalse(Codes, flat))
+    if (hn::AllFalse(Codes, flat) || !MayBeBesideExit(flow, exits, i / ExitCells::Voxels * ExitCells::Voxels))
     {
       continue;
     }
@@ -91,7 +96,7 @@ void
 ForEachBatchApart(Context & context, const Shape & shape, const TBody & body)
 {
   const int64_t reach = shape.Slice() + shape.nx + CodePadding;
-  const int64_t slabVoxels = std::max<int64_t>(2 * reach, 1 << 16);
+  const int64_t slabVoxels = DivideUp(std::max<int64_t>(2 * reach, 1 << 16), ExitCells::Voxels) * ExitCells::Voxels;
   const int64_t slabs = DivideUp(shape.Count(), slabVoxels);
   for (const int64_t parity : { 0, 1 })
   {
@@ -195,7 +200,7 @@ AdvanceAll(const Flow      flow, // NOLINT(performance-unnecessary-value-param):
 } // namespace
 
 void
-JoinExits(Cpu cpu, ConstPixels relief, const Flow & flow, const Fronts & fronts)
+JoinExits(Cpu cpu, ConstPixels relief, const Flow & flow, ExitCells exits, const Fronts & fronts)
 {
   // The steps of a voxel that is inside along every axis longer than 1.
   const Shape &        shape = flow.shape;
@@ -211,7 +216,7 @@ JoinExits(Cpu cpu, ConstPixels relief, const Flow & flow, const Fronts & fronts)
     ForEachBatchApart(cpu.context, shape, [&](int64_t begin, int64_t end) {
       const Flow      local = flow;
       Batch           batch;
-      const int64_t * last = HWY_DYNAMIC_DISPATCH(FindCandidates)(flow, offsets, begin, end, batch.data());
+      const int64_t * last = HWY_DYNAMIC_DISPATCH(FindCandidates)(flow, exits, offsets, begin, end, batch.data());
       uint64_t        joined = 0;
       for (const int64_t * candidate = batch.data(); candidate != last; ++candidate)
       {
@@ -234,16 +239,18 @@ JoinExits(Cpu cpu, ConstPixels relief, const Flow & flow, const Fronts & fronts)
 }
 
 void
-AdvanceWide(Cpu cpu, const Flow & flow, const Fronts & fronts, const FrontState & now)
+AdvanceWide(Cpu cpu, const Flow & flow, const Fronts & fronts, uint64_t distance)
 {
+  const FrontState now = *fronts.state;
+  fronts.MoveOn<Cpu>(distance);
   if (now.Size() <= fronts.capacity)
   {
     // Few and long ranges: the list is roughly in order of place, so threads stay off each other's cache lines.
     const auto      size = static_cast<int64_t>(now.Size());
-    const int64_t * list = fronts.List(now.distance);
+    const int64_t * list = fronts.List(distance);
     const int64_t   grain = std::max<int64_t>(4096, DivideUp(size, cpu.context.Threads()));
     ParallelRanges(cpu.context, size, grain, [&](int64_t begin, int64_t end) {
-      AdvanceAll(flow, fronts, now.distance, list + begin, list + end, /* isAlone */ grain >= size);
+      AdvanceAll(flow, fronts, distance, list + begin, list + end, /* isAlone */ grain >= size);
     });
     return;
   }
@@ -251,9 +258,9 @@ AdvanceWide(Cpu cpu, const Flow & flow, const Fronts & fronts, const FrontState 
     Batch batch;
     AdvanceAll(flow,
                fronts,
-               now.distance,
+               distance,
                batch.data(),
-               HWY_DYNAMIC_DISPATCH(FindFront)(flow, now.distance, begin, end, batch.data()),
+               HWY_DYNAMIC_DISPATCH(FindFront)(flow, distance, begin, end, batch.data()),
                /* isAlone */ true);
   });
 }
@@ -267,7 +274,7 @@ AdvanceNarrow(Cpu, const Flow & flow, const Fronts & fronts)
   {
     const int64_t * list = fronts.List(state.distance);
     AdvanceAll(flow, fronts, state.distance, list, list + state.Size(), /* isAlone */ true);
-    state.sizes[state.distance++ % 2] = 0;
+    fronts.MoveOn<Cpu>(state.distance);
   }
 }
 } // namespace cudaseg::watershed

@@ -156,7 +156,7 @@ WorkerSlab::BuildGraph(std::vector<uint64_t> basins)
   RequireTable(basins);
   std::vector<uint64_t> present = ReplaceByRanks(basins.data(), basins.size());
   m_Operations->LookUp(m_Ids.Data(), m_Ids.Count(), Buffer<uint64_t>(m_Context, basins).Data(), m_Ids.Data());
-  return SlabGraph::Build(*m_Operations, GetTerrain(), std::move(present), 4 * m_Shape.Count());
+  return SlabGraph::Build(m_Context, GetTerrain(), std::move(present), 4 * m_Shape.Count());
 }
 
 std::vector<uint8_t>
@@ -165,7 +165,8 @@ WorkerSlab::Flood(const std::vector<uint64_t> & levels) const
   RequireTable(levels);
   std::vector<uint8_t>  flooded((m_Shape.Count() - 2 * m_Shape.Slice()) * m_Division.job.relief.bytes);
   const Buffer<uint8_t> copy(m_Context, m_Context.OnDevice() ? static_cast<int64_t>(flooded.size()) : 0);
-  m_Operations->Raise(GetTerrain(), 1, m_Shape.nz - 1, levels, m_Context.OnDevice() ? copy.Data() : flooded.data());
+  m_Operations->Raise(
+    GetTerrain(), 1, m_Shape.nz - 1, { m_Context, levels }, m_Context.OnDevice() ? copy.Data() : flooded.data());
   if (m_Context.OnDevice())
   {
     Download(m_Context, flooded.data(), copy.Data(), copy.Bytes());

@@ -3,21 +3,46 @@
 
 namespace cudaseg::watershed
 {
-SlabGraph
-SlabGraph::Build(Operations & operations, const Terrain & terrain, std::vector<uint64_t> basins, uint64_t bytes)
+namespace
 {
+/** Returns what `write` writes to an array in the context's memory. */
+template <typename T, typename TWrite>
+std::vector<T>
+WrittenBy(Context & context, int64_t count, const TWrite & write)
+{
+  std::vector<T>  values(count);
+  const Buffer<T> onDevice(context, context.OnDevice() ? count : 0);
+  write(context.OnDevice() ? onDevice.Data() : values.data());
+  context.CopyOut(values.data(), onDevice.Data(), onDevice.Bytes());
+  return values;
+}
+} // namespace
+
+SlabGraph
+SlabGraph::Build(Context & context, const Terrain & terrain, std::vector<uint64_t> basins, uint64_t bytes)
+{
+  const auto    operations = Operations::For(context);
   const int64_t end = terrain.shape.nz - 1;
-  BasinGraph    graph(basins.size() - 1, bytes);
-  operations.BuildGraph(terrain, 1, end, graph);
-  if (terrain.markers.Data() != nullptr)
+  const auto    nodes = static_cast<int64_t>(basins.size());
+  SlabGraph     part{ std::move(basins), {}, {} };
+  part.forest = WrittenBy<Pass>(
+    context, nodes, [&](Pass * passes) { operations->FindForest(terrain, 1, end, bytes, { passes, nodes }); });
+  part.forest.resize(SortPasses(part.forest.data(), part.forest.size()));
+  if (terrain.markers.Data() == nullptr)
   {
-    const std::vector<uint64_t> lowest = operations.LowestMarkers(terrain, 1, end, basins.size());
-    for (size_t i = 0; i < lowest.size(); ++i)
-    {
-      graph.measures[i].floor = lowest[i];
-    }
+    part.measures = WrittenBy<BasinMeasures>(context, nodes, [&](BasinMeasures * measures) {
+      operations->MeasureFloors(terrain.Slices(1, end), measures, nodes);
+      operations->MeasureSizes(terrain.Slices(1, end), measures);
+    });
+    return part;
   }
-  return { std::move(basins), std::move(graph.measures), std::move(graph.passes) };
+  part.measures.reserve(nodes);
+  for (const uint64_t floor : WrittenBy<uint64_t>(
+         context, nodes, [&](uint64_t * lowest) { operations->LowestMarkers(terrain, 1, end, lowest, nodes); }))
+  {
+    part.measures.push_back({ floor });
+  }
+  return part;
 }
 
 SlabGraphStore::SlabGraphStore(const Slabs & slabs, const std::string & scratchDirectory)

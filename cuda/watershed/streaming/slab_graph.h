@@ -14,14 +14,14 @@ struct SlabGraph
   static constexpr uint64_t BytesPerBasin = 160;
 
   std::vector<uint64_t> basins; ///< Those of the slab and its halos, by their rising numbers in the volume, from 0.
-  /** Of the slab's own voxels in each basin. With markers, the floor is that of the marked voxels alone. */
+  /** Of the slab's own voxels in each basin. With markers there is only the floor of the marked voxels. */
   std::vector<BasinMeasures> measures;
   std::vector<Pass>          forest; ///< Between positions in `basins`, lowest first.
 
   /** `terrain.ids` are positions in `basins`. Those keep the order of the basins, and so of passes of equal height,
    * which makes the slabs' forests contain the volume's. The graph may take `bytes` while it is built. */
   static SlabGraph
-  Build(Operations & operations, const Terrain & terrain, std::vector<uint64_t> basins, uint64_t bytes);
+  Build(Context & context, const Terrain & terrain, std::vector<uint64_t> basins, uint64_t bytes);
 };
 
 class SlabGraphStore

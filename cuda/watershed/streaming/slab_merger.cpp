@@ -159,7 +159,7 @@ SlabMerger::Merge(Context & context, const Labelling & labelling, uint64_t bytes
   {
     const auto isShallow = [rule = ShallowRule(labelling.level, m_Heights)](const BasinMeasures & lake,
                                                                             uint64_t              height) {
-      return lake.voxels == 0 || rule(lake.floor, height);
+      return lake.voxels == 0 || height <= rule.Brim(lake.floor);
     };
     MergeMinor(context, { isShallow, /* absorbsEarly */ true, {}, {} }, false, merges, bytes - flagBytes);
   }

@@ -20,7 +20,7 @@ public:
     m_Parts.Put(slab, part);
   }
 
-  /** Finds the labels that MergeBasins gives. Beside one slab's part, it holds a few bits a basin and the lakes that
+  /** Finds the labels of a run in memory. Beside one slab's part, it holds a few bits a basin and the lakes that
    * wait. For a number of regions it holds as many passes. Throws GraphTooLarge if any of that exceeds `bytes`. */
   LabelCount
   Merge(Context & context, const Labelling & labelling, uint64_t bytes);

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "watershed/streaming/slab_spread.h"
 
-#include "watershed/merging/spreading.h"
+#include "watershed/streaming/spreading.h"
 
 namespace cudaseg::watershed
 {

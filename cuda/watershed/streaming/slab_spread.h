@@ -6,7 +6,7 @@
 
 namespace cudaseg::watershed
 {
-/** Spreads values, as merging/spreading.h defines it, over a graph of which only one slab's part is in memory.
+/** Spreads values, as streaming/spreading.h defines it, over a graph of which only one slab's part is in memory.
  *
  * A node that two slabs share must be in all the slabs between them. One that the next slab has too is called open. A
  * sweep upwards hands on the values of the open nodes and the lowest paths between them, and a sweep downwards brings

@@ -20,7 +20,8 @@ struct SlabBlocks
   Block markers;
 };
 
-/** What the pool caches counts against the budget. Beside a device, the host has room for the staging blocks. */
+/** What the pool caches counts against the budget. Beside a device, the host has room for the pieces on their way to
+ * scratch. */
 inline void
 TrimPool(const Context & context)
 {

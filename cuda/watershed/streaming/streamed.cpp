@@ -54,8 +54,8 @@ AddParts(Context & context, SlabBasins & basins, SlabMerger & merger, uint64_t b
       operations->LookUp(visit.ids, visit.terrain.shape.Count(), Entries(table), visit.ids);
     }
     TrimPool(context);
-    const uint64_t spare = bytes - present.size() * (SlabGraph::BytesPerBasin - BasinGraph::BytesPerBasin) / 2;
-    merger.Add(visit.slab, SlabGraph::Build(*operations, visit.terrain, std::move(present), spare));
+    const uint64_t spare = bytes - present.size() * (SlabGraph::BytesPerBasin - GraphBytesPerBasin) / 2;
+    merger.Add(visit.slab, SlabGraph::Build(context, visit.terrain, std::move(present), spare));
     return false;
   };
   basins.ForEachSlab(context, *operations, { 0, basins.GetSlabs().Count() }, true, progressEnd, add);
@@ -105,7 +105,7 @@ Flood(Context & context, SlabBasins & basins, SlabMerger & merger, const SliceSt
     merger.LookUp(visit.slab, levels.data(), levels.size());
     // The slab's copy of the relief is not used again, so it is raised in place.
     void * own = const_cast<void *>((visit.terrain.relief + slabs.shape.Slice()).Data());
-    operations->Raise(visit.terrain, 1, visit.terrain.shape.nz - 1, levels, own);
+    operations->Raise(visit.terrain, 1, visit.terrain.shape.nz - 1, { context, levels }, own);
     flooded.Put(context, slabs.First(visit.slab), slabs.End(visit.slab), own);
     return false;
   });

@@ -8,14 +8,15 @@
 
 namespace cudaseg
 {
-/** An uninitialised array in a context's memory. It must not outlive the context. */
+/** An uninitialised array in a context's memory. It must not outlive the context. On a device it is for the context's
+ * stream alone, and freeing it waits for nothing. */
 template <typename T>
 class Buffer
 {
 public:
   Buffer(Context & context, int64_t count)
     : m_Context(&context)
-    , m_Block(context.GetPlace(), static_cast<size_t>(count) * sizeof(T))
+    , m_Block(context.GetPlace(), static_cast<size_t>(count) * sizeof(T), context.Stream())
     , m_Count(count)
   {}
 
@@ -24,25 +25,6 @@ public:
     : Buffer(context, static_cast<int64_t>(table.size()))
   {
     context.CopyIn(Data(), table.data(), Bytes());
-  }
-
-  ~Buffer()
-  {
-    if (m_Context->OnDevice() && Data() != nullptr)
-    {
-      device::Drain(m_Context->Stream()); // The pool may hand the block to another stream at once.
-    }
-  }
-
-  Buffer(Buffer &&) noexcept = default;
-
-  Buffer &
-  operator=(Buffer && other) noexcept
-  {
-    std::swap(m_Context, other.m_Context);
-    std::swap(m_Block, other.m_Block);
-    std::swap(m_Count, other.m_Count);
-    return *this;
   }
 
   T *

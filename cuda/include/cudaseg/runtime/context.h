@@ -108,7 +108,8 @@ public:
   void
   Fill(void * data, int byte, size_t bytes);
 
-  /** These two move small tables from and to host memory. The host's side may be used as soon as they return. */
+  /** These two move small tables from and to host memory. The host's side may be used as soon as they return. CopyOut
+   * waits for the queued work, and CopyIn does so only for a large table. */
   void
   CopyIn(void * to, const void * host, size_t bytes);
   void
@@ -136,6 +137,8 @@ private:
   Place                        m_Place = HostPlace;
   std::optional<device::Scope> m_DeviceScope;
   device::Stream               m_Stream = nullptr;
+  Block                        m_Tables; ///< Pinned memory, in which small tables wait for their queued copies.
+  size_t                       m_TableBytes = 0;
 
   double                                m_PhaseBegin = 0;
   double                                m_PhaseEnd = 0;

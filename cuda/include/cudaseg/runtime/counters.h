@@ -13,6 +13,8 @@ struct Counters
   uint64_t uploadedBytes = 0;
   uint64_t downloads = 0;
   uint64_t downloadedBytes = 0;
+  /** The time that callers spent in loops that several CPU threads shared. The rest of a run is its serial part. */
+  double teamSeconds = 0;
 };
 
 Counters
@@ -29,5 +31,7 @@ void
 CountUpload(uint64_t bytes);
 void
 CountDownload(uint64_t bytes);
+void
+CountTeamTime(uint64_t nanoseconds);
 } // namespace detail
 } // namespace cudaseg

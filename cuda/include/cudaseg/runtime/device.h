@@ -46,6 +46,18 @@ private:
   int m_Previous = 0;
 };
 
+/** Marks its lifetime on the timeline of a profiler such as Nsight Systems, through NVTX. Without one it does nothing.
+ */
+class NamedRange
+{
+public:
+  explicit NamedRange(const char * name) noexcept;
+  ~NamedRange();
+  NamedRange(const NamedRange &) = delete;
+  NamedRange &
+  operator=(const NamedRange &) = delete;
+};
+
 /** These two return null when memory has run out. */
 void *
 Allocate(size_t bytes);

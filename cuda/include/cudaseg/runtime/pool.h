@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
+#include "cudaseg/runtime/device.h"
+
 #include <cstddef>
 
 namespace cudaseg
@@ -10,14 +12,17 @@ using Place = int;
 inline constexpr Place HostPlace = -1;
 inline constexpr Place PinnedPlace = -2;
 
-/** Memory from the pool, returned on destruction. No queued work may still use it then; Buffer sees to that. */
+/** Memory from the pool, returned on destruction. No queued work may still use it then, except on its own stream. */
 class Block
 {
 public:
   Block() = default;
 
-  /** Uninitialised. A device must be current to allocate on it. Throws, naming the bytes, if there is no room. */
-  Block(Place place, size_t bytes);
+  /** Uninitialised. A device must be current to allocate on it. Throws, naming the bytes, if there is no room.
+   *
+   * A block that is given a stream is for that stream's work alone, which may still be queued when it is returned.
+   * Until ReleaseBlocksOf is called, the pool hands it out again only for the same stream. */
+  Block(Place place, size_t bytes, device::Stream stream = nullptr);
   ~Block();
   Block(Block && other) noexcept;
   Block &
@@ -35,10 +40,19 @@ public:
   }
 
 private:
-  void * m_Data = nullptr;
-  size_t m_Capacity = 0;
-  Place  m_Place = HostPlace;
+  void *         m_Data = nullptr;
+  size_t         m_Capacity = 0;
+  Place          m_Place = HostPlace;
+  device::Stream m_Stream = nullptr;
 };
+
+/** Tells the pool that a stream has no queued work, so that the blocks that it has returned are free for any use. */
+void
+ReleaseBlocksOf(device::Stream stream) noexcept;
+
+/** Pinned memory or, where no more can be pinned, pageable memory, whose copies then overlap with nothing. */
+Block
+StagingBlock(size_t bytes);
 
 struct PoolUsage
 {
@@ -57,7 +71,8 @@ GetDevicePoolUsage();
 void
 EmptyPool();
 
-/** Gives back cached host memory, oldest first, until at most `bytes` of it are left. */
+/** Gives back cached host memory, oldest first, until at most `bytes` of it are left. Pinned memory stays and
+ * does not count, because there is little of it and pinning it again is slow. */
 void
 TrimHostPool(size_t bytes);
 

@@ -55,6 +55,8 @@ template <typename D> constexpr size_t MaxLanes(D) { return D::N; }
 template <typename D> HWY_INLINE Vec<D> Zero(D) { Vec<D> a; std::memset(&a, 0, sizeof(a)); return a; }
 template <typename D> HWY_INLINE Mask<D> MaskFalse(D) { return Zero(RebindToSigned<D>{}); }
 template <typename D> HWY_INLINE Vec<D> Set(D d, TFromD<D> value) { return { value - Zero(d).raw }; }
+template <typename D> HWY_INLINE Vec<D> Iota(D d, TFromD<D> first)
+{ Vec<D> a = Zero(d); for (size_t i = 0; i < D::N; ++i) { a.raw[i] = static_cast<TFromD<D>>(i); } return { a.raw + first }; }
 template <typename D> HWY_INLINE Vec<D> NaN(D d) { return Set(d, std::numeric_limits<TFromD<D>>::quiet_NaN()); }
 
 #define CUDASEG_LANEWISE(TResult, Name, expression) \
@@ -65,6 +67,7 @@ CUDASEG_LANEWISE(Vector, Sub, a.raw - b.raw)
 CUDASEG_LANEWISE(Vector, Mul, a.raw * b.raw)
 CUDASEG_LANEWISE(Vector, Div, a.raw / b.raw)
 CUDASEG_LANEWISE(Vector, And, a.raw & b.raw)
+CUDASEG_LANEWISE(Vector, AndNot, ~a.raw & b.raw)
 CUDASEG_LANEWISE(Vector, Or, a.raw | b.raw)
 CUDASEG_LANEWISE(Vector, Xor, a.raw ^ b.raw)
 CUDASEG_LANEWISE(Vector, Min, a.raw < b.raw ? a.raw : b.raw)
@@ -77,6 +80,7 @@ CUDASEG_LANEWISE(MaskOf, Gt, a.raw > b.raw)
 #undef CUDASEG_LANEWISE
 
 template <typename V> HWY_INLINE V Neg(V a) { return { -a.raw }; }
+template <int VBits, typename V> HWY_INLINE V ShiftRight(V a) { return { a.raw >> VBits }; }
 template <typename V> HWY_INLINE auto IsNaN(V a) { return Ne(a, a); }
 template <typename M, typename V> HWY_INLINE V IfThenElse(M mask, V yes, V no) { return { mask.raw ? yes.raw : no.raw }; }
 template <typename M, typename V> HWY_INLINE V IfThenZeroElse(M mask, V no) { return IfThenElse(mask, Zero(DFromV<V>{}), no); }

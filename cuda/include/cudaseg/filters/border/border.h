@@ -32,7 +32,7 @@ SourceIndex(int64_t index, int64_t size, Border border)
     return ClampIndex(index, size);
   }
   const int64_t period = border == Border::Periodic ? size : 2 * size - (border == Border::Mirror ? 2 : 0);
-  const int64_t rest = index % period;
+  const int64_t rest = index > -period && index < period ? index : index % period; // A GPU divides slowly.
   const int64_t phase = rest < 0 ? rest + period : rest;
   return phase < size ? phase : period - phase - (border == Border::Reflect ? 1 : 0);
 }
