@@ -36,10 +36,10 @@ private:
 
 template <typename TRule>
 __global__ void
-ForEachAppendingKernel(int64_t count, WorkList list, TRule rule)
+ForEachAppendingKernel(int64_t most, const uint32_t * count, WorkList list, TRule rule)
 {
   Appender<Gpu> append(list);
-  for (int64_t i = GlobalThread(); i < count; i += GlobalThreads())
+  for (int64_t i = GlobalThread(), end = count != nullptr ? *count : most; i < end; i += GlobalThreads())
   {
     rule(i, append);
   }
@@ -57,7 +57,22 @@ ForEachAppending(Gpu              gpu,
 {
   if (count > 0)
   {
-    Launch(gpu, name, ForEachAppendingKernel<TRule>, GridFor(count, 128), count, list, rule);
+    Launch(gpu, name, ForEachAppendingKernel<TRule>, GridFor(count, 128), count, nullptr, list, rule);
   }
+}
+
+template <typename TRule, typename TFetch = int>
+void
+ForEachListed(Gpu              gpu,
+              const char *     name,
+              const WorkList & from,
+              int64_t          most,
+              const WorkList & to,
+              const TRule &    rule,
+              const TFetch & /* fetch */ = {})
+{
+  constexpr int64_t MostThreads = 1 << 17; // The list may be short, and then more would only find that out.
+  Launch(
+    gpu, name, ForEachAppendingKernel<TRule>, GridFor(std::min(most, MostThreads), 128), most, from.count, to, rule);
 }
 } // namespace cudaseg

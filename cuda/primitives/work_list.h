@@ -112,4 +112,18 @@ ForEachAppending(Cpu cpu,
     append.Flush();
   });
 }
+
+/** ForEachAppending for the positions in a list, whose length the host of a GPU need not know. It is at most `most`. */
+template <typename TRule, typename TFetch = int>
+void
+ForEachListed(Cpu              cpu,
+              const char *     name,
+              const WorkList & from,
+              int64_t /* most */,
+              const WorkList & to,
+              const TRule &    rule,
+              const TFetch &   fetch = {})
+{
+  ForEachAppending(cpu, name, *from.count, to, rule, fetch);
+}
 } // namespace cudaseg

@@ -5,20 +5,29 @@
 
 namespace cudaseg
 {
+namespace
+{
 uint64_t
-GraphBytes(const GrowingJob & job, const GrowingOptions & options, uint64_t nodes, uint64_t blocks)
+PixelGraphBytes(const GrowingJob & job, const GrowingOptions & options, uint64_t pixels)
+{
+  return GraphBytes(job, options, pixels, pixels * (Squeezed(job.shape).ny > 1 ? 3 : 2));
+}
+} // namespace
+
+uint64_t
+GraphBytes(const GrowingJob & job, const GrowingOptions & options, uint64_t nodes, uint64_t edges)
 {
   const region_growing::Model model = region_growing::ModelFor(options, job.shape, job.bands);
   // These follow the arrays of Storage in sequence.h.
-  constexpr uint64_t nodeLists = 6 * sizeof(uint32_t); // parents, stamps, firstMembers, links, active and spare
-  constexpr uint64_t nodeBytes = nodeLists + sizeof(region_growing::Choice) + /* groups */ 2 + /* arena */ 1;
-  constexpr uint64_t blockBytes = /* nextBlocks */ 4 + /* deferred */ 2;
-  constexpr uint64_t arenaGrowth = 6; // For each node, in case one segment touches most of the others.
-  constexpr uint64_t pieceShare = 32; // A Piece has up to 1/64 of the nodes, and exists in two copies.
+  constexpr uint64_t nodeLists = 3 * sizeof(uint32_t); // parents, firstMembers and links
+  constexpr uint64_t nodeBytes =
+    nodeLists + /* choices */ 8 + /* tops */ 2 + /* slots of a large group */ 4 + /* tiles */ 1;
+  constexpr uint64_t edgeBytes = sizeof(region_growing::Edge) + /* slots */ 6;
+  constexpr uint64_t pieceShare = 32; // A Piece has up to 1/64 of the graph, and exists in two copies.
 
   const uint64_t node = model.RecordDoubles() * sizeof(double) + nodeBytes;
-  const uint64_t block = region_growing::BlockSlots(model) * sizeof(region_growing::Edge) + blockBytes;
-  return (nodes * node + blocks * block) / pieceShare * (pieceShare + 1) + arenaGrowth * nodes;
+  const uint64_t list = std::max(nodes, edges) * sizeof(uint32_t);
+  return (nodes * node + edges * edgeBytes) / pieceShare * (pieceShare + 1) + list;
 }
 
 uint64_t
@@ -31,7 +40,7 @@ uint64_t
 InMemoryBytes(const GrowingJob & job, const GrowingOptions & options)
 {
   const uint64_t pixels = job.shape.Count();
-  return GraphBytes(job, options, pixels, pixels) + pixels * TableBytes(job, options) * options.scales.size();
+  return PixelGraphBytes(job, options, pixels) + pixels * TableBytes(job, options) * options.scales.size();
 }
 
 uint64_t
@@ -39,7 +48,6 @@ StripSliceBytes(const GrowingJob & job, const GrowingOptions & options)
 {
   const uint64_t     slice = Squeezed(job.shape).Slice();
   constexpr uint64_t slices = 32; // An average over this many slices cancels the rounding in GraphBytes.
-  return GraphBytes(job, options, slices * slice, slices * slice) / slices +
-         slice * (job.InputBytes() + /* halo dependence */ 1);
+  return PixelGraphBytes(job, options, slices * slice) / slices + slice * (job.InputBytes() + /* halo dependence */ 1);
 }
 } // namespace cudaseg

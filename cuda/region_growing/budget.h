@@ -24,9 +24,9 @@ struct GrowingJob
   }
 };
 
-/** The bytes of a graph with this many nodes and blocks of edges, including the lists that its rounds use. */
+/** The bytes of a graph with this many nodes and edges of edges, including the lists that its rounds use. */
 uint64_t
-GraphBytes(const GrowingJob & job, const GrowingOptions & options, uint64_t nodes, uint64_t blocks);
+GraphBytes(const GrowingJob & job, const GrowingOptions & options, uint64_t nodes, uint64_t edges);
 
 /** The bytes that GrowRegions takes, not counting its inputs and labels. For the tables it assumes the worst case,
  * which is one segment for each pixel. */

@@ -14,26 +14,10 @@ namespace cudaseg::region_growing
 Model
 ModelFor(const GrowingOptions & options, const Shape & shape, int64_t bands);
 
-inline uint32_t
-BlockSlots(const Model & model)
-{
-  return model.volumetric != 0 ? 6 : 4;
-}
-
-/** The blocks that a node needs beyond its own. */
-CUDASEG_HD inline uint32_t
-FurtherBlocks(uint32_t edges, uint32_t blockSlots)
-{
-  return edges == 0 ? 0 : (edges - 1) / blockSlots;
-}
-
 std::vector<double>
 BandWeightsFor(const GrowingOptions & options, int64_t bands);
 
 inline constexpr Phase GivenPhase{ 0, 0, /* givenOnly */ 1 };
-
-/** A graph is packed when only one node in this many is still live. */
-inline constexpr int64_t PackingRatio = 4;
 
 /** One step of a segmentation. Each runs until no pair is open. */
 struct Step
@@ -45,14 +29,16 @@ struct Step
 std::vector<Step>
 StepsFor(const GrowingOptions & options, bool hasSegments);
 
-/** Segments outside any graph, in host memory. Their edges lead to first pixels. */
+/** Segments or edges outside any graph, in host memory. The ends of the edges are first pixels. */
 struct Piece
 {
   std::vector<double>   records;
   std::vector<uint32_t> firstPixels;
-  std::vector<uint32_t> edgesBefore; ///< With the total at the end.
   std::vector<Edge>     edges;
 };
+
+using PieceSink = std::function<void(const Piece &)>;
+using PieceSource = std::function<void(const PieceSink &)>;
 
 /** An entry of the table that finds a segment's node from its first pixel. `bits` marks the first pixels among 32
  * consecutive pixels, and `before` counts the first pixels that come earlier. */
@@ -77,11 +63,9 @@ public:
   virtual void
   Start(const GrowingInput & input, int64_t first, int64_t end) = 0;
 
-  /** The alternative to Start. It makes room for the nodes of Pieces, which are then passed to Add in order. */
+  /** The alternative to Start. It makes a graph of Pieces, whose segments come in order. */
   virtual void
-  Reserve(int64_t nodes, int64_t blocks, const std::vector<RankWord> & ranks) = 0;
-  virtual void
-  Add(const Piece & piece) = 0;
+  Join(int64_t nodes, int64_t edges, const std::vector<RankWord> & ranks, const PieceSource & forEachPiece) = 0;
 
   virtual void
   Begin(const Phase & phase) = 0;
@@ -99,7 +83,7 @@ public:
   virtual int64_t
   CountSegments() = 0;
 
-  /** Writes the label of each node that the graph started with, after CountSegments. */
+  /** Writes the label of each node, after CountSegments. */
   virtual void
   Label(Pixels labels) = 0;
 
@@ -108,9 +92,10 @@ public:
   virtual const uint32_t *
   Locate(int64_t first, int64_t end) = 0;
 
-  /** Copies out the segments whose nodes are in `first` .. `end` - 1. Without `whole` it copies only their records. */
-  virtual Piece
-  Extract(int64_t first, int64_t end, bool whole) = 0;
+  /** Copies out, a Piece at a time, the segments whose nodes are in `first` .. `end` - 1, and their edges to later
+   * ones. */
+  virtual void
+  Extract(int64_t first, int64_t end, bool withEdges, const PieceSink & take) = 0;
 
   /** Runs the steps, and calls `scaleDone(segments)` when Label would give a scale's labels. */
   void
@@ -123,10 +108,6 @@ public:
 protected:
   virtual int64_t
   Nodes() const = 0;
-
-  /** Drops the dead nodes, if there is room to. Locate and whole Pieces need the nodes' first numbers. */
-  virtual void
-  Pack() = 0;
 };
 
 /** The most nodes that one Piece may have, so that it is small compared with its graph. */

@@ -81,7 +81,6 @@ Grower::Run(Context & context, const std::vector<Step> & steps, const std::funct
   const double  begin = context.PhaseEnd();
   const int64_t nodes = Nodes();
   int64_t       merged = 0;
-  int64_t       packAt = nodes / PackingRatio;
   for (const Step & step : steps)
   {
     Begin(step.phase);
@@ -89,11 +88,6 @@ Grower::Run(Context & context, const std::vector<Step> & steps, const std::funct
     {
       const double done = static_cast<double>(merged) / static_cast<double>(std::max<int64_t>(nodes, 1));
       context.BeginPhase(begin + (0.95 - begin) * done * done);
-      if (nodes - merged <= packAt && packAt > 1)
-      {
-        Pack();
-        packAt = (nodes - merged) / PackingRatio;
-      }
       fewer = Advance();
     }
     if (step.endsScale)
@@ -106,14 +100,11 @@ Grower::Run(Context & context, const std::vector<Step> & steps, const std::funct
 std::vector<double>
 Grower::Records(int64_t segments, int64_t recordDoubles)
 {
-  const int64_t       nodes = Nodes();
   std::vector<double> records;
   records.reserve(segments * recordDoubles);
-  for (int64_t first = 0; first < nodes; first += PieceNodes(nodes))
-  {
-    const Piece piece = Extract(first, std::min(nodes, first + PieceNodes(nodes)), /* whole */ false);
+  Extract(0, Nodes(), /* withEdges */ false, [&](const Piece & piece) {
     records.insert(records.end(), piece.records.begin(), piece.records.end());
-  }
+  });
   return records;
 }
 

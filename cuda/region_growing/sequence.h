@@ -1,8 +1,11 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
-#include "region_growing/graph/packing.h"
+#include "cudaseg/runtime/host_device.h"
+#include "primitives/union_find.h"
 #include "region_growing/graph/seeding.h"
+#include "region_growing/rounds/groups.h"
+#include "region_growing/streaming/pieces.h"
 
 /** GrowerOn owns the graph's memory and runs the passes of each round in order, on either back end. */
 namespace cudaseg::region_growing
@@ -10,38 +13,78 @@ namespace cudaseg::region_growing
 /** The memory of a graph and of its rounds. GraphBytes must agree with it. */
 struct Storage
 {
-  Storage(Context & context, const Model & model, int64_t nodes, int64_t blocks, bool joined)
+  Storage(Context & context, const Model & model, int64_t nodes, int64_t edgeCount, int64_t tileCount, bool joined)
     : records(context, nodes * model.RecordDoubles())
-    , slots(context, blocks * BlockSlots(model))
-    , nextBlocks(context, blocks)
+    , edges(context, edgeCount)
+    , tiles(context, tileCount)
     , parents(context, nodes)
     , firstPixels(context, joined ? nodes : 0)
     , choices(context, nodes)
-    , stamps(context, nodes)
     , firstMembers(context, nodes)
     , links(context, nodes + 1)
-    , active(context, nodes)
-    , spare(context, nodes)
-    , groups(context, nodes / 2)
-    , deferred(context, 2 * (blocks * BlockSlots(model) / 32))
-    , arena(context, nodes / 8 + 64)
-  {}
+    , list(context, std::max(nodes, edgeCount))
+    , tops(context, nodes / 2)
+    , largeTops(context, nodes / MostMoversInTurn)
+    , slots(context, std::min<int64_t>(edgeCount + edgeCount / 2 + 8, FirstItems::Empty))
+    , listedTiles(context, 2 * tileCount)
+  {
+    context.Fill(slots.Data(), 0xff, slots.Bytes());
+  }
 
   Buffer<double>   records;
-  Buffer<Edge>     slots;
-  Buffer<uint32_t> nextBlocks;
+  Buffer<Edge>     edges;
+  Buffer<Tile>     tiles;
   Buffer<uint32_t> parents;
   Buffer<uint32_t> firstPixels;
-  Buffer<Choice>   choices;
-  Buffer<uint32_t> stamps;
+  Buffer<uint64_t> choices;
   Buffer<uint32_t> firstMembers;
   Buffer<uint32_t> links;
-  Buffer<uint32_t> active;
-  Buffer<uint32_t> spare; ///< Holds the nodes that move, and later the next round's active nodes.
-  Buffer<uint32_t> groups;
-  Buffer<uint32_t> deferred; ///< Two lists for Overflow. Only nodes with 32 edges or more get there.
-  Buffer<Edge>     arena;
+  Buffer<uint32_t> list; ///< Holds the nodes that move, and later the stale edges.
+  Buffer<uint32_t> tops;
+  Buffer<uint32_t> largeTops;
+  Buffer<uint32_t> slots;
+  Buffer<uint32_t> listedTiles; ///< TileSelection's list, and its rounds.
 };
+
+/** Writes the label of each node. `ranks` has the number of segments before each. */
+template <typename TExecutor, typename TLabel>
+void
+LabelAll(TExecutor executor, uint32_t * parents, const uint32_t * ranks, int64_t count, TLabel * labels)
+{
+  ForEach(executor, "growing: label", count, [=] CUDASEG_LAMBDA(int64_t i) {
+    const bool isLeftOut = Atomic<TExecutor>::Load(parents + i) == None;
+    labels[i] =
+      static_cast<TLabel>(isLeftOut ? 0 : ranks[FollowLinks<TExecutor>(parents, static_cast<uint32_t>(i))] + 1);
+  });
+}
+
+template <typename TExecutor>
+void
+LocateAll(TExecutor        executor,
+          const Graph &    graph,
+          const uint8_t *  haloDependence,
+          int64_t          first,
+          int64_t          count,
+          const WorkList & pixels)
+{
+  ForEach(executor, "growing: locate", count, [=] CUDASEG_LAMBDA(int64_t i) {
+    const auto     node = static_cast<uint32_t>(first + i);
+    const bool     isLeftOut = Atomic<TExecutor>::Load(graph.parents + node) == None;
+    const uint32_t root = isLeftOut ? node : FollowLinks<TExecutor>(graph.parents, node);
+    pixels.items[i] = isLeftOut ? None : graph.FirstPixel(root);
+    if (haloDependence != nullptr && haloDependence[root] != Independent)
+    {
+      Atomic<TExecutor>::Store(pixels.count, 1U);
+    }
+  });
+}
+
+template <typename TExecutor>
+void
+ClearChoices(TExecutor executor, uint64_t * choices, int64_t nodes)
+{
+  ForEach(executor, "growing: clear choices", nodes, [=] CUDASEG_LAMBDA(int64_t i) { choices[i] = Round::NoChoice(); });
+}
 
 template <typename TExecutor>
 class GrowerOn final : public Grower
@@ -53,26 +96,27 @@ public:
     , m_Shape(shape)
     , m_NoData(options.noData)
     , m_Weights(m_Context, BandWeightsFor(options, bands))
-    , m_Counters(m_Context, 1)
+    , m_Counters(m_Context, /* rounds between two clearings */ 128)
   {
     m_Round.graph.model = ModelFor(options, shape, bands);
     m_Round.graph.model.bandWeights = m_Weights.Data();
-    m_Round.graph.blockSlots = BlockSlots(m_Round.graph.model);
     m_Round.bestFit = options.rule == MergeRule::BestFit ? 1 : 0;
   }
 
   void
   Start(const GrowingInput & input, int64_t first, int64_t end) override
   {
-    const Shape   window{ m_Shape.nx, m_Shape.ny, end - first };
-    const int64_t slice = window.Slice();
-    Allocate(window.Count(), window.Count(), /* joined */ false);
+    const Shape       window{ m_Shape.nx, m_Shape.ny, end - first };
+    const int64_t     slice = window.Slice();
+    const PixelTiling tiling(window, first);
+    Allocate(window.Count(), window.Count() * tiling.Axes(), tiling.grid.Count(), /* joined */ false);
+    m_Tiles.tiling = tiling;
     m_Round.graph.firstPixel = static_cast<uint32_t>(first * slice);
     input.pixels.Visit(PixelTypes{}, [&](const auto * pixels) {
       SeedRecords(
         m_Executor, m_Round, pixels, input.mask, window, first, NoDataIn<Pointee<decltype(pixels)>>(m_NoData));
     });
-    SeedEdges(m_Executor, m_Round, input.segments, input.zones, window);
+    SeedEdges(m_Executor, m_Round.graph, input.segments, input.zones, tiling);
     if (window.nz < m_Shape.nz)
     {
       m_HaloDependence.emplace(m_Context, m_Nodes).Zero();
@@ -82,30 +126,27 @@ public:
   }
 
   void
-  Reserve(int64_t nodes, int64_t blocks, const std::vector<RankWord> & ranks) override
+  Join(int64_t nodes, int64_t edges, const std::vector<RankWord> & ranks, const PieceSource & forEachPiece) override
   {
-    Allocate(nodes, blocks, /* joined */ true);
-    m_Ranks = std::make_unique<Buffer<RankWord>>(m_Context, ranks);
-    m_AddedNodes = 0;
-    m_AddedBlocks = static_cast<uint32_t>(nodes);
-  }
-
-  void
-  Add(const Piece & piece) override
-  {
-    m_AddedBlocks += InsertPiece(m_Executor, m_Round, piece, m_Ranks->Data(), m_AddedNodes, m_AddedBlocks);
-    m_AddedNodes += static_cast<uint32_t>(piece.firstPixels.size());
+    Allocate(nodes, edges, DivideUp(edges, Tile::MostEdges), /* joined */ true);
+    uint32_t addedNodes = 0;
+    int64_t  addedEdges = 0;
+    forEachPiece([&](const Piece & piece) {
+      CopyPiece(m_Context, m_Round.graph, piece, addedNodes, addedEdges);
+      addedNodes += static_cast<uint32_t>(piece.firstPixels.size());
+      addedEdges += static_cast<int64_t>(piece.edges.size());
+    });
+    LinkPieces(m_Executor, m_Round, Buffer<RankWord>(m_Context, ranks).Data(), nodes, edges);
   }
 
   void
   Begin(const Phase & phase) override
   {
-    m_Ranks.reset();
     m_Round.phase = phase;
-    m_Round.now += 2;
-    WakeAll(m_Executor, m_Round, m_Nodes, NewList(m_Storage->active));
-    m_Active = ReadCounters().listed;
-    Choose();
+    m_Tiles.listed = {};
+    ClearChoices(m_Executor, m_Round.choices, m_Nodes);
+    WeighAndOffer(
+      m_Executor, m_Round, m_Tiles, { m_Storage->list.Data(), &NewCounters()->stale }, /* startsPhase */ true);
   }
 
   int64_t
@@ -113,7 +154,7 @@ public:
   {
     if (m_HaloDependence)
     {
-      AdvanceHaloDependence(m_Executor, m_Round, HaloDependence(), m_Nodes);
+      AdvanceHaloDependence(m_Executor, m_Round, AllTiles(), HaloDependence(), m_Nodes);
     }
     return MergePairs();
   }
@@ -136,9 +177,8 @@ public:
   void
   Label(Pixels labels) override
   {
-    labels.Visit(LabelTypes{}, [&](auto * typed) {
-      LabelAll(m_Executor, m_Round, m_Origins, m_Round.links, m_StartingNodes, typed);
-    });
+    labels.Visit(LabelTypes{},
+                 [&](auto * typed) { LabelAll(m_Executor, m_Round.graph.parents, m_Round.links, m_Nodes, typed); });
   }
 
   const uint32_t *
@@ -146,17 +186,31 @@ public:
   {
     if (m_HaloDependence)
     {
-      SpreadHaloDependence(m_Executor, m_Round, HaloDependence(), m_Nodes, Dependent);
+      SpreadHaloDependence(m_Executor, m_Round, AllTiles(), HaloDependence(), Dependent);
     }
-    const WorkList list = NewList(m_Storage->spare);
-    LocateAll(m_Executor, m_Round, HaloDependence(), first, end - first, list.items, list.count);
-    return ReadCounters().listed == 0 ? list.items : nullptr;
+    const WorkList pixels{ m_Storage->list.Data(), &NewCounters()->stale }; // The count says whether any is dependent.
+    LocateAll(m_Executor, m_Round.graph, HaloDependence(), first, end - first, pixels);
+    return m_Context.Read(pixels.count) == 0 ? pixels.items : nullptr;
   }
 
-  Piece
-  Extract(int64_t first, int64_t end, bool whole) override
+  void
+  Extract(int64_t first, int64_t end, bool withEdges, const PieceSink & take) override
   {
-    return ExtractPiece(m_Executor, m_Round, first, end, whole);
+    const int64_t step = PieceNodes(m_Nodes);
+    for (int64_t node = first; node < end; node += step)
+    {
+      take(ExtractSegments(m_Executor, m_Round, node, std::min(end, node + step)));
+    }
+    TileSelection some = AllTiles();
+    for (int64_t tile = 0; withEdges && tile < m_Tiles.all; tile += some.all)
+    {
+      some.all = std::min(DivideUp(m_Tiles.all * step, m_Nodes), m_Tiles.all - tile);
+      Graph graph = m_Round.graph;
+      graph.tiles += tile;
+      take({ {},
+             {},
+             ExtractEdges(m_Executor, graph, some, first, end, { m_Storage->list.Data(), &NewCounters()->stale }) });
+    }
   }
 
 private:
@@ -166,58 +220,57 @@ private:
     return m_Nodes;
   }
 
-  void
-  Pack() override
-  {
-    const Storage &   storage = *m_Storage;
-    const RecordSpace space{ storage.records.Data() + storage.records.Count(), m_StartingNodes };
-    const int64_t     nodes =
-      PackGraph(m_Executor, m_Round, m_Nodes, space, m_Origins, storage.spare.Data(), storage.groups.Data());
-    if (nodes < m_Nodes)
-    {
-      m_Nodes = nodes;
-      m_Origins = space.Origins();
-      m_Round.graph.firstPixels = space.FirstPixels();
-      ListActive(m_Executor, m_Round, m_Nodes, NewList(storage.active));
-      m_Active = ReadCounters().listed;
-    }
-  }
-
+  /** The lengths of a round's lists. */
   struct Counters
   {
-    uint64_t arenaUsed = 0;
-    uint64_t complementOfLargest = ~uint64_t{};
-    uint32_t listed = 0;
-    uint32_t deferred = 0;
+    uint32_t movers;
+    uint32_t tops;
+    uint32_t largeGroups;
+    uint32_t stale;
+    uint32_t tiles;
   };
+
+  Counters *
+  NewCounters()
+  {
+    if (m_UsedCounters % m_Counters.Count() == 0)
+    {
+      m_Counters.Zero();
+    }
+    return m_Counters.Data() + m_UsedCounters++ % m_Counters.Count();
+  }
 
   /** Makes room for a graph. One no larger than the last reuses its memory, unless it is `joined` from Pieces. */
   void
-  Allocate(int64_t nodes, int64_t blocks, bool joined)
+  Allocate(int64_t nodes, int64_t edges, int64_t tiles, bool joined)
   {
     m_HaloDependence.reset();
     if (!m_Storage || joined || nodes > m_Storage->parents.Count())
     {
       m_Storage.reset();
-      m_Storage = std::make_unique<Storage>(m_Context, m_Round.graph.model, nodes, blocks, joined);
+      m_Storage = std::make_unique<Storage>(m_Context, m_Round.graph.model, nodes, edges, tiles, joined);
     }
-    const Storage & storage = *m_Storage;
-    m_Nodes = nodes;
-    m_StartingNodes = nodes;
-    m_Origins = nullptr;
+    Storage & storage = *m_Storage;
+    m_Nodes = m_LiveNodes = nodes;
     m_Round.graph = { m_Round.graph.model,
                       storage.records.Data(),
-                      storage.slots.Data(),
-                      storage.nextBlocks.Data(),
+                      storage.edges.Data(),
+                      storage.tiles.Data(),
                       storage.parents.Data(),
                       storage.firstPixels.Data(),
-                      0,
-                      m_Round.graph.blockSlots };
+                      0 };
     m_Round.choices = storage.choices.Data();
-    m_Round.stamps = storage.stamps.Data();
+    m_Round.table = { storage.slots.Data(), static_cast<uint32_t>(storage.slots.Count()), 0 };
     m_Round.firstMembers = storage.firstMembers.Data();
     m_Round.links = storage.links.Data();
-    m_Round.now = 0;
+    m_Tiles = {};
+    m_Tiles.all = tiles;
+    // Under the best-fit rule a proposal can win as soon as a rival has gone, so no tile may be passed over.
+    if (!joined && m_Round.bestFit == 0 && !m_Context.OnDevice())
+    {
+      storage.listedTiles.Zero();
+      m_Tiles.rounds = storage.listedTiles.Data() + tiles;
+    }
   }
 
   uint8_t *
@@ -226,96 +279,77 @@ private:
     return m_HaloDependence ? m_HaloDependence->Data() : nullptr;
   }
 
-  Counters
-  ReadCounters() const
+  TileSelection
+  AllTiles() const
   {
-    return m_Context.Read(m_Counters.Data());
+    TileSelection tiles = m_Tiles;
+    tiles.listed = {};
+    return tiles;
   }
 
-  WorkList
-  NewList(const Buffer<uint32_t> & items)
+  /** Selects the tiles of the merged segments, if those are few. Otherwise finding them would cost more than it saves.
+   */
+  void
+  SelectTiles(const uint32_t * tops, int64_t count, uint32_t * listedCount)
   {
-    m_Context.Fill(&m_Counters.Data()->listed, 0, sizeof(uint32_t));
-    return { items.Data(), &m_Counters.Data()->listed };
-  }
-
-  /** Runs a pass that tidies, and again on the nodes that it put off, until none is left. Returns the list's length. */
-  template <typename TPass>
-  int64_t
-  UntilTidy(const uint32_t * nodes, int64_t count, const TPass & pass)
-  {
-    Storage &  storage = *m_Storage;
-    Counters * counters = m_Counters.Data();
-    for (int turn = 0;; ++turn)
+    m_Tiles.listed = {};
+    if (m_Tiles.rounds != nullptr && count < 2 * m_Tiles.all)
     {
-      m_Context.Fill(&counters->arenaUsed, 0, sizeof(uint64_t));
-      m_Context.Fill(&counters->complementOfLargest, 0xff, sizeof(uint64_t));
-      m_Context.Fill(&counters->deferred, 0, sizeof(uint32_t));
-      uint32_t * deferred = storage.deferred.Data() + turn % 2 * (storage.deferred.Count() / 2);
-      pass(nodes,
-           count,
-           Overflow{ { storage.arena.Data(), static_cast<uint64_t>(storage.arena.Count()), &counters->arenaUsed },
-                     { deferred, &counters->deferred },
-                     &counters->complementOfLargest });
-      const Counters now = ReadCounters();
-      if (now.deferred == 0)
-      {
-        return now.listed;
-      }
-      if (const auto largest = static_cast<int64_t>(~now.complementOfLargest); largest > storage.arena.Count())
-      {
-        storage.arena = Buffer<Edge>(m_Context, 0);
-        storage.arena = Buffer<Edge>(m_Context, largest);
-      }
-      nodes = deferred;
-      count = now.deferred;
+      m_Tiles.listed = { m_Storage->listedTiles.Data(), listedCount };
+      ++m_Tiles.round;
+      ParallelRanges(m_Context, count, 512, [&](int64_t begin, int64_t end) {
+        std::for_each(tops + begin, tops + end, [&](uint32_t top) {
+          m_Tiles.Add(m_Round.graph[m_Round.graph.parents[top] & None]);
+        });
+      });
     }
+  }
+
+  /** Uses as much of the table as the live nodes' edges need, so that it stays in the cache. */
+  void
+  ScaleTable()
+  {
+    const int64_t wanted = m_LiveNodes * (m_Shape.ny > 1 ? 16 : 8);
+    const int64_t size = std::min<int64_t>(wanted, m_Round.table.size);
+    m_Round.table.scale = static_cast<uint32_t>(std::min<int64_t>((size << 29) / m_Nodes, UINT32_MAX));
   }
 
   /** Runs a round without tracking dependence on the halo, and returns how many segments were absorbed. */
   int64_t
   MergePairs()
   {
-    Storage & storage = *m_Storage;
-    MatchAll(m_Executor, m_Round, storage.active.Data(), m_Active, NewList(storage.spare));
-    const int64_t movers = ReadCounters().listed;
-    if (movers == 0)
+    Counters * const counters = NewCounters();
+    uint32_t * const list = m_Storage->list.Data();
+    const Groups     groups{ m_Round, HaloDependence() };
+    const WorkList   movers{ list, &counters->movers };
+    const WorkList   tops{ m_Storage->tops.Data(), &counters->tops };
+    MatchAll(m_Executor, m_Round, m_Nodes, m_Tiles, movers);
+    GatherAll(m_Executor, groups, movers, m_LiveNodes, tops);
+    WithBands(m_Round.graph.model, [&](auto bands) {
+      MergeAll<decltype(bands)::value>(
+        m_Executor, groups, tops, m_LiveNodes / 2, { m_Storage->largeTops.Data(), &counters->largeGroups });
+    });
+    const Counters found = m_Context.Read(counters);
+    if (found.movers == 0)
     {
       return 0;
     }
-    GatherAll(m_Executor, m_Round, storage.spare.Data(), movers, NewList(storage.groups));
-    const int64_t groups = ReadCounters().listed;
-    m_Round.now += 2;
-    MergeAll(m_Executor, m_Round, storage.groups.Data(), groups, HaloDependence());
-
-    // A list that is made from a list loses its order, which costs cache misses. So a long one is rebuilt by a scan.
-    const bool     scan = groups > m_Nodes / 512;
-    const WorkList next = NewList(storage.spare);
-    if (m_Round.bestFit != 0)
+    if (found.largeGroups > 0)
     {
-      KeepProposers(m_Executor, m_Round, storage.active.Data(), m_Active, next);
+      m_Context.Copy(list + found.movers, m_Storage->largeTops.Data(), found.largeGroups * sizeof(uint32_t));
+      MergeLargeGroups(m_Executor, groups, list, found.movers + found.largeGroups, m_Shape.Count());
     }
-    m_Active =
-      UntilTidy(storage.groups.Data(), groups, [&](const uint32_t * nodes, int64_t count, const Overflow & overflow) {
-        SettleAll(m_Executor, m_Round, nodes, count, overflow, scan ? WorkList{} : next);
-      });
-    if (scan)
-    {
-      ListActive(m_Executor, m_Round, m_Nodes, NewList(storage.spare));
-      m_Active = ReadCounters().listed;
-    }
-    std::swap(storage.active, storage.spare);
-    Choose();
-    return movers;
-  }
+    m_LiveNodes -= found.movers;
 
-  void
-  Choose()
-  {
-    UntilTidy(
-      m_Storage->active.Data(), m_Active, [&](const uint32_t * nodes, int64_t count, const Overflow & overflow) {
-        ChooseAll(m_Executor, m_Round, nodes, count, overflow);
-      });
+    const WorkList stale{ list, &counters->stale };
+    SelectTiles(tops.items, found.tops, &counters->tiles);
+    ScaleTable();
+    UpdateEdges(m_Executor, m_Round, m_Tiles, stale);
+    WithBands(m_Round.graph.model, [&](auto bands) {
+      SettleAll<decltype(bands)::value>(m_Executor, m_Round.graph, tops.items, found.tops);
+    });
+    WeighAndOffer(m_Executor, m_Round, m_Tiles, stale, /* startsPhase */ false);
+    return found.movers;
   }
 
   TExecutor             m_Executor;
@@ -324,16 +358,13 @@ private:
   std::optional<double> m_NoData;
   Buffer<double>        m_Weights;
   Buffer<Counters>      m_Counters;
+  int64_t               m_UsedCounters = 0;
 
-  std::unique_ptr<Storage>          m_Storage;
-  std::optional<Buffer<uint8_t>>    m_HaloDependence;
-  std::unique_ptr<Buffer<RankWord>> m_Ranks;
-  Round                             m_Round{};
-  int64_t                           m_Nodes = 0;
-  int64_t                           m_StartingNodes = 0;
-  const uint32_t *                  m_Origins = nullptr;
-  int64_t                           m_Active = 0;
-  uint32_t                          m_AddedNodes = 0;
-  uint32_t                          m_AddedBlocks = 0;
+  std::unique_ptr<Storage>       m_Storage;
+  std::optional<Buffer<uint8_t>> m_HaloDependence;
+  Round                          m_Round{};
+  TileSelection                  m_Tiles;
+  int64_t                        m_Nodes = 0;
+  int64_t                        m_LiveNodes = 0; ///< The pixels that are left out count too.
 };
 } // namespace cudaseg::region_growing

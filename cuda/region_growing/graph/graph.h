@@ -4,54 +4,119 @@
 #include "primitives/atomic.h"
 #include "region_growing/graph/heterogeneity.h"
 
-/** The graph on which region growing works. Each segment is a node, and neighbouring segments have an edge each way.
+#include <type_traits>
+
+/** The graph on which region growing works. Each segment is a node, and each pair of neighbouring segments is an edge.
  * Nodes are in raster order of their first pixels. A merged segment keeps the first of its parts' nodes, which stays
  * live, and the others are dead. */
 namespace cudaseg::region_growing
 {
 inline constexpr uint32_t None = 0x7fffffff;
 
-/** An edge from a segment to one of its neighbours. */
-struct alignas(8) Edge
+/** The bit above a node's number, or above a length. Each field that has it says what it means. */
+inline constexpr uint32_t Flag = 1U << 31;
+
+struct alignas(16) Edge
 {
-  static constexpr uint32_t Inside = 1U << 31; ///< A flag in `length`: both ends lie in one given segment.
+  uint32_t
+    a; ///< The earlier node. The Flag on one end says that the other dwarfs it, and on both that the edge is stale.
+  uint32_t b;
+  /** The length of the shared border, in pixel edges, or 0 if the edge has been added to another. The Flag says that
+   * both ends lie in one given segment. */
+  uint32_t length;
+  float    cost; ///< As Phase::Rate gives it.
 
-  uint32_t to;
-  uint32_t length; ///< The length of the shared border, in pixel edges. An empty slot is all 0.
-
-  CUDASEG_HD void
-  Add(uint32_t more)
+  CUDASEG_HD uint32_t
+  A() const
   {
-    length = (length + (more & ~Inside)) | (more & Inside);
+    return a & None;
+  }
+  CUDASEG_HD uint32_t
+  B() const
+  {
+    return b & None;
+  }
+
+  CUDASEG_HD uint64_t
+  Ends() const
+  {
+    return uint64_t{ b } << 32 | a;
+  }
+
+  /** Whether an end has changed since the edge was weighed. */
+  CUDASEG_HD bool
+  IsStale() const
+  {
+    return (a & b & Flag) != 0;
   }
 };
 
-/** Scratch memory for the hash tables with which Tidy handles nodes of many edges. A pass uses each slot once. */
-struct Arena
+/** A stretch of the array of edges, which shrinks as its edges vanish. Edges never move to another tile. */
+struct alignas(8) Tile
 {
-  Edge *     slots;
-  uint64_t   capacity;
-  uint64_t * used;
+  static constexpr int64_t MostEdges = 768;
+
+  uint32_t first;
+  uint32_t count;
 };
 
-/** A node's edges lie in a chain of blocks that starts with the block of its own number. A merged segment has the
- * blocks of its parts, which are always enough, so nothing is allocated while segments grow. */
+/** A record without moments, for a known number of bands. A GPU copies it in a few wide loads and stores. */
+template <int TBands>
+struct alignas(16) WholeRecord
+{
+  Segment head;
+  double  sums[2 * TBands + 1];
+};
+
 struct Graph
 {
-  Model      model;
-  double *   records;
-  Edge *     slots;
-  uint32_t * nextBlocks;
-  uint32_t * parents; ///< For a live node this is itself, and otherwise the node that absorbed it.
+  Model    model;
+  double * records;
+  Edge *   edges;
+  Tile *   tiles;
+  /** For a live node this is itself, with the Flag while its edges are out of date. For a dead one it leads to the node
+   * that absorbed it, and for a pixel that is left out it is None. */
+  uint32_t * parents;
 
   const uint32_t * firstPixels; ///< Null if the nodes are consecutive pixels from `firstPixel`.
   uint32_t         firstPixel;
-  uint32_t         blockSlots;
 
   CUDASEG_HD Segment &
   operator[](uint32_t node) const
   {
     return *reinterpret_cast<Segment *>(records + node * model.RecordDoubles());
+  }
+
+  /** The model, with what WithBands has found out as constants that the compiler can use. */
+  template <int TBands>
+  CUDASEG_HD Model
+  KnownModel() const
+  {
+    Model known = model;
+    known.bands = TBands != 0 ? TBands : model.bands;
+    known.moments = TBands != 0 ? int16_t{} : model.moments;
+    return known;
+  }
+
+  /** Calls `use(segment)` with a node's record, or on a GPU with a copy, which is written back if `VChanges`. */
+  template <typename TExecutor, int TBands, bool VChanges, typename TUse>
+  CUDASEG_HD void
+  WithRecord(uint32_t node, const TUse & use) const
+  {
+    if constexpr (std::is_same_v<TExecutor, Gpu> && TBands != 0)
+    {
+      WholeRecord<TBands> & stored = reinterpret_cast<WholeRecord<TBands> *>(records)[node];
+      WholeRecord<TBands>   copy = stored;
+      use(copy.head);
+      if constexpr (VChanges)
+      {
+        stored = copy;
+      }
+    }
+    else
+    {
+      use((*this)[node]);
+    }
   }
 
   CUDASEG_HD uint32_t
@@ -71,152 +136,62 @@ struct Graph
     }
     return hash ^ hash >> 32;
   }
-
-  CUDASEG_HD Edge *
-  Block(uint32_t block) const
-  {
-    return slots + uint64_t{ block } * blockSlots;
-  }
-
-  template <typename TVisit>
-  CUDASEG_HD void
-  ForEachEdge(uint32_t node, const TVisit & visit) const
-  {
-    for (uint32_t block = node; block != None; block = nextBlocks[block])
-    {
-      const Edge * edges = Block(block);
-      for (uint32_t k = 0; k < blockSlots && edges[k].length != 0; ++k)
-      {
-        visit(edges[k]);
-      }
-    }
-  }
-
-  /** Like ForEachEdge, but also visits the empty slots, which saves a branch. */
-  template <typename TVisit>
-  CUDASEG_HD void
-  ForEachSlot(uint32_t node, const TVisit & visit) const
-  {
-    for (uint32_t block = node; block != None; block = nextBlocks[block])
-    {
-      Edge * edges = Block(block);
-      for (uint32_t k = 0, slotsInBlock = blockSlots; k < slotsInBlock; ++k)
-      {
-        visit(edges[k]);
-      }
-    }
-  }
-
-  /** Gives `node` the blocks of `part`. */
-  CUDASEG_HD void
-  Splice(uint32_t node, uint32_t part) const
-  {
-    uint32_t last = part;
-    while (nextBlocks[last] != None)
-    {
-      last = nextBlocks[last];
-    }
-    nextBlocks[last] = nextBlocks[node];
-    nextBlocks[node] = part;
-  }
-
-  /** Replaces a node's edges by as many or fewer, and drops the blocks that are left over. An empty slot follows
-   * `edges`. */
-  CUDASEG_HD void
-  Rewrite(uint32_t node, const Edge * edges, uint32_t count) const
-  {
-    uint32_t block = node;
-    for (uint32_t done = 0;; block = nextBlocks[block])
-    {
-      Edge * target = Block(block);
-      for (uint32_t k = 0; k < blockSlots; ++k, ++done)
-      {
-        target[k] = edges[done < count ? done : count];
-      }
-      if (done >= count)
-      {
-        break;
-      }
-    }
-    nextBlocks[block] = None;
-  }
 };
 
-/** Brings a node's edges up to date after merges, which is called tidying. It redirects each edge to the node that
- * absorbed its end, combines edges with the same end, and takes edges that now end in the node itself off its
- * perimeter. Returns 0 on success. If the arena is full, it changes nothing and returns the number of slots that it
- * needs. */
-template <typename TExecutor>
-CUDASEG_HD uint64_t
-Tidy(const Graph & graph, uint32_t node, const Arena & arena)
+/** Calls `function` with the number of bands as a constant, or with 0 for moments and for the unusual numbers. */
+template <typename TFunction>
+void
+WithBands(const Model & model, const TFunction & function)
 {
-  constexpr uint32_t few = 32;
-  Edge               local[few + 1];
-  Edge *             edges = local;
-  uint32_t           count = 0;
-  uint32_t           inner = 0;
-  uint64_t           total = 0;
-  uint64_t           seen = 0; // Each end sets one hashed bit. An edge searches for a duplicate only if its bit is set.
-  graph.ForEachSlot(node, [&](Edge edge) {
-    edge.to = graph.parents[edge.to];
-    const uint64_t kept = (edge.length != 0) & (edge.to != node) & (count < few);
-    const uint64_t bit = kept << (edge.to * 0x9e3779b9U >> 26);
-    total += edge.length != 0 ? 1 : 0;
-    inner += edge.to == node ? edge.length & ~Edge::Inside : 0;
-    local[count] = edge;
-    uint32_t at = count;
-    if ((seen & bit) != 0)
-    {
-      for (at = 0; local[at].to != edge.to;)
-      {
-        ++at;
-      }
-      local[at].Add(edge.length);
-      local[count] = edge;
-    }
-    seen |= bit;
-    count += static_cast<uint32_t>(kept) & (at == count);
-  });
-
-  if (count == few)
+  switch (model.moments == 0 ? model.bands : 0)
   {
-    const uint64_t size = total + total / 2;
-    const uint64_t first = Atomic<TExecutor>::Add(arena.used, size);
-    if (first + size > arena.capacity)
-    {
-      return size;
-    }
-    edges = arena.slots + first;
-    for (uint64_t k = 0; k < size; ++k)
-    {
-      edges[k] = { node, 0 };
-    }
-    graph.ForEachEdge(node, [&](const Edge & edge) {
-      const uint32_t to = graph.parents[edge.to];
-      uint64_t       at = (to * 0x9e3779b9U) * size >> 32;
-      while (edges[at].to != to && edges[at].to != node)
-      {
-        at = at + 1 < size ? at + 1 : 0;
-      }
-      if (to != node)
-      {
-        edges[at].to = to;
-        edges[at].Add(edge.length);
-      }
-    });
-    count = 0;
-    for (uint64_t k = 0; k < size; ++k)
-    {
-      edges[count] = edges[k];
-      count += edges[k].length != 0 ? 1 : 0;
-    }
+    case 1:
+      return function(std::integral_constant<int, 1>{});
+    case 3:
+      return function(std::integral_constant<int, 3>{});
+    case 4:
+      return function(std::integral_constant<int, 4>{});
+    default:
+      return function(std::integral_constant<int, 0>{});
   }
-  edges[count] = { 0, 0 };
-  graph.Rewrite(node, edges, count);
-  if (inner != 0)
-  {
-    graph[node].perimeter -= inner;
-  }
-  return 0;
 }
+
+/** A hash table that finds the first of several items with one key, which is a pair of numbers. A slot holds only an
+ * item's index, and is cleared again by that item, so that the table never has to be swept. */
+struct FirstItems
+{
+  static constexpr uint32_t Empty = ~0U;
+
+  uint32_t * slots;
+  uint32_t   size; ///< It is more than the number of items.
+  /** A key starts at its sum times this, over 2^30. Neighbours in the image then have their slots close together. */
+  uint32_t scale;
+
+  CUDASEG_HD uint32_t
+  Start(uint32_t first, uint32_t second) const
+  {
+    return static_cast<uint32_t>((uint64_t{ first } + second) * scale >> 30);
+  }
+
+  /** Returns the item that was the first with this key, and sets `slot` to its place. */
+  template <typename TExecutor, typename THasKey>
+  CUDASEG_HD uint32_t
+  Find(uint32_t first, uint32_t second, uint32_t item, const THasKey & hasKey, uint32_t & slot) const
+  {
+    constexpr int NearProbes = 3; // Where the slots are crowded, a key moves on to a random place.
+    slot = Start(first, second);
+    for (int probe = 1;; ++probe)
+    {
+      uint32_t owner = Atomic<TExecutor>::Load(slots + slot);
+      owner = owner == Empty ? Atomic<TExecutor>::CompareAndSwap(slots + slot, Empty, item) : owner;
+      if (owner == Empty || hasKey(owner))
+      {
+        return owner == Empty ? item : owner;
+      }
+      const uint32_t hash = ((first * 0x9e3779b9U + second) * 0x85ebca6bU + probe) * 0x9e3779b9U;
+      slot = probe % NearProbes != 0 ? (slot + 1 < size ? slot + 1 : 0)
+                                     : static_cast<uint32_t>(uint64_t{ hash } * size >> 32);
+    }
+  }
+};
 } // namespace cudaseg::region_growing

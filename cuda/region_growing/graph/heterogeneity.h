@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cudaseg/runtime/host_device.h"
+#include "primitives/portable_math.h"
 
 #include <cmath>
 #include <cstdint>
@@ -88,10 +89,11 @@ struct Model
   int16_t        moments;
   int16_t        volumetric;
 
+  /** It is even, so that a GPU can load a record 16 bytes at a time. */
   CUDASEG_HD int64_t
   RecordDoubles() const
   {
-    return HeadDoubles + 2 * bands + (moments != 0 ? MomentDoubles : 0);
+    return HeadDoubles + 2 * bands + (moments != 0 ? MomentDoubles : 1);
   }
 
   /** The shape part of the heterogeneity. `sides` are the bounding box's, and `spread` is the six second moments. */
@@ -119,9 +121,9 @@ struct Model
     return compactWeight * std::sqrt(4 * pi * (largest + n / 12)) + smoothWeight * x * z;
   }
 
-  /** Sets a segment's heterogeneity from the rest of its record. */
-  CUDASEG_HD void
-  Measure(Segment & segment) const
+  /** A segment's heterogeneity, from the rest of its record. */
+  CUDASEG_HD double
+  Heterogeneity(const Segment & segment) const
   {
     const double   n = segment.area;
     const double * squares = segment.Sums() + bands;
@@ -135,7 +137,7 @@ struct Model
     {
       sides[axis] = segment.high[axis] - segment.low[axis] + 1;
     }
-    segment.heterogeneity = colour + ShapeTerm(n, segment.perimeter, sides, squares + bands + (moments != 0 ? 3 : 0));
+    return colour + ShapeTerm(n, segment.perimeter, sides, squares + bands + (moments != 0 ? 3 : 0));
   }
 
   /** The second moments of a union. `a` and `b` begin with their centroids, and `weight` is na * nb / n. */
@@ -202,7 +204,9 @@ struct Model
   Rise(double parts, double merged)
   {
     const double cost = merged - parts;
-    return std::fabs(cost) < 1e-12 * merged ? 0 : cost;
+    // It selects by a mask, because a compiler does not put a choice between doubles into vectors.
+    return portable::BitCast<double>(portable::BitCast<uint64_t>(cost) &
+                                     (static_cast<uint64_t>(std::fabs(cost) < 1e-12 * merged) - 1));
   }
 
   /** The cost f of merging two segments whose common border has the length `shared`. */

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cudaseg/primitives/for_each.h"
+#include "region_growing/graph/tiling.h"
 #include "region_growing/grower.h"
 
 /** The first stage of region growing. It builds the starting graph, in which every pixel is a segment of its own. */
@@ -16,7 +17,7 @@ NoDataIn(const std::optional<double> & noData)
   return std::is_same_v<T, float> ? static_cast<float>(value) : value;
 }
 
-/** Writes the records of a window's pixels, and stamps those that are left out. */
+/** Writes the records of a window's pixels, and their parents. */
 template <typename TExecutor, typename T>
 void
 SeedRecords(TExecutor       executor,
@@ -27,8 +28,8 @@ SeedRecords(TExecutor       executor,
             int64_t         firstSlice,
             double          noData)
 {
-  const Graph graph = round.graph;
-  uint32_t *  stamps = round.stamps;
+  const Graph    graph = round.graph;
+  const uint32_t faces = graph.model.volumetric != 0 ? 6 : 4;
   ForEach(executor, "growing: seed records", window.Count(), [=] CUDASEG_LAMBDA(int64_t i) {
     const Model &  model = graph.model;
     const Voxel    at = VoxelAt(window, i);
@@ -36,7 +37,7 @@ SeedRecords(TExecutor       executor,
                                 static_cast<uint32_t>(at.y),
                                 static_cast<uint32_t>(at.z + firstSlice) };
     Segment &      segment = graph[static_cast<uint32_t>(i)];
-    segment = { 0, 1, graph.blockSlots, { place[0], place[1], place[2] }, { place[0], place[1], place[2] } };
+    segment = { 0, 1, faces, { place[0], place[1], place[2] }, { place[0], place[1], place[2] } };
     double * sums = segment.Sums();
     bool     finite = true;
     bool     hasData = false;
@@ -48,53 +49,51 @@ SeedRecords(TExecutor       executor,
       sums[band] = value;
       sums[model.bands + band] = 0;
     }
+    sums[2 * model.bands] = 0;
     for (int k = 0; model.moments != 0 && k < MomentDoubles; ++k)
     {
       sums[2 * model.bands + k] = k < 3 ? place[k] : 0;
     }
     const double unit[3] = { 1, 1, 1 };
     const double point[6] = {};
-    segment.heterogeneity = model.ShapeTerm(1, graph.blockSlots, unit, point);
-    stamps[i] = finite && hasData && (mask == nullptr || mask[i] != 0) ? 0 : LeftOut;
+    segment.heterogeneity = model.ShapeTerm(1, faces, unit, point);
+    graph.parents[i] = finite && hasData && (mask == nullptr || mask[i] != 0) ? static_cast<uint32_t>(i) : None;
+    round.firstMembers[i] = None;
   });
 }
 
+/** A place whose two pixels are not neighbours gets an edge of length 0. */
 template <typename TExecutor>
 void
-SeedEdges(TExecutor        executor,
-          const Round &    round,
-          const uint32_t * segments,
-          const uint32_t * zones,
-          const Shape &    window)
+SeedEdges(TExecutor           executor,
+          const Graph &       graph,
+          const uint32_t *    segments,
+          const uint32_t *    zones,
+          const PixelTiling & tiling)
 {
-  ForEach(executor, "growing: seed edges", window.Count(), [=] CUDASEG_LAMBDA(int64_t i) {
-    const Graph & graph = round.graph;
+  ForEach(executor, "growing: seed edges", tiling.window.Count(), [=] CUDASEG_LAMBDA(int64_t i) {
+    const Shape & window = tiling.window;
     const Voxel   at = VoxelAt(window, i);
-    Edge *        edges = graph.Block(static_cast<uint32_t>(i));
-    uint32_t      count = 0;
-    const auto    link = [&](bool inside, int64_t j) {
-      if (inside && round.stamps[j] != LeftOut && (zones == nullptr || zones[i] == zones[j]))
-      {
-        const bool given = segments != nullptr && segments[i] != 0 && segments[i] == segments[j];
-        edges[count++] = { static_cast<uint32_t>(j), given ? Edge::Inside | 1 : 1 };
-      }
+    int64_t       tileNumber = 0;
+    Tile          tile{};
+    Edge *        edge = graph.edges + tiling.PlaceOf(at, tileNumber, tile);
+    if (tileNumber >= 0)
+    {
+      graph.tiles[tileNumber] = tile;
+    }
+    const auto link = [&](bool inside, int64_t step) {
+      const int64_t j = inside ? i + step : i;
+      const bool    touches =
+        inside && graph.parents[i] != None && graph.parents[j] != None && (zones == nullptr || zones[i] == zones[j]);
+      const bool given = segments != nullptr && segments[i] != 0 && segments[i] == segments[j];
+      *edge++ = { static_cast<uint32_t>(i), static_cast<uint32_t>(j), touches ? (given ? Flag | 1 : 1) : 0, Closed };
     };
-    if (round.stamps[i] != LeftOut)
+    link(at.x + 1 < window.nx, 1);
+    if (window.ny > 1)
     {
-      link(at.z > 0, i - window.Slice());
-      link(at.y > 0, i - window.nx);
-      link(at.x > 0, i - 1);
-      link(at.x + 1 < window.nx, i + 1);
-      link(at.y + 1 < window.ny, i + window.nx);
-      link(at.z + 1 < window.nz, i + window.Slice());
+      link(at.y + 1 < window.ny, window.nx);
     }
-    for (; count < graph.blockSlots; ++count)
-    {
-      edges[count] = { 0, 0 };
-    }
-    graph.nextBlocks[i] = None;
-    graph.parents[i] = static_cast<uint32_t>(i);
-    round.firstMembers[i] = None;
+    link(at.z + 1 < window.nz, window.Slice());
   });
 }
 } // namespace cudaseg::region_growing

@@ -1,13 +1,14 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
+#include "primitives/portable_math.h"
 #include "region_growing/graph/graph.h"
 
 #include <limits>
 
-/** The rules of one round of merging, each for a single node. In a round every segment chooses its best neighbour, the
- * choices are matched into groups, and each group merges. Only active nodes are visited: those that merged in the last
- * round, and their neighbours. */
+/** The rules of one round of merging, each for a single edge, so that no thread has all the edges of a large segment.
+ * Every segment has chosen its best neighbour. The choices are matched into groups, and each group merges. The edges
+ * of the merged segments are then redirected, combined and weighed, and the choices are brought up to date. */
 namespace cudaseg::region_growing
 {
 /** A segment is dwarfed by a best neighbour with this many times its area, and joins it without being chosen in return.
@@ -29,19 +30,35 @@ struct Phase
   CUDASEG_HD float
   Rate(double cost, uint32_t lesserArea) const
   {
-    const auto  rounded = static_cast<float>(cost);
-    const float ordered = rounded < Never ? rounded : Never;
-    return (cost < threshold) | (lesserArea < minimumSize) ? ordered : Closed;
+    // It selects by masks, because a compiler does not put a choice between floats into vectors.
+    const auto     rounded = static_cast<float>(cost);
+    const uint32_t isFinite = 0U - static_cast<uint32_t>(rounded < Never);
+    const uint32_t isOpen =
+      0U - (static_cast<uint32_t>(cost < threshold) | static_cast<uint32_t>(lesserArea < minimumSize));
+    const uint32_t ordered =
+      (portable::BitCast<uint32_t>(rounded) & isFinite) | (portable::BitCast<uint32_t>(Never) & ~isFinite);
+    return portable::BitCast<float>((ordered & isOpen) | (portable::BitCast<uint32_t>(Closed) & ~isOpen));
   }
 };
 
-/** A node's best neighbour, or None, and the cost of merging with it. */
+/** A node's best neighbour, or None, and the cost of merging with it. It is stored in one word, to be replaced at once.
+ */
 struct Choice
 {
-  static constexpr uint32_t Dwarfed = 1U << 31; ///< A flag in `best`: that neighbour dwarfs the node.
-
-  uint32_t best;
+  uint32_t best; ///< The Flag says that this neighbour dwarfs the node.
   float    cost;
+
+  CUDASEG_HD static Choice
+  Of(uint64_t word)
+  {
+    return { static_cast<uint32_t>(word), portable::BitCast<float>(static_cast<uint32_t>(word >> 32)) };
+  }
+
+  CUDASEG_HD uint64_t
+  Word() const
+  {
+    return uint64_t{ portable::BitCast<uint32_t>(cost) } << 32 | best;
+  }
 
   CUDASEG_HD uint32_t
   Best() const
@@ -50,215 +67,192 @@ struct Choice
   }
 };
 
-inline constexpr uint32_t LeftOut = ~0U; ///< The stamp of a pixel that is in no segment.
-
 struct Round
 {
-  Graph    graph;
-  Phase    phase;
-  Choice * choices;
-
-  /** For each node, when it was last made active: `now` if that was for this round, or `now + 1` if it also changed. */
-  uint32_t * stamps;
+  Graph      graph;
+  Phase      phase;
+  uint64_t * choices;
+  FirstItems table;
 
   uint32_t * firstMembers; ///< The first member of the group that gathers at each node, or None.
   /** The next member of a node's group. Before groups gather, it is the proposal that the node accepts. */
   uint32_t * links;
-  uint32_t   now;
   uint32_t   bestFit;
 
-  /** Whether all of a node's neighbours must be weighed. If neither the node nor its best neighbour has changed, it is
-   * enough to weigh the neighbours that have. */
-  CUDASEG_HD bool
-  ChoosesAfresh(uint32_t node) const
+  CUDASEG_HD static uint64_t
+  NoChoice()
   {
-    const uint32_t best = choices[node].Best() == None ? node : choices[node].Best();
-    return (stamps[node] > now) | (graph.parents[best] != best) | (stamps[best] > now);
+    return Choice{ None, Never }.Word();
   }
 
-  /** The choice that weighing starts from. */
-  CUDASEG_HD Choice
-  Incumbent(uint32_t node, bool afresh) const
+  CUDASEG_HD uint32_t
+  Best(uint32_t node) const
   {
-    return afresh ? Choice{ None, Never } : Choice{ choices[node].Best(), choices[node].cost };
+    return Choice::Of(choices[node]).Best();
   }
 
-  template <int TBands>
-  CUDASEG_HD float
-  Weigh(uint32_t node, const Edge & edge) const
+  /** Gives an edge its cost, and the flags of its ends. */
+  CUDASEG_HD static void
+  SetCost(Edge & edge, float cost, uint32_t areaA, uint32_t areaB)
   {
-    if (phase.givenOnly != 0)
-    {
-      return (edge.length & Edge::Inside) != 0 ? 0 : Closed;
-    }
-    const Segment & a = graph[node];
-    const Segment & b = graph[edge.to];
-    return phase.Rate(graph.model.Cost<TBands>(a, b, edge.length), a.area < b.area ? a.area : b.area);
+    edge = { edge.A() | (areaB >= DwarfingRatio * areaA ? Flag : 0),
+             edge.B() | (areaA >= DwarfingRatio * areaB ? Flag : 0),
+             edge.length,
+             cost };
   }
 
+  template <typename TExecutor, int TBands>
   CUDASEG_HD void
-  Consider(uint32_t node, uint32_t neighbour, float cost, Choice & choice) const
+  Weigh(Edge & edge) const
   {
-    uint32_t better = cost < choice.cost;
-    if (better != static_cast<uint32_t>(cost <= choice.cost)) // A tie. Unlike ==, this does not branch on NaN.
-    {
-      better = choice.best == None || graph.PairHash(node, neighbour) < graph.PairHash(node, choice.best);
-    }
-    choice.best ^= (choice.best ^ neighbour) & -better;
-    choice.cost = cost < choice.cost ? cost : choice.cost;
-  }
-
-  CUDASEG_HD void
-  Decide(uint32_t node, const Choice & choice) const
-  {
-    const bool dwarfed = graph[choice.best == None ? node : choice.best].area >= DwarfingRatio * graph[node].area;
-    choices[node] = { choice.best | (dwarfed ? Choice::Dwarfed : 0), choice.cost };
-  }
-
-  /** For the best-fit rule: of a node's own proposal and those made to it, accepts the one with the least hash. */
-  CUDASEG_HD void
-  Accept(uint32_t node) const
-  {
-    uint32_t accepted = choices[node].Best();
-    if (accepted != None)
-    {
-      graph.ForEachEdge(node, [&](const Edge & edge) {
-        if (choices[edge.to].Best() == node && graph.PairHash(node, edge.to) < graph.PairHash(node, accepted))
-        {
-          accepted = edge.to;
-        }
+    graph.WithRecord<TExecutor, TBands, false>(edge.A(), [&](const Segment & a) {
+      graph.WithRecord<TExecutor, TBands, false>(edge.B(), [&](const Segment & b) {
+        const float cost = phase.givenOnly != 0
+                             ? ((edge.length & Flag) != 0 ? 0 : Closed)
+                             : phase.Rate(graph.KnownModel<TBands>().template Cost<TBands>(a, b, edge.length),
+                                          portable::Min(a.area, b.area));
+        SetCost(edge, cost, a.area, b.area);
       });
+    });
+  }
+
+  /** Makes `other` the choice of a node, unless it has a better one. `end` is the node's end of their edge. */
+  template <typename TExecutor>
+  CUDASEG_HD void
+  Offer(uint32_t end, uint32_t other, float cost) const
+  {
+    const uint32_t node = end & None;
+    const uint64_t offer = Choice{ other | (end & Flag), cost }.Word();
+    for (uint64_t word = Atomic<TExecutor>::Load(choices + node);;)
+    {
+      const Choice seen = Choice::Of(word);
+      if (!(cost <= seen.cost) || word == offer ||
+          (!(cost < seen.cost) && seen.best != None && graph.PairHash(node, seen.Best()) < graph.PairHash(node, other)))
+      {
+        return;
+      }
+      const uint64_t before = Atomic<TExecutor>::CompareAndSwap(choices + node, word, offer);
+      if (before == word)
+      {
+        return;
+      }
+      word = before;
     }
-    links[node] = accepted;
+  }
+
+  /** For the best-fit rule: of a node's own proposal and those made to it, it accepts the one with the least hash. */
+  template <typename TExecutor>
+  CUDASEG_HD void
+  Propose(uint32_t from, uint32_t to) const
+  {
+    for (uint32_t seen = Atomic<TExecutor>::Load(links + to); graph.PairHash(to, from) < graph.PairHash(to, seen);)
+    {
+      const uint32_t before = Atomic<TExecutor>::CompareAndSwap(links + to, seen, from);
+      seen = before == seen ? from : before;
+    }
   }
 
   CUDASEG_HD uint32_t
   Partner(uint32_t node) const
   {
-    return bestFit != 0 ? links[node] : choices[node].Best();
+    return bestFit != 0 ? links[node] : Best(node);
   }
 
-  /** Points the later node of a matched pair at the earlier one, or a dwarfed node at its best neighbour. Returns the
-   * node that it redirected, or None. At least one node of a new pair is active, and the earlier acts only if the later
-   * is not. */
-  CUDASEG_HD uint32_t
-  Match(uint32_t node) const
+  /** Whether Match could do anything for an open edge. */
+  CUDASEG_HD bool
+  MayMatch(const Edge & edge) const
   {
-    const uint32_t partner = Partner(node);
-    if (partner == None)
+    const bool aChooses = Best(edge.A()) == edge.B();
+    const bool bChooses = Best(edge.B()) == edge.A();
+    return (aChooses & bChooses) | ((aChooses | bChooses) & ((((edge.a | edge.b) & Flag) | bestFit) != 0));
+  }
+
+  /** Points the later node of a matched pair at the earlier one, or a dwarfed node that is not matched at its best
+   * neighbour. Returns the node that it redirected, or None. */
+  CUDASEG_HD uint32_t
+  Match(const Edge & edge) const
+  {
+    uint32_t mover = edge.B();
+    uint32_t target = edge.A();
+    if (Partner(mover) != target || Partner(target) != mover)
     {
-      return None;
-    }
-    if (Partner(partner) == node)
-    {
-      if (node < partner && stamps[partner] >= now)
+      mover = (edge.a & Flag) != 0 ? edge.A() : edge.B();
+      target = edge.A() ^ edge.B() ^ mover;
+      if (((edge.a | edge.b) & Flag) == 0 || Best(mover) != target || Partner(Partner(mover)) == mover)
       {
         return None;
       }
-      const uint32_t later = node < partner ? partner : node;
-      graph.parents[later] = node + partner - later;
-      return later;
     }
-    if ((choices[node].best & Choice::Dwarfed) == 0)
-    {
-      return None;
-    }
-    graph.parents[node] = choices[node].Best();
-    return node;
+    graph.parents[mover] = target;
+    return mover;
   }
 
-  /** Adds a node that moves to the group at the end of its pointers. Returns that end if it is the first to arrive. */
-  template <typename TExecutor>
-  CUDASEG_HD uint32_t
-  Gather(uint32_t node) const
+  /** What has become of an edge, after the groups have merged. */
+  struct Fate
   {
-    uint32_t top = graph.parents[node];
-    while (graph.parents[top] != top)
-    {
-      top = graph.parents[top];
-    }
-    uint32_t next = None;
-    for (uint32_t seen = 0; (seen = Atomic<TExecutor>::CompareAndSwap(firstMembers + top, next, node)) != next;)
-    {
-      next = seen;
-    }
-    links[node] = next;
-    return next == None ? top : None;
-  }
+    bool isKept;
+    bool isInner; ///< Its ends have merged.
+    bool isStale; ///< It is kept, and has an end that has changed.
+  };
 
-  /** Merges two sorted chains of members. */
-  CUDASEG_HD uint32_t
-  Interleave(uint32_t a, uint32_t b) const
+  CUDASEG_HD Fate
+  FateOf(const Edge & edge) const
   {
-    uint32_t   first = None;
-    uint32_t * tail = &first;
-    while (a != None && b != None)
-    {
-      uint32_t & least = a < b ? a : b;
-      *tail = least;
-      tail = links + least;
-      least = *tail;
-    }
-    *tail = a < b ? a : b;
-    return first;
+    const uint32_t a = graph.parents[edge.A()];
+    const uint32_t b = graph.parents[edge.B()];
+    const bool     isAlive = edge.length != 0;
+    const bool     isKept = isAlive & (((a ^ b) & None) != 0);
+    return { isKept, isAlive != isKept, static_cast<bool>(isKept & (((a ^ edge.A()) | (b ^ edge.B())) != 0)) };
   }
 
-  /** Sorts a chain of members by a bottom-up merge sort. They arrive in any order, and sums must not depend on that. */
-  CUDASEG_HD uint32_t
-  SortMembers(uint32_t member) const
-  {
-    uint32_t runs[32];
-    int      depth = 0;
-    for (uint32_t taken = 1; member != None; ++taken)
-    {
-      uint32_t run = member;
-      member = links[run];
-      links[run] = None;
-      for (uint32_t carry = taken; depth > 0 && (carry % 2 == 0 || member == None); carry /= 2)
-      {
-        run = Interleave(runs[--depth], run);
-      }
-      runs[depth++] = run;
-    }
-    return runs[0];
-  }
-
-  /** Merges the group at `top` in the order of its nodes. Returns the first, and calls `visit` for each other. */
-  template <typename TVisit>
-  CUDASEG_HD uint32_t
-  Merge(uint32_t top, const TVisit & visit) const
-  {
-    links[top] = firstMembers[top];
-    firstMembers[top] = None;
-    const uint32_t root = SortMembers(top);
-    for (uint32_t member = links[root]; member != None; member = links[member])
-    {
-      graph.model.Absorb(graph[root], graph[member]);
-      graph.Splice(root, member);
-      graph.parents[member] = root;
-      visit(root, member);
-    }
-    graph.parents[root] = root;
-    stamps[root] = now + 1;
-    return root;
-  }
-
-  /** Makes a node active, unless it has changed. Threads that race here all write the same. */
+  /** Takes an inner edge off its segment's perimeter, which had it once from either side. */
   template <typename TExecutor>
   CUDASEG_HD void
-  Stamp(uint32_t node) const
+  Dissolve(const Edge & edge) const
   {
-    const uint32_t stamp = Atomic<TExecutor>::Load(stamps + node);
-    Atomic<TExecutor>::Store(stamps + node, stamp < now ? now : stamp);
+    Atomic<TExecutor>::Add(&graph[graph.parents[edge.A()] & None].perimeter, 0U - 2 * edge.length);
   }
 
-  /** Makes an unchanged node active. Returns true to exactly one caller, which must put it on the list. */
+  /** Redirects a stale edge to the nodes that absorbed its ends. An end that has not changed, and had chosen the other,
+   * must choose afresh among all its edges. Returns that node, or None. */
   template <typename TExecutor>
-  CUDASEG_HD bool
-  Wake(uint32_t node) const
+  CUDASEG_HD uint32_t
+  Redirect(Edge & edge) const
   {
-    const uint32_t stamp = Atomic<TExecutor>::Load(stamps + node);
-    return stamp < now && Atomic<TExecutor>::CompareAndSwap(stamps + node, stamp, now) == stamp;
+    const uint32_t a = graph.parents[edge.A()];
+    const uint32_t b = graph.parents[edge.B()];
+    const uint32_t steady = edge.B() ^ ((edge.A() ^ edge.B()) & (0U - static_cast<uint32_t>(a == edge.A())));
+    const uint64_t choice = Atomic<TExecutor>::Load(choices + steady);
+    const bool     forgets =
+      ((a == edge.A()) | (b == edge.B())) & (Choice::Of(choice).Best() == (edge.A() ^ edge.B() ^ steady));
+    edge.a = portable::Min(a | Flag, b | Flag);
+    edge.b = portable::Max(a | Flag, b | Flag);
+    return steady | (None & (static_cast<uint32_t>(forgets) - 1));
+  }
+
+  /** Adds a stale edge to another with the same ends, if that came first. Otherwise its cost is its slot in the table,
+   * until it is weighed. */
+  template <typename TExecutor>
+  CUDASEG_HD void
+  Combine(uint32_t index) const
+  {
+    Edge &         edge = graph.edges[index];
+    const uint64_t ends = edge.Ends();
+    const auto     hasEnds = [&](uint32_t other) { return graph.edges[other].Ends() == ends; };
+    uint32_t       slot = 0;
+    const uint32_t first = table.Find<TExecutor>(ends & None, ends >> 32 & None, index, hasEnds, slot);
+    if (first != index)
+    {
+      Atomic<TExecutor>::Add(&graph.edges[first].length, edge.length & ~Flag);
+      edge.length = 0;
+    }
+    edge.cost = first == index ? portable::BitCast<float>(slot) : Closed;
+  }
+
+  CUDASEG_HD void
+  ClearSlot(const Edge & edge) const
+  {
+    table.slots[portable::BitCast<uint32_t>(edge.cost)] = FirstItems::Empty;
   }
 };
 } // namespace cudaseg::region_growing

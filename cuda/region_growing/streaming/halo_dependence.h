@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cudaseg/primitives/for_each.h"
-#include "region_growing/rounds/rounds.h"
+#include "region_growing/rounds/passes.h"
 
 /** Tracks which segments of a strip might be different in the whole image, because they depend on pixels beyond the
  * strip's halo (its margins).
@@ -13,8 +13,7 @@
 namespace cudaseg::region_growing
 {
 inline constexpr uint8_t Independent = 0;
-inline constexpr uint8_t Dependent = 1;  ///< While the marks spread, each step away from such a node adds 1.
-inline constexpr uint8_t Enclosed = 255; ///< The node is dependent, and so are all its neighbours already.
+inline constexpr uint8_t Dependent = 1; ///< While the marks spread, each step away from such a node adds 1.
 
 /** Whether a node's merge in this round can depend on a neighbour that has this mark. */
 CUDASEG_HD inline bool
@@ -24,7 +23,7 @@ DependsOn(const Round & round, uint32_t node, uint32_t neighbour, uint8_t mark)
   {
     return true;
   }
-  const uint32_t best = round.choices[node].Best();
+  const uint32_t best = round.Best(node);
   const bool     dwarfs = round.graph[node].area >= DwarfingRatio * round.graph[neighbour].area;
   return best != None && (dwarfs || (round.bestFit != 0 ? mark < 4 : best == neighbour));
 }
@@ -32,36 +31,47 @@ DependsOn(const Round & round, uint32_t node, uint32_t neighbour, uint8_t mark)
 /** Marks the nodes that depend on one with the mark `from`. Two threads may mark one node, but with the same value. */
 template <typename TExecutor>
 void
-SpreadHaloDependence(TExecutor executor, const Round & round, uint8_t * haloDependence, int64_t nodes, uint8_t from)
+SpreadHaloDependence(TExecutor             executor,
+                     const Round &         round,
+                     const TileSelection & tiles,
+                     uint8_t *             marks,
+                     uint8_t               from)
 {
-  ForEach(executor, "growing: spread halo dependence", nodes, [=] CUDASEG_LAMBDA(int64_t i) {
-    if (Atomic<TExecutor>::Load(haloDependence + i) != from)
-    {
-      return;
-    }
-    const auto node = static_cast<uint32_t>(i);
-    round.graph.ForEachEdge(node, [&](const Edge & edge) {
-      if (DependsOn(round, edge.to, node, from) && Atomic<TExecutor>::Load(haloDependence + edge.to) == Independent)
-      {
-        Atomic<TExecutor>::Store(haloDependence + edge.to, static_cast<uint8_t>(from + 1));
-      }
-    });
-  });
+  const auto spreads = [=] CUDASEG_LAMBDA(const Edge & edge) {
+    const uint8_t a = Atomic<TExecutor>::Load(marks + edge.A());
+    const uint8_t b = Atomic<TExecutor>::Load(marks + edge.B());
+    return IsAlive{}(edge) & ((a == Independent) | (b == Independent)) & (a + b == from);
+  };
+  ForEachEdge(executor,
+              "growing: spread halo dependence",
+              round.graph,
+              tiles,
+              {},
+              spreads,
+              [=] CUDASEG_LAMBDA(const Edge & edge, Appender<TExecutor> &) {
+                const uint32_t marked = Atomic<TExecutor>::Load(marks + edge.A()) == from ? edge.A() : edge.B();
+                if (const uint32_t node = edge.A() ^ edge.B() ^ marked; DependsOn(round, node, marked, from))
+                {
+                  Atomic<TExecutor>::Store(marks + node, static_cast<uint8_t>(from + 1));
+                }
+              });
 }
 
 /** Marks as dependent every node whose merge in the coming round might be different in the whole image. */
 template <typename TExecutor>
 void
-AdvanceHaloDependence(TExecutor executor, const Round & round, uint8_t * haloDependence, int64_t nodes)
+AdvanceHaloDependence(TExecutor             executor,
+                      const Round &         round,
+                      const TileSelection & tiles,
+                      uint8_t *             haloDependence,
+                      int64_t               nodes)
 {
   for (int from = Dependent; from <= (round.bestFit != 0 ? 4 : 2); ++from)
   {
-    SpreadHaloDependence(executor, round, haloDependence, nodes, static_cast<uint8_t>(from));
+    SpreadHaloDependence(executor, round, tiles, haloDependence, static_cast<uint8_t>(from));
   }
   ForEach(executor, "growing: settle halo dependence", nodes, [=] CUDASEG_LAMBDA(int64_t i) {
-    const uint8_t mark = haloDependence[i];
-    haloDependence[i] =
-      mark == Independent ? Independent : (mark == Dependent || mark == Enclosed ? Enclosed : Dependent);
+    haloDependence[i] = haloDependence[i] == Independent ? Independent : Dependent;
   });
 }
 

@@ -5,6 +5,7 @@
 #include "cudaseg/primitives/for_each.h"
 #include "primitives/scan.h"
 #include "region_growing/grower.h"
+#include "region_growing/rounds/passes.h"
 #include "cudaseg/runtime/buffer.h"
 
 /** Streaming extracts segments from each strip as Pieces, and then inserts those in the joined graph. */
@@ -20,7 +21,7 @@ NodeOfPixel(const RankWord * ranks, uint32_t pixel)
 CUDASEG_HD inline bool
 IsSegment(const Round & round, int64_t node)
 {
-  return round.graph.parents[node] == node && round.stamps[node] != LeftOut;
+  return round.graph.parents[node] == node;
 }
 
 /** Writes the number of segments before each of the nodes `first` .. `end`, and returns the last. */
@@ -44,9 +45,10 @@ OnHost(Context & context, const Buffer<T> & buffer)
   return values;
 }
 
+/** The segments whose nodes are in `first` .. `end` - 1, without their edges. */
 template <typename TExecutor>
 Piece
-ExtractPiece(TExecutor executor, const Round & round, int64_t first, int64_t end, bool whole)
+ExtractSegments(TExecutor executor, const Round & round, int64_t first, int64_t end)
 {
   Context &              context = executor.context;
   const Graph            graph = round.graph;
@@ -56,84 +58,81 @@ ExtractPiece(TExecutor executor, const Round & round, int64_t first, int64_t end
   const int64_t          stride = graph.model.RecordDoubles();
   const Buffer<double>   recordBuffer(context, count * stride);
   const Buffer<uint32_t> pixelBuffer(context, count);
-  Buffer<uint32_t>       beforeBuffer(context, count + 1);
   double *               records = recordBuffer.Data();
   uint32_t *             pixels = pixelBuffer.Data();
-  uint32_t *             before = beforeBuffer.Data();
-  beforeBuffer.Zero();
   ForEach(executor, "growing: extract records", end - first, [=] CUDASEG_LAMBDA(int64_t i) {
     if (const auto node = static_cast<uint32_t>(first + i); ranks[i + 1] != ranks[i])
     {
-      memcpy(records + ranks[i] * stride, &graph[node], stride * sizeof(double));
+      for (int64_t k = 0; k < stride; ++k)
+      {
+        records[ranks[i] * stride + k] = graph.records[node * stride + k];
+      }
       pixels[ranks[i]] = graph.FirstPixel(node);
-      graph.ForEachEdge(node, [&](const Edge &) { ++before[ranks[i]]; });
     }
   });
-  if (!whole)
-  {
-    return { OnHost(context, recordBuffer), {}, {}, {} };
-  }
-
-  ExclusiveScan(executor, before, count + 1);
-  const Buffer<Edge> edgeBuffer(context, context.Read(before + count));
-  Edge *             edges = edgeBuffer.Data();
-  ForEach(executor, "growing: extract edges", count, [=] CUDASEG_LAMBDA(int64_t i) {
-    Edge * next = edges + before[i];
-    graph.ForEachEdge(pixels[i] - graph.firstPixel,
-                      [&](const Edge & edge) { *next++ = { graph.FirstPixel(edge.to), edge.length }; });
-  });
-  return { OnHost(context, recordBuffer),
-           OnHost(context, pixelBuffer),
-           OnHost(context, beforeBuffer),
-           OnHost(context, edgeBuffer) };
+  return { OnHost(context, recordBuffer), OnHost(context, pixelBuffer), {} };
 }
 
-/** Makes a piece the nodes from `firstNode`, with further blocks from `firstBlock`. Returns how many of those it used.
- */
+/** The edges of so many tiles from the graph's first on, whose earlier nodes are in `first` .. `end` - 1. */
 template <typename TExecutor>
-uint32_t
-InsertPiece(TExecutor        executor,
-            const Round &    round,
-            const Piece &    piece,
-            const RankWord * ranks,
-            uint32_t         firstNode,
-            uint32_t         firstBlock)
+std::vector<Edge>
+ExtractEdges(TExecutor             executor,
+             const Graph &         graph,
+             const TileSelection & tiles,
+             int64_t               first,
+             int64_t               end,
+             const WorkList &      list)
 {
-  Context &             context = executor.context;
-  const Graph           graph = round.graph;
-  const auto            count = static_cast<int64_t>(piece.firstPixels.size());
-  std::vector<uint32_t> blocksBefore{ firstBlock };
-  for (int64_t i = 0; i < count; ++i)
-  {
-    blocksBefore.push_back(blocksBefore.back() +
-                           FurtherBlocks(piece.edgesBefore[i + 1] - piece.edgesBefore[i], graph.blockSlots));
-  }
-  context.CopyIn(&graph[firstNode], piece.records.data(), piece.records.size() * sizeof(double));
-  context.CopyIn(
-    const_cast<uint32_t *>(graph.firstPixels) + firstNode, piece.firstPixels.data(), count * sizeof(uint32_t));
-  const Buffer<uint32_t> blockBuffer(context, blocksBefore);
-  const Buffer<uint32_t> beforeBuffer(context, piece.edgesBefore);
-  const Buffer<Edge>     edgeBuffer(context, piece.edges);
-  const uint32_t *       blocks = blockBuffer.Data();
-  const uint32_t *       before = beforeBuffer.Data();
-  Edge *                 edges = edgeBuffer.Data();
-  ForEach(executor, "growing: insert piece", count, [=] CUDASEG_LAMBDA(int64_t i) {
-    const auto node = static_cast<uint32_t>(firstNode + i);
-    uint32_t   last = node;
-    for (uint32_t block = blocks[i]; block < blocks[i + 1]; last = block++)
-    {
-      graph.nextBlocks[last] = block;
-    }
-    graph.nextBlocks[last] = None;
-    uint32_t next = before[i];
-    graph.ForEachSlot(node, [&](Edge & slot) {
-      slot = next < before[i + 1] ? Edge{ NodeOfPixel(ranks, edges[next].to), edges[next].length } : Edge{ 0, 0 };
-      ++next;
-    });
-    graph.parents[node] = node;
-    round.stamps[node] = 0;
-    round.firstMembers[node] = None;
+  const auto isOwn = [=]
+    CUDASEG_LAMBDA(const Edge & edge) { return IsAlive{}(edge) & (edge.A() >= first) & (edge.A() < end); };
+  ForEachEdge(executor,
+              "growing: list edges",
+              graph,
+              tiles,
+              list,
+              isOwn,
+              [=] CUDASEG_LAMBDA(const Edge & edge, Appender<TExecutor> & append) {
+                append(static_cast<uint32_t>(&edge - graph.edges));
+              });
+  const Buffer<Edge> buffer(executor.context, executor.context.Read(list.count));
+  Edge * const       edges = buffer.Data();
+  ForEach(executor, "growing: extract edges", buffer.Count(), [=] CUDASEG_LAMBDA(int64_t i) {
+    const Edge edge = graph.edges[list.items[i]];
+    edges[i] = { graph.FirstPixel(edge.A()), graph.FirstPixel(edge.B()), edge.length, Closed };
   });
-  return blocksBefore.back() - firstBlock;
+  return OnHost(executor.context, buffer);
+}
+
+/** Copies a piece into the graph, from a node and an edge on. */
+inline void
+CopyPiece(Context & context, const Graph & graph, const Piece & piece, uint32_t firstNode, int64_t firstEdge)
+{
+  context.CopyIn(&graph[firstNode], piece.records.data(), piece.records.size() * sizeof(double));
+  context.CopyIn(const_cast<uint32_t *>(graph.firstPixels) + firstNode,
+                 piece.firstPixels.data(),
+                 piece.firstPixels.size() * sizeof(uint32_t));
+  context.CopyIn(graph.edges + firstEdge, piece.edges.data(), piece.edges.size() * sizeof(Edge));
+}
+
+/** Makes a graph of all the pieces that were copied in. Its tiles are just stretches of the edges. */
+template <typename TExecutor>
+void
+LinkPieces(TExecutor executor, const Round & round, const RankWord * ranks, int64_t nodes, int64_t edges)
+{
+  const Graph graph = round.graph;
+  ForEach(executor, "growing: start joined nodes", nodes, [=] CUDASEG_LAMBDA(int64_t i) {
+    graph.parents[i] = static_cast<uint32_t>(i);
+    round.firstMembers[i] = None;
+  });
+  ForEach(executor, "growing: link joined edges", edges, [=] CUDASEG_LAMBDA(int64_t i) {
+    graph.edges[i].a = NodeOfPixel(ranks, graph.edges[i].a);
+    graph.edges[i].b = NodeOfPixel(ranks, graph.edges[i].b);
+    if (i % Tile::MostEdges == 0)
+    {
+      graph.tiles[i / Tile::MostEdges] = {
+        static_cast<uint32_t>(i), static_cast<uint32_t>(portable::Min(edges - i, int64_t{ Tile::MostEdges }))
+      };
+    }
+  });
 }
 } // namespace cudaseg::region_growing

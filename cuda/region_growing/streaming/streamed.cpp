@@ -43,10 +43,11 @@ StreamedSegments::StreamedSegments(Context &              context,
   const auto    grower = Grower::For(context, options, m_Shape, job.bands);
   context.BeginPhase(0.8);
   TrimHostPool(0);
-  grower->Reserve(nodes, m_Shrunk->blocks, m_Shrunk->ranks);
-  m_Shrunk->pieces->ForEach([&](const Piece & piece) {
-    grower->Add(piece);
-    TrimHostPool(0);
+  grower->Join(nodes, m_Shrunk->edges, m_Shrunk->ranks, [&](const PieceSink & add) {
+    m_Shrunk->pieces->ForEach([&](const Piece & piece) {
+      add(piece);
+      TrimHostPool(0);
+    });
   });
   m_Shrunk->pieces.reset();
 

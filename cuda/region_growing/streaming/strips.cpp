@@ -18,8 +18,7 @@ ForEachArray(TPiece & piece, const TVisit & visit)
 {
   visit(0, piece.records);
   visit(1, piece.firstPixels);
-  visit(2, piece.edgesBefore);
-  visit(3, piece.edges);
+  visit(2, piece.edges);
 }
 
 class Shrinker
@@ -67,9 +66,8 @@ public:
       {
         const double whole = 1.1 * static_cast<double>(m_Shape.nz) / static_cast<double>(done);
         const auto   nodes = static_cast<uint64_t>(whole * static_cast<double>(shrunk->nodes));
-        Refuse(
-          "at this scale about " + std::to_string(nodes) + " segments are left to join, which need",
-          JoinedBytes(m_Job, m_Options, nodes, static_cast<uint64_t>(whole * static_cast<double>(shrunk->blocks))));
+        Refuse("at this scale about " + std::to_string(nodes) + " segments are left to join, which need",
+               JoinedBytes(m_Job, m_Options, nodes, static_cast<uint64_t>(whole * static_cast<double>(shrunk->edges))));
       }
     }
   }
@@ -118,10 +116,11 @@ private:
   bool
   Fits(const ShrunkGraph & shrunk) const
   {
-    return JoinedBytes(m_Job, m_Options, shrunk.nodes, shrunk.blocks) <= m_Budget;
+    return JoinedBytes(m_Job, m_Options, shrunk.nodes, shrunk.edges) <= m_Budget;
   }
 
-  /** Estimates the rounds needed from a few thin strips. A segment then has about two blocks, or in 3D three. */
+  /** Estimates the rounds needed from a few thin strips. There are then up to three edges for each segment, or in 3D
+   * six. */
   Estimate
   EstimateRounds()
   {
@@ -148,7 +147,7 @@ private:
     for (int rounds = 0; rounds < MostRounds; ++rounds)
     {
       const uint64_t nodes = left[rounds] * m_Shape.nz / (samples * depth);
-      const bool     fits = JoinedBytes(m_Job, m_Options, nodes, nodes * (m_Shape.ny > 1 ? 3 : 2)) <= usable;
+      const bool     fits = JoinedBytes(m_Job, m_Options, nodes, nodes * (m_Shape.ny > 1 ? 6 : 3)) <= usable;
       if (fits || (left[rounds] - left[rounds + 1]) * 200 < left[rounds])
       {
         return { rounds, fits };
@@ -207,19 +206,16 @@ private:
   void
   Store(Grower & grower, int64_t first, int64_t end, ShrunkGraph & shrunk) const
   {
-    const uint32_t slots = BlockSlots(ModelFor(m_Options, m_Shape, m_Job.bands));
-    for (const int64_t step = PieceNodes(m_Depth * m_Shape.Slice()); first < end; first += step)
-    {
-      const Piece piece = grower.Extract(first, std::min(end, first + step), /* whole */ true);
+    grower.Extract(first, end, /* withEdges */ true, [&](const Piece & piece) {
       shrunk.pieces->Put(piece);
-      for (size_t i = 0; i < piece.firstPixels.size(); ++i)
+      for (const uint32_t pixel : piece.firstPixels)
       {
-        shrunk.ranks[piece.firstPixels[i] / 32].bits |= 1U << piece.firstPixels[i] % 32;
-        shrunk.blocks += 1 + FurtherBlocks(piece.edgesBefore[i + 1] - piece.edgesBefore[i], slots);
-        ++shrunk.nodes;
+        shrunk.ranks[pixel / 32].bits |= 1U << pixel % 32;
       }
+      shrunk.nodes += static_cast<int64_t>(piece.firstPixels.size());
+      shrunk.edges += static_cast<int64_t>(piece.edges.size());
       TrimHostPool(0);
-    }
+    });
   }
 
   Context &              m_Context;
@@ -300,7 +296,7 @@ StoredScene::Start(Context & context, Grower & grower, int64_t first, int64_t en
 void
 PieceStore::Put(const Piece & piece)
 {
-  std::array<size_t, 4> & sizes = m_Sizes.emplace_back();
+  std::array<size_t, 3> & sizes = m_Sizes.emplace_back();
   ForEachArray(piece, [&](int k, const auto & values) {
     sizes[k] = values.size();
     m_File.Write(m_Bytes, values.data(), values.size() * sizeof(values[0]));
@@ -313,7 +309,7 @@ PieceStore::ForEach(const std::function<void(const Piece &)> & visit) const
 {
   uint64_t offset = 0;
   Piece    piece;
-  for (const std::array<size_t, 4> & sizes : m_Sizes)
+  for (const std::array<size_t, 3> & sizes : m_Sizes)
   {
     ForEachArray(piece, [&](int k, auto & values) {
       values.resize(sizes[k]);
@@ -325,12 +321,12 @@ PieceStore::ForEach(const std::function<void(const Piece &)> & visit) const
 }
 
 uint64_t
-JoinedBytes(const GrowingJob & job, const GrowingOptions & options, uint64_t nodes, uint64_t blocks)
+JoinedBytes(const GrowingJob & job, const GrowingOptions & options, uint64_t nodes, uint64_t edges)
 {
   const uint64_t scales = options.scales.size();
   const uint64_t perNode =
     /* first pixel */ 4 + /* label being written */ 4 + scales * (/* label */ 4 + TableBytes(job, options));
-  return GraphBytes(job, options, nodes, blocks) + nodes * perNode +
+  return GraphBytes(job, options, nodes, edges) + nodes * perNode +
          /* on the host and in the context */ 2 * DivideUp(job.shape.Count(), 32) * sizeof(RankWord);
 }
 

@@ -50,7 +50,7 @@ public:
 private:
   ScratchFile                        m_File;
   uint64_t                           m_Bytes = 0;
-  std::vector<std::array<size_t, 4>> m_Sizes;
+  std::vector<std::array<size_t, 3>> m_Sizes;
 };
 
 /** The segments of the whole scene after some rounds. */
@@ -66,7 +66,7 @@ struct ShrunkGraph
   SliceStore                  firstPixels; ///< For each pixel, the first pixel of its segment, or None.
   std::vector<RankWord>       ranks;
   int64_t                     nodes = 0;
-  int64_t                     blocks = 0;
+  int64_t                     edges = 0;
   int                         rounds = 0;
 };
 
@@ -82,5 +82,5 @@ Shrink(Context &              context,
 
 /** The bytes of the graph that is joined from all strips, with a table of labels for each scale and the RankWords. */
 uint64_t
-JoinedBytes(const GrowingJob & job, const GrowingOptions & options, uint64_t nodes, uint64_t blocks);
+JoinedBytes(const GrowingJob & job, const GrowingOptions & options, uint64_t nodes, uint64_t edges);
 } // namespace cudaseg::region_growing

@@ -119,10 +119,12 @@ InputReader::Read(Context & context, const Window & box, bool fills) const
   Require(part.place == HostPlace || !context.OnDevice() || part.place == context.GetPlace(),
           m_Source.name,
           " is on another device than the image; move it there");
-  // The rules run where the pixels lie, unless the work has left that device or they need the host.
+  // The rules run where the pixels lie, unless the work has left that device or they need the host. If they make the
+  // pixels larger, the pixels are uploaded first.
+  const bool grows = m_Rules.Bands() * m_Rules.Type().bytes > m_Source.bands * part.pixels.Type().bytes;
   const auto convert = [&] {
     const ContextIn source(context, part.place);
-    const ContextIn work(context, part.place == wanted ? wanted : HostPlace);
+    const ContextIn work(context, part.place == wanted || grows ? wanted : HostPlace);
     PreparedPixels  pixels = CutOut(source.Get(), part, box, m_Source.bands);
     Context &       worker = work.Get().GetPlace() == part.place ? source.Get() : work.Get();
     pixels = m_Rules.Apply(
