@@ -11,6 +11,7 @@ import nuclei
 import nuclei_accuracy
 import objects
 import package
+import peers
 import raytrace
 import sharing
 import watershed
@@ -18,6 +19,8 @@ import watershed_jobs
 from measure import DATA, ROOT
 
 SECTIONS = {
+    "watershed-peers": peers.watershed,
+    "threads": peers.threads,
     "watershed-large": watershed.large,
     "watershed-jobs": watershed_jobs.jobs,
     "watershed-streamed": watershed_jobs.streamed,

@@ -227,7 +227,6 @@ private:
     uint32_t tops;
     uint32_t largeGroups;
     uint32_t stale;
-    uint32_t tiles;
   };
 
   Counters *
@@ -290,12 +289,13 @@ private:
   /** Selects the tiles of the merged segments, if those are few. Otherwise finding them would cost more than it saves.
    */
   void
-  SelectTiles(const uint32_t * tops, int64_t count, uint32_t * listedCount)
+  SelectTiles(const uint32_t * tops, int64_t count)
   {
     m_Tiles.listed = {};
     if (m_Tiles.rounds != nullptr && count < 2 * m_Tiles.all)
     {
-      m_Tiles.listed = { m_Storage->listedTiles.Data(), listedCount };
+      m_ListedTiles = 0;
+      m_Tiles.listed = { m_Storage->listedTiles.Data(), &m_ListedTiles };
       ++m_Tiles.round;
       ParallelRanges(m_Context, count, 512, [&](int64_t begin, int64_t end) {
         std::for_each(tops + begin, tops + end, [&](uint32_t top) {
@@ -342,7 +342,7 @@ private:
     m_LiveNodes -= found.movers;
 
     const WorkList stale{ list, &counters->stale };
-    SelectTiles(tops.items, found.tops, &counters->tiles);
+    SelectTiles(tops.items, found.tops);
     ScaleTable();
     UpdateEdges(m_Executor, m_Round, m_Tiles, stale);
     WithBands(m_Round.graph.model, [&](auto bands) {
@@ -364,6 +364,7 @@ private:
   std::optional<Buffer<uint8_t>> m_HaloDependence;
   Round                          m_Round{};
   TileSelection                  m_Tiles;
+  uint32_t                       m_ListedTiles = 0;
   int64_t                        m_Nodes = 0;
   int64_t                        m_LiveNodes = 0; ///< The pixels that are left out count too.
 };

@@ -238,8 +238,10 @@ BitFronts::BitFronts(Context & context, const Flow & flow, uint64_t distance)
   ParallelRanges(context, shape.Rows(), grain, [&](int64_t begin, int64_t end) {
     uint64_t count = 0;
     ForEachInFront(begin, end, [&](int64_t voxel) {
-      TakeStep<Cpu>(
-        flow, voxel, distance, distance > 1 ? ChooseStep<Cpu>(flow, voxel, distance, [](int64_t) {}) : NoNeighbour);
+      TakeStep<Cpu>(flow,
+                    voxel,
+                    distance,
+                    distance > 1 ? ChooseStep<Cpu>(flow, voxel, distance, [](Code, int64_t) {}) : NoNeighbour);
       ++count;
     });
     size += count;

@@ -39,10 +39,21 @@ JoinExitsKernel(const T * relief, Flow flow, ExitCells exits, Fronts fronts)
   }
 }
 
-CUDASEG_HD void
+__device__ void
 AdvanceAndList(const Flow & flow, const Fronts & fronts, int64_t index, uint64_t distance)
 {
-  AdvanceVoxel<Gpu>(flow, index, distance, [&](int64_t reached) { fronts.Append<Gpu>(distance + 1, &reached, 1); });
+  // All threads append to one list, so each asks for its room there only once.
+  uint64_t claimed = 0; // It has a bit for the step to each neighbour that this voxel has claimed.
+  AdvanceVoxel<Gpu>(flow, index, distance, [&](Code step, int64_t) { claimed |= uint64_t{ 1 } << step; });
+  if (claimed != 0)
+  {
+    uint64_t at = Atomic<Gpu>::Add(&fronts.state->sizes[(distance + 1) % 3], static_cast<uint64_t>(__popcll(claimed)));
+    for (; claimed != 0 && at < fronts.capacity; claimed &= claimed - 1, ++at)
+    {
+      fronts.List(distance + 1)[at] =
+        index + flow.Offset(static_cast<Code>(__ffsll(static_cast<long long>(claimed)) - 1));
+    }
+  }
   fronts.log.Note<Gpu>(flow, distance, index);
 }
 

@@ -223,7 +223,7 @@ ChooseStep(const Flow & flow, int64_t index, uint64_t distance, const TVisit & v
     }
     if (code == Flat)
     {
-      visitFlat(index + offset);
+      visitFlat(step, index + offset);
     }
   });
   return found;
@@ -236,10 +236,10 @@ CUDASEG_HD void
 AdvanceVoxel(const Flow & flow, int64_t index, uint64_t distance, const TReached & reached)
 {
   const Code     after = DistanceTag(distance + 1);
-  const uint32_t choice = ChooseStep<TExecutor>(flow, index, distance, [&](int64_t neighbour) {
+  const uint32_t choice = ChooseStep<TExecutor>(flow, index, distance, [&](Code step, int64_t neighbour) {
     if (Atomic<TExecutor>::Or(flow.codes + neighbour, after) == Flat)
     {
-      reached(neighbour);
+      reached(step, neighbour);
     }
   });
   TakeStep<TExecutor>(flow, index, distance, choice);

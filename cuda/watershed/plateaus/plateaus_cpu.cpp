@@ -179,7 +179,7 @@ AdvanceAll(const Flow      flow, // NOLINT(performance-unnecessary-value-param):
   {
     if (flow.fullyConnected)
     {
-      AdvanceVoxel<Cpu>(flow, *voxel, distance, [&](int64_t index) { *next++ = index; });
+      AdvanceVoxel<Cpu>(flow, *voxel, distance, [&](Code, int64_t index) { *next++ = index; });
     }
     else
     {

@@ -96,7 +96,7 @@ TYPED_TEST(Growing, RandomCasesAreAsTheSequentialReference)
 
 TYPED_TEST(Growing, LargeSegmentTakesItsSmallNeighboursAtOnce)
 {
-  // A flat ground with specks that only it will take: 81 neighbours, which is more than a thread's own table holds.
+  // A flat ground with specks that only it will take: 81 neighbours, which is more than one thread merges in turn.
   Picture picture{ std::vector<double>(28 * 28), { 28, 28 } };
   for (int64_t k = 0; k < 81; ++k)
   {
@@ -110,6 +110,57 @@ TYPED_TEST(Growing, LargeSegmentTakesItsSmallNeighboursAtOnce)
     EXPECT_EQ(grown.labels, ReferenceGrower(picture, options).Run());
     EXPECT_EQ(grown.tables[0].Count(), 82U);
     EXPECT_EQ(grown.tables[1].Count(), 1U);
+  }
+}
+
+TYPED_TEST(Growing, LargeGroupsMergeInStagesToTheRightSums)
+{
+  // Two grounds, each with hundreds of specks that it takes in one round.
+  const Shape shape{ 90, 48 };
+  Picture     picture{ std::vector<double>(shape.Count()), shape };
+  double      sums[2] = {};
+  for (int64_t i = 0; i < shape.Count(); ++i)
+  {
+    const Voxel at = VoxelAt(shape, i);
+    picture.zones.push_back(at.x < 45 ? 0 : 1);
+    picture.values[i] = at.x % 3 == 1 && at.y % 3 == 1 ? 30 + static_cast<double>(i % 17) : 0;
+    sums[picture.zones.back()] += picture.values[i];
+  }
+  GrowingOptions options{ { 1, 200 }, 0 };
+  options.measure = true;
+  const Grown grown = Grow(On(TypeParam::value), picture, options);
+  ASSERT_EQ(grown.tables[1].Count(), 2U);
+  for (const uint64_t label : { 1, 2 })
+  {
+    EXPECT_EQ(grown.tables[1].Area(label), 45U * 48);
+    EXPECT_EQ(grown.tables[1].Perimeter(label), 2U * (45 + 48));
+    EXPECT_NEAR(grown.tables[1].Mean(label, 0), sums[label - 1] / (45 * 48), 1e-12);
+    EXPECT_EQ(grown.tables[1].Deviation(label, 0),
+              Grow(On(Backend::Cpu), picture, options).tables[1].Deviation(label, 0));
+  }
+}
+
+TYPED_TEST(Growing, WaveOfMergesCrossesManyTilesInManyRounds)
+{
+  // The steps rise along the row, so each round merges only at the wave's front, and there are hundreds of rounds.
+  for (const Shape & shape : { Shape{ 420 }, Shape{ 2, 330 } })
+  {
+    Picture picture{ {}, shape };
+    for (int64_t i = 0; i < shape.Count(); ++i)
+    {
+      picture.values.push_back(static_cast<double>(i * i) / 64);
+    }
+    const GrowingOptions options{ { 12, 15 }, 0 };
+    EXPECT_EQ(Grow(On(TypeParam::value), picture, options).labels, ReferenceGrower(picture, options).Run());
+  }
+}
+
+TEST(CpuGrowing, RandomCasesOfManyTilesAreAsTheSequentialReference)
+{
+  for (uint32_t seed = 100; seed < 112; ++seed)
+  {
+    const auto [picture, options] = RandomCase(seed, seed % 3 == 0 ? Shape{ 35, 9, 6 } : Shape{ 70, 27 });
+    EXPECT_EQ(Grow(On(Backend::Cpu), picture, options).labels, ReferenceGrower(picture, options).Run()) << seed;
   }
 }
 

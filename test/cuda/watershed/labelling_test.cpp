@@ -159,6 +159,26 @@ TYPED_TEST(Regions, RandomMarkersAreAsTheReference)
   }
 }
 
+TYPED_TEST(Regions, LongRowsAreAsTheReference)
+{
+  // The CPU takes such rows in vectors, and their wide plateaus as bits. With few ties, only some are searched twice.
+  for (uint32_t seed = 0; seed < (TypeParam::value == Backend::Cpu ? 24 : 6); ++seed)
+  {
+    const Shape shape = seed % 2 == 0 ? Shape{ 45 + seed, 7, 9 } : Shape{ 61 + seed, 40, 1 };
+    Landscape   land{ seed % 3 == 0 ? Heights(Terraces(shape, seed))
+                                    : Noise<double>(shape, seed % 3 == 1 ? 12 : 900, seed),
+                      shape,
+                      seed % 8 == 5 };
+    land.mask = seed % 5 == 2 ? Noise<uint8_t>(shape, 8, seed + 1) : std::vector<uint8_t>();
+    const Labelling labelling{ 1 + static_cast<double>(seed % 4), seed % 2 * 9 };
+    EXPECT_TRUE(SameBytes(SegmentEveryWay(TypeParam::value, land, labelling), ReferenceRegions(land).Label(labelling)))
+      << seed;
+    land.markers = Noise<uint64_t>(shape, 3000, seed + 2);
+    std::replace_if(land.markers.begin(), land.markers.end(), [](uint64_t value) { return value > 90; }, 0);
+    EXPECT_TRUE(SameBytes(SegmentEveryWay<int16_t>(TypeParam::value, land), ReferenceRegions(land).Label({}))) << seed;
+  }
+}
+
 TYPED_TEST(Regions, FewMarkersOnFewTiesAreAsTheReference)
 {
   // In memory, most of these take the shortcut for plateaus that need no splitting, and some find that they cannot.
