@@ -18,6 +18,8 @@ option(CUDASEG_WARNINGS_AS_ERRORS "Stop at a compiler warning" OFF)
 add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra>")
 if(CUDASEG_WARNINGS_AS_ERRORS)
   add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-Werror>" "$<$<COMPILE_LANGUAGE:CUDA>:--Werror=all-warnings>")
+  # Every kernel must fit 128 registers without spilling, so that enough of its warps run at once.
+  add_compile_options("$<$<COMPILE_LANGUAGE:CUDA>:--maxrregcount=128;-Xptxas=--warn-on-spills>")
 endif()
 if(CUDASEG_BUILD_TESTS)
   enable_testing()

@@ -60,6 +60,12 @@ struct Atomic<Gpu>
     return CUDASEG_DEVICE_ATOMIC(atomicExch(Native(at), Word<T>{ value }));
   }
 
+  CUDASEG_HD static void
+  SetBits([[maybe_unused]] uint32_t * at, [[maybe_unused]] uint32_t bits)
+  {
+    static_cast<void>(CUDASEG_DEVICE_ATOMIC(atomicOr(at, bits)));
+  }
+
   /** There are no byte atomics, so these two work on the word around the byte, which must all be allocated. */
   CUDASEG_HD static uint8_t
   Or(uint8_t * at, uint8_t bits)

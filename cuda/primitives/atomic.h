@@ -70,6 +70,12 @@ struct Atomic<Cpu>
     return __atomic_fetch_or(at, bits, __ATOMIC_RELAXED);
   }
 
+  static void
+  SetBits(uint32_t * at, uint32_t bits) // NOLINT(readability-non-const-parameter)
+  {
+    __atomic_fetch_or(at, bits, __ATOMIC_RELAXED);
+  }
+
   /** For a byte whose only writer is the caller, while others may modify its neighbours. */
   static void
   ClearBits(uint8_t * at, uint8_t bits)

@@ -21,15 +21,15 @@ struct Minima
 
 /** Writes Direction, or SteepestDirection, for every voxel. */
 void
-FindDirections(Cpu cpu, const Problem & problem, const Flow & flow, ExitCells exits);
+FindDirections(Cpu cpu, const Problem & problem, const Flow & flow, ExitBits exits);
 void
-FindDirections(Gpu gpu, const Problem & problem, const Flow & flow, ExitCells exits);
+FindDirections(Gpu gpu, const Problem & problem, const Flow & flow, ExitBits exits);
 
 /** Applies JoinExit to every flat voxel, and lists those that join as the front at distance 1. */
 void
-JoinExits(Cpu cpu, ConstPixels relief, const Flow & flow, ExitCells exits, const Fronts & fronts);
+JoinExits(Cpu cpu, ConstPixels relief, const Flow & flow, ExitBits exits, const Fronts & fronts);
 void
-JoinExits(Gpu gpu, ConstPixels relief, const Flow & flow, ExitCells exits, const Fronts & fronts);
+JoinExits(Gpu gpu, ConstPixels relief, const Flow & flow, ExitBits exits, const Fronts & fronts);
 
 /** Applies AdvanceVoxel to the front at a distance, whatever its size, lists the next, and updates the state. */
 void

@@ -127,7 +127,7 @@ public:
     const Flow flow{ codes.Data(), problem.shape, problem.options.fullyConnected };
 
     context.BeginPhase(0.25);
-    const Buffer<uint8_t> exits = NewExitCells(flow);
+    const Buffer<uint32_t> exits = NewExitBits(flow);
     FindDirections(m_Executor, problem, flow, { exits.Data() });
     context.BeginPhase(0.4);
     PlateauSearch<TExecutor>(m_Executor, flow).FromExits(problem.relief, { exits.Data() });
@@ -143,7 +143,7 @@ public:
       m_UnlistedFront.emplace(m_Executor.context, 1).Zero();
     }
     m_Executor.context.Fill(flow.codes + flow.shape.Count(), Masked, CodePadding);
-    const Buffer<uint8_t> exits = NewExitCells(flow);
+    const Buffer<uint32_t> exits = NewExitBits(flow);
     FindDirections(m_Executor, problem, flow, { exits.Data() });
     if (markers.Data() != nullptr)
     {
@@ -277,10 +277,10 @@ public:
   }
 
 private:
-  Buffer<uint8_t>
-  NewExitCells(const Flow & flow) const
+  Buffer<uint32_t>
+  NewExitBits(const Flow & flow) const
   {
-    Buffer<uint8_t> flags(m_Executor.context, ExitCells::CountFor(flow.shape.Count()));
+    Buffer<uint32_t> flags(m_Executor.context, ExitBits::WordsFor(flow.shape.Count()));
     flags.Zero();
     return flags;
   }

@@ -13,7 +13,7 @@ namespace
  * equal. */
 template <typename T>
 __global__ void
-FaceDirectionsKernel(Flow flow, ExitCells exits, const T * __restrict__ relief, int depth)
+FaceDirectionsKernel(Flow flow, ExitBits exits, const T * __restrict__ relief, int depth)
 {
   const Shape & shape = flow.shape;
   const int64_t slice = shape.Slice();
@@ -64,7 +64,7 @@ FaceDirectionsKernel(Flow flow, ExitCells exits, const T * __restrict__ relief, 
 /** A warp reads whole cache lines of each neighbouring row, so the L1 cache does the work of a shared-memory tile. */
 template <typename T>
 void
-WriteDirections(Gpu gpu, const Flow & flow, ExitCells exits, const T * relief, const uint8_t * mask)
+WriteDirections(Gpu gpu, const Flow & flow, ExitBits exits, const T * relief, const uint8_t * mask)
 {
   if (mask == nullptr && !flow.fullyConnected)
   {
@@ -82,7 +82,7 @@ template <typename T>
 void
 WriteSteepestDirections(Gpu             gpu,
                         const Flow &    flow,
-                        ExitCells       exits,
+                        ExitBits        exits,
                         const T *       relief,
                         const uint8_t * mask,
                         const Slopes &  slopes)
@@ -94,7 +94,7 @@ WriteSteepestDirections(Gpu             gpu,
 } // namespace
 
 void
-FindDirections(Gpu gpu, const Problem & problem, const Flow & flow, ExitCells exits)
+FindDirections(Gpu gpu, const Problem & problem, const Flow & flow, ExitBits exits)
 {
   problem.relief.Visit(PixelTypes{}, [&](const auto * relief) {
     if (problem.slopes)

@@ -40,13 +40,12 @@ LoadInside(D d, const uint8_t * mask)
 
 template <typename D>
 HWY_INLINE void
-SetExits(D d, hn::Mask<D> isExit, int64_t first, ExitCells exits)
+SetExits(D d, hn::Mask<D> isExit, int64_t first, ExitBits exits)
 {
-  static_assert(hn::MaxLanes(D()) <= ExitCells::Voxels);
-  if (!hn::AllFalse(d, isExit))
+  if (const uint64_t bits = hn::BitsFromMask(d, isExit); bits != 0)
   {
-    exits.Set<Cpu>(first);
-    exits.Set<Cpu>(first + static_cast<int64_t>(hn::Lanes(d)) - 1);
+    exits.Set<Cpu>(first, static_cast<uint32_t>(bits));
+    exits.Set<Cpu>(first + 32, static_cast<uint32_t>(bits >> 32));
   }
 }
 
@@ -57,16 +56,16 @@ void
 DirectionsOfSpan(const T * HWY_RESTRICT       relief,
                  const uint8_t * HWY_RESTRICT mask,
                  Code * HWY_RESTRICT          codes,
-                 ExitCells                    exits,
+                 ExitBits                     exits,
                  int64_t                      begin,
                  int64_t                      end,
                  const Neighbours &           neighbours)
 {
-  const hn::CappedTag<T, ExitCells::Voxels> d;
-  const hn::RebindToUnsigned<decltype(d)>   du;
-  const hn::Rebind<uint8_t, decltype(d)>    d8;
-  const auto                                lanes = static_cast<int64_t>(hn::Lanes(d));
-  const int                                 count = TCount != 0 ? TCount : neighbours.count;
+  const hn::CappedTag<T, 64>              d;
+  const hn::RebindToUnsigned<decltype(d)> du;
+  const hn::Rebind<uint8_t, decltype(d)>  d8;
+  const auto                              lanes = static_cast<int64_t>(hn::Lanes(d));
+  const int                               count = TCount != 0 ? TCount : neighbours.count;
   for (int64_t next = begin; next < end; next += lanes)
   {
     const int64_t i = std::min(next, end - lanes);
@@ -134,15 +133,15 @@ void
 SteepestDirectionsOfSpan(const T * HWY_RESTRICT       relief,
                          const uint8_t * HWY_RESTRICT mask,
                          Code * HWY_RESTRICT          codes,
-                         ExitCells                    exits,
+                         ExitBits                     exits,
                          int64_t                      begin,
                          int64_t                      end,
                          const Neighbours &           neighbours)
 {
-  const hn::CappedTag<double, ExitCells::Voxels> d;
-  const hn::RebindToUnsigned<decltype(d)>        du;
-  const hn::Rebind<uint8_t, decltype(d)>         d8;
-  const auto                                     lanes = static_cast<int64_t>(hn::Lanes(d));
+  const hn::CappedTag<double, 64>         d;
+  const hn::RebindToUnsigned<decltype(d)> du;
+  const hn::Rebind<uint8_t, decltype(d)>  d8;
+  const auto                              lanes = static_cast<int64_t>(hn::Lanes(d));
   // NaN is neither lower nor equal.
   const auto load = [&](int64_t i) HWY_ATTR {
     const auto values = LoadDoubles(d, relief + i);
@@ -178,7 +177,7 @@ template <typename T>
 HWY_FLATTEN void
 DirectionsOfLikeRows(const Problem & problem,
                      const Flow &    flow,
-                     ExitCells       exits,
+                     ExitBits        exits,
                      const T *       relief,
                      int64_t         firstRow,
                      int64_t         endRow)
@@ -219,7 +218,7 @@ DirectionsOfLikeRows(const Problem & problem,
 }
 
 void
-DirectionsOfRows(const Problem & problem, const Flow & flow, ExitCells exits, int64_t row, int64_t endRow)
+DirectionsOfRows(const Problem & problem, const Flow & flow, ExitBits exits, int64_t row, int64_t endRow)
 {
   const Shape & shape = flow.shape;
   // Short enough that the ends of the rows are still in the cache.
@@ -269,7 +268,7 @@ HWY_EXPORT(DirectionsOfRows);
 HWY_EXPORT(MarkMinimaOfRows);
 
 void
-FindDirections(Cpu cpu, const Problem & problem, const Flow & flow, ExitCells exits)
+FindDirections(Cpu cpu, const Problem & problem, const Flow & flow, ExitBits exits)
 {
   // A task is a strip of rows through several slices, so that each slice of the strip is fetched once, not thrice.
   const Shape & shape = flow.shape;

@@ -57,31 +57,43 @@ enum class Marks : uint8_t
   Delays     ///< Each voxel follows the neighbour with the least delay, and takes that delay. They start at 255.
 };
 
-/** Exits of plateaus are rare unless the heights are whole numbers. So whatever finds the directions also sets a flag
- * for each cell of consecutive voxels that may hold one, and the search for exits passes over all other places. */
-struct ExitCells
+/** Exits of plateaus are rare unless the heights are whole numbers. So whatever finds the directions also sets a bit
+ * for each voxel that may be one, and the search for exits passes over all other places. */
+struct ExitBits
 {
-  static constexpr int64_t Voxels = 64;
-
-  uint8_t * flags; ///< They start as 0.
+  uint32_t * words; ///< They start as 0.
 
   static int64_t
-  CountFor(int64_t voxels)
+  WordsFor(int64_t voxels)
   {
-    return DivideUp(voxels, Voxels);
+    return voxels / 32 + 2;
   }
 
+  /** Sets those of the 32 voxels from `first` on that have a bit in `bits`. */
   template <typename TExecutor>
   CUDASEG_HD void
-  Set(int64_t index) const
+  Set(int64_t first, uint32_t bits = 1) const
   {
-    Atomic<TExecutor>::Store(flags + static_cast<uint64_t>(index) / Voxels, uint8_t{ 1 });
+    const uint64_t shifted = uint64_t{ bits } << (first & 31);
+    for (int half = 0; half < 2; ++half)
+    {
+      if (const auto part = static_cast<uint32_t>(shifted >> 32 * half); part != 0)
+      {
+        Atomic<TExecutor>::SetBits(words + (first >> 5) + half, part);
+      }
+    }
   }
 
-  CUDASEG_HD bool
-  IsSet(int64_t index) const
+  /** The bits of the 32 voxels from `first` on. Those outside the volume are 0. */
+  CUDASEG_HD uint32_t
+  From(int64_t first, int64_t voxels) const
   {
-    return flags[static_cast<uint64_t>(index) / Voxels] != 0;
+    if (first <= -32 || first >= voxels)
+    {
+      return 0;
+    }
+    const int64_t word = first >> 5;
+    return static_cast<uint32_t>((uint64_t{ words[word + 1] } << 32 | (word >= 0 ? words[word] : 0)) >> (first & 31));
   }
 };
 
@@ -142,7 +154,7 @@ struct Flow
 /** The rule for a voxel's first code. A NaN neighbour is neither lower nor equal, so it needs no test. */
 template <typename TExecutor, typename T>
 CUDASEG_HD Code
-Direction(const Flow & flow, ExitCells exits, const T * relief, const uint8_t * mask, const Voxel & at)
+Direction(const Flow & flow, ExitBits exits, const T * relief, const uint8_t * mask, const Voxel & at)
 {
   const int64_t index = IndexOf(flow.shape, at);
   const T       value = relief[index];
@@ -182,7 +194,7 @@ struct Slopes
 template <typename TExecutor, typename T>
 CUDASEG_HD Code
 SteepestDirection(const Flow &    flow,
-                  ExitCells       exits,
+                  ExitBits        exits,
                   const T *       relief,
                   const uint8_t * mask,
                   const Voxel &   at,

@@ -32,7 +32,7 @@ ForEachMarker(TExecutor executor, const char * name, const TLabel * markers, int
 /** Ends the descent at each marker that is not masked, which makes it an exit of any plateau that it lies on. */
 template <typename TExecutor, typename TLabel>
 void
-PinMarkers(TExecutor executor, const TLabel * markers, const Flow & flow, ExitCells exits)
+PinMarkers(TExecutor executor, const TLabel * markers, const Flow & flow, ExitBits exits)
 {
   Code * codes = flow.codes;
   ForEachMarker(executor, "watershed: pin markers", markers, 0, flow.shape.Count(), [=] CUDASEG_LAMBDA(int64_t i) {

@@ -49,7 +49,7 @@ public:
   {}
 
   void
-  FromExits(ConstPixels relief, ExitCells exits)
+  FromExits(ConstPixels relief, ExitBits exits)
   {
     Write(FrontState::At(1, 0));
     JoinExits(m_Executor, relief, m_Flow, exits, m_Fronts);

@@ -9,31 +9,28 @@ namespace
 {
 constexpr int NarrowBlock = 256;
 
-/** A warp takes a few cells. A lane for each finds whether an exit may be beside it, and the whole warp then does
- * those. */
-constexpr int CellsInWarp = 8;
+/** A warp takes a few words of 32 voxels. A lane for each finds those beside an exit, and the whole warp then does
+ * them. */
+constexpr int WordsInWarp = 16;
 
 template <typename T>
 __global__ void
-JoinExitsKernel(const T * relief, Flow flow, ExitCells exits, Fronts fronts)
+JoinExitsKernel(const T * relief, Flow flow, ExitBits exits, Fronts fronts)
 {
-  constexpr int64_t WarpVoxels = CellsInWarp * ExitCells::Voxels;
+  constexpr int64_t WarpVoxels = int64_t{ WordsInWarp } * WarpSize;
   const int         lane = static_cast<int>(threadIdx.x) % WarpSize;
   const int64_t     voxels = flow.shape.Count();
   for (int64_t first = GlobalThread() / WarpSize * WarpVoxels; first < voxels;
        first += GlobalThreads() / WarpSize * WarpVoxels)
   {
-    const int64_t own = first + lane * ExitCells::Voxels;
-    const bool    isWanted = lane < CellsInWarp && own < voxels && MayBeBesideExit(flow, exits, own);
-    for (uint32_t left = __ballot_sync(FullWarp, isWanted); left != 0; left &= left - 1)
+    const uint32_t own = lane < WordsInWarp ? BesideExits(flow, exits, first + int64_t{ lane } * WarpSize) : 0;
+    for (uint32_t left = __ballot_sync(FullWarp, own != 0); left != 0; left &= left - 1)
     {
-      const int64_t begin = first + LowestBit(left) * ExitCells::Voxels;
-      for (int64_t i = begin + lane; i < begin + ExitCells::Voxels && i < voxels; i += WarpSize)
+      const int64_t i = first + int64_t{ LowestBit(left) } * WarpSize + lane;
+      if ((__shfl_sync(FullWarp, own, LowestBit(left)) >> lane & 1) != 0 && i < voxels &&
+          Atomic<Gpu>::Load(flow.codes + i) == Flat && JoinExit<Gpu>(flow, relief, i))
       {
-        if (Atomic<Gpu>::Load(flow.codes + i) == Flat && JoinExit<Gpu>(flow, relief, i))
-        {
-          fronts.Append<Gpu>(1, &i, 1);
-        }
+        fronts.Append<Gpu>(1, &i, 1);
       }
     }
   }
@@ -103,9 +100,9 @@ AdvanceNarrowKernel(Flow flow, Fronts fronts)
 } // namespace
 
 void
-JoinExits(Gpu gpu, ConstPixels relief, const Flow & flow, ExitCells exits, const Fronts & fronts)
+JoinExits(Gpu gpu, ConstPixels relief, const Flow & flow, ExitBits exits, const Fronts & fronts)
 {
-  const LaunchShape grid = GridFor(DivideUp(ExitCells::CountFor(flow.shape.Count()), CellsInWarp) * WarpSize);
+  const LaunchShape grid = GridFor(DivideUp(flow.shape.Count(), WordsInWarp));
   relief.Visit(PixelTypes{}, [&](const auto * values) {
     Launch(
       gpu, "watershed: plateau exits", JoinExitsKernel<Pointee<decltype(values)>>, grid, values, flow, exits, fronts);

@@ -136,28 +136,17 @@ struct Fronts
 /** The most narrow fronts that AdvanceNarrow does in one call, so that the search can be cancelled. */
 inline constexpr int FrontsPerVisit = 1 << 14;
 
-/** Whether a voxel of the cell that starts at `first` may be beside an exit. */
-CUDASEG_HD inline bool
-MayBeBesideExit(const Flow & flow, ExitCells exits, int64_t first)
+/** For the 32 voxels from `first` on, whether each may be beside an exit. Steps that wrap round the end of a row only
+ * add voxels, which JoinExit then turns down. */
+CUDASEG_HD inline uint32_t
+BesideExits(const Flow & flow, ExitBits exits, int64_t first)
 {
-  const int64_t voxels = flow.shape.Count();
-  bool          isBeside = false;
-  const auto    look = [&](int64_t offset) { isBeside |= exits.IsSet(ClampIndex(first + offset, voxels)); };
-  const int64_t row = flow.shape.nx;
-  const int64_t slice = flow.shape.Slice();
-  for (const int64_t offset : { -slice, -row, int64_t{ -1 }, int64_t{ 1 }, row, slice })
-  {
-    look(offset);
-    look(offset + ExitCells::Voxels - 1);
-  }
-  for (int k = 0; flow.fullyConnected && k < 9; ++k)
-  {
-    const int64_t offset = (k / 3 - 1) * slice + (k % 3 - 1) * row;
-    look(offset - 1);
-    look(offset + ExitCells::Voxels / 2);
-    look(offset + ExitCells::Voxels);
-  }
-  return isBeside;
+  const Shape & shape = flow.shape;
+  uint32_t      bits = 0;
+  const Flow    inner{ nullptr, { 3, shape.ny > 1 ? 3 : 1, 3 }, flow.fullyConnected };
+  inner.ForEachNeighbour({ 1, inner.shape.ny / 2, 1 },
+                         [&](Code step, int64_t) { bits |= exits.From(first + flow.Offset(step), shape.Count()); });
+  return bits;
 }
 
 /** Gives a flat voxel next to an exit its step and distance 1, and says whether it did.

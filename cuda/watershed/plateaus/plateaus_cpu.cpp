@@ -2,8 +2,6 @@
 #include "watershed/phases.h"
 
 #include <array>
-#include <utility>
-#include <vector>
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "watershed/plateaus/plateaus_cpu.cpp"
@@ -17,12 +15,11 @@ namespace hn = hwy::HWY_NAMESPACE;
 
 constexpr hn::CappedTag<Code, 64> Codes;
 
-/** Appends `first + lane` for the true lanes that come before `end`. */
-template <typename TMask>
+/** Appends `first + bit` for the set bits that come before `end`. */
 HWY_INLINE int64_t *
-AppendLanes(TMask mask, int64_t first, int64_t end, int64_t * found)
+AppendBits(uint64_t bits, int64_t first, int64_t end, int64_t * found)
 {
-  for (uint64_t bits = hn::BitsFromMask(Codes, mask); bits != 0; bits &= bits - 1)
+  for (; bits != 0; bits &= bits - 1)
   {
     *found = first + static_cast<int64_t>(hwy::Num0BitsBelowLS1Bit_Nonzero64(bits));
     found += *found < end ? 1 : 0;
@@ -30,35 +27,21 @@ AppendLanes(TMask mask, int64_t first, int64_t end, int64_t * found)
   return found;
 }
 
-/** Lists the flat voxels that may be beside an exit: the inside of a plateau is passed over at vector speed.
- * Offsets that wrap round a row's end only add candidates, which the rule then turns down. */
-int64_t *
-FindCandidates(const Flow &                 flow,
-               ExitCells                    exits,
-               const std::vector<int64_t> & offsets,
-               int64_t                      begin,
-               int64_t                      end,
-               int64_t *                    found)
+/** Lists the flat voxels that may be beside an exit. */
+HWY_FLATTEN int64_t *
+FindCandidates(const Flow & shared, ExitBits exits, int64_t begin, int64_t end, int64_t * found)
 {
-  const auto    lanes = static_cast<int64_t>(hn::Lanes(Codes));
-  const int64_t voxels = flow.shape.Count();
-  for (int64_t i = begin; i < end; i += lanes)
+  const Flow                    flow = shared; // No store can alias the copy.
+  const hn::CappedTag<Code, 32> d;
+  for (int64_t i = begin; i < end; i += 32)
   {
-    const auto flat = hn::Eq(hn::LoadU(Codes, flow.codes + i), hn::Set(Codes, Flat));
-    if (hn::AllFalse(Codes, flat) || !MayBeBesideExit(flow, exits, i / ExitCells::Voxels * ExitCells::Voxels))
+    uint32_t flat = 0;
+    for (size_t lane = 0; lane < 32; lane += hn::Lanes(d))
     {
-      continue;
+      flat |= static_cast<uint32_t>(hn::BitsFromMask(d, hn::Eq(hn::LoadU(d, flow.codes + i + lane), hn::Set(d, Flat))))
+              << lane;
     }
-    auto least = hn::Set(Codes, Flat);
-    for (const int64_t offset : offsets)
-    {
-      const int64_t at = i + offset;
-      if (at > -lanes && at < voxels)
-      {
-        least = hn::Min(least, at < 0 ? hn::Zero(Codes) : hn::LoadU(Codes, flow.codes + at));
-      }
-    }
-    found = AppendLanes(hn::And(flat, hn::Lt(least, hn::Set(Codes, FirstState))), i, end, found);
+    found = AppendBits(flat != 0 ? flat & BesideExits(flow, exits, i) : 0, i, end, found);
   }
   return found;
 }
@@ -71,7 +54,8 @@ FindFront(const Flow & flow, uint64_t distance, int64_t begin, int64_t end, int6
   const auto wanted = hn::Set(Codes, static_cast<Code>(DistanceTag(distance) | Flat));
   for (int64_t i = begin; i < end; i += static_cast<int64_t>(hn::Lanes(Codes)))
   {
-    found = AppendLanes(hn::Eq(hn::Or(hn::LoadU(Codes, flow.codes + i), ignored), wanted), i, end, found);
+    found = AppendBits(
+      hn::BitsFromMask(Codes, hn::Eq(hn::Or(hn::LoadU(Codes, flow.codes + i), ignored), wanted)), i, end, found);
   }
   return found;
 }
@@ -96,7 +80,7 @@ void
 ForEachBatchApart(Context & context, const Shape & shape, const TBody & body)
 {
   const int64_t reach = shape.Slice() + shape.nx + CodePadding;
-  const int64_t slabVoxels = DivideUp(std::max<int64_t>(2 * reach, 1 << 16), ExitCells::Voxels) * ExitCells::Voxels;
+  const int64_t slabVoxels = std::max<int64_t>(2 * reach, 1 << 16);
   const int64_t slabs = DivideUp(shape.Count(), slabVoxels);
   for (const int64_t parity : { 0, 1 })
   {
@@ -200,35 +184,18 @@ AdvanceAll(const Flow      flow, // NOLINT(performance-unnecessary-value-param):
 } // namespace
 
 void
-JoinExits(Cpu cpu, ConstPixels relief, const Flow & flow, ExitCells exits, const Fronts & fronts)
+JoinExits(Cpu cpu, ConstPixels relief, const Flow & flow, ExitBits exits, const Fronts & fronts)
 {
-  // The steps of a voxel that is inside along every axis longer than 1.
-  const Shape &        shape = flow.shape;
-  const Flow           inner{ nullptr,
-                              { shape.nx > 1 ? 3 : 1, shape.ny > 1 ? 3 : 1, shape.nz > 1 ? 3 : 1 },
-                              flow.fullyConnected };
-  std::vector<int64_t> offsets;
-  inner.ForEachNeighbour({ inner.shape.nx / 2, inner.shape.ny / 2, inner.shape.nz / 2 },
-                         [&](Code step, int64_t) { offsets.push_back(flow.Offset(step)); });
-  const int64_t reach = offsets.empty() ? 0 : *std::max_element(offsets.begin(), offsets.end());
-
   relief.Visit(PixelTypes{}, [&](const auto * values) {
-    ForEachBatchApart(cpu.context, shape, [&](int64_t begin, int64_t end) {
+    ForEachBatchApart(cpu.context, flow.shape, [&](int64_t begin, int64_t end) {
       const Flow      local = flow;
       Batch           batch;
-      const int64_t * last = HWY_DYNAMIC_DISPATCH(FindCandidates)(flow, exits, offsets, begin, end, batch.data());
+      const int64_t * last = HWY_DYNAMIC_DISPATCH(FindCandidates)(flow, exits, begin, end, batch.data());
       uint64_t        joined = 0;
       for (const int64_t * candidate = batch.data(); candidate != last; ++candidate)
       {
-        // On a flooded relief nearly all candidates are only beside higher ground, which this turns down sooner.
-        const int64_t i = *candidate;
-        bool          mayJoin = i < reach || i + reach >= shape.Count();
-        for (size_t k = 0, count = mayJoin ? 0 : offsets.size(); k < count; ++k)
-        {
-          mayJoin |= (local.codes[i + offsets[k]] < FirstState) & (values[i + offsets[k]] == values[i]);
-        }
-        batch[joined] = i;
-        joined += mayJoin && JoinExit<Cpu>(local, values, i) ? 1 : 0;
+        const int64_t i = batch[joined] = *candidate;
+        joined += JoinExit<Cpu>(local, values, i) ? 1 : 0;
       }
       if (joined > 0)
       {
