@@ -30,6 +30,7 @@ SECTIONS = {
     "nuclei-slides": nuclei.slides,
     "raytrace-quality": raytrace.quality,
     "raytrace-fast-slic": raytrace.beside_fast_slic,
+    "raytrace-simpleitk": raytrace.beside_simpleitk,
     "python-filters": everyday.beside_peers,
     "measure": objects.beside_peers,
     "measure-surface": objects.surfaces,

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: Apache-2.0
-"""`cudaseg raytrace` on photographs and depth frames, and beside fast-slic."""
+"""`cudaseg raytrace` on photographs and depth frames, and beside fast-slic and SimpleITK's SLIC."""
 
 import importlib
 import json
@@ -10,6 +10,7 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
+import SimpleITK as sitk
 from measure import DATA, ROOT, cudaseg, header, row
 from numpy.typing import NDArray
 from PIL import Image
@@ -111,3 +112,18 @@ def beside_fast_slic() -> None:
             cudaseg("raytrace", "in.png", "o.mha", "--sparse", "--seed-spacing", 16, "--threads", 2) for _ in range(5)
         ]
         row(side, theirs, ours, theirs / ours, 1000 * min(run.report["seconds"]["compute"] for run in runs))
+
+
+def beside_simpleitk() -> None:
+    """Both have two threads and a spacing of 16. The peer is given RGB in memory, and the command runs once a process."""
+    header("Side", "SimpleITK's SLIC, ms", "The command's compute, ms", "SLIC / ours")
+    pixels = mosaic(1600)
+    Image.fromarray(pixels).save("in.png", compress_level=1)
+    peer = sitk.SLICImageFilter()
+    peer.SetSuperGridSize([16, 16])
+    peer.SetNumberOfThreads(2)
+    call = partial(peer.Execute, sitk.GetImageFromArray(pixels, isVector=True))
+    theirs = 1000 * min(timeit.repeat(call, number=1, repeat=5))
+    runs = [cudaseg("raytrace", "in.png", "o.mha", "--sparse", "--seed-spacing", 16, "--threads", 2) for _ in range(5)]
+    ours = 1000 * min(run.report["seconds"]["compute"] for run in runs)
+    row(len(pixels), round(theirs), ours, theirs / ours)

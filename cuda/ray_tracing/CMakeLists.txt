@@ -1,6 +1,7 @@
 set(vectorised net/net_cpu.cpp features/pixels_cpu.cpp)
 cudaseg_sources(
-  HOST ${vectorised} features/estimates.cpp options.cpp region_table.cpp segmenter.cpp sequence_cpu.cpp workspace.cpp
+  HOST ${vectorised} features/estimates.cpp net/strips.cpp options.cpp region_table.cpp segmenter.cpp sequence_cpu.cpp
+       workspace.cpp
   DISPATCH ray_tracing.cpp
   DEVICE ray_tracing.cu)
 

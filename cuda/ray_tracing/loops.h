@@ -8,13 +8,13 @@
 /** The loops that apply a rule of any stage to every pixel, or to every word of 32 pixels. */
 namespace cudaseg::ray_tracing
 {
-/** Calls `rule(source, at)` for each pixel, with its index in the frame and its position on the grid. The CPU also has
- * a vectorised form, in pixels_cpu.cpp. */
-template <typename TExecutor, typename TRule>
+/** Calls `rule(source, at)` for each pixel, with its index in the frame and its position on the grid. pixels_cpu.cpp
+ * has a vectorised form, and loops.cuh the GPU's. */
+template <typename TRule>
 void
-ForEachVoxel(TExecutor executor, const char * name, const Grid & grid, const TRule & rule)
+ForEachVoxel(Cpu cpu, const char * name, const Grid & grid, const TRule & rule)
 {
-  ForEachPixel(executor, name, grid.nx, grid.Rows(), [=] CUDASEG_LAMBDA(int x, int row) {
+  ForEachPixel(cpu, name, grid.nx, grid.Rows(), [=](int x, int row) {
     rule(int64_t{ row } * grid.nx + x, grid.RowStart(row) + x);
   });
 }

@@ -21,49 +21,48 @@ Flattened(const Shape & shape)
   return { sizes[0], sizes[1], sizes[2] };
 }
 
-ray_tracing::Grid
-MakeGrid(const Shape & shape, int spacing)
-{
-  // Positions are 32-bit, with room for a ray's offset.
-  constexpr int64_t MostPositions = (1 << 30) - 64;
-  const char *      tooLarge = "ray tracing takes images of up to about 2^30 pixels; crop or shrink this one";
-  Require(std::max({ shape.nx, shape.ny, shape.nz }) < MostPositions && shape.Slice() < MostPositions, tooLarge);
-  const int64_t pitch = 32 * (DivideUp(shape.nx + ray_tracing::Guard, 32) | 1);
-  const int64_t slice = shape.nz > 1 ? pitch * (shape.ny + 1) : 0;
-  const int64_t margin = slice + pitch * (ray_tracing::Guard + 1);
-  const int64_t size = 2 * margin + pitch * (shape.ny + 1) * shape.nz;
-  Require(size < MostPositions, tooLarge);
-
-  const auto        narrow = [](int64_t value) { return static_cast<int32_t>(value); };
-  const auto        cells = [&](int64_t length) { return narrow(DivideUp(length, spacing)); };
-  ray_tracing::Grid grid{ narrow(shape.nx),
-                          narrow(shape.ny),
-                          narrow(shape.nz),
-                          narrow(pitch),
-                          narrow(slice),
-                          narrow(margin),
-                          narrow(size),
-                          spacing,
-                          cells(shape.nx),
-                          cells(shape.ny),
-                          cells(shape.nz),
-                          spacing + 2,
-                          0 };
-  while ((int64_t{ 1 } << grid.seedBits) < grid.Seeds())
-  {
-    ++grid.seedBits;
-  }
-  Require((int64_t{ grid.steps + 1 } << grid.seedBits) <= ray_tracing::Unvisited,
-          "there are too many seeds; raise their spacing");
-  return grid;
-}
-
 bool
 IsPositive(double value)
 {
   return value > 0 && std::isfinite(value);
 }
 } // namespace
+
+ray_tracing::Grid
+ray_tracing::MakeGrid(const Shape & shape, int spacing)
+{
+  // Positions are 32-bit, with room for a ray's offset.
+  constexpr int64_t MostPositions = (1 << 30) - 64;
+  const char *      tooLarge = "ray tracing takes images of up to about 2^30 pixels; crop or shrink this one";
+  Require(std::max({ shape.nx, shape.ny, shape.nz }) < MostPositions && shape.Slice() < MostPositions, tooLarge);
+  const int64_t pitch = 32 * (DivideUp(shape.nx + Guard, 32) | 1);
+  const int64_t slice = shape.nz > 1 ? pitch * (shape.ny + 1) : 0;
+  const int64_t margin = slice + pitch * (Guard + 1);
+  const int64_t size = 2 * margin + pitch * (shape.ny + 1) * shape.nz;
+  Require(size < MostPositions, tooLarge);
+
+  const auto narrow = [](int64_t value) { return static_cast<int32_t>(value); };
+  const auto cells = [&](int64_t length) { return narrow(DivideUp(length, spacing)); };
+  Grid       grid{ narrow(shape.nx),
+                   narrow(shape.ny),
+                   narrow(shape.nz),
+                   narrow(pitch),
+                   narrow(slice),
+                   narrow(margin),
+                   narrow(size),
+                   spacing,
+                   cells(shape.nx),
+                   cells(shape.ny),
+                   cells(shape.nz),
+                   spacing + 2,
+                   0 };
+  while ((int64_t{ 1 } << grid.seedBits) < grid.Seeds())
+  {
+    ++grid.seedBits;
+  }
+  Require((int64_t{ grid.steps + 1 } << grid.seedBits) <= Unvisited, "there are too many seeds; raise their spacing");
+  return grid;
+}
 
 ray_tracing::Picture
 ray_tracing::LayOut(const RayFrame & frame, const Shape & shape, const RayOptions & options)

@@ -20,13 +20,17 @@ TraceRays(Cpu cpu, const Net & net);
 void
 TraceRays(Gpu gpu, const Net & net);
 
+/** Does that for a box of cells, on the calling thread. No other thread may claim a pixel that their rays can reach. */
+void
+TraceCells(const Net & net, const Grid::Point & begin, const Grid::Point & end);
+
 /** Applies MeetRays, EndRays and EnforceConnectivity, each everywhere before the next begins. */
 void
 LinkSeeds(Cpu cpu, const Net & net);
 void
 LinkSeeds(Gpu gpu, const Net & net);
 
-/** Applies PaintNet to every pixel. */
+/** Applies PaintNet to every pixel. On a CPU the owners may lie in the labels' own memory. */
 void
 Paint(Cpu cpu, const Picture & picture, const uint32_t * numbers, uint64_t unvisited, Pixels labels);
 void
@@ -53,6 +57,10 @@ Segment(Gpu                gpu,
         const Shape &      shape,
         const RayOptions & options,
         Pixels             labels);
+
+/** Lays out an image of this very shape. Throws if it is too large. */
+Grid
+MakeGrid(const Shape & shape, int spacing);
 
 /** Returns the layout of a frame's picture, with null arrays. */
 Picture

@@ -3,6 +3,7 @@
 #include "primitives/atomic.cuh"
 #include "cudaseg/primitives/for_each.cuh"
 #include "primitives/for_each_pixel.cuh"
+#include "ray_tracing/loops.cuh"
 
 #include "ray_tracing/sequence.h"
 
@@ -19,7 +20,7 @@ TraceKernel(Net net)
   const int64_t   number = GlobalThread() / RaysPerSeed;
   const auto      seed = static_cast<uint32_t>(Min<int64_t>(number, picture.grid.Seeds() - 1));
   const auto      ray = static_cast<int>(threadIdx.x % RaysPerSeed);
-  const bool      isPlaced = number == seed && net.seeds[seed].at != 0;
+  const bool      isPlaced = number == seed && net.seeds[seed].IsPlaced();
 
   Packet<1, TMostChannels> packet{};
   if (isPlaced)

@@ -5,6 +5,7 @@
 #include "ray_tracing/features/flux.h"
 #include "ray_tracing/labelling/labelling.h"
 #include "ray_tracing/merging/merging.h"
+#include "ray_tracing/net/strips.h"
 #include "ray_tracing/phases.h"
 
 #include <chrono>
@@ -20,7 +21,7 @@ struct IsPlaced
   CUDASEG_HD bool
   operator()(int64_t seed) const
   {
-    return seeds[seed].at != 0;
+    return seeds[seed].IsPlaced();
   }
 };
 
@@ -56,6 +57,15 @@ public:
     const bool           isSparse = m_Options.output == RayOutput::Sparse;
     RayResult::Seconds & seconds = m_Result.seconds;
     m_Result.seeds = m_Grid.Seeds();
+    if constexpr (std::is_same_v<TExecutor, Cpu>)
+    {
+      if (isSparse && Strips::Suit(m_Frame, m_Grid, labels))
+      {
+        Stage(0.9, seconds.net, [&] { CastNetInStrips(labels); });
+        Stage(1, seconds.net, [&] { WriteNet(labels); });
+        return m_Result;
+      }
+    }
     Stage(isSparse ? 0.3 : 0.05, seconds.flux, [&] { FindFlux(); });
     Stage(isSparse ? 0.9 : 0.3, seconds.net, [&] { CastNet(); });
     if (isSparse)
@@ -100,13 +110,15 @@ private:
 
     Prober<TExecutor> prober(m_Executor, m_Workspace, m_Frame, picture);
     const Scaling     scaling = prober.FindScaling(m_Options);
-    ForEachPixel(m_Executor, "rays: guards", m_Grid.pitch / 32, m_Grid.size / m_Grid.pitch, FillGuards{ picture });
+    FillGuards(m_Executor, picture);
     MakePicture(m_Executor, m_Frame, scaling, picture, lines);
-    m_Net.limits = prober.FindLimits(m_Options, m_Result.thresholds);
+    m_Net.limits = prober.FindLimits(m_Options, m_Result.thresholds, [&](double * probes) {
+      ForEachCostly(m_Executor, "rays: probe flux", ProbeCount, ProbeFlux{ picture, probes });
+    });
   }
 
   void
-  CastNet()
+  TakeNet()
   {
     const int64_t seeds = m_Grid.Seeds();
     m_Net.seeds = m_Workspace.Take<Seed>(Slot::Seeds, seeds);
@@ -116,12 +128,31 @@ private:
     m_Net.sets = m_Workspace.Take<uint32_t>(Slot::SeedSets, (m_Frame.depth ? 2 : 1) * seeds);
     m_Net.unlimitedSets =
       m_Frame.depth && m_Frame.values && m_Net.linkLimit != m_Options.linkLimit ? m_Net.sets + seeds : nullptr;
+  }
+
+  void
+  CastNet()
+  {
+    const int64_t seeds = m_Grid.Seeds();
+    TakeNet();
     ForEachCostly(m_Executor, "rays: place seeds", seeds, PlaceSeed{ m_Net });
     TraceRays(m_Executor, m_Net);
     if (m_Frame.depth)
     {
       ForEachCostly(m_Executor, "rays: seed planes", seeds, FitSeedPlane{ m_Net });
     }
+    LinkSeeds(m_Executor, m_Net);
+  }
+
+  /** Does the work of both FindFlux and CastNet. */
+  void
+  CastNetInStrips(Pixels labels)
+  {
+    Prober<TExecutor> prober(m_Executor, m_Workspace, m_Frame, m_Net.picture);
+    const Strips      strips(m_Executor, m_Workspace, m_Frame, m_Net.picture, prober.FindScaling(m_Options));
+    m_Net.limits = prober.FindLimits(m_Options, m_Result.thresholds, [&](double * probes) { strips.Probe(probes); });
+    TakeNet();
+    strips.Trace(m_Net, labels);
     LinkSeeds(m_Executor, m_Net);
   }
 
@@ -172,11 +203,8 @@ private:
     m_Workspace.ExpectMore((m_Options.measure ? pieces * RegionTable::BytesPerRegion(m_Frame) : 0) +
                            (m_Grid.Is3D() ? 2 * sizeof(Border) * BorderSlotsFor(m_Grid, pieces) : 0));
     Merger<TExecutor> merger(m_Executor, m_Workspace, runs, m_Net.unlimitedSets, Max<int64_t>(pieces, 1), scorer);
-    if (m_Options.output == RayOutput::Merged && m_Options.linkLimit == 0)
-    {
-      merger.MergeAlike();
-    }
-    merger.MergeSmall(m_Options.minimumSize.value_or(m_Grid.CellArea() / 2));
+    merger.Merge(m_Options.output == RayOutput::Merged && m_Options.linkLimit == 0,
+                 m_Options.minimumSize.value_or(m_Grid.CellArea() / 2));
     m_Result.regions = NumberSets(m_Executor, merger.Sets(), pieces, roots, rootsBefore);
     RequireLabelsFit(m_Result.regions, labels.Type(), "regions");
     Paint(m_Executor, runs, merger.Sets(), labels);

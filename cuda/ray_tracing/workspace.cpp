@@ -59,7 +59,10 @@ Workspace::TakeBytes(Slot slot, uint64_t bytes, uint64_t room)
   {
     bytes = std::max(bytes, room);
     RequireWithinLimit(Bytes() + bytes - held.bytes);
-    m_Context->Synchronize(); // Queued work may still use the old block.
+    if (held.bytes != 0)
+    {
+      m_Context->Synchronize(); // Queued work may still use the old block.
+    }
     held = {};
     held = { Block(m_Place, bytes), bytes };
     ++m_Allocations;

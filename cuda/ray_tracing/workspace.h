@@ -33,7 +33,7 @@ enum class Slot
   PieceSets,
   Borders,
   OtherBorders,
-  Tallies,
+  Schedule,
   Count
 };
 

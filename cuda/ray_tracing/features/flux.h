@@ -294,33 +294,46 @@ MakePictureOn(TExecutor        executor,
   }
 }
 
-/** Fills the holes around a picture: the end of each row, and the rows that have no pixels. */
-struct FillGuards
+/** Fills the holes around a picture. Its x and y count through the ends of all rows, or else through what is left of
+ * the rows that have no pixels. */
+struct FillGuard
 {
   Picture picture;
+  bool    isRowEnd;
+
+  /** The empty rows are those before the origin, one after each slice, and the rest after the last. */
+  CUDASEG_HD int32_t
+  EmptyRow(int32_t number) const
+  {
+    const Grid & grid = picture.grid;
+    return number + Clamp(number - grid.origin / grid.pitch + 1, 0, grid.nz) * grid.ny;
+  }
 
   CUDASEG_HD void
-  operator()(int word, int row) const
+  operator()(int x, int y) const
   {
     const Grid &  grid = picture.grid;
-    const int32_t first = row * grid.pitch + word * 32;
-    const int32_t fromOrigin = row - grid.origin / grid.pitch;
-    const bool    hasPixels =
-      fromOrigin >= 0 && fromOrigin % (grid.ny + 1) < grid.ny && fromOrigin / (grid.ny + 1) < grid.nz;
-    const int32_t pixels = hasPixels ? Clamp(grid.nx - word * 32, 0, 32) : 0;
-    for (int32_t at = first + pixels; at < first + 32; ++at)
+    const int32_t at = isRowEnd ? y * grid.pitch + grid.nx + x : EmptyRow(y) * grid.pitch + x;
+    for (int channel = 0; channel < picture.channels; ++channel)
     {
-      for (int channel = 0; channel < picture.channels; ++channel)
-      {
-        picture.Channel(channel)[at] = MissingFeature;
-      }
-      picture.flux[at] = HoleFlux;
-      picture.owners[at] = Hole;
-      if (picture.inverseDepth != nullptr)
-      {
-        picture.inverseDepth[at] = 0;
-      }
+      picture.Channel(channel)[at] = MissingFeature;
+    }
+    picture.flux[at] = HoleFlux;
+    picture.owners[at] = Hole;
+    if (picture.inverseDepth != nullptr)
+    {
+      picture.inverseDepth[at] = 0;
     }
   }
 };
+
+template <typename TExecutor>
+void
+FillGuards(TExecutor executor, const Picture & picture)
+{
+  const Grid &  grid = picture.grid;
+  const int32_t rows = grid.size / grid.pitch;
+  ForEachPixel(executor, "rays: guards", grid.pitch - grid.nx, rows, FillGuard{ picture, true });
+  ForEachPixel(executor, "rays: guards", grid.nx, rows - grid.Rows(), FillGuard{ picture, false });
+}
 } // namespace cudaseg::ray_tracing

@@ -59,10 +59,11 @@ PaintRow(const PaintNet<T> rule, int32_t row)
   const Grid &      grid = rule.picture.grid;
   for (int32_t x = 0; x < grid.nx; x += Batch)
   {
-    const uint32_t * owners = rule.picture.owners + grid.RowStart(row) + x;
-    T *              labels = rule.labels + int64_t{ row } * grid.nx + x;
-    const int32_t    count = Min(Batch, grid.nx - x);
-    uint32_t         numbers[Batch];
+    T *           labels = rule.labels + int64_t{ row } * grid.nx + x;
+    const int32_t count = Min(Batch, grid.nx - x);
+    uint32_t      owners[Batch]; // They are copied, because the labels may replace them.
+    uint32_t      numbers[Batch];
+    std::copy_n(rule.picture.owners + grid.RowStart(row) + x, count, owners);
     for (int32_t i = 0; i < count; ++i)
     {
       numbers[i] = rule.IndexOf(owners[i]);

@@ -81,6 +81,29 @@ struct ProbeDepth
   }
 };
 
+/** How far from a probe flat ground makes it count for nothing. */
+inline constexpr int32_t FlatDistance = 3;
+
+/** The flux at a probe, or 0 if there is flat ground `far` pixels from it. `fluxAt(x, y, z)` reads a pixel's flux. */
+template <typename TFluxAt>
+CUDASEG_HD double
+FluxProbe(const Grid & grid, const Grid::Point & at, int32_t far, const TFluxAt & fluxAt)
+{
+  const uint16_t flux = fluxAt(at.x, at.y, at.z);
+  const auto     isFlat = [&](int32_t dx, int32_t dy, int32_t dz) {
+    const int32_t x = Clamp(at.x + dx, 0, grid.nx - 1);
+    const int32_t y = Clamp(at.y + dy, 0, grid.ny - 1);
+    return fluxAt(x, y, Clamp(at.z + dz, 0, grid.nz - 1)) == 0;
+  };
+  bool isNearFlat = false;
+  for (int32_t way = -far; way <= far; way += 2 * far)
+  {
+    isNearFlat = isNearFlat || isFlat(way, way, far) || isFlat(way, -way, -far) || isFlat(way, 0, 0) ||
+                 isFlat(0, way, 0) || isFlat(0, 0, way);
+  }
+  return flux == HoleFlux ? double{ NoProbe } : (isNearFlat ? 0 : flux);
+}
+
 struct ProbeFlux
 {
   Picture  picture;
@@ -89,23 +112,12 @@ struct ProbeFlux
   CUDASEG_HD void
   operator()(int64_t probe) const
   {
-    const Grid &      grid = picture.grid;
-    const Grid::Point at = ProbePoint(grid, probe);
-    const uint16_t    flux = picture.flux[grid.At(at.x, at.y, at.z)];
     // The flux of a jump in depth spreads as far as the fit of a slope.
-    const int32_t far = picture.inverseDepth != nullptr ? 3 * Guard : 3;
-    const auto    isFlat = [&](int32_t dx, int32_t dy, int32_t dz) {
-      const int32_t x = Clamp(at.x + dx, 0, grid.nx - 1);
-      const int32_t y = Clamp(at.y + dy, 0, grid.ny - 1);
-      return picture.flux[grid.At(x, y, Clamp(at.z + dz, 0, grid.nz - 1))] == 0;
-    };
-    bool isNearFlat = false;
-    for (int32_t way = -far; way <= far; way += 2 * far)
-    {
-      isNearFlat = isNearFlat || isFlat(way, way, far) || isFlat(way, -way, -far) || isFlat(way, 0, 0) ||
-                   isFlat(0, way, 0) || isFlat(0, 0, way);
-    }
-    probes[probe] = flux == HoleFlux ? double{ NoProbe } : (isNearFlat ? 0 : flux);
+    const int32_t far = picture.inverseDepth != nullptr ? 3 * Guard : FlatDistance;
+    probes[probe] =
+      FluxProbe(picture.grid, ProbePoint(picture.grid, probe), far, [this](int32_t x, int32_t y, int32_t z) {
+        return picture.flux[picture.grid.At(x, y, z)];
+      });
   }
 };
 
@@ -209,11 +221,12 @@ public:
     return scaling;
   }
 
-  /** Finds the limits from the flux. Call it after the picture is made. */
+  /** Finds the limits from the flux. `probe(probes)` must write what ProbeFlux does. */
+  template <typename TProbe>
   Limits
-  FindLimits(const RayOptions & options, RayThresholds & thresholds)
+  FindLimits(const RayOptions & options, RayThresholds & thresholds, const TProbe & probe)
   {
-    ForEach(m_Executor, "rays: probe flux", ProbeCount, ProbeFlux{ m_Picture, m_Probes });
+    probe(m_Probes);
     Fetch(1);
     return EstimateLimits(m_Workspace, m_Units, m_Frame.edges.has_value(), options, thresholds);
   }

@@ -46,7 +46,7 @@ struct Tallies
     return stripes[region / 256 % Stripes];
   }
 
-  Stripe
+  CUDASEG_HD Stripe
   Total() const
   {
     Stripe total{};
@@ -67,6 +67,13 @@ struct Borders
   uint32_t  size;
   float     slotsPerRegion;
   Tallies * tallies;
+  bool      isEnough; ///< The borders are known to fit, so a search that has no luck goes through all the slots.
+
+  CUDASEG_HD static Borders
+  Of(Border * slots, uint32_t size, uint32_t regions, Tallies * tallies, bool isEnough)
+  {
+    return { slots, size, static_cast<float>(size) / static_cast<float>(regions), tallies, isEnough };
+  }
 
   template <typename TExecutor>
   CUDASEG_HD void
@@ -76,12 +83,14 @@ struct Borders
     const uint64_t pair = uint64_t{ Min(a, b) } << 32 | Max(a, b);
     uint64_t       hash = pair * 0x9e3779b97f4a7c15U;
     // The first tries lie near those of neighbouring regions, for the cache's sake.
-    const auto home = static_cast<uint32_t>(static_cast<float>(Max(a, b)) * slotsPerRegion) + (hash >> 61);
-    for (uint32_t attempt = 0; attempt < 4096; ++attempt)
+    const auto         home = static_cast<uint32_t>(static_cast<float>(Max(a, b)) * slotsPerRegion) + (hash >> 61);
+    constexpr uint32_t RandomTries = 4096;
+    for (uint32_t attempt = 0; attempt < RandomTries + (isEnough ? size : 0); ++attempt)
     {
       hash = (hash ^ hash >> 29) * 0xbf58476d1ce4e5b9U + attempt;
-      Border & slot = slots[attempt < 3 ? Min<uint64_t>(home + attempt, size - 1) : (hash >> 32) * size >> 32];
-      uint64_t found = Atom::Load(&slot.pair);
+      const uint64_t farther = attempt < RandomTries ? (hash >> 32) * size >> 32 : attempt - RandomTries;
+      Border &       slot = slots[attempt < 3 ? Min<uint64_t>(home + attempt, size - 1) : farther];
+      uint64_t       found = Atom::Load(&slot.pair);
       found = found != 0 ? found : Atom::CompareAndSwap(&slot.pair, uint64_t{}, pair);
       if (found == 0)
       {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "ray_tracing/loops.h"
+#include "ray_tracing/merging/schedule.h"
 #include "ray_tracing/merging/scores.h"
 #include "ray_tracing/workspace.h"
 #include "cudaseg/runtime/error.h"
@@ -47,50 +48,54 @@ struct Summarise
   }
 };
 
-/** Moves a border's contrast by `share` towards the difference of its regions' means, so that it remembers every scale.
- * A difference that the flux does not bear out is a slope, and counts for less. */
-struct SetContrast
+/** Applies a rule only if the round has merged something. */
+template <typename TRule>
+struct IfMerged
 {
-  Scorer  scorer;
-  Borders borders;
-  float   share;
+  const Schedule * schedule;
+  TRule            rule;
 
   CUDASEG_HD void
-  operator()(int64_t slot) const
+  operator()(int64_t item) const
   {
-    if (Border & border = borders.slots[slot]; border.pair != 0)
+    if (schedule->hasMerged)
     {
-      const Regions & regions = scorer.regions;
-      const float     difference =
-        sqrtf(scorer.SquaredDifference(regions.SummaryOf(border.Lower()), regions.SummaryOf(border.Higher())));
-      const float now = Min(difference * static_cast<float>(border.faces), 2 * static_cast<float>(border.flux));
-      border.contrast = static_cast<uint64_t>(share * now + (1 - share) * static_cast<float>(border.contrast));
+      rule(item);
     }
   }
-};
-
-/** What a round merges: pairs that score below a limit, or, with a minimum size, any region under it. */
-struct MergeGoal
-{
-  float    limit;
-  uint64_t minimumSize;
 };
 
 template <typename TExecutor>
 struct Choose
 {
-  Scorer    scorer;
-  Borders   borders;
-  MergeGoal goal;
+  Scorer           scorer;
+  const Schedule * schedule;
+
+  /** Moves a border's contrast by `share` towards the difference of its regions' means, so that it remembers every
+   * scale. A difference that the flux does not bear out is a slope, and counts for less. */
+  CUDASEG_HD void
+  MoveContrast(Border & border, float share) const
+  {
+    const Regions & regions = scorer.regions;
+    const float     difference =
+      sqrtf(scorer.SquaredDifference(regions.SummaryOf(border.Lower()), regions.SummaryOf(border.Higher())));
+    const float now = Min(difference * static_cast<float>(border.faces), 2 * static_cast<float>(border.flux));
+    border.contrast = static_cast<uint64_t>(share * now + (1 - share) * static_cast<float>(border.contrast));
+  }
 
   CUDASEG_HD void
   operator()(int64_t slot) const
   {
-    const Border &  border = borders.slots[slot];
-    const Regions & regions = scorer.regions;
-    if (border.pair == 0)
+    if (schedule->isDone || slot >= schedule->borders.size || schedule->borders.slots[slot].pair == 0)
     {
       return;
+    }
+    Border &        border = schedule->borders.slots[slot];
+    const Regions & regions = scorer.regions;
+    const MergeGoal goal = schedule->goal;
+    if (schedule->contrastShare != 0)
+    {
+      MoveContrast(border, schedule->contrastShare);
     }
     const auto chooses = [&](uint32_t region) {
       return goal.minimumSize == 0 || regions.SumsOf(region)[Regions::Area] < goal.minimumSize;
@@ -121,9 +126,8 @@ struct Choose
 template <typename TExecutor>
 struct Join
 {
-  Regions   regions;
-  MergeGoal goal;
-  Tallies * tallies;
+  Regions    regions;
+  Schedule * schedule;
 
   CUDASEG_HD void
   operator()(int64_t number) const
@@ -136,10 +140,10 @@ struct Join
     const auto     other = static_cast<uint32_t>(regions.choices[region]);
     const uint64_t own = regions.SumsOf(region)[Regions::Area];
     const uint64_t theirs = regions.SumsOf(other)[Regions::Area];
-    if (goal.minimumSize != 0 || own < theirs || (own == theirs && other < region))
+    if (schedule->goal.minimumSize != 0 || own < theirs || (own == theirs && other < region))
     {
       UnionFind<TExecutor, uint32_t>{ regions.sets }.Unite(region, other);
-      Atomic<TExecutor>::Add(&tallies->For(region).merges, 1U);
+      Atomic<TExecutor>::Add(&schedule->tallies.For(region).merges, 1U);
     }
   }
 };
@@ -172,19 +176,25 @@ struct Absorb
   }
 };
 
+/** Moves the borders that are left into the new table, and so empties the old one for the round after. */
 template <typename TExecutor>
 struct CarryBorders
 {
-  Regions regions;
-  Borders from;
-  Borders to;
+  Regions          regions;
+  const Schedule * schedule;
 
   CUDASEG_HD void
   operator()(int64_t slot) const
   {
-    const Border & border = from.slots[slot];
-    if (border.pair != 0 && regions.sets[border.Lower()] != regions.sets[border.Higher()])
+    if (slot >= schedule->spare.size || schedule->spare.slots[slot].pair == 0)
     {
+      return;
+    }
+    const Border border = schedule->spare.slots[slot];
+    schedule->spare.slots[slot] = {};
+    if (regions.sets[border.Lower()] != regions.sets[border.Higher()])
+    {
+      const Borders to = schedule->borders;
       to.Add<TExecutor>(regions.sets[border.Lower()], regions.sets[border.Higher()], border);
     }
   }
@@ -209,7 +219,7 @@ MergerBytes(const Grid & grid, const Regions & regions, int64_t pieces)
 {
   const uint64_t piece = sizeof(uint64_t) * regions.SumCount() + sizeof(float) * (Regions::Means + regions.channels) +
                          /* set */ 4 + /* choice */ 8;
-  return piece * pieces + 2 * sizeof(Border) * BorderSlotsFor(grid, pieces) + sizeof(Tallies);
+  return piece * pieces + 2 * sizeof(Border) * BorderSlotsFor(grid, pieces) + sizeof(Schedule);
 }
 
 template <typename TExecutor>
@@ -229,7 +239,7 @@ public:
     , m_Room(pieces > UsualPieces(runs.picture.grid) ? pieces + pieces / 8 : UsualPieces(runs.picture.grid))
     , m_SlotRoom(BorderSlotsFor(runs.picture.grid, m_Room))
     , m_Scorer(scorer)
-    , m_Tallies(workspace.Take<Tallies>(Slot::Tallies, 1))
+    , m_Schedule(workspace.Take<Schedule>(Slot::Schedule, 1))
   {
     const Grid & grid = runs.picture.grid;
     Regions &    regions = m_Scorer.regions;
@@ -238,45 +248,39 @@ public:
     regions.summaries = Take<float>(Slot::Summaries, Regions::Means + regions.channels);
     regions.sets = Take<uint32_t>(Slot::PieceSets, 1);
     regions.choices = Take<uint64_t>(Slot::Choices, 1);
-    workspace.Take<Border>(Slot::OtherBorders, m_SlotRoom);
 
     executor.context.Fill(regions.sums, 0, pieces * regions.SumCount() * sizeof(uint64_t));
     StartSets(executor, regions.sets, pieces);
     const auto mostFlux = static_cast<uint32_t>(Min(MostTexture * scorer.limits.noise, LargestFlux));
     ForEachCostly(executor, "rays: sum runs", grid.Words(), SumRuns<TExecutor>{ runs, regions, mostFlux });
-    FillTable(BorderSlotsFor(grid, pieces), [&](const Borders & table) {
-      ForEachCostly(executor, "rays: find borders", grid.Words(), FindBorders<TExecutor>{ runs, table, unlimitedSets });
-    });
+    FindAllBorders(runs, unlimitedSets);
     ForEachCostly(executor, "rays: summarise", pieces, Summarise{ regions });
     ForEachCostly(
       executor,
       "rays: palette",
       pieces,
       StartPalette{ regions, PaletteFrequency / scorer.limits.span, scorer.isColour ? FirstChannelShare : 1 });
-    ForEach(executor, "rays: contrast", m_Borders.size, SetContrast{ m_Scorer, m_Borders, 1 });
   }
 
-  /** Merges similar regions. The limit rises to 0 over the first rounds, so that the best merges come first. */
+  /** Merges similar regions if that is asked for, and then those under the minimum size. */
   void
-  MergeAlike()
+  Merge(bool mergesAlike, uint64_t minimumSize)
   {
-    constexpr int MostRounds = 64;
-    for (int round = 0; round < MostRounds; ++round)
+    m_Known.regions = static_cast<uint32_t>(m_Count);
+    m_Known.minimumSize = minimumSize;
+    m_Known.contrastShare = 1;
+    mergesAlike ? m_Known.AimAtAlike() : m_Known.AimAtSmall();
+    m_Executor.context.CopyIn(m_Schedule, &m_Known, sizeof(Schedule));
+
+    // A GPU is given several rounds before the host looks again. Those that follow the last do nothing.
+    constexpr int RoundsAhead = 6;
+    for (int rounds = RoundsAhead + (mergesAlike ? RisingRounds : 0); !m_Known.isDone; rounds = RoundsAhead)
     {
-      const float limit = static_cast<float>(Min(round - RisingRounds, 0)) * ScoreStep;
-      if (!Round({ limit, 0 }) && limit == 0)
+      for (int round = 0; round < rounds && !m_Known.isDone; ++round)
       {
-        return;
+        Round();
       }
-    }
-  }
-
-  /** Merges small regions. Each round at least halves the number of those that have a neighbour. */
-  void
-  MergeSmall(uint64_t minimumSize)
-  {
-    while (minimumSize > 1 && Round({ 0, minimumSize }))
-    {
+      m_Known = m_Executor.context.Read(m_Schedule);
     }
   }
 
@@ -294,27 +298,33 @@ private:
     return m_Workspace.Take<T>(slot, m_Count * perRegion, m_Room * perRegion);
   }
 
-  /** Has `fill` add to a new table of borders, which is doubled until they fit, and makes it the current one. */
-  template <typename TFill>
-  void
-  FillTable(int64_t size, const TFill & fill)
+  Border *
+  TakeEmptyTable(Slot slot, uint32_t size)
   {
-    Context & context = m_Executor.context;
-    m_Slot = m_Slot == Slot::Borders ? Slot::OtherBorders : Slot::Borders;
-    for (;; size *= 2)
+    auto * slots = m_Workspace.Take<Border>(slot, size, m_SlotRoom);
+    m_Executor.context.Fill(slots, 0, size * sizeof(Border));
+    return slots;
+  }
+
+  /** Fills the first table of borders, which is doubled until they fit, and prepares the spare one. */
+  void
+  FindAllBorders(const Runs & runs, const uint32_t * unlimitedSets)
+  {
+    const Grid & grid = runs.picture.grid;
+    Tallies *    tallies = &m_Schedule->tallies;
+    for (int64_t size = BorderSlotsFor(grid, m_Count);; size *= 2)
     {
       const auto    slots = static_cast<uint32_t>(Min<int64_t>(size, 0xfff00000));
-      const Borders table{ m_Workspace.Take<Border>(m_Slot, slots, m_SlotRoom),
-                           slots,
-                           static_cast<float>(slots) / static_cast<float>(m_Count),
-                           m_Tallies };
-      context.Fill(table.slots, 0, slots * sizeof(Border));
-      context.Fill(m_Tallies, 0, sizeof(Tallies));
-      fill(table);
-      if (const auto total = context.Read(m_Tallies).Total(); total.overflows == 0)
+      const Borders table = Borders::Of(
+        TakeEmptyTable(Slot::Borders, slots), slots, static_cast<uint32_t>(m_Count), tallies, /* isEnough */ false);
+      m_Executor.context.Fill(tallies, 0, sizeof(Tallies));
+      ForEachCostly(
+        m_Executor, "rays: find borders", grid.Words(), FindBorders<TExecutor>{ runs, table, unlimitedSets });
+      m_Known.tallies = m_Executor.context.Read(tallies);
+      if (m_Known.tallies.Total().overflows == 0)
       {
-        m_Borders = table;
-        m_BorderCount = total.borders;
+        m_Known.borders = table;
+        m_Known.spare.slots = TakeEmptyTable(Slot::OtherBorders, m_Known.NextSlots());
         return;
       }
       if (slots < size)
@@ -324,36 +334,41 @@ private:
     }
   }
 
-  /** Returns whether anything merged. */
-  bool
-  Round(const MergeGoal & goal)
+  template <typename TRule>
+  void
+  AfterMerges(const char * name, int64_t count, const TRule & rule)
   {
-    const Regions & regions = m_Scorer.regions;
-    ForEachCostly(m_Executor, "rays: choose", m_Borders.size, Choose<TExecutor>{ m_Scorer, m_Borders, goal });
-    ForEach(m_Executor, "rays: join", m_Count, Join<TExecutor>{ regions, goal, m_Tallies });
-    if (m_Executor.context.Read(m_Tallies).Total().merges == 0)
-    {
-      return false;
-    }
-    ForEach(m_Executor, "rays: absorb", m_Count, Absorb<TExecutor>{ regions });
-    ForEach(m_Executor, "rays: summarise", m_Count, Summarise{ regions });
-    const Borders from = m_Borders;
-    FillTable(Min<int64_t>(m_BorderCount + m_BorderCount / 3 + 64, from.size), [&](const Borders & to) {
-      ForEachCostly(m_Executor, "rays: carry borders", from.size, CarryBorders<TExecutor>{ regions, from, to });
-    });
-    ForEach(m_Executor, "rays: contrast", m_Borders.size, SetContrast{ m_Scorer, m_Borders, ContrastUpdate });
-    return true;
+    ForEachCostly(m_Executor, name, count, IfMerged<TRule>{ m_Schedule, rule });
   }
 
+  void
+  Round()
+  {
+    const Regions & regions = m_Scorer.regions;
+    const int64_t   slots = m_Known.borders.size; // Tables never grow, so this is enough however old it is.
+    ForEachCostly(m_Executor, "rays: choose", slots, Choose<TExecutor>{ m_Scorer, m_Schedule });
+    ForEachCostly<2048>(m_Executor, "rays: join", m_Count, Join<TExecutor>{ regions, m_Schedule });
+    ForEachCostly(m_Executor, "rays: advance", 1, AdvanceSchedule{ m_Schedule });
+    if constexpr (std::is_same_v<TExecutor, Cpu>)
+    {
+      m_Known = *m_Schedule;
+      if (!m_Known.hasMerged)
+      {
+        return;
+      }
+    }
+    AfterMerges("rays: absorb", m_Count, Absorb<TExecutor>{ regions });
+    AfterMerges("rays: summarise", m_Count, Summarise{ regions });
+    AfterMerges("rays: carry borders", slots, CarryBorders<TExecutor>{ regions, m_Schedule });
+  }
+
+  Schedule    m_Known{}; ///< The schedule as the host last saw it.
   TExecutor   m_Executor;
   Workspace & m_Workspace;
   int64_t     m_Count;
   int64_t     m_Room;
   int64_t     m_SlotRoom;
   Scorer      m_Scorer;
-  Tallies *   m_Tallies;
-  Slot        m_Slot = Slot::OtherBorders;
-  Borders     m_Borders{};
-  int64_t     m_BorderCount = 0;
+  Schedule *  m_Schedule;
 };
 } // namespace cudaseg::ray_tracing

@@ -100,7 +100,7 @@ struct FitSeedPlane
   {
     const auto seed = static_cast<uint32_t>(number);
     Seed &     own = net.seeds[seed];
-    if (own.at == 0)
+    if (!own.IsPlaced())
     {
       return;
     }
@@ -142,7 +142,7 @@ struct MeetRays
     const auto seed = static_cast<uint32_t>(ray / RaysPerSeed);
     int32_t    length = net.picture.grid.steps;
     uint32_t   last = seed;
-    if (net.seeds[seed].at != 0)
+    if (net.seeds[seed].IsPlaced())
     {
       Walk(net, seed, static_cast<int>(ray % RaysPerSeed), [&](int32_t step, int32_t at) {
         const uint32_t other = net.picture.SeedIn(net.picture.owners[at]);

@@ -121,7 +121,7 @@ TraceBox(const Net & net, const Grid::Point & begin, const Grid::Point & end)
       {
         const auto seed = static_cast<uint32_t>((z * grid.cellsY + y) * grid.cellsX + x);
         seeds[waiting] = seed;
-        waiting += net.seeds[seed].at != 0 ? 1 : 0;
+        waiting += net.seeds[seed].IsPlaced() ? 1 : 0;
         if (waiting == SeedsAtOnce)
         {
           trace(net, seeds);
@@ -153,7 +153,7 @@ MeetInSeeds(const Net & shared, int64_t begin, int64_t end)
   {
     uint16_t * lengths = net.lengths + int64_t{ seed } * RaysPerSeed;
     std::fill_n(lengths, RaysPerSeed, static_cast<uint16_t>(steps));
-    if (net.seeds[seed].at == 0)
+    if (!net.seeds[seed].IsPlaced())
     {
       continue;
     }
@@ -193,42 +193,50 @@ MeetInSeeds(const Net & shared, int64_t begin, int64_t end)
   }
 }
 
-/** Does what EnforceConnectivity does, but looks for neighbours with different seeds a vector at a time. */
+/** Does what EnforceConnectivity does for `width` pixels and their neighbours a stride on, but looks for those with
+ * different seeds a vector at a time. */
+HWY_INLINE void
+EnforceAlong(const EnforceConnectivity<Cpu> & rule, const uint32_t * owners, int32_t stride, size_t width)
+{
+  const hn::CappedTag<uint32_t, 32> d;
+  const auto                        unvisited = hn::Set(d, Unvisited);
+  const auto                        seedBits = hn::Set(d, rule.net.picture.SeedIn(Hole));
+  constexpr size_t                  Batch = 256;
+  uint32_t                          ones[Batch + 32];
+  uint32_t                          twos[Batch + 32];
+  for (size_t x = 0; x < width;)
+  {
+    size_t count = 0;
+    for (; x < width && count < Batch; x += hn::Lanes(d))
+    {
+      // The lanes past the end are 0 on both sides, and so do not differ.
+      const bool isWhole = x + hn::Lanes(d) <= width;
+      const auto one = isWhole ? hn::LoadU(d, owners + x) : hn::LoadN(d, owners + x, width - x);
+      const auto two = isWhole ? hn::LoadU(d, owners + stride + x) : hn::LoadN(d, owners + stride + x, width - x);
+      const auto differ =
+        hn::And(hn::Lt(hn::Max(one, two), unvisited), hn::Ne(hn::And(one, seedBits), hn::And(two, seedBits)));
+      hn::CompressStore(one, differ, d, ones + count);
+      count += hn::CompressStore(two, differ, d, twos + count);
+    }
+    for (size_t i = 0; i < count; ++i)
+    {
+      rule.Link(ones[i], twos[i]);
+    }
+  }
+}
+
+/** It reads no guard, so the owners need none. */
 void
 EnforceInRows(const Net & shared, int64_t begin, int64_t end)
 {
-  const EnforceConnectivity<Cpu>    rule{ shared };
-  const Picture &                   picture = rule.net.picture;
-  const hn::CappedTag<uint32_t, 32> d;
-  const auto                        unvisited = hn::Set(d, Unvisited);
-  const auto                        seedBits = hn::Set(d, picture.SeedIn(Hole));
-  for (int64_t row = begin; row < end; ++row)
+  const EnforceConnectivity<Cpu> rule{ shared };
+  const Grid &                   grid = rule.net.picture.grid;
+  for (auto row = static_cast<int32_t>(begin); row < end; ++row)
   {
-    const uint32_t * owners = picture.owners + picture.grid.RowStart(static_cast<int32_t>(row));
-    for (int axis = 0; axis < picture.grid.Axes(); ++axis)
-    {
-      const uint32_t * others = owners + picture.grid.Stride(axis);
-      constexpr size_t Batch = 256;
-      uint32_t         ones[Batch + 32];
-      uint32_t         twos[Batch + 32];
-      for (size_t x = 0; x < static_cast<size_t>(picture.grid.nx);)
-      {
-        size_t count = 0;
-        for (; x < static_cast<size_t>(picture.grid.nx) && count < Batch; x += hn::Lanes(d))
-        {
-          const auto one = hn::LoadU(d, owners + x);
-          const auto two = hn::LoadU(d, others + x);
-          const auto differ =
-            hn::And(hn::Lt(hn::Max(one, two), unvisited), hn::Ne(hn::And(one, seedBits), hn::And(two, seedBits)));
-          hn::CompressStore(one, differ, d, ones + count);
-          count += hn::CompressStore(two, differ, d, twos + count);
-        }
-        for (size_t i = 0; i < count; ++i)
-        {
-          rule.Link(ones[i], twos[i]);
-        }
-      }
-    }
+    const uint32_t * owners = rule.net.picture.owners + grid.RowStart(row);
+    EnforceAlong(rule, owners, 1, grid.nx - 1);
+    EnforceAlong(rule, owners, grid.pitch, row % grid.ny + 1 < grid.ny ? grid.nx : 0);
+    EnforceAlong(rule, owners, grid.slice, row / grid.ny + 1 < grid.nz ? grid.nx : 0);
   }
 }
 } // namespace cudaseg::ray_tracing::HWY_NAMESPACE
@@ -240,6 +248,12 @@ namespace cudaseg::ray_tracing
 HWY_EXPORT(TraceBox);
 HWY_EXPORT(MeetInSeeds);
 HWY_EXPORT(EnforceInRows);
+
+void
+TraceCells(const Net & net, const Grid::Point & begin, const Grid::Point & end)
+{
+  HWY_DYNAMIC_DISPATCH(TraceBox)(net, begin, end);
+}
 
 /** Boxes of cells are traced in eight turns, like the colours of a chessboard. Those of one turn are farther apart than
  * rays reach, so their claims need no atomic operation. */
@@ -263,7 +277,7 @@ TraceRays(Cpu cpu, const Net & net)
       const Grid::Point end{ Min(begin.x + box.x, grid.cellsX),
                              Min(begin.y + box.y, grid.cellsY),
                              Min(begin.z + box.z, grid.cellsZ) };
-      HWY_DYNAMIC_DISPATCH(TraceBox)(net, begin, end);
+      TraceCells(net, begin, end);
     });
   }
 }
@@ -276,7 +290,7 @@ LinkSeeds(Cpu cpu, const Net & net)
   ParallelRanges(cpu.context, grid.Seeds(), 256, [&](int64_t begin, int64_t end) {
     HWY_DYNAMIC_DISPATCH(MeetInSeeds)(net, begin, end);
   });
-  ForEach(cpu, "", rays, EndRays<Cpu>{ net });
+  ForEachCostly<2048>(cpu, "", rays, EndRays<Cpu>{ net });
   ParallelRanges(cpu.context, grid.Rows(), DivideUp(1 << 15, grid.nx), [&](int64_t begin, int64_t end) {
     HWY_DYNAMIC_DISPATCH(EnforceInRows)(net, begin, end);
   });

@@ -9,10 +9,18 @@ namespace cudaseg::ray_tracing
 {
 struct Seed
 {
-  int32_t at;           ///< Its position, or 0 if it found no place.
+  static constexpr int32_t Nowhere = -1;
+
+  int32_t at;           ///< Its position, or Nowhere if it found no place.
   float   texture;      ///< The flux around it, with little weight for edges.
   float   inverseDepth; ///< The inverse depth of its plane at x and y.
   int32_t x, y;
+
+  CUDASEG_HD bool
+  IsPlaced() const
+  {
+    return at != Nowhere;
+  }
 };
 
 /** Everything that the stages of the net work on. */
@@ -93,7 +101,7 @@ struct PlaceSeed
                             Min(grid.spacing, grid.ny - corner.y),
                             Min(grid.spacing, grid.nz - corner.z) };
     const int32_t     first = grid.At(corner.x, corner.y, corner.z);
-    const auto        positionOf = [&](const Grid::Point & p) { return first + grid.At(p.x, p.y, p.z) - grid.origin; };
+    const auto positionOf = [&](const Grid::Point & p) { return first + p.z * grid.slice + p.y * grid.pitch + p.x; };
 
     // It takes the first point whose flux is no more than the noise, or else the one with the least flux.
     const auto  lowFlux = static_cast<int32_t>(Min(net.limits.noise, LargestFlux));
@@ -132,7 +140,7 @@ struct PlaceSeed
       }
     }
     const bool isPlaced = static_cast<float>(least) <= Min(net.limits.edge.At(texture), LargestFlux);
-    net.seeds[seed] = { isPlaced ? positionOf(best) : 0, texture, 0, corner.x + best.x, corner.y + best.y };
+    net.seeds[seed] = { isPlaced ? positionOf(best) : Seed::Nowhere, texture, 0, corner.x + best.x, corner.y + best.y };
     net.sets[seed] = seed;
     if (net.unlimitedSets != nullptr)
     {

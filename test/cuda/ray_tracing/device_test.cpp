@@ -22,6 +22,15 @@ TEST(EmulatedRayTracing, ThreadOrderChangesNothing)
   }
 }
 
+TEST(EmulatedRayTracing, TheHostDoesNotWaitForEachRoundOfMerging)
+{
+  Shot shot(On(Backend::Cuda), Patches({ 96, 80 }, 3, 25));
+  shot.context.Synchronize();
+  emulator::ResetCounts();
+  shot.Run({ RayOutput::Merged, 3 });
+  EXPECT_LE(emulator::GetCounts().waits, 12U);
+}
+
 TEST(EmulatedRayTracing, AFailedAllocationLeaksNothingAndTheTracerGoesOn)
 {
   const Patches patches({ 24, 24 }, 1, 2);

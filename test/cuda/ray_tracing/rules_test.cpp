@@ -3,6 +3,7 @@
 #include "tracing.h"
 
 #include "ray_tracing/features/flux.h"
+#include "ray_tracing/merging/graph.h"
 #include "ray_tracing/phases.h"
 
 #include <numeric>
@@ -41,6 +42,21 @@ TEST(CpuRayRules, TheFluxOfAStepIsItsHeightAndAHoleAddsNone)
   std::array<int16_t, 27> cube{};
   std::fill_n(cube.begin(), 9, 30);
   EXPECT_EQ(SquaredGradient<true>(&cube[13], 3, 9), 900);
+}
+
+TEST(CpuRayRules, ATableThatIsJustLargeEnoughTakesEveryBorder)
+{
+  constexpr uint32_t  Count = 30000;
+  std::vector<Border> slots(Count);
+  Tallies             tallies{};
+  const Borders       table = Borders::Of(slots.data(), Count, 1000, &tallies, /* isEnough */ true);
+  for (uint32_t i = 0; i < 2 * Count; ++i)
+  {
+    table.Add<Cpu>(0, 1 + i % Count * 7, { 0, 1, 0, 0, 0 });
+  }
+  EXPECT_EQ(tallies.Total().overflows, 0U);
+  EXPECT_EQ(tallies.Total().borders, Count);
+  EXPECT_TRUE(std::all_of(slots.begin(), slots.end(), [](const Border & border) { return border.faces == 2; }));
 }
 
 /** The pixels of the ray that starts at the centre of a picture, and leaves to the right and a little downwards. */
@@ -143,7 +159,7 @@ TEST(CpuRayRules, TheNetIsWhatItsPathsGiveInOrder)
     for (int seed = 0; seed < count; ++seed)
     {
       double visits = 0;
-      for (int ray = 0; ray < 8 && seeds[seed].at != 0; ++ray)
+      for (int ray = 0; ray < 8 && seeds[seed].IsPlaced(); ++ray)
       {
         std::vector<int64_t> & path = paths[seed * 8 + ray];
         path.push_back(SourceOf(grid, grid.PointAt(seeds[seed].at)));
@@ -209,7 +225,7 @@ TEST(CpuRayRules, TheNetIsWhatItsPathsGiveInOrder)
     uint32_t next = 0;
     for (int seed = 0; seed < count; ++seed)
     {
-      numbers[seed] = tree[seed] == seed ? next += seeds[seed].at != 0 ? 1 : 0 : numbers[tree[seed]];
+      numbers[seed] = tree[seed] == seed ? next += seeds[seed].IsPlaced() ? 1 : 0 : numbers[tree[seed]];
     }
     for (int64_t i = 0; i < shape.Count(); ++i)
     {

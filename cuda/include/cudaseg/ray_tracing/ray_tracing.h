@@ -69,7 +69,7 @@ struct RayResult
 
   struct Seconds
   {
-    double flux = 0;
+    double flux = 0; ///< It is 0 where a CPU finds the flux strip by strip, as part of a large frame's sparse net.
     double net = 0;
     double labelling = 0;
     double merging = 0;
