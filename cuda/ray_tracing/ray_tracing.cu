@@ -3,7 +3,7 @@
 #include "primitives/atomic.cuh"
 #include "cudaseg/primitives/for_each.cuh"
 #include "primitives/for_each_pixel.cuh"
-#include "ray_tracing/loops.cuh"
+#include "ray_tracing/features/flux.cuh"
 
 #include "ray_tracing/sequence.h"
 

@@ -70,14 +70,14 @@ struct SumLines
 };
 
 /** The squared length of Sobel's gradient, scaled so that a step gives its height. A hole counts as the centre. */
-template <bool TIs3D>
+template <bool TIs3D, bool TMayMeetHoles = true, typename T>
 CUDASEG_HD float
-SquaredGradient(const int16_t * centre, int32_t pitch, int32_t slice)
+SquaredGradient(const T * centre, int32_t pitch, int32_t slice)
 {
   const int32_t middle = *centre;
   const auto    at = [=](int32_t offset) {
     const int32_t value = centre[offset];
-    return value == MissingFeature ? middle : value;
+    return TMayMeetHoles && value == MissingFeature ? middle : value;
   };
   const auto across = [=](int32_t step, int32_t side) {
     return at(step - side) - at(-step - side) + 2 * (at(step) - at(-step)) + at(step + side) - at(side - step);
@@ -104,19 +104,28 @@ struct AddFlux
   int     first;
   bool    isFirst; ///< There is no flux to add to.
 
+  /** `centre` points at the pixel's first feature, in the picture or in a copy of its surroundings. A hole is missing
+   * in every channel, so a caller that finds none in the first may leave out the tests for them. */
+  template <bool TMayMeetHoles, typename T>
   CUDASEG_HD void
-  operator()(int64_t, int32_t at) const
+  Add(int32_t at, const T * centre, int64_t channelStride, int32_t pitch) const
   {
     float sum = Squared(static_cast<float>(picture.flux[at] & (isFirst ? 0 : 0xffff)));
     CUDASEG_UNROLLED
     for (int channel = 0; channel < TChannels; ++channel)
     {
-      sum += SquaredGradient<TIs3D>(picture.Channel(first + channel) + at, picture.grid.pitch, picture.grid.slice);
+      sum += SquaredGradient<TIs3D, TMayMeetHoles>(centre + channel * channelStride, pitch, picture.grid.slice);
     }
-    const bool isHole = picture.Channel(first)[at] == MissingFeature;
+    const bool isHole = TMayMeetHoles && *centre == MissingFeature;
     const auto flux = static_cast<int32_t>(Min(sqrtf(sum) + 0.5F, LargestFlux));
     picture.flux[at] = static_cast<uint16_t>(isHole ? HoleFlux : flux);
     picture.owners[at] = isHole ? Hole : Unvisited;
+  }
+
+  CUDASEG_HD void
+  operator()(int64_t, int32_t at) const
+  {
+    Add<true>(at, picture.Channel(first) + at, picture.grid.size, picture.grid.pitch);
   }
 };
 

@@ -44,6 +44,51 @@ ForEachVoxel(Vectors vectors, const char * /* name */, const Grid & grid, const 
   });
 }
 
+/** The flux of a row of a 2D picture. If there is no hole in it or beside it, only its two ends need to test for one.
+ */
+template <int TChannels>
+HWY_FLATTEN void
+AddFluxInRow(const AddFlux<TChannels, false> rule, int32_t row)
+{
+  const Grid &    grid = rule.picture.grid;
+  const int32_t   start = grid.RowStart(row);
+  const int32_t   last = start + grid.nx - 1;
+  const int16_t * features = rule.picture.Channel(rule.first);
+  int16_t         least = 0;
+  for (int32_t at = start; at <= last; ++at)
+  {
+    least = Min(Min(least, features[at]), Min(features[at - grid.pitch], features[at + grid.pitch]));
+  }
+  if (least == MissingFeature)
+  {
+    RunRows(grid, rule, row, row + 1);
+    return;
+  }
+  // The ends are first done with the rest, which keeps the vectors aligned, and then again from their old flux.
+  const std::pair<int32_t, uint16_t> ends[] = { { start, rule.picture.flux[start] },
+                                                { last, rule.picture.flux[last] } };
+  const auto add = [&](int64_t, int32_t at)
+                     HWY_ATTR { rule.template Add<false>(at, features + at, grid.size, grid.pitch); };
+  RunRows(grid, add, row, row + 1);
+  for (const auto & [at, flux] : ends)
+  {
+    rule.picture.flux[at] = flux;
+    rule(0, at);
+  }
+}
+
+template <int TChannels>
+void
+ForEachVoxel(Vectors vectors, const char * /* name */, const Grid & grid, const AddFlux<TChannels, false> & rule)
+{
+  ParallelRanges(vectors.context, grid.ny, DivideUp(1 << 15, grid.nx), [&](int64_t begin, int64_t end) {
+    for (auto row = static_cast<int32_t>(begin); row < end; ++row)
+    {
+      AddFluxInRow(rule, row);
+    }
+  });
+}
+
 void
 Make(Context & context, const RayFrame & frame, const Scaling & scaling, const Picture & picture, float * lines)
 {

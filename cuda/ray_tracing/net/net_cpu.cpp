@@ -76,28 +76,26 @@ TracePacket(const Net & shared, const uint32_t (&seeds)[SeedsAtOnce])
 }
 
 /** Rays read in no order that the processor could foresee, but in a 2D net of fine spacing they reach most cache lines.
- * This reads those that a row of cells may need and the row before did not. Prefetch instructions would be dropped. */
+ * This reads those of an array that a row of cells may need and the row before did not. Prefetch instructions would be
+ * dropped. */
+template <typename T>
 void
-PrefetchCells(const Picture & picture, int32_t begin, int32_t end, int32_t row, bool isFirst)
+PrefetchCells(const Grid & grid, const volatile T * array, int32_t begin, int32_t end, int32_t row, bool isFirst)
 {
-  const Grid &  grid = picture.grid;
+  if (grid.Is3D() || grid.spacing > 32)
+  {
+    return;
+  }
   const int32_t reach = grid.steps / 2;
   const int32_t left = Max(begin * grid.spacing - reach, 0);
   const int32_t width = Min(end * grid.spacing + reach, grid.nx) - left;
   const int32_t top = Max(row * grid.spacing + (isFirst ? -reach : reach), 0);
   for (int32_t y = top; y < Min((row + 1) * grid.spacing + reach, grid.ny); ++y)
   {
-    const auto prefetch = [&](const volatile auto * array) HWY_ATTR {
-      for (int32_t x = 0; x < width; x += 64 / sizeof(*array))
-      {
-        static_cast<void>(+array[grid.At(left + x, y, 0)]);
-      }
-    };
-    prefetch(picture.flux);
-    prefetch(picture.owners);
-    for (int c = 0; c < picture.channels; ++c)
+    const volatile T * line = array + grid.At(left, y, 0);
+    for (int32_t x = 0; x < width; x += 64 / sizeof(T))
     {
-      prefetch(picture.Channel(c));
+      static_cast<void>(+line[x]);
     }
   }
 }
@@ -113,9 +111,11 @@ TraceBox(const Net & net, const Grid::Point & begin, const Grid::Point & end)
   {
     for (int32_t y = begin.y; y < end.y; ++y)
     {
-      if (!grid.Is3D() && grid.spacing <= 32)
+      PrefetchCells(grid, net.picture.flux, begin.x, end.x, y, y == begin.y);
+      PrefetchCells(grid, net.picture.owners, begin.x, end.x, y, y == begin.y);
+      for (int c = 0; c < net.picture.channels; ++c)
       {
-        PrefetchCells(net.picture, begin.x, end.x, y, y == begin.y);
+        PrefetchCells(grid, net.picture.Channel(c), begin.x, end.x, y, y == begin.y);
       }
       for (int32_t x = begin.x; x < end.x; ++x)
       {
@@ -143,14 +143,20 @@ HWY_FLATTEN void
 MeetInSeeds(const Net & shared, int64_t begin, int64_t end)
 {
   const Net     net = shared;
-  const int32_t steps = net.picture.grid.steps;
+  const Grid &  grid = net.picture.grid;
+  const int32_t steps = grid.steps;
   int32_t       offsets[7];
   for (int32_t move = 0; move < 7; ++move)
   {
-    offsets[move] = OffsetOf(net.picture.grid, move);
+    offsets[move] = OffsetOf(grid, move);
   }
   for (auto seed = static_cast<uint32_t>(begin); seed < end; ++seed)
   {
+    if (const Grid::Point cell = grid.CellOf(static_cast<int32_t>(seed)); cell.x == 0 || seed == begin)
+    {
+      const auto endX = static_cast<int32_t>(Min<int64_t>(cell.x + end - seed, grid.cellsX));
+      PrefetchCells(grid, net.picture.owners, cell.x, endX, cell.y, seed < begin + grid.cellsX);
+    }
     uint16_t * lengths = net.lengths + int64_t{ seed } * RaysPerSeed;
     std::fill_n(lengths, RaysPerSeed, static_cast<uint16_t>(steps));
     if (!net.seeds[seed].IsPlaced())

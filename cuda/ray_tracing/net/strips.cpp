@@ -21,6 +21,15 @@ constexpr int32_t PatchesInBatch = 64;
 constexpr int32_t BatchWidth = PatchesInBatch * PatchSide;
 constexpr int64_t MostPixelBytes = 16;
 
+constexpr int32_t MostWindows = 256;
+
+/** For the loops of a thread that is one of a team already. */
+ContextOptions
+OneThread()
+{
+  return { Backend::Cpu, 1 };
+}
+
 int64_t
 PixelBytes(const RayFrame & frame)
 {
@@ -63,11 +72,23 @@ struct Batch
         frame.mask != nullptr ? std::memcpy(mask + to, frame.mask + from, width) : std::memset(mask + to, 1, width);
       }
     }
+    isMasked = std::memchr(mask, 0, sizeof(mask)) != nullptr;
   }
 
   alignas(double) unsigned char values[PatchSide * BatchWidth * MostPixelBytes];
   uint8_t mask[PatchSide * BatchWidth];
+  bool    isMasked = false;
 };
+
+/** Changes the height of a window's picture, and so where its guards are. */
+void
+SetRows(Cpu cpu, Picture & picture, int32_t rows)
+{
+  if (std::exchange(picture.grid.ny, rows) != rows)
+  {
+    FillGuards(cpu, picture);
+  }
+}
 
 /** Copies some rows of owners, or lowers those that are there already to them. */
 void
@@ -110,9 +131,10 @@ Strips::Strips(Cpu cpu, Workspace & workspace, const RayFrame & frame, const Pic
   , m_Scaling(scaling)
   , m_Picture(layout)
   , m_Rows(StripRows(layout.grid))
-  , m_Positions(Max(MakeGrid({ layout.grid.nx, m_Rows + 2 * MarginOf(layout.grid) }, 1).size,
-                    MakeGrid({ BatchWidth, PatchSide }, 1).size))
-  , m_Windows(Min(cpu.context.Threads(), layout.grid.size / m_Positions)) // Together they fit the whole picture's room.
+  , m_Layout(MakeGrid({ layout.grid.nx, m_Rows + 2 * MarginOf(layout.grid) }, 1))
+  , m_Positions(Max(m_Layout.size, MakeGrid({ BatchWidth, PatchSide }, 1).size))
+  , m_Windows(
+      std::min({ cpu.context.Threads(), MostWindows, /* the whole picture's room */ layout.grid.size / m_Positions }))
 {
   const int64_t size = int64_t{ m_Windows } * m_Positions;
   m_Picture.features = workspace.Take<int16_t>(Slot::Features, size * layout.channels);
@@ -122,81 +144,107 @@ Strips::Strips(Cpu cpu, Workspace & workspace, const RayFrame & frame, const Pic
 
 template <typename TBody>
 void
-Strips::ForEachInWindow(int32_t tasks, const TBody & body) const
+Strips::ForEachInWindow(int32_t tasks, const Grid & layout, const TBody & body) const
 {
-  // Tasks that run at the same time lie far apart, so that two threads seldom wait for the same fresh page.
-  const auto           stride = static_cast<int32_t>(DivideUp(tasks, m_Windows));
-  std::atomic<int32_t> next{ 0 };
-  ParallelFor(m_Context, m_Windows, [&](int64_t window, int worker) {
-    for (int32_t turn = next++; turn < stride * m_Windows; turn = next++)
+  // Each window has a share of the tasks, and helps with the others' when that is done.
+  std::array<std::atomic<int32_t>, MostWindows> taken{};
+  std::atomic<int32_t>                          finished{ 0 };
+  const auto firstOf = [&](int64_t share) { return static_cast<int32_t>(share * tasks / m_Windows); };
+  ParallelFor(m_Context, m_Windows, [&](int64_t own, int worker) {
+    Window window{ m_Picture };
+    window.picture.grid = layout;
+    window.picture.grid.ny = 0;
+    window.picture.features += own * m_Positions * m_Picture.channels;
+    window.picture.flux += own * m_Positions;
+    window.picture.owners += own * m_Positions;
+    for (int32_t turn = 0; turn < m_Windows; ++turn)
     {
-      if (const int32_t task = turn % m_Windows * stride + turn / m_Windows; task < tasks)
+      const int64_t share = (own + turn) % m_Windows;
+      for (int32_t task = 0; (task = firstOf(share) + taken[share]++) < firstOf(share + 1);)
       {
-        body(task, static_cast<int32_t>(window));
-      }
-      if (worker == 0)
-      {
-        m_Context.Tick(static_cast<double>(turn) / (stride * m_Windows));
+        body(task, window);
+        if (const double count = ++finished; worker == 0)
+        {
+          m_Context.Tick(count / tasks);
+        }
       }
     }
   });
-}
-
-Picture
-Strips::Draw(int32_t window, const RayFrame & part, int32_t nx, int32_t ny) const
-{
-  const int64_t first = int64_t{ window } * m_Positions;
-  Picture       picture = m_Picture;
-  picture.grid = MakeGrid({ nx, ny }, m_Picture.grid.spacing);
-  picture.features += first * picture.channels;
-  picture.flux += first;
-  picture.owners += first;
-  Context alone({ Backend::Cpu, 1 });
-  FillGuards(Cpu{ alone }, picture);
-  MakePicture(Cpu{ alone }, part, m_Scaling, picture, nullptr);
-  return picture;
 }
 
 void
 Strips::Probe(double * probes) const
 {
   const Grid & grid = m_Picture.grid;
-  ForEachInWindow(ProbeCount / PatchesInBatch, [&](int32_t task, int32_t window) {
-    const Batch batch(m_Frame, grid, task * PatchesInBatch);
-    RayFrame    part = m_Frame;
-    part.values = ConstPixels(batch.values, m_Frame.values->Type());
-    part.mask = batch.mask;
-    const Picture patches = Draw(window, part, BatchWidth, PatchSide);
-    for (int32_t patch = 0; patch < PatchesInBatch; ++patch)
-    {
-      const int32_t     probe = task * PatchesInBatch + patch;
-      const Grid::Point centre = ProbePoint(grid, probe);
-      const uint16_t *  flux = patches.flux + patches.grid.At(patch * PatchSide + PatchReach, PatchReach, 0);
-      probes[probe] = FluxProbe(grid, centre, FlatDistance, [&](int32_t x, int32_t y, int32_t) {
-        return flux[(y - centre.y) * patches.grid.pitch + x - centre.x];
-      });
-    }
-  });
+  ForEachInWindow(
+    ProbeCount / PatchesInBatch, MakeGrid({ BatchWidth, PatchSide }, 1), [&](int32_t task, Window & window) {
+      const Batch batch(m_Frame, grid, task * PatchesInBatch);
+      RayFrame    part = m_Frame;
+      part.values = ConstPixels(batch.values, m_Frame.values->Type());
+      part.mask = batch.isMasked ? batch.mask : nullptr;
+      Picture & patches = window.picture;
+      Context   alone(OneThread());
+      SetRows(Cpu{ alone }, patches, PatchSide);
+      MakePicture(Cpu{ alone }, part, m_Scaling, patches, nullptr);
+      for (int32_t patch = 0; patch < PatchesInBatch; ++patch)
+      {
+        const int32_t     probe = task * PatchesInBatch + patch;
+        const Grid::Point centre = ProbePoint(grid, probe);
+        const uint16_t *  flux = patches.flux + patches.grid.At(patch * PatchSide + PatchReach, PatchReach, 0);
+        probes[probe] = FluxProbe(grid, centre, FlatDistance, [&](int32_t x, int32_t y, int32_t) {
+          return flux[(y - centre.y) * patches.grid.pitch + x - centre.x];
+        });
+      }
+    });
 }
 
-Net
-Strips::TraceStrip(const Net & net, int32_t strip, int32_t window) const
+void
+Strips::Slide(Window & window, int32_t top, int32_t bottom) const
 {
-  const Grid &  grid = m_Picture.grid;
-  const int32_t top = Max(strip * m_Rows - MarginOf(grid), 0);
-  const int32_t bottom = Min((strip + 1) * m_Rows + MarginOf(grid), grid.ny);
-  const int64_t skipped = int64_t{ top } * grid.nx;
+  // The old bottom row is made again, because its flux lacked a neighbour.
+  Picture &     picture = window.picture;
+  const int32_t kept = top > window.top ? Max(window.bottom - 1 - top, 0) : 0;
+  const auto    keep = [&](auto * array) {
+    std::memmove(array + picture.grid.origin,
+                 array + picture.grid.At(0, top - window.top, 0),
+                 sizeof(*array) * kept * picture.grid.pitch);
+  };
+  if (kept > 0)
+  {
+    keep(picture.flux);
+    keep(picture.owners);
+    for (int channel = 0; channel < picture.channels; ++channel)
+    {
+      keep(picture.Channel(channel));
+    }
+  }
+  window.top = top;
+  window.bottom = bottom;
+  Context alone(OneThread());
+  SetRows(Cpu{ alone }, picture, bottom - top);
+
+  Picture rest = picture;
+  rest.grid.origin += kept * rest.grid.pitch;
+  rest.grid.ny -= kept;
+  const int64_t skipped = int64_t{ top + kept } * rest.grid.nx;
   RayFrame      part = m_Frame;
   part.values = *m_Frame.values + skipped * m_Frame.bands;
   part.mask = m_Frame.mask != nullptr ? m_Frame.mask + skipped : nullptr;
+  MakePicture(Cpu{ alone }, part, m_Scaling, rest, nullptr);
+}
+
+Picture
+Strips::TraceStrip(const Net & net, int32_t strip, Window & window) const
+{
+  const Grid & grid = m_Picture.grid;
+  Slide(window, Max(strip * m_Rows - MarginOf(grid), 0), Min((strip + 1) * m_Rows + MarginOf(grid), grid.ny));
 
   // The window gets the whole frame's grid, moved so that its own rows keep their positions.
   Net local = net;
-  local.picture = Draw(window, part, grid.nx, bottom - top);
-  const int32_t size = local.picture.grid.size;
+  local.picture = window.picture;
   local.picture.grid = grid;
-  local.picture.grid.origin -= top * grid.pitch;
-  local.picture.grid.size = size;
+  local.picture.grid.origin -= window.top * grid.pitch;
+  local.picture.grid.size = m_Layout.size;
 
   const int32_t   firstCells = strip * m_Rows / grid.spacing;
   const int32_t   endCells = Min(firstCells + m_Rows / grid.spacing, grid.cellsY);
@@ -211,7 +259,7 @@ Strips::TraceStrip(const Net & net, int32_t strip, int32_t window) const
     Seed & own = net.seeds[seed];
     own.at = own.IsPlaced() ? net.picture.grid.At(own.x, own.y, 0) : Seed::Nowhere;
   }
-  return local;
+  return local.picture;
 }
 
 void
@@ -229,8 +277,8 @@ Strips::Trace(Net & net, Pixels labels) const
   std::array<std::mutex, 64> locks;
   bool *                     isFresh = m_Workspace.Take<bool>(Slot::Bits, strips + 1);
   std::fill_n(isFresh, strips + 1, true);
-  ForEachInWindow(strips, [&](int32_t strip, int32_t window) {
-    const Picture traced = TraceStrip(net, strip, window).picture;
+  ForEachInWindow(strips, m_Layout, [&](int32_t strip, Window & window) {
+    const Picture traced = TraceStrip(net, strip, window);
     KeepOwners(traced, net.picture, strip * m_Rows + grid.steps, (strip + 1) * m_Rows - grid.steps, true);
     for (const int32_t seam : { strip, strip + 1 })
     {

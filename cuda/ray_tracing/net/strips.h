@@ -28,18 +28,27 @@ public:
   Trace(Net & net, Pixels labels) const;
 
 private:
-  /** Calls `body(task, window)` for each task. No two calls use one window at once. */
+  /** A thread's part of the arrays. */
+  struct Window
+  {
+    Picture picture;
+    int32_t top = 0;    ///< The first row of the frame that it holds.
+    int32_t bottom = 0; ///< The row after the last.
+  };
+
+  /** Calls `body(task, window)` for each task, with an empty window of the given layout at first. As far as it can, it
+   * gives a window one task after the other. */
   template <typename TBody>
   void
-  ForEachInWindow(int32_t tasks, const TBody & body) const;
+  ForEachInWindow(int32_t tasks, const Grid & layout, const TBody & body) const;
 
-  /** Makes the picture of a small frame in a window. */
+  /** Moves a window to other rows of the frame, and makes the part of their picture that it does not have. */
+  void
+  Slide(Window & window, int32_t top, int32_t bottom) const;
+
+  /** Returns the picture of one strip, on the frame's grid, in which that strip's rays have made their claims. */
   Picture
-  Draw(int32_t window, const RayFrame & part, int32_t nx, int32_t ny) const;
-
-  /** Returns the net with the picture of one strip, in which that strip's rays have made their claims. */
-  Net
-  TraceStrip(const Net & net, int32_t strip, int32_t window) const;
+  TraceStrip(const Net & net, int32_t strip, Window & window) const;
 
   Context &        m_Context;
   Workspace &      m_Workspace;
@@ -47,7 +56,8 @@ private:
   Scaling          m_Scaling;
   Picture          m_Picture;   ///< It has the whole frame's grid, and the arrays that the windows share out.
   int32_t          m_Rows;      ///< The rows of a strip.
-  int32_t          m_Positions; ///< The size of a window.
+  Grid             m_Layout;    ///< That of a window on a strip.
+  int32_t          m_Positions; ///< The room for a window.
   int32_t          m_Windows;
 };
 } // namespace cudaseg::ray_tracing
