@@ -303,12 +303,13 @@ MakePictureOn(TExecutor        executor,
   }
 }
 
-/** Fills the holes around a picture. Its x and y count through the ends of all rows, or else through what is left of
- * the rows that have no pixels. */
+/** Fills a span of the holes around a picture. Its x and y count through the ends of all rows, or else through what is
+ * left of the rows that have no pixels. */
 struct FillGuard
 {
   Picture picture;
   bool    isRowEnd;
+  int32_t span;
 
   /** The empty rows are those before the origin, one after each slice, and the rest after the last. */
   CUDASEG_HD int32_t
@@ -322,16 +323,22 @@ struct FillGuard
   operator()(int x, int y) const
   {
     const Grid &  grid = picture.grid;
-    const int32_t at = isRowEnd ? y * grid.pitch + grid.nx + x : EmptyRow(y) * grid.pitch + x;
+    const int32_t first = (isRowEnd ? y * grid.pitch + grid.nx : EmptyRow(y) * grid.pitch) + x * span;
+    const auto    fill = [first, count = span](auto * array, auto value) {
+      for (int32_t i = 0; i < count; ++i)
+      {
+        array[first + i] = value;
+      }
+    };
     for (int channel = 0; channel < picture.channels; ++channel)
     {
-      picture.Channel(channel)[at] = MissingFeature;
+      fill(picture.Channel(channel), MissingFeature);
     }
-    picture.flux[at] = HoleFlux;
-    picture.owners[at] = Hole;
+    fill(picture.flux, HoleFlux);
+    fill(picture.owners, Hole);
     if (picture.inverseDepth != nullptr)
     {
-      picture.inverseDepth[at] = 0;
+      fill(picture.inverseDepth, 0);
     }
   }
 };
@@ -340,9 +347,12 @@ template <typename TExecutor>
 void
 FillGuards(TExecutor executor, const Picture & picture)
 {
-  const Grid &  grid = picture.grid;
-  const int32_t rows = grid.size / grid.pitch;
-  ForEachPixel(executor, "rays: guards", grid.pitch - grid.nx, rows, FillGuard{ picture, true });
-  ForEachPixel(executor, "rays: guards", grid.nx, rows - grid.Rows(), FillGuard{ picture, false });
+  const Grid & grid = picture.grid;
+  const auto   fill = [&](bool isRowEnd, int32_t width, int32_t rows) {
+    const int32_t span = std::is_same_v<TExecutor, Cpu> ? width : 1;
+    ForEachPixel(executor, "rays: guards", width / span, rows, FillGuard{ picture, isRowEnd, span });
+  };
+  fill(true, grid.pitch - grid.nx, grid.size / grid.pitch);
+  fill(false, grid.nx, grid.size / grid.pitch - grid.Rows());
 }
 } // namespace cudaseg::ray_tracing

@@ -104,13 +104,14 @@ PaintRow(const PaintNet<T> rule, int32_t row)
   const Grid &      grid = rule.picture.grid;
   for (int32_t x = 0; x < grid.nx; x += Batch)
   {
-    T *           labels = rule.labels + int64_t{ row } * grid.nx + x;
-    const int32_t count = Min(Batch, grid.nx - x);
-    uint32_t      owners[Batch]; // They are copied, because the labels may replace them.
-    uint32_t      numbers[Batch];
-    std::copy_n(rule.picture.owners + grid.RowStart(row) + x, count, owners);
+    T *              labels = rule.labels + int64_t{ row } * grid.nx + x;
+    const int32_t    count = Min(Batch, grid.nx - x);
+    uint32_t         owners[Batch]; // They are copied, because the labels may replace them.
+    uint32_t         numbers[Batch];
+    const uint32_t * from = rule.picture.owners + grid.RowStart(row) + x;
     for (int32_t i = 0; i < count; ++i)
     {
+      owners[i] = from[i];
       numbers[i] = rule.IndexOf(owners[i]);
     }
     CUDASEG_SCALAR

@@ -137,6 +137,45 @@ TraceBox(const Net & net, const Grid::Point & begin, const Grid::Point & end)
   }
 }
 
+constexpr int MostLanes = 16;
+
+/** Writes the seed of the owner under each ray of a seed, at the start and after each step. A vector's worth of the
+ * seed's own number follows them. */
+HWY_INLINE void
+ReadOwnersOnPaths(const Net & net, uint32_t seed, const int32_t * offsets, uint32_t * others)
+{
+  const uint32_t * at[RaysPerSeed];
+  const uint8_t *  moves = net.PathsOf(seed);
+  std::fill_n(at, RaysPerSeed, net.picture.owners + net.seeds[seed].at);
+  others = std::fill_n(others, RaysPerSeed, seed);
+  CUDASEG_SCALAR
+  for (int32_t step = 0; step < net.picture.grid.steps; ++step, moves += RaysPerSeed, others += RaysPerSeed)
+  {
+    CUDASEG_UNROLLED
+    for (int ray = 0; ray < RaysPerSeed; ++ray)
+    {
+      at[ray] += offsets[moves[ray]];
+      others[ray] = net.picture.SeedIn(*at[ray]);
+    }
+  }
+  std::fill_n(others, MostLanes, seed);
+}
+
+/** Lists the places in a seed's paths at which a ray comes upon another owner, and returns their number. */
+HWY_INLINE size_t
+ListMeetings(const uint32_t * others, uint32_t moves, uint32_t seed, uint32_t * places)
+{
+  const hn::CappedTag<uint32_t, MostLanes> d;
+  size_t                                   count = 0;
+  for (uint32_t place = 0; place < moves; place += hn::Lanes(d))
+  {
+    const auto other = hn::LoadU(d, others + RaysPerSeed + place);
+    const auto isNew = hn::And(hn::Ne(other, hn::Set(d, seed)), hn::Ne(other, hn::LoadU(d, others + place)));
+    count += hn::CompressStore(hn::Iota(d, place), isNew, d, places + count);
+  }
+  return count;
+}
+
 /** Does what MeetRays does, for all rays of some seeds. It first lists, without a branch, where a ray comes upon
  * another owner, and then compares each of those seeds about once. */
 HWY_FLATTEN void
@@ -163,37 +202,23 @@ MeetInSeeds(const Net & shared, int64_t begin, int64_t end)
     {
       continue;
     }
-    uint32_t others[RaysPerSeed * MostSteps + 1];
-    uint16_t places[RaysPerSeed * MostSteps + 1];
-    size_t   count = 0;
-    for (int ray = 0; ray < RaysPerSeed; ++ray)
-    {
-      const uint8_t * moves = net.PathsOf(seed);
-      int32_t         at = net.seeds[seed].at;
-      uint32_t        last = seed;
-      for (int32_t place = ray; place < steps * RaysPerSeed; place += RaysPerSeed)
-      {
-        at += offsets[moves[place]];
-        const uint32_t other = net.picture.SeedIn(net.picture.owners[at]);
-        others[count] = other;
-        places[count] = static_cast<uint16_t>(place);
-        count += Min(other ^ seed, other ^ last) != 0 ? 1 : 0;
-        last = other;
-      }
-    }
+    uint32_t others[RaysPerSeed * (MostSteps + 1) + MostLanes];
+    uint32_t places[RaysPerSeed * MostSteps + MostLanes];
+    ReadOwnersOnPaths(net, seed, offsets, others);
+    const size_t count = ListMeetings(others, steps * RaysPerSeed, seed, places);
 
     uint32_t known[32];
     std::fill_n(known, 32, seed);
     for (size_t i = 0; i < count; ++i)
     {
-      const uint32_t other = others[i];
+      const uint32_t other = others[RaysPerSeed + places[i]];
       uint32_t &     slot = known[other * 0x9e3779b1U >> 27];
       uint16_t &     length = lengths[places[i] % RaysPerSeed];
       if (slot != other && length == steps)
       {
         const bool goesOn = LinkIfAlike<Cpu>(net, seed, other);
         slot = goesOn ? other : slot;
-        length = goesOn ? length : places[i] / RaysPerSeed;
+        length = goesOn ? length : static_cast<uint16_t>(places[i] / RaysPerSeed);
       }
     }
   }
