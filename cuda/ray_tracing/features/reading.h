@@ -38,12 +38,18 @@ VisitPixels(const ConstPixels & pixels, const TFunction & function)
   pixels.Visit(PixelTypes{}, function);
 }
 
+/** Rounds a number of counts that is known to lie within LargestFeature of 0. */
+CUDASEG_HD inline int16_t
+Rounded(float counts)
+{
+  constexpr float Lift = 16384;
+  return static_cast<int16_t>(static_cast<int32_t>(counts + (Lift + 0.5F)) - static_cast<int32_t>(Lift));
+}
+
 CUDASEG_HD inline int16_t
 FeatureOf(float counts)
 {
-  constexpr float Lift = 16384;
-  return static_cast<int16_t>(static_cast<int32_t>(Clamp(counts, -LargestFeature, LargestFeature) + (Lift + 0.5F)) -
-                              static_cast<int32_t>(Lift));
+  return Rounded(Clamp(counts, -LargestFeature, LargestFeature));
 }
 
 /** The mean of some neighbouring bands, which is one channel. */
@@ -173,9 +179,10 @@ struct ReadColour
   {
     const T * rgb = values + source * (TBands != 0 ? TBands : bands);
     const Lab lab = LabOf(Unit(rgb[0]), Unit(rgb[1]), Unit(rgb[2]));
-    picture.Channel(0)[at] = FeatureOf(lab.l * CountsPerLab);
-    picture.Channel(1)[at] = FeatureOf(lab.a * (CountsPerLab * ChromaWeight));
-    picture.Channel(2)[at] = FeatureOf(lab.b * (CountsPerLab * ChromaWeight));
+    // No colour is farther than about 110 from 0 along an axis of CIELAB, so the features need no clamping.
+    picture.Channel(0)[at] = Rounded(lab.l * CountsPerLab);
+    picture.Channel(1)[at] = Rounded(lab.a * (CountsPerLab * ChromaWeight));
+    picture.Channel(2)[at] = Rounded(lab.b * (CountsPerLab * ChromaWeight));
   }
 };
 
