@@ -115,7 +115,7 @@ def beside_fast_slic() -> None:
 
 
 def beside_simpleitk() -> None:
-    """Both have two threads and a spacing of 16. The peer is given RGB in memory, and the command runs once a process."""
+    """Both have two threads and a spacing of 16. The peer has RGB in memory, and the command runs once a process."""
     header("Side", "SimpleITK's SLIC, ms", "The command's compute, ms", "SLIC / ours")
     pixels = mosaic(1600)
     Image.fromarray(pixels).save("in.png", compress_level=1)

@@ -30,10 +30,16 @@ OneThread()
   return { Backend::Cpu, 1 };
 }
 
+ConstPixels
+ValuesOf(const RayFrame & frame)
+{
+  return *frame.values; // NOLINT(bugprone-unchecked-optional-access): a frame with neither depth nor edges has values.
+}
+
 int64_t
 PixelBytes(const RayFrame & frame)
 {
-  return int64_t{ frame.bands } * frame.values->Type().bytes;
+  return int64_t{ frame.bands } * ValuesOf(frame).Type().bytes;
 }
 
 /** The rows that a window has on each side of its strip. The rays and the seeds' textures stay clear of the outermost,
@@ -68,7 +74,8 @@ struct Batch
       {
         const int64_t from = SourceOf(grid, { left, y, 0 });
         const int64_t to = (y - centre.y + PatchReach) * BatchWidth + patch * PatchSide + left - centre.x + PatchReach;
-        std::memcpy(values + to * bytes, static_cast<const char *>(frame.values->Data()) + from * bytes, width * bytes);
+        std::memcpy(
+          values + to * bytes, static_cast<const char *>(ValuesOf(frame).Data()) + from * bytes, width * bytes);
         frame.mask != nullptr ? std::memcpy(mask + to, frame.mask + from, width) : std::memset(mask + to, 1, width);
       }
     }
@@ -121,7 +128,7 @@ Strips::Suit(const RayFrame & frame, const Grid & grid, Pixels labels)
     return data == nullptr || begin + pixels * pixelBytes <= labelsBegin ||
            labelsBegin + pixels * sizeof(uint32_t) <= begin;
   };
-  return isApart(frame.values->Data(), PixelBytes(frame)) && isApart(frame.mask, 1);
+  return isApart(ValuesOf(frame).Data(), PixelBytes(frame)) && isApart(frame.mask, 1);
 }
 
 Strips::Strips(Cpu cpu, Workspace & workspace, const RayFrame & frame, const Picture & layout, const Scaling & scaling)
@@ -180,7 +187,7 @@ Strips::Probe(double * probes) const
     ProbeCount / PatchesInBatch, MakeGrid({ BatchWidth, PatchSide }, 1), [&](int32_t task, Window & window) {
       const Batch batch(m_Frame, grid, task * PatchesInBatch);
       RayFrame    part = m_Frame;
-      part.values = ConstPixels(batch.values, m_Frame.values->Type());
+      part.values = ConstPixels(batch.values, ValuesOf(m_Frame).Type());
       part.mask = batch.isMasked ? batch.mask : nullptr;
       Picture & patches = window.picture;
       Context   alone(OneThread());
@@ -228,7 +235,7 @@ Strips::Slide(Window & window, int32_t top, int32_t bottom) const
   rest.grid.ny -= kept;
   const int64_t skipped = int64_t{ top + kept } * rest.grid.nx;
   RayFrame      part = m_Frame;
-  part.values = *m_Frame.values + skipped * m_Frame.bands;
+  part.values = ValuesOf(m_Frame) + skipped * m_Frame.bands;
   part.mask = m_Frame.mask != nullptr ? m_Frame.mask + skipped : nullptr;
   MakePicture(Cpu{ alone }, part, m_Scaling, rest, nullptr);
 }
