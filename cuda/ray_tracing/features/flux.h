@@ -70,14 +70,14 @@ struct SumLines
 };
 
 /** The squared length of Sobel's gradient, scaled so that a step gives its height. A hole counts as the centre. */
-template <bool TIs3D>
+template <bool TIs3D, bool TMayMeetHoles = true, typename T>
 CUDASEG_HD float
-SquaredGradient(const int16_t * centre, int32_t pitch, int32_t slice)
+SquaredGradient(const T * centre, int32_t pitch, int32_t slice)
 {
   const int32_t middle = *centre;
   const auto    at = [=](int32_t offset) {
     const int32_t value = centre[offset];
-    return value == MissingFeature ? middle : value;
+    return TMayMeetHoles && value == MissingFeature ? middle : value;
   };
   const auto across = [=](int32_t step, int32_t side) {
     return at(step - side) - at(-step - side) + 2 * (at(step) - at(-step)) + at(step + side) - at(side - step);
@@ -104,19 +104,28 @@ struct AddFlux
   int     first;
   bool    isFirst; ///< There is no flux to add to.
 
+  /** `centre` points at the pixel's first feature, in the picture or in a copy of its surroundings. A hole is missing
+   * in every channel, so a caller that finds none in the first may leave out the tests for them. */
+  template <bool TMayMeetHoles, typename T>
   CUDASEG_HD void
-  operator()(int64_t, int32_t at) const
+  Add(int32_t at, const T * centre, int64_t channelStride, int32_t pitch) const
   {
     float sum = Squared(static_cast<float>(picture.flux[at] & (isFirst ? 0 : 0xffff)));
     CUDASEG_UNROLLED
     for (int channel = 0; channel < TChannels; ++channel)
     {
-      sum += SquaredGradient<TIs3D>(picture.Channel(first + channel) + at, picture.grid.pitch, picture.grid.slice);
+      sum += SquaredGradient<TIs3D, TMayMeetHoles>(centre + channel * channelStride, pitch, picture.grid.slice);
     }
-    const bool isHole = picture.Channel(first)[at] == MissingFeature;
+    const bool isHole = TMayMeetHoles && *centre == MissingFeature;
     const auto flux = static_cast<int32_t>(Min(sqrtf(sum) + 0.5F, LargestFlux));
     picture.flux[at] = static_cast<uint16_t>(isHole ? HoleFlux : flux);
     picture.owners[at] = isHole ? Hole : Unvisited;
+  }
+
+  CUDASEG_HD void
+  operator()(int64_t, int32_t at) const
+  {
+    Add<true>(at, picture.Channel(first) + at, picture.grid.size, picture.grid.pitch);
   }
 };
 
@@ -294,33 +303,56 @@ MakePictureOn(TExecutor        executor,
   }
 }
 
-/** Fills the holes around a picture: the end of each row, and the rows that have no pixels. */
-struct FillGuards
+/** Fills a span of the holes around a picture. Its x and y count through the ends of all rows, or else through what is
+ * left of the rows that have no pixels. */
+struct FillGuard
 {
   Picture picture;
+  bool    isRowEnd;
+  int32_t span;
+
+  /** The empty rows are those before the origin, one after each slice, and the rest after the last. */
+  CUDASEG_HD int32_t
+  EmptyRow(int32_t number) const
+  {
+    const Grid & grid = picture.grid;
+    return number + Clamp(number - grid.origin / grid.pitch + 1, 0, grid.nz) * grid.ny;
+  }
 
   CUDASEG_HD void
-  operator()(int word, int row) const
+  operator()(int x, int y) const
   {
     const Grid &  grid = picture.grid;
-    const int32_t first = row * grid.pitch + word * 32;
-    const int32_t fromOrigin = row - grid.origin / grid.pitch;
-    const bool    hasPixels =
-      fromOrigin >= 0 && fromOrigin % (grid.ny + 1) < grid.ny && fromOrigin / (grid.ny + 1) < grid.nz;
-    const int32_t pixels = hasPixels ? Clamp(grid.nx - word * 32, 0, 32) : 0;
-    for (int32_t at = first + pixels; at < first + 32; ++at)
+    const int32_t first = (isRowEnd ? y * grid.pitch + grid.nx : EmptyRow(y) * grid.pitch) + x * span;
+    const auto    fill = [first, count = span](auto * array, auto value) {
+      for (int32_t i = 0; i < count; ++i)
+      {
+        array[first + i] = value;
+      }
+    };
+    for (int channel = 0; channel < picture.channels; ++channel)
     {
-      for (int channel = 0; channel < picture.channels; ++channel)
-      {
-        picture.Channel(channel)[at] = MissingFeature;
-      }
-      picture.flux[at] = HoleFlux;
-      picture.owners[at] = Hole;
-      if (picture.inverseDepth != nullptr)
-      {
-        picture.inverseDepth[at] = 0;
-      }
+      fill(picture.Channel(channel), MissingFeature);
+    }
+    fill(picture.flux, HoleFlux);
+    fill(picture.owners, Hole);
+    if (picture.inverseDepth != nullptr)
+    {
+      fill(picture.inverseDepth, 0);
     }
   }
 };
+
+template <typename TExecutor>
+void
+FillGuards(TExecutor executor, const Picture & picture)
+{
+  const Grid & grid = picture.grid;
+  const auto   fill = [&](bool isRowEnd, int32_t width, int32_t rows) {
+    const int32_t span = std::is_same_v<TExecutor, Cpu> ? width : 1;
+    ForEachPixel(executor, "rays: guards", width / span, rows, FillGuard{ picture, isRowEnd, span });
+  };
+  fill(true, grid.pitch - grid.nx, grid.size / grid.pitch);
+  fill(false, grid.nx, grid.size / grid.pitch - grid.Rows());
+}
 } // namespace cudaseg::ray_tracing
