@@ -22,7 +22,8 @@ JoinEdges(const std::vector<OutlineTracer::Edge> & edges)
   std::iota(ends.begin(), ends.end(), 0);
   const auto place = [&](std::uint32_t end) {
     const auto & edge = edges[end / 2];
-    return std::tuple(end % 2 == 0 ? edge.from : edge.to, edge.y, edge.from > edge.to);
+    const bool   isLower = edge.from == edge.to ? edge.isOnRightSide == (end % 2 == 1) : edge.from > edge.to;
+    return std::tuple(end % 2 == 0 ? edge.from : edge.to, edge.y, isLower);
   };
   std::sort(ends.begin(), ends.end(), [&](std::uint32_t a, std::uint32_t b) { return place(a) < place(b); });
 
@@ -44,8 +45,17 @@ JoinEdges(const std::vector<OutlineTracer::Edge> & edges)
     Ring & ring = rings.emplace_back();
     for (std::uint32_t at = first; next[at] != Taken; at = std::exchange(next[at], Taken))
     {
-      ring.push_back({ edges[at].from, edges[at].y });
-      ring.push_back({ edges[at].to, edges[at].y });
+      for (const std::uint32_t x : { edges[at].from, edges[at].to })
+      {
+        if (ring.empty() || ring.back().x != x || ring.back().y != edges[at].y)
+        {
+          ring.push_back({ x, edges[at].y });
+        }
+      }
+    }
+    if (ring.back().x == ring.front().x && ring.back().y == ring.front().y)
+    {
+      ring.pop_back();
     }
   }
   return rings;
@@ -69,7 +79,7 @@ OutlineTracer::ForEachBorder(const std::uint32_t * row, const std::uint32_t * ot
     const std::uint32_t label = row[first];
     if (label != 0 && other[first] != label)
     {
-      while (x < width && row[x] == label && other[x] != label)
+      while (x < width && row[x] == label && other[x] == other[first])
       {
         ++x;
       }
@@ -79,8 +89,27 @@ OutlineTracer::ForEachBorder(const std::uint32_t * row, const std::uint32_t * ot
 }
 
 void
+OutlineTracer::AddJunctions(const std::uint32_t * labels)
+{
+  for (std::uint32_t x = 1; x < m_Above.size(); ++x)
+  {
+    const bool leftGoesOn = labels[x - 1] == m_Above[x - 1];
+    if (leftGoesOn == (labels[x] == m_Above[x]) || labels[x - 1] == labels[x] || m_Above[x - 1] == m_Above[x])
+    {
+      continue;
+    }
+    if (const std::uint32_t label = labels[leftGoesOn ? x - 1 : x]; label != 0)
+    {
+      m_Open[label].edges.push_back({ x, x, m_Y, leftGoesOn });
+      ++m_HeldEdges;
+    }
+  }
+}
+
+void
 OutlineTracer::AddRow(const std::uint32_t * labels)
 {
+  AddJunctions(labels);
   ForEachBorder(labels, m_Above.data(), [this](std::uint32_t label, std::uint32_t first, std::uint32_t end) {
     Outline & outline = m_Open[label];
     outline.edges.push_back({ first, end, m_Y });

@@ -16,7 +16,7 @@ struct Corner
   std::uint32_t y;
 };
 
-/** The corners at which a closed outline turns, without the first one again. */
+/** The corners at which a closed outline turns or gets another neighbour, without the first one again. */
 using Ring = std::vector<Corner>;
 
 /** Traces the outlines of 4-connected labels, a row at a time, and holds only those that the last row touches.
@@ -45,12 +45,14 @@ public:
     return 2 * m_HeldEdges;
   }
 
-  /** A horizontal part of an outline. It runs towards rising x if the label is below it. */
+  /** A horizontal part of an outline. It runs towards rising x if the label is below it. One without length
+   * marks a corner on a vertical part. */
   struct Edge
   {
     std::uint32_t from;
     std::uint32_t to;
     std::uint32_t y;
+    bool isOnRightSide = false; ///< For one without length: the label is to its left, so the outline runs down.
   };
 
 private:
@@ -60,10 +62,14 @@ private:
     std::int64_t      openPixels = 0; /**< In the last row. */
   };
 
-  /** Calls `visit(label, first, end)` for each run of a label in `row` that `other` does not continue. */
+  /** Calls `visit(label, first, end)` for each run of a label in `row` that has one other label in `other`. */
   template <typename TVisit>
   void
   ForEachBorder(const std::uint32_t * row, const std::uint32_t * other, const TVisit & visit) const;
+
+  /** Marks the corners at which a vertical border goes on, but the label beyond it changes. */
+  void
+  AddJunctions(const std::uint32_t * labels);
 
   Sink                                       m_Sink;
   std::vector<std::uint32_t>                 m_Above;

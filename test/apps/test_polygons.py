@@ -1,16 +1,19 @@
 # SPDX-License-Identifier: Apache-2.0
 """`cudaseg grow --polygons`, against GDAL's rasteriser and GEOS's idea of a valid polygon."""
 
+import contextlib
 import json
+import sqlite3
 from pathlib import Path
 
 import numpy as np
 import pytest
+import shapely
 from image_files import noise, write_mha
 from numpy.testing import assert_allclose, assert_array_equal
 from PIL import Image
 from program import has_tiff, limit_file_size, refusal, succeed
-from scenes import describe, gdal, grow, read_bands, read_table, write_geotiff
+from scenes import describe, fields, gdal, grow, read_bands, read_table, write_geotiff
 
 pytestmark = pytest.mark.skipif(not has_tiff(), reason="built without GDAL")
 
@@ -82,6 +85,27 @@ def test_long_side_in_geojson_follows_the_edge_of_its_pixels():
     (feature,) = features("utm.geojson")
     northing = np.array(feature["geometry"]["coordinates"][0])[:, 1]
     assert_allclose([northing.min(), northing.max()], [6000000, 6002000], rtol=0, atol=50)
+
+
+@pytest.mark.parametrize("name", ["p.gpkg", "p.geojson"])
+def test_polygons_form_a_coverage_in_any_projection(name):
+    values = fields(70, 150, 1)
+    values[20:30, 40:50], values[55:60], values[60:, :100] = 0, 500, 900  # A hole, and sides that are divided.
+    write_geotiff("in.tif", values, "-a_nodata", 0)
+    labels = grow("in.tif", "--scale", 12, "--polygons", name)
+    gdal("ogr2ogr", "-t_srs", "EPSG:3035", "-lco", "RFC7946=NO", "other.geojson", name)
+    polygons = [shapely.geometry.shape(feature["geometry"]) for feature in features("other.geojson")]
+    assert len(polygons) == labels.max() > 100
+    assert shapely.is_valid(polygons).all()
+    assert shapely.coverage_is_valid(polygons)
+    assert len(shapely.coverage_union_all(polygons).interiors) == 1
+
+
+def test_geopackage_has_version_1_2():
+    write_geotiff("in.tif", np.ones((4, 5, 1), "uint8"))
+    grow("in.tif", "--polygons", "p.gpkg")
+    with contextlib.closing(sqlite3.connect("p.gpkg")) as file:
+        assert file.execute("pragma user_version").fetchone() == (10200,)
 
 
 def test_geojson_refuses_what_has_no_longitude_and_latitude():

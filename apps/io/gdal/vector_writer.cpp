@@ -186,7 +186,9 @@ private:
     {
       throw InputError("this GDAL has no driver for " + Quote(m_File.name) + "; try the other format of --polygons");
     }
-    m_Dataset.reset(GDALCreate(driver, m_PlainPath.c_str(), 0, 0, 0, GDT_Unknown, nullptr));
+    // Version 1.2 has all that is written here, and older programs warn of later ones.
+    const char * const version[] = { m_IsGeoJson ? nullptr : "VERSION=1.2", nullptr };
+    m_Dataset.reset(GDALCreate(driver, m_PlainPath.c_str(), 0, 0, 0, GDT_Unknown, version));
     Require(m_Dataset != nullptr);
 
     const auto    crs = CrsOf(geometry);
@@ -196,11 +198,7 @@ private:
     {
       options.AddNameValue("RFC7946", "YES").AddNameValue("COORDINATE_PRECISION", "10");
       m_ReprojectedCrs = CrsOf(geometry);
-      // A straight side on the map is a curve in degrees. Short pieces of it stay on the edges of the pixels.
-      constexpr double  SidePixels = 32;
-      const Transform & t = m_Transform;
-      m_LongestSide =
-        OSRIsGeographic(crs.get()) != 0 ? 0 : SidePixels * std::max(std::hypot(t[1], t[4]), std::hypot(t[2], t[5]));
+      m_DividesSides = OSRIsGeographic(crs.get()) == 0;
     }
     m_Layer = GDALDatasetCreateLayer(m_Dataset.get(), "segments", crs.get(), wkbPolygon, options.List());
     Require(m_Layer != nullptr);
@@ -211,6 +209,29 @@ private:
       Require(OGR_L_CreateField(m_Layer, field.get(), FALSE) == OGRERR_NONE);
     }
     Require(m_IsGeoJson || GDALDatasetStartTransaction(m_Dataset.get(), FALSE) == OGRERR_NONE);
+  }
+
+  /** A straight side on the map is a curve in degrees, but short pieces of it stay on the edges of the pixels. They end
+   * at fixed columns and rows, so that two neighbours get the same vertices. */
+  static Ring
+  WithShortSides(const Ring & corners)
+  {
+    constexpr std::uint32_t SidePixels = 32;
+    const auto              towards = [](std::uint32_t from, std::uint32_t to) {
+      return from < to    ? std::min(to, (from / SidePixels + 1) * SidePixels)
+             : from == to ? to
+                          : std::max(to, (from - 1) / SidePixels * SidePixels);
+    };
+    Ring divided;
+    for (std::size_t i = 0; i < corners.size(); ++i)
+    {
+      const Corner end = corners[(i + 1) % corners.size()];
+      for (Corner at = corners[i]; at.x != end.x || at.y != end.y; at = { towards(at.x, end.x), towards(at.y, end.y) })
+      {
+        divided.push_back(at);
+      }
+    }
+    return divided;
   }
 
   /** Converts a ring to map coordinates, so that outer rings run anticlockwise there. */
@@ -238,11 +259,7 @@ private:
     OGR_F_SetGeometryDirectly(feature.get(), polygon);
     for (const Ring & ring : rings)
     {
-      OGR_G_AddGeometryDirectly(polygon, MakeRing(ring));
-    }
-    if (m_LongestSide > 0)
-    {
-      OGR_G_Segmentize(polygon, m_LongestSide);
+      OGR_G_AddGeometryDirectly(polygon, MakeRing(m_DividesSides ? WithShortSides(ring) : ring));
     }
     int field = 0;
     for (const auto & cells : m_Table.read(label - 1, 1))
@@ -269,7 +286,7 @@ private:
   std::filesystem::path m_PlainPath; /**< Where GDAL writes. A gzipped file is made from it afterwards. */
   bool                  m_IsGeoJson;
   Crs                   m_ReprojectedCrs = ParseCrs(""); /**< Null unless positions are converted from it to WGS 84. */
-  double                m_LongestSide = 0;               /**< In map units. Longer sides are divided, unless it is 0. */
+  bool                  m_DividesSides = false;
   std::size_t           m_Width;
   Transform             m_Transform;
   Table                 m_Table;
