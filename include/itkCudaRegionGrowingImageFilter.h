@@ -59,7 +59,7 @@ public:
   itkSetInputMacro(ZoneImage, SegmentImageType);
   itkGetInputMacro(ZoneImage, SegmentImageType);
 
-  /** There is no default, because the scale depends on the range of the values. */
+  /** Without a scale, one is chosen from the image. */
   void
   SetScale(double scale)
   {
@@ -92,6 +92,24 @@ public:
   GetScales() const
   {
     return m_Segmenter.options.scales;
+  }
+
+  /** If it is not 0, the scale is chosen to give about so many segments. Then set no scale. */
+  itkCudaOptionMacro(NumberOfSegments, SizeValueType, segmentCount);
+
+  /** The difference in value that counts as 1 against shape. The default, 0, chooses it. */
+  itkCudaOptionMacro(Unit, double, options.unit);
+
+  /** The first scale and the unit of the last update, whether they were set or chosen. */
+  double
+  GetUsedScale() const
+  {
+    return m_Segmenter.UsedOptions().scales.empty() ? 0 : m_Segmenter.UsedOptions().scales.front();
+  }
+  double
+  GetUsedUnit() const
+  {
+    return m_Segmenter.UsedOptions().unit;
   }
 
   /** The weight of shape against colour, from 0 to 1. The default is 0.1. */

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: Apache-2.0
 
+#include "cli/option_text.h"
 #include "commands/commands.h"
 #include "common/text.h"
 #include "job/output_names.h"
@@ -18,13 +19,57 @@ struct GrowOptions : JobOptions
   std::filesystem::path polygons;
 };
 
+/** Says what was chosen from the image, as the options that give the same labels. */
+void
+NoteChoices(const RegionGrowingSegmenter & segmenter, Notes & notes)
+{
+  const GrowingOptions & used = segmenter.UsedOptions();
+  const std::string      unit = "--unit " + FormatNumber(used.unit);
+  if (segmenter.options.scales.empty())
+  {
+    notes.push_back("chose --scale " + FormatNumber(used.scales[0]) + ' ' + unit + " from the image");
+  }
+  else if (segmenter.options.unit == 0 && used.unit != 1)
+  {
+    notes.push_back("the values are close fractions, so shape is weighed with " + unit +
+                    (segmenter.Count().count == 1
+                       ? "; they need a much smaller scale, so leave --scale out to have one chosen"
+                       : ""));
+  }
+  const std::uint64_t wanted = segmenter.segmentCount;
+  if (const std::uint64_t count = segmenter.Count().count;
+      wanted > 0 && (std::max(count, wanted) - std::min(count, wanted)) > wanted / 10)
+  {
+    notes.push_back("no scale that was tried gave about " + FormatNumber(wanted) + " segments; the nearest gave " +
+                    FormatNumber(count));
+  }
+}
+
+/** --segments names a file, unless it is a whole number, which is taken for --segment-count. */
+void
+LetSegmentsBeANumber(OptionList & list, RegionGrowingSegmenter & segmenter)
+{
+  Option & segments = list.Find("segments")->Form("N|FILE");
+  segments.help =
+    "A number is short for `segment_count`. From a file, start with its labels, and from pixels where it is 0";
+  segments.set = [&segmenter, setFile = segments.set](const OptionValue & value) {
+    const auto & text = std::get<std::string>(value);
+    if (text.empty() || text.find_first_not_of("0123456789") != std::string::npos)
+    {
+      return setFile(value);
+    }
+    OptionList own = segmenter.ListOptions();
+    ReadOption(*own.Find("segment_count"), text);
+  };
+}
+
 void
 Run(RegionGrowingSegmenter & segmenter, const GrowOptions & options)
 {
   std::vector<double> & scales = segmenter.options.scales;
   std::sort(scales.begin(), scales.end());
   scales.erase(std::unique(scales.begin(), scales.end()), scales.end());
-  std::vector<std::string> suffixes(scales.size());
+  std::vector<std::string> suffixes(segmenter.Results());
   for (std::size_t i = 0; scales.size() > 1 && i < scales.size(); ++i)
   {
     suffixes[i] = '_' + FormatNumber(scales[i]);
@@ -60,14 +105,15 @@ Run(RegionGrowingSegmenter & segmenter, const GrowOptions & options)
   }
   // Each scale keeps its last slab of labels, and one slab of means is encoded while the next is painted.
   request.resultVoxelBytes = static_cast<double>(
-    sizeof(std::uint32_t) * (scales.size() - 1) +
+    sizeof(std::uint32_t) * (suffixes.size() - 1) +
     (picture || !options.mean.empty() ? 2 * std::max(colours.VoxelBytes(), header.VoxelBytes()) : 0));
   job.Start(request);
   job.Run("growing");
   job.EndFiltering();
+  NoteChoices(segmenter, job.report.notes);
 
   ResultWriter writer(job, "Segment", "raise --scale or --min-size");
-  for (std::size_t scale = 0; scale < scales.size(); ++scale)
+  for (std::size_t scale = 0; scale < suffixes.size(); ++scale)
   {
     const auto meansOf = [&header, &segments = segmenter.Segments(scale)](std::uint64_t label, double * means) {
       for (unsigned band = 0; band < header.bands; ++band)
@@ -111,6 +157,7 @@ DescribeGrow()
   command.run = [=](Command &) { Run(*segmenter, *options); };
   OptionList & list = command.options;
   AddInputOptions(list, *segmenter, *options);
+  LetSegmentsBeANumber(list, *segmenter);
   AddOutputOptions(list, *options);
   AddMeanOption(list, *options);
   AddFile(list, "picture", ".png", options->picture, "Write a PNG of the segments in their mean colours, with borders");

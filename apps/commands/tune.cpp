@@ -133,6 +133,10 @@ AsArguments(const GrowingOptions & options)
   {
     text << " --band-weights " << JoinNumbers(weights, weights.size(), ",");
   }
+  if (options.unit != defaults.unit)
+  {
+    text << " --unit " << FormatNumber(options.unit);
+  }
   if (options.shapeFeatures != defaults.shapeFeatures)
   {
     text << " --shape-features " << options.shapeFeatures;
@@ -254,7 +258,8 @@ DescribeTune()
   AddInputOptions(list, *segmenter, *tune);
   Option & scale = list.Find("scale")->Default("from the image").Form("NUMBER");
   scale.help = "Where the search starts";
-  scale.isRequired = false;
+  list.erase(
+    std::find_if(list.begin(), list.end(), [](const Option & option) { return option.name == "segment_count"; }));
   AddPath(list,
           "REFERENCE",
           Option::Kind::LabelImage,

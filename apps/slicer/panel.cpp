@@ -214,9 +214,8 @@ SlicerName(const Option & option)
 Kind
 PanelKind(const Option & option)
 {
-  // Slicer loads only the one file that it names, so a required list is one number there. And if an option takes any
-  // number, none is left to stand for its absence, but a text can be empty.
-  return !option.suggestion.empty()                                ? Kind::Number
+  // If an option takes any number, none is left to stand for its absence, but a text can be empty.
+  return option.isOneInPanel                                       ? Kind::Number
          : option.kind == Kind::Number && std::isinf(option.least) ? Kind::Text
                                                                    : option.kind;
 }
@@ -227,7 +226,7 @@ NeutralText(const Option & option)
   const Kind kind = PanelKind(option);
   if (option.isRequired || !InitialText(option).empty())
   {
-    return option.isRequired ? option.suggestion : InitialText(option);
+    return InitialText(option);
   }
   return kind == Kind::Choice                            ? "auto"
          : kind != Kind::Number && kind != Kind::Integer ? ""

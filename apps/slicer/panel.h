@@ -19,7 +19,7 @@ Option::Kind
 PanelKind(const Option & option);
 
 /** The value that is as good as leaving the option out, because Slicer passes every option. It is the default or, where
- * that is no value, something that the option refuses. For a required option it is only a suggestion. */
+ * that is no value, something that the option refuses. */
 std::string
 NeutralText(const Option & option);
 

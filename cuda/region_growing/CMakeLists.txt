@@ -1,8 +1,18 @@
 cudaseg_sources(
-  HOST budget.cpp rounds/update_cpu.cpp rounds/weigh_cpu.cpp grower_cpu.cpp graph/model.cpp region_growing.cpp segmenter.cpp streaming/streamed.cpp
+  HOST
+    budget.cpp
+    graph/model.cpp
+    grower_cpu.cpp
+    region_growing.cpp
+    rounds/update_cpu.cpp
+    rounds/weigh_cpu.cpp
+    scale/choice.cpp
+    scale/row_sums_cpu.cpp
+    segmenter.cpp
+    streaming/streamed.cpp
     streaming/strips.cpp
-  DISPATCH grower.cpp
-  DEVICE grower.cu rounds/edges.cu)
+  DISPATCH grower.cpp scale/survey.cpp
+  DEVICE grower.cu rounds/edges.cu scale/row_sums.cu)
 
 # It changes no value, and lets the compiler turn a choice between two numbers into a vector blend.
-set_source_files_properties(rounds/choose_cpu.cpp DIRECTORY .. PROPERTIES COMPILE_OPTIONS -fno-trapping-math)
+set_source_files_properties(rounds/weigh_cpu.cpp DIRECTORY .. PROPERTIES COMPILE_OPTIONS -fno-trapping-math)

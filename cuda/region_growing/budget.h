@@ -24,7 +24,7 @@ struct GrowingJob
   }
 };
 
-/** The bytes of a graph with this many nodes and edges of edges, including the lists that its rounds use. */
+/** The bytes of a graph with this many nodes and edges, including the lists that its rounds use. */
 uint64_t
 GraphBytes(const GrowingJob & job, const GrowingOptions & options, uint64_t nodes, uint64_t edges);
 

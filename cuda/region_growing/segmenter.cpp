@@ -3,7 +3,8 @@
 #include "cudaseg/region_growing/segmenter.h"
 
 #include "cudaseg/runtime/costs.h"
-#include "region_growing/streaming/streamed.h"
+#include "region_growing/scale/choice.h"
+#include "region_growing/streaming/strips.h"
 #include "segmenter/input/input_reader.h"
 #include "segmenter/table_builder.h"
 
@@ -41,20 +42,29 @@ struct SegmentRow : RegionRow
 {
   uint64_t perimeter;
 };
-} // namespace
 
 OptionList
-RegionGrowingSegmenter::ListOptions()
+List(GrowingOptions & options, uint64_t & segmentCount)
 {
   OptionList list;
   list.Add("scale", options.scales, "Larger gives larger segments; several give nested results")
     .Length(1, 256)
-    .Required("30")
+    .Default("chosen from the image")
+    .OneInPanel()
     .Itk("Scales");
+  list.Add("segment_count", segmentCount, "Choose the scale that gives about so many segments")
+    .Range(1)
+    .Excludes({ "scale" })
+    .Itk("NumberOfSegments");
   list.Add("shape", options.shape, "The weight of shape against colour").Range(0, 1).Itk("Shape");
   list.Add("compactness", options.compactness, "The weight of compactness against smoothness")
     .Range(0, 1)
     .Itk("Compactness");
+  list.Add("unit", options.unit, "The difference in value that counts as 1 against shape")
+    .Positive()
+    .Default("from the image, or 1 with a `scale` unless the values are close fractions")
+    .Advanced()
+    .Itk("Unit");
   list.Add("band_weights", options.bandWeights, "A weight for each band, not normalised")
     .Length(0, 1 << 20)
     .Default("1 each")
@@ -74,6 +84,20 @@ RegionGrowingSegmenter::ListOptions()
   list.AddImage("segments", ImageRole::Segments, "Start from the labels of this image, and from pixels where it is 0");
   list.AddImage("zones", ImageRole::Zones, "Cross no border between two values of this image");
   return list;
+}
+} // namespace
+
+OptionList
+RegionGrowingSegmenter::ListOptions()
+{
+  return List(options, segmentCount);
+}
+
+Parameters
+RegionGrowingSegmenter::GetParameters()
+{
+  GrowingOptions used = m_Used;
+  return ParametersOf(List(used, segmentCount));
 }
 
 Table
@@ -135,25 +159,42 @@ RegionGrowingSegmenter::Job() const
   };
 }
 
+GrowingOptions
+RegionGrowingSegmenter::PlannedOptions() const
+{
+  GrowingOptions planned = options;
+  planned.scales.resize(Results(), 1);
+  return planned;
+}
+
+bool
+RegionGrowingSegmenter::Surveys() const
+{
+  return Image().shape.Count() > 0 && (options.scales.empty() || (options.unit == 0 && Job().pixels.isFloat));
+}
+
 void
 RegionGrowingSegmenter::Prepare()
 {
   options.measure = settings.measures;
-  CheckGrowing(options, Image().shape, Job().bands);
+  Require(segmentCount == 0 || options.scales.empty(),
+          "the scale decides the number of segments, so give only one of the two");
+  CheckGrowing(PlannedOptions(), Image().shape, Job().bands);
 }
 
 uint64_t
 RegionGrowingSegmenter::WorkBytes() const
 {
-  return InMemoryBytes(Job(), options) + Image().shape.Count() * settings.labelType.bytes * Results();
+  return InMemoryBytes(Job(), PlannedOptions()) + Image().shape.Count() * settings.labelType.bytes * Results();
 }
 
 MemoryNeeds
 RegionGrowingSegmenter::FilterNeeds(bool) const
 {
   constexpr uint64_t ThinnestStrip = 32; // Thinner strips have no room for their margins.
-  const uint64_t     whole = WorkBytes() + Image().shape.Count() * ReadBytes();
-  const uint64_t     least = std::min(whole, ThinnestStrip * StripSliceBytes(Job(), options));
+  const uint64_t sample = options.scales.empty() && Surveys() ? region_growing::ScaleLadder::Bytes(Job(), options) : 0;
+  const uint64_t whole = std::max(WorkBytes(), sample) + Image().shape.Count() * ReadBytes();
+  const uint64_t least = std::min(whole, std::max(ThinnestStrip * StripSliceBytes(Job(), options), sample));
   return { least, whole, true };
 }
 
@@ -172,6 +213,39 @@ RegionGrowingSegmenter::Keep(std::vector<SegmentTable> tables)
   {
     m_Scales.push_back(std::make_shared<Scale>(Scale{ std::move(table), {} }));
   }
+}
+
+void
+RegionGrowingSegmenter::ChooseAndGrow(Context &                     context,
+                                      const GrowingSource &         source,
+                                      const std::function<void()> & grow)
+{
+  using namespace region_growing;
+  m_Used = PlannedOptions();
+  m_Used.unit = options.unit > 0 ? options.unit : 1;
+  if (!Surveys())
+  {
+    return grow();
+  }
+  {
+    const Survey survey = SurveyImage(context, source, Job(), options, m_Streams ? 0 : Squeezed(Image().shape).nz);
+    m_Used.unit = options.unit > 0 ? options.unit : ChooseUnit(survey, Job(), options);
+    if (options.scales.empty())
+    {
+      const ScaleLadder ladder(context, source, Job(), m_Used, survey);
+      m_Used.scales = { segmentCount > 0 ? ladder.ScaleFor(segmentCount) : ladder.NaturalScale() };
+    }
+  }
+  TrimHostPool(0);
+  if (segmentCount == 0)
+  {
+    return grow();
+  }
+  SearchScale(m_Used.scales[0], segmentCount, [&](double scale) {
+    m_Used.scales = { scale };
+    grow();
+    return m_Scales[0]->segments.Count();
+  });
 }
 
 void
@@ -198,19 +272,37 @@ RegionGrowingSegmenter::Execute(Context & context, const WholeLabels & labels)
 
   if (!m_Streamed)
   {
-    m_Scales.clear();
     std::vector<Pixels> whole;
     if (m_Streams)
     {
-      m_Streamed = std::make_shared<StreamedSegments>(
-        context, GrowingSource{ read, release }, Job(), options, Budget(), settings.scratchDirectory);
-      Keep(std::move(m_Streamed->Tables()));
+      // To choose, the scene is read several times. A copy in scratch allows that for any source.
+      GrowingSource                              source{ read, release };
+      std::optional<region_growing::StoredScene> scene;
+      std::vector<Buffer<uint8_t>>               arrays;
+      if (Surveys())
+      {
+        scene.emplace(context, source, Job(), /* slices at a time */ 32, settings.scratchDirectory);
+        source = { [&](int64_t first, int64_t end) { return scene->Load(context, first, end, arrays); },
+                   [&] { arrays.clear(); } };
+      }
+      ChooseAndGrow(context, source, [&] {
+        m_Streamed.reset();
+        m_Scales.clear();
+        arrays.clear();
+        m_Streamed =
+          std::make_shared<StreamedSegments>(context, source, Job(), m_Used, Budget(), settings.scratchDirectory);
+        Keep(std::move(m_Streamed->Tables()));
+      });
     }
     else
     {
       const GrowingInput input = read(0, Squeezed(shape).nz);
       std::generate_n(std::back_inserter(whole), Results(), [&] { return labels(whole.size()); });
-      Keep(GrowRegions(context, input, shape, options, whole));
+      const auto from = [&](int64_t first, int64_t) { return input.From(first * Squeezed(shape).Slice()); };
+      ChooseAndGrow(context, { from }, [&] {
+        m_Scales.clear();
+        Keep(GrowRegions(context, input, shape, m_Used, whole));
+      });
     }
     for (size_t scale = 0; settings.measures && scale + 1 < Results(); ++scale)
     {

@@ -231,10 +231,16 @@ Option::Itk(std::string text)
 }
 
 Option &
-Option::Required(std::string initial)
+Option::Required()
 {
   isRequired = true;
-  suggestion = std::move(initial);
+  return *this;
+}
+
+Option &
+Option::OneInPanel()
+{
+  isOneInPanel = true;
   return *this;
 }
 

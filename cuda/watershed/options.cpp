@@ -60,13 +60,12 @@ OptionList
 List(WatershedSegmenter::Options & options)
 {
   OptionList list;
-  Option &   sigma =
-    list.Add("sigma", options.sigma, "Smoothing in the unit of the spacing, for all axes or for each")
-      .Length(1, 3)
-      .Form("S|X,Y[,Z]")
-      .Default("one voxel of the finest axis for the gradient, two for `threshold` otsu or local, and otherwise none")
-      .Label("Sigma (mm)");
-  sigma.suggestion = "-1"; // A panel offers one number.
+  list.Add("sigma", options.sigma, "Smoothing in the unit of the spacing, for all axes or for each")
+    .Length(1, 3)
+    .Form("S|X,Y[,Z]")
+    .Default("one voxel of the finest axis for the gradient, two for `threshold` otsu or local, and otherwise none")
+    .Label("Sigma (mm)")
+    .OneInPanel();
   list.Add("relief", options.isRelief, "The input is the relief: take no gradient");
   list.Add("split_objects", options.splitsObjects, "Separate the touching objects of a mask, or those of `threshold`")
     .Excludes({ "relief" });

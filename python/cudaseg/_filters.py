@@ -5,6 +5,7 @@ from __future__ import annotations
 
 import contextlib
 import os
+import numbers
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -49,10 +50,11 @@ def watershed(image: Any, **keywords: Unpack[WatershedKeywords]) -> Any:
 
 
 @documented(_engine.RegionGrowing)
-def grow(image: Any, scale: float | Sequence[float], **keywords: Unpack[GrowKeywords]) -> Any:
+def grow(image: Any, scale: float | Sequence[float] | None = None, **keywords: Unpack[GrowKeywords]) -> Any:
     """Multiresolution region growing after Baatz and Schäpe, in 2D or 3D, for any number of bands.
 
-    See ``help(cudaseg)`` for the common keywords.
+    Without a `scale`, one is chosen from the image. A whole number as `segments` is short for `segment_count`. See
+    ``help(cudaseg)`` for the common keywords.
 
     Parameters
     ----------
@@ -64,10 +66,13 @@ def grow(image: Any, scale: float | Sequence[float], **keywords: Unpack[GrowKeyw
 
     Examples
     --------
-    >>> segments, table = grow(scene, scale=100, channel_axis=0, table=True)
+    >>> segments, table = grow(scene, segments=500, channel_axis=0, table=True)
     """
-    results = len(np.atleast_1d(scale)) if np.ndim(scale) else None
-    return segment(_engine.RegionGrowing, "grow", image, {**keywords, "scale": scale}, results=results)
+    results = len(np.atleast_1d(scale)) if scale is not None and np.ndim(scale) else None
+    options: dict[str, Any] = {**keywords, "scale": scale}
+    if isinstance(options.get("segments"), numbers.Number):
+        options["segment_count"] = options.pop("segments")
+    return segment(_engine.RegionGrowing, "grow", image, options, results=results)
 
 
 @documented(_engine.Nuclei)

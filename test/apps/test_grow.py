@@ -285,7 +285,9 @@ def test_crs_that_geotiff_cannot_hold_is_noted_and_rpcs_are_kept():
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [
-        ([], "--scale is required"),
+        (["--scale", 5, "--segments", 20], "give only one of the two"),
+        (["--segments", 0], "'0' is not a whole number"),
+        (["--unit", 0], "'0' is not a number above 0"),
         (["--scale", -3], "'-3' is not a number of 0 or more"),
         (["--scale", "5,"], "'' is not a number"),
         (["--scale", "nan"], "'nan' is not a number"),

@@ -90,13 +90,14 @@ CASES = [
     ("watershed", {"channel": "1"}, ["--channel", 1]),
     ("watershed", {"markers": "few.mha", "no_data": 80}, ["--markers", "few.mha", "--no-data", 80]),
     ("watershed", {"markers": "few.mha", "level": 0, "no_data": -1}, ["--markers", "few.mha", "--no-data", -1]),
-    ("grow", {}, ["--scale", 30]),
+    ("grow", {}, []),
+    ("grow", {"segment_count": 9}, ["--segments", 9]),
     (
         "grow",
         {"scale": 9, "shape": 0, "band_weights": "1,0,2"},
         ["--scale", 9, "--shape", 0, "--band-weights", "1,0,2"],
     ),
-    ("grow", {"rule": "best-fit", "zones": "few.mha"}, ["--scale", 30, "--rule", "best-fit", "--zones", "few.mha"]),
+    ("grow", {"rule": "best-fit", "zones": "few.mha"}, ["--rule", "best-fit", "--zones", "few.mha"]),
     ("nuclei", {"mpp": 0.25}, ["--mpp", 0.25]),
     ("nuclei", {"mpp": 0.3, "seed": 5, "min_radius": 2}, ["--mpp", 0.3, "--seed", 5, "--min-radius", 2]),
     ("raytrace", {}, []),
@@ -132,7 +133,7 @@ def test_a_volume_streams_and_keeps_its_place(command):
     budget = {"memory": "3M", "scratch": "."} if command == "watershed" else {}
     apply(command, **FILES, **budget, report="report.json")
     assert json.loads(Path("report.json").read_bytes())["streamed"] == bool(budget)
-    succeed(command, "in.mha", "direct.mha", *(["--scale", 30] if command == "grow" else []))
+    succeed(command, "in.mha", "direct.mha")
     assert Path("out.mha").read_bytes() == Path("direct.mha").read_bytes()
     labels = SimpleITK.ReadImage("out.mha")
     assert (labels.GetSpacing(), labels.GetOrigin()) == (image.GetSpacing(), image.GetOrigin())
@@ -154,7 +155,7 @@ def test_a_picture_keeps_its_transparency(command):
     opacity[:, 80:] = 0
     write_picture(np.dstack([stained(), opacity]), (0.00025, 0.00025, 1))
     apply(command, **FILES)
-    succeed(command, "in.png", "direct.mha", *{"grow": ["--scale", 30], "nuclei": ["--mpp", 0.25]}.get(command, []))
+    succeed(command, "in.png", "direct.mha", *{"nuclei": ["--mpp", 0.25]}.get(command, []))
     labels = read("out.mha")[0]
     assert np.array_equal(labels, read("direct.mha"))
     assert labels[:, :80].any()

@@ -207,6 +207,8 @@ Grow(const TImage * image, const Options & options)
   filter->SetInitialSegmentImage(options.Image<typename Filter::SegmentImageType>("segments"));
   filter->SetZoneImage(options.Image<typename Filter::SegmentImageType>("zones"));
   filter->SetScales(options.Numbers("scale"));
+  filter->SetNumberOfSegments(options.Number("segment_count", filter->GetNumberOfSegments()));
+  filter->SetUnit(options.Number("unit", filter->GetUnit()));
   filter->SetShape(options.Number("shape", filter->GetShape()));
   filter->SetCompactness(options.Number("compactness", filter->GetCompactness()));
   filter->SetBandWeights(options.Numbers("band_weights"));

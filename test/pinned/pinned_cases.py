@@ -64,6 +64,9 @@ CASES = [
         {"scale": 8, "shape": 0.5, "compactness": 0.8, "shape_features": "moments", "band_weights": (1, 2, 0, 1, 0.5)},
         has_bands=True,
     ),
+    Case("grow.chosen_scale", fields(SCENE, 3, 7), {}, has_bands=True),
+    Case("grow.segment_count", fields((7, 12, 13), 2, 8), {"segment_count": 40, "unit": 2}, has_bands=True),
+    Case("grow.reflectance", np.float32(fields(SCENE, 3, 7) / 1024), {"scale": 0.25}, has_bands=True),
     Case("grow.best_fit", fields(SCENE, 3, 7), {"scale": 5, "rule": "best-fit", "min_size": 10}, has_bands=True),
     Case(
         "grow.zones",

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "cudaseg/runtime/host_device.h"
-#include "primitives/portable_math.h"
 
 #include <cmath>
 #include <cstdint>
@@ -204,9 +203,7 @@ struct Model
   Rise(double parts, double merged)
   {
     const double cost = merged - parts;
-    // It selects by a mask, because a compiler does not put a choice between doubles into vectors.
-    return portable::BitCast<double>(portable::BitCast<uint64_t>(cost) &
-                                     (static_cast<uint64_t>(std::fabs(cost) < 1e-12 * merged) - 1));
+    return std::fabs(cost) < 1e-12 * merged ? 0 : cost;
   }
 
   /** The cost f of merging two segments whose common border has the length `shared`. */

@@ -36,6 +36,8 @@ CheckGrowing(const GrowingOptions & options, const Shape & shape, int64_t bands)
   Require(options.compactness >= 0 && options.compactness <= 1,
           "the compactness must be from 0 to 1, not ",
           options.compactness);
+  Require(
+    options.unit >= 0 && std::isfinite(options.unit), "the unit must be a finite number above 0, not ", options.unit);
   Require(bands >= 1 && bands <= 1 << 20, "the number of bands must be from 1 to 2^20, not ", bands);
   if (!options.bandWeights.empty() && static_cast<int64_t>(options.bandWeights.size()) != bands)
   {
@@ -61,9 +63,10 @@ namespace region_growing
 Model
 ModelFor(const GrowingOptions & options, const Shape & shape, int64_t bands)
 {
+  const double weight = options.shape * (options.unit > 0 ? options.unit : 1);
   return { nullptr,
-           options.shape * options.compactness,
-           options.shape * (1 - options.compactness),
+           weight * options.compactness,
+           weight * (1 - options.compactness),
            static_cast<int32_t>(bands),
            options.shapeFeatures == ShapeFeatures::Moments,
            Squeezed(shape).ny > 1 };

@@ -17,6 +17,22 @@ NoDataIn(const std::optional<double> & noData)
   return std::is_same_v<T, float> ? static_cast<float>(value) : value;
 }
 
+/** Whether a pixel is finite in every band, and is not no-data in all. */
+template <typename T>
+CUDASEG_HD bool
+IsPresent(const T * pixel, int64_t bands, double noData)
+{
+  bool isFinite = true;
+  bool hasData = false;
+  for (int64_t band = 0; band < bands; ++band)
+  {
+    const double value = pixel[band];
+    isFinite &= !std::is_floating_point_v<T> || value - value == 0; // NOLINT(misc-redundant-expression)
+    hasData |= value != noData;
+  }
+  return isFinite && hasData;
+}
+
 /** Writes the records of a window's pixels, and their parents. */
 template <typename TExecutor, typename T>
 void
@@ -39,14 +55,9 @@ SeedRecords(TExecutor       executor,
     Segment &      segment = graph[static_cast<uint32_t>(i)];
     segment = { 0, 1, faces, { place[0], place[1], place[2] }, { place[0], place[1], place[2] } };
     double * sums = segment.Sums();
-    bool     finite = true;
-    bool     hasData = false;
     for (int band = 0; band < model.bands; ++band)
     {
-      const double value = pixels[i * model.bands + band];
-      finite &= value - value == 0; // NOLINT(misc-redundant-expression)
-      hasData |= value != noData;
-      sums[band] = value;
+      sums[band] = pixels[i * model.bands + band];
       sums[model.bands + band] = 0;
     }
     sums[2 * model.bands] = 0;
@@ -57,7 +68,9 @@ SeedRecords(TExecutor       executor,
     const double unit[3] = { 1, 1, 1 };
     const double point[6] = {};
     segment.heterogeneity = model.ShapeTerm(1, faces, unit, point);
-    graph.parents[i] = finite && hasData && (mask == nullptr || mask[i] != 0) ? static_cast<uint32_t>(i) : None;
+    graph.parents[i] = IsPresent(pixels + i * model.bands, model.bands, noData) && (mask == nullptr || mask[i] != 0)
+                         ? static_cast<uint32_t>(i)
+                         : None;
     round.firstMembers[i] = None;
   });
 }

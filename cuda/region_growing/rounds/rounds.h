@@ -30,14 +30,9 @@ struct Phase
   CUDASEG_HD float
   Rate(double cost, uint32_t lesserArea) const
   {
-    // It selects by masks, because a compiler does not put a choice between floats into vectors.
-    const auto     rounded = static_cast<float>(cost);
-    const uint32_t isFinite = 0U - static_cast<uint32_t>(rounded < Never);
-    const uint32_t isOpen =
-      0U - (static_cast<uint32_t>(cost < threshold) | static_cast<uint32_t>(lesserArea < minimumSize));
-    const uint32_t ordered =
-      (portable::BitCast<uint32_t>(rounded) & isFinite) | (portable::BitCast<uint32_t>(Never) & ~isFinite);
-    return portable::BitCast<float>((ordered & isOpen) | (portable::BitCast<uint32_t>(Closed) & ~isOpen));
+    const auto  rounded = static_cast<float>(cost);
+    const float ordered = rounded < Never ? rounded : Never;
+    return (cost < threshold) | (lesserArea < minimumSize) ? ordered : Closed;
   }
 };
 

@@ -277,10 +277,10 @@ StoredScene::StoredScene(Context &             context,
   }
 }
 
-void
-StoredScene::Start(Context & context, Grower & grower, int64_t first, int64_t end) const
+GrowingInput
+StoredScene::Load(Context & context, int64_t first, int64_t end, std::vector<Buffer<uint8_t>> & arrays) const
 {
-  std::vector<Buffer<uint8_t>> arrays;
+  arrays.clear();
   for (int k = 0; k < Inputs; ++k)
   {
     arrays.emplace_back(context, (end - first) * m_SliceBytes[k]);
@@ -290,7 +290,14 @@ StoredScene::Start(Context & context, Grower & grower, int64_t first, int64_t en
     }
   }
   const auto labels = [&](int k) { return reinterpret_cast<const uint32_t *>(arrays[k].Data()); };
-  grower.Start({ { arrays[0].Data(), m_Job.pixels }, m_Job.bands, arrays[1].Data(), labels(2), labels(3) }, first, end);
+  return { { arrays[0].Data(), m_Job.pixels }, m_Job.bands, arrays[1].Data(), labels(2), labels(3) };
+}
+
+void
+StoredScene::Start(Context & context, Grower & grower, int64_t first, int64_t end) const
+{
+  std::vector<Buffer<uint8_t>> arrays;
+  grower.Start(Load(context, first, end, arrays), first, end);
 }
 
 void

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
+#include "cudaseg/runtime/buffer.h"
 #include "region_growing/grower.h"
 #include "region_growing/streaming/streamed.h"
 #include "runtime/scratch_stores.h"
@@ -19,6 +20,10 @@ public:
               const GrowingJob &    job,
               int64_t               depth,
               const std::string &   directory);
+
+  /** Loads slices `first` .. `end` - 1 into `arrays`, in place of what those held. */
+  GrowingInput
+  Load(Context & context, int64_t first, int64_t end, std::vector<Buffer<uint8_t>> & arrays) const;
 
   /** Starts the grower on slices `first` .. `end` - 1. */
   void

@@ -152,8 +152,10 @@ TEST(CpuGrowingFilter, WrongInputIsRefusedByName)
     }
     return "";
   };
-  EXPECT_EQ(refusal(), "no scale is set");
   filter->SetScale(10);
+  filter->SetNumberOfSegments(3);
+  EXPECT_EQ(refusal(), "the scale decides the number of segments, so give only one of the two");
+  filter->SetNumberOfSegments(0);
   filter->SetMaskImage(MakeImage<2>(std::vector<uint8_t>(4), { 2, 2 }));
   EXPECT_EQ(refusal().rfind("the MaskImage has another size", 0), 0U);
   filter->SetMaskImage(nullptr);

@@ -50,6 +50,10 @@ struct GrowingOptions
 
   /** Whether to measure the segments. Otherwise each SegmentTable holds only their count. */
   bool measure = false;
+
+  /** The difference in value that counts as 1 against shape. 0 lets a segmenter choose it, and elsewhere stands for 1.
+   */
+  double unit = 0;
 };
 
 /** Dense arrays of one shape, in a context's memory. All but the pixels may be null. */
@@ -60,6 +64,14 @@ struct GrowingInput
   const uint8_t *  mask = nullptr;
   const uint32_t * segments = nullptr; ///< Neighbours with one value other than 0 start in one segment.
   const uint32_t * zones = nullptr;    ///< Neighbours with different values are never in one segment.
+
+  /** The same arrays from a later pixel on. */
+  GrowingInput
+  From(int64_t pixel) const
+  {
+    const auto later = [pixel](const auto * array) { return array != nullptr ? array + pixel : nullptr; };
+    return { pixels + pixel * bands, bands, later(mask), later(segments), later(zones) };
+  }
 };
 
 /** The measures of one scale's segments, by label, in pixels. */
@@ -113,7 +125,7 @@ private:
  * less that of both parts, where a heterogeneity is
  *
  *     (1 - shape) * sum of weight * n * deviation
- *       + shape * n * (compactness * feature 1 + (1 - compactness) * feature 2).
+ *       + shape * unit * n * (compactness * feature 1 + (1 - compactness) * feature 2).
  *
  * An f within 1e-12 of that heterogeneity is 0. A pair is open if f < scale^2. A segment's best neighbour is the open
  * one with the least f in single precision; ties go to the least hash of the two segments' first pixels. In each round

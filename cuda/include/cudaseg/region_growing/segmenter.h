@@ -8,12 +8,16 @@ namespace cudaseg
 {
 class StreamedSegments;
 struct GrowingJob;
+struct GrowingSource;
 
 /** Multiresolution region growing, with a result for each scale. Its further images are "segments" and "zones". */
 class RegionGrowingSegmenter : public Segmenter
 {
 public:
-  GrowingOptions options; ///< ListOptions describes them. Their `measure` follows the settings.
+  /** ListOptions describes them. Their `measure` follows the settings. Without scales, one is chosen from the image. */
+  GrowingOptions options;
+  /** If it is not 0, the scale is chosen to give about so many segments. */
+  uint64_t segmentCount = 0;
 
   OptionList
   ListOptions() override;
@@ -22,14 +26,18 @@ public:
   double
   SecondsPerPixel() const override;
   Parameters
-  GetParameters() override
-  {
-    return ParametersOf(ListOptions());
-  }
+  GetParameters() override;
   size_t
   Results() const override
   {
-    return options.scales.size();
+    return std::max<size_t>(options.scales.size(), 1);
+  }
+
+  /** The options of the last run, with the scale and the unit that it chose. */
+  const GrowingOptions &
+  UsedOptions() const
+  {
+    return m_Used;
   }
 
   /** The measures of one scale in the last run, which are valid until the next. */
@@ -63,11 +71,21 @@ private:
 
   GrowingJob
   Job() const;
+  /** The options, with some scale in place of one that is still to be chosen. */
+  GrowingOptions
+  PlannedOptions() const;
+  /** Whether the unit or the scale depends on the values. */
+  bool
+  Surveys() const;
+  /** Settles m_Used, and calls `grow` once or, for a number of segments, until it has given about that many. */
+  void
+  ChooseAndGrow(Context & context, const GrowingSource & source, const std::function<void()> & grow);
   uint64_t
   WorkBytes() const;
   void
   Keep(std::vector<SegmentTable> tables);
 
+  GrowingOptions                      m_Used;
   std::shared_ptr<StreamedSegments>   m_Streamed;
   std::vector<std::shared_ptr<Scale>> m_Scales;
 };

@@ -97,8 +97,8 @@ struct Option
   std::string label{};       ///< Its title in a panel, if the name will not do.
   std::string itkName{};     ///< What follows Set and Get in the ITK class, if that has it.
   std::string extensions{};  ///< Those of a File, between commas.
-  std::string suggestion{};  ///< What a panel starts with, for a required number.
   Panel       panel = Panel::Main;
+  bool        isOneInPanel = false; ///< A panel shows this list as one number, because a host loads only one result.
   bool        isRequired = false;
   bool        isOutput = false;
   bool        isGiven = false; ///< The user has set it by its name.
@@ -134,7 +134,9 @@ struct Option
   Option &
   Itk(std::string text);
   Option &
-  Required(std::string initial = "");
+  Required();
+  Option &
+  OneInPanel();
   Option &
   Output();
   Option &
