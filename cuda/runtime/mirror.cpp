@@ -234,7 +234,7 @@ Mirror::DownloadIfNeeded(const DownloadOptions & options)
   }
   ThrowIfForked();
   AwaitForeignWork();
-  Context                 context({ Backend::Cuda, /* all threads */ 0, m_Device });
+  Context                 context({ Backend::Cuda, /* 0 is all threads */ options.fingerprintThreads, m_Device });
   std::optional<uint64_t> fingerprint;
   const auto              downloadTo = [&](void * pixels) {
     Download(context, pixels, m_Data, m_Host.bytes);

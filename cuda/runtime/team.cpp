@@ -13,6 +13,7 @@
 #include <atomic>
 #include <chrono>
 #include <condition_variable>
+#include <csignal>
 #include <cstdlib>
 #include <cstring>
 #include <future>
@@ -158,6 +159,11 @@ private:
   [[noreturn]] void
   Serve()
   {
+    // A helper may be started from the handler that downloads a guarded image, and would inherit its blocked signal.
+    sigset_t faults;
+    sigemptyset(&faults);
+    sigaddset(&faults, SIGSEGV);
+    pthread_sigmask(SIG_UNBLOCK, &faults, nullptr);
     if (MayBeBoundByOpenMp())
     {
       Unbind();

@@ -6,6 +6,7 @@
 #include <sched.h>
 
 #include <atomic>
+#include <csignal>
 #include <cstdlib>
 #include <thread>
 
@@ -60,6 +61,25 @@ TEST(CpuTeam, ServesSeveralCallersAndNestedLoopsAtOnce)
     caller.join();
   }
   EXPECT_EQ(sum, 4 * 200 * 5 * 45);
+}
+
+TEST(CpuTeam, HelpersTakeFaultsAlthoughTheyWereStartedFromAHandler)
+{
+  GTEST_FLAG_SET(death_test_style, "threadsafe"); // A new process, whose helpers have not started.
+  const auto check = [] {
+    sigset_t faults;
+    sigemptyset(&faults);
+    sigaddset(&faults, SIGSEGV);
+    pthread_sigmask(SIG_BLOCK, &faults, nullptr);
+    int isBlocked[2] = {};
+    RunOnWholeTeam(2, [&](int worker) {
+      sigset_t own;
+      pthread_sigmask(SIG_BLOCK, nullptr, &own);
+      isBlocked[worker] = sigismember(&own, SIGSEGV);
+    });
+    std::_Exit(isBlocked[0] == 1 && isBlocked[1] == 0 ? 0 : 1);
+  };
+  EXPECT_EXIT(check(), testing::ExitedWithCode(0), "");
 }
 
 TEST(CpuTeam, UsesAllProcessorsAlthoughOpenMpHasBoundTheCaller)
