@@ -98,6 +98,14 @@ struct Basins::State
   std::vector<Pass>          hostForest;
   std::vector<BasinMeasures> hostMeasures;
 
+  /** The stages take blocks of different sizes, and those that the pool keeps from the last one count against the
+   * budget. */
+  void
+  MakeRoom(uint64_t graphBytes) const
+  {
+    TrimHostPool(SpareGraphBytes(nodes, graphBytes) / 2);
+  }
+
   /** Any work is done in a phase that ends at `progress`. */
   Forest
   GetForest(Context & context, const Terrain & terrain, uint64_t graphBytes, double progress)
@@ -107,12 +115,14 @@ struct Basins::State
       RequireBasinsFitPasses(nodes - 1);
       RequireGraphFits(nodes - 1, graphBytes);
       context.BeginPhase(progress);
+      MakeRoom(graphBytes);
       Block             built(context.GetPlace(), nodes * sizeof(Pass));
       const DrainOnExit drain(context);
       Operations::For(context)->FindForest(
         terrain, 0, terrain.shape.nz, graphBytes, { static_cast<Pass *>(built.Data()), nodes });
       forest = std::move(built);
     }
+    MakeRoom(graphBytes);
     return { static_cast<Pass *>(forest.Data()), nodes };
   }
 
@@ -168,6 +178,7 @@ struct Basins::State
     }
     if (labelling.minimumSize > 1 || (labelling.regions > 0 && count > labelling.regions))
     {
+      MakeRoom(graphBytes);
       std::vector<uint64_t> copy;
       count = MergeInOrder(GetSorted(context, terrain, graph), labelling, OnHost(context, table.Data(), nodes, copy));
       context.CopyIn(table.Data(), copy.data(), copy.size() * sizeof(uint64_t));
@@ -179,12 +190,13 @@ struct Basins::State
   Flood(Context &              context,
         const WatershedInput & input,
         const Terrain &        terrain,
-        const Forest &         graph,
+        uint64_t               graphBytes,
         bool                   lines,
         Pixels                 labels)
   {
     const auto         operations = Operations::For(context);
     const int64_t      voxels = shape.Count();
+    const Forest       graph = GetForest(context, terrain, graphBytes, 0.6);
     const Buffer<char> flooded(context, voxels * input.relief.Type().bytes);
     {
       const Buffer<uint64_t> levels(context, nodes);
@@ -192,6 +204,7 @@ struct Basins::State
       operations->FindWaterLevels(graph, levels.Data());
       operations->Raise(terrain, 0, terrain.shape.nz, levels, flooded.Data());
     }
+    MakeRoom(graphBytes);
     // Lines read the ids of neighbours after those have their labels, so they need ids of their own.
     const bool             isInPlace = labels.Type() == ElementType::Of<uint32_t>() && !lines;
     const Buffer<uint32_t> ownIds(context, isInPlace ? 0 : voxels);
@@ -259,8 +272,7 @@ Basins::Paint(Context &              context,
                          state.options.fullyConnected };
   if (hasMarkers)
   {
-    return state.Flood(
-      context, input, terrain, state.GetForest(context, terrain, graphBytes, 0.6), labelling.lines, labels);
+    return state.Flood(context, input, terrain, graphBytes, labelling.lines, labels);
   }
   return PaintTable(context, terrain, state.Merge(context, terrain, labelling, graphBytes), labelling.lines, labels);
 }

@@ -102,9 +102,9 @@ WatershedRun::Plan(const Context & context, const WatershedRequest & request)
   const WatershedJob & job = m_Request.job;
   const uint64_t       whole = WholeBudget(request);
   const uint64_t       budget = request.memoryBudget;
-  const bool           fitsDevice =
-    !context.OnDevice() || InMemoryBytes(job) + (job.InputBytes() + job.upstreamVoxelBytes) * job.shape.Count() <=
-                             AvailableDeviceMemory() / 4 * 3;
+  const bool fitsDevice = !context.OnDevice() || InMemoryBytes(job) + UsualGraphBytes(job) +
+                                                     (job.InputBytes() + job.upstreamVoxelBytes) * job.shape.Count() <=
+                                                   AvailableDeviceMemory() / 4 * 3;
   m_Streams = job.shape.Count() > 0 && (request.slabDepth > 0 || whole > budget || !fitsDevice);
   if (const uint64_t least = LeastBudget(request, context.OnDevice()); request.slabDepth == 0 && budget < least)
   {

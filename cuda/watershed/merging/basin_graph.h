@@ -9,7 +9,15 @@
 namespace cudaseg::watershed
 {
 /** The most memory that the graph and its tables take for a basin. */
-inline constexpr uint64_t GraphBytesPerBasin = 104;
+inline constexpr uint64_t GraphBytesPerBasin = 124;
+
+/** Of the `bytes` that a graph may take, what it does not need. Half of that may go to a longer list of passes, and
+ * half to the blocks that the pool keeps for later. */
+inline uint64_t
+SpareGraphBytes(uint64_t nodes, uint64_t bytes)
+{
+  return bytes - std::min(bytes, nodes * GraphBytesPerBasin);
+}
 
 /** The minimum spanning forest of the basins, in a context's memory. Water only ever leaves a region over its lowest
  * pass, which is in that forest, so no other pass is kept. Ids run from 1, and 0 stands for the masked voxels. */

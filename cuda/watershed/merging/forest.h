@@ -25,7 +25,8 @@ BuildForest(TExecutor       executor,
   Context &         context = executor.context;
   const int64_t     last = end * terrain.shape.Slice();
   int64_t           begin = first * terrain.shape.Slice();
-  const uint64_t    spare = bytes - std::min(bytes, forest.nodes * GraphBytesPerBasin);
+  const uint64_t    spare =
+    SpareGraphBytes(forest.nodes, context.OnDevice() ? std::min<uint64_t>(bytes, AvailableDeviceMemory()) : bytes) / 2;
   // The list takes two passes a basin, a byte a voxel, and some of what is spare.
   const int64_t room =
     std::min<int64_t>(forest.nodes + (last - begin) / ContractedPassBytes + 64 +
@@ -54,6 +55,10 @@ BuildForest(TExecutor       executor,
     Contract(executor, list.Data(), kept + found, forest.nodes, nullptr, { links.Data(), forest.passes });
     kept = forest.nodes;
     begin += length;
+    if (begin < last)
+    {
+      TrimHostPool(0); // Memory is short, and the next part's blocks have other sizes.
+    }
   }
 }
 
