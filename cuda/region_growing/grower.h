@@ -29,7 +29,8 @@ struct Step
 std::vector<Step>
 StepsFor(const GrowingOptions & options, bool hasSegments);
 
-/** Segments or edges outside any graph, in host memory. The ends of the edges are first pixels. */
+/** Segments or edges outside any graph, in host memory. The ends of an edge are first pixels, and the bits of its cost
+ * are the number of its tile in the whole image. */
 struct Piece
 {
   std::vector<double>   records;

@@ -109,8 +109,7 @@ public:
     const Shape       window{ m_Shape.nx, m_Shape.ny, end - first };
     const int64_t     slice = window.Slice();
     const PixelTiling tiling(window, first);
-    Allocate(window.Count(), window.Count() * tiling.Axes(), tiling.grid.Count(), /* joined */ false);
-    m_Tiles.tiling = tiling;
+    Allocate(window.Count(), window.Count() * tiling.Axes(), tiling, /* joined */ false);
     m_Round.graph.firstPixel = static_cast<uint32_t>(first * slice);
     input.pixels.Visit(PixelTypes{}, [&](const auto * pixels) {
       SeedRecords(
@@ -128,15 +127,9 @@ public:
   void
   Join(int64_t nodes, int64_t edges, const std::vector<RankWord> & ranks, const PieceSource & forEachPiece) override
   {
-    Allocate(nodes, edges, DivideUp(edges, Tile::MostEdges), /* joined */ true);
-    uint32_t addedNodes = 0;
-    int64_t  addedEdges = 0;
-    forEachPiece([&](const Piece & piece) {
-      CopyPiece(m_Context, m_Round.graph, piece, addedNodes, addedEdges);
-      addedNodes += static_cast<uint32_t>(piece.firstPixels.size());
-      addedEdges += static_cast<int64_t>(piece.edges.size());
-    });
-    LinkPieces(m_Executor, m_Round, Buffer<RankWord>(m_Context, ranks).Data(), nodes, edges);
+    const PixelTiling tiling(m_Shape, 0);
+    Allocate(nodes, edges, tiling, /* joined */ true);
+    JoinPieces(m_Executor, m_Round, m_Tiles.all, Buffer<RankWord>(m_Context, ranks).Data(), forEachPiece);
   }
 
   void
@@ -202,6 +195,7 @@ public:
       take(ExtractSegments(m_Executor, m_Round, node, std::min(end, node + step)));
     }
     TileSelection some = AllTiles();
+    const int64_t tilesBefore = some.tiling.firstSlice / some.tiling.box.nz * some.tiling.grid.Slice();
     for (int64_t tile = 0; withEdges && tile < m_Tiles.all; tile += some.all)
     {
       some.all = std::min(DivideUp(m_Tiles.all * step, m_Nodes), m_Tiles.all - tile);
@@ -209,7 +203,13 @@ public:
       graph.tiles += tile;
       take({ {},
              {},
-             ExtractEdges(m_Executor, graph, some, first, end, { m_Storage->list.Data(), &NewCounters()->stale }) });
+             ExtractEdges(m_Executor,
+                          graph,
+                          some,
+                          static_cast<uint32_t>(tilesBefore + tile),
+                          first,
+                          end,
+                          { m_Storage->list.Data(), &NewCounters()->stale }) });
     }
   }
 
@@ -241,8 +241,9 @@ private:
 
   /** Makes room for a graph. One no larger than the last reuses its memory, unless it is `joined` from Pieces. */
   void
-  Allocate(int64_t nodes, int64_t edges, int64_t tiles, bool joined)
+  Allocate(int64_t nodes, int64_t edges, const PixelTiling & tiling, bool joined)
   {
+    const int64_t tiles = tiling.grid.Count();
     m_HaloDependence.reset();
     if (!m_Storage || joined || nodes > m_Storage->parents.Count())
     {
@@ -264,8 +265,10 @@ private:
     m_Round.links = storage.links.Data();
     m_Tiles = {};
     m_Tiles.all = tiles;
+    m_Tiles.tiling = tiling;
+    m_Tiles.isJoined = joined;
     // Under the best-fit rule a proposal can win as soon as a rival has gone, so no tile may be passed over.
-    if (!joined && m_Round.bestFit == 0 && !m_Context.OnDevice())
+    if (m_Round.bestFit == 0 && !m_Context.OnDevice())
     {
       storage.listedTiles.Zero();
       m_Tiles.rounds = storage.listedTiles.Data() + tiles;

@@ -54,7 +54,8 @@ struct alignas(16) Edge
 /** A stretch of the array of edges, which shrinks as its edges vanish. Edges never move to another tile. */
 struct alignas(8) Tile
 {
-  static constexpr int64_t MostEdges = 768;
+  /** A box of 256 pixels has up to 768, and a tile of a joined graph has those of less than two boxes. */
+  static constexpr int64_t MostEdges = 1536;
 
   uint32_t first;
   uint32_t count;

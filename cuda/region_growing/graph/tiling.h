@@ -6,7 +6,7 @@
 #include "primitives/work_list.h"
 #include "region_growing/graph/graph.h"
 
-/** In a graph that starts from pixels, a tile has the edges from a box of pixels to their next neighbours. An edge that
+/** A tile has the edges from a box of pixels to their next neighbours. An edge that
  * is left between two segments still lies on their border, so a segment's bounding box says which tiles have its edges.
  * A round in which little changes visits only those. */
 namespace cudaseg::region_growing
@@ -59,6 +59,8 @@ struct TileSelection
   uint32_t *  rounds = nullptr; ///< For each tile, the last round in which it was listed.
   uint32_t    round = 0;
   PixelTiling tiling;
+  /** The strips of a joined graph had boxes of their own, so an edge may be in the tile before its own along z. */
+  bool isJoined = false;
 
   int64_t
   Count() const
@@ -81,7 +83,8 @@ struct TileSelection
                     std::max<int64_t>(at[1] - back, 0) / tiling.box.ny,
                     std::max<int64_t>(at[2] - tiling.firstSlice - back, 0) / tiling.box.nz };
     };
-    const Voxel low = tileOf(segment.low, 1);
+    Voxel low = tileOf(segment.low, 1);
+    low.z -= isJoined && low.z > 0 ? 1 : 0;
     const Voxel high = tileOf(segment.high, 0);
     for (int64_t z = low.z; z <= high.z; ++z)
     {

@@ -73,12 +73,14 @@ ExtractSegments(TExecutor executor, const Round & round, int64_t first, int64_t 
   return { OnHost(context, recordBuffer), OnHost(context, pixelBuffer), {} };
 }
 
-/** The edges of so many tiles from the graph's first on, whose earlier nodes are in `first` .. `end` - 1. */
+/** The edges of so many tiles from the graph's first on, whose earlier nodes are in `first` .. `end` - 1. That tile has
+ * the number `firstTile` in the whole image. */
 template <typename TExecutor>
 std::vector<Edge>
 ExtractEdges(TExecutor             executor,
              const Graph &         graph,
              const TileSelection & tiles,
+             uint32_t              firstTile,
              int64_t               first,
              int64_t               end,
              const WorkList &      list)
@@ -98,41 +100,82 @@ ExtractEdges(TExecutor             executor,
   Edge * const       edges = buffer.Data();
   ForEach(executor, "growing: extract edges", buffer.Count(), [=] CUDASEG_LAMBDA(int64_t i) {
     const Edge edge = graph.edges[list.items[i]];
-    edges[i] = { graph.FirstPixel(edge.A()), graph.FirstPixel(edge.B()), edge.length, Closed };
+    uint32_t   tile = 0;
+    for (auto left = static_cast<uint32_t>(tiles.all); left > 1; left -= left / 2)
+    {
+      tile += graph.tiles[tile + left / 2].first <= list.items[i] ? left / 2 : 0;
+    }
+    edges[i] = {
+      graph.FirstPixel(edge.A()), graph.FirstPixel(edge.B()), edge.length, portable::BitCast<float>(firstTile + tile)
+    };
   });
   return OnHost(executor.context, buffer);
 }
 
-/** Copies a piece into the graph, from a node and an edge on. */
-inline void
-CopyPiece(Context & context, const Graph & graph, const Piece & piece, uint32_t firstNode, int64_t firstEdge)
-{
-  context.CopyIn(&graph[firstNode], piece.records.data(), piece.records.size() * sizeof(double));
-  context.CopyIn(const_cast<uint32_t *>(graph.firstPixels) + firstNode,
-                 piece.firstPixels.data(),
-                 piece.firstPixels.size() * sizeof(uint32_t));
-  context.CopyIn(graph.edges + firstEdge, piece.edges.data(), piece.edges.size() * sizeof(Edge));
-}
-
-/** Makes a graph of all the pieces that were copied in. Its tiles are just stretches of the edges. */
 template <typename TExecutor>
 void
-LinkPieces(TExecutor executor, const Round & round, const RankWord * ranks, int64_t nodes, int64_t edges)
+PlaceEdges(TExecutor        executor,
+           const Graph &    graph,
+           const RankWord * ranks,
+           const Edge *     edges,
+           const uint32_t * places,
+           int64_t          count)
 {
-  const Graph graph = round.graph;
+  ForEach(executor, "growing: place joined edges", count, [=] CUDASEG_LAMBDA(int64_t i) {
+    graph.edges[places[i]] = {
+      NodeOfPixel(ranks, edges[i].a), NodeOfPixel(ranks, edges[i].b), edges[i].length, Closed
+    };
+  });
+}
+
+/** Fills a new graph from pieces. It goes through them twice: to count each tile's edges, and then to place them. */
+template <typename TExecutor>
+void
+JoinPieces(TExecutor           executor,
+           const Round &       round,
+           int64_t             tileCount,
+           const RankWord *    ranks,
+           const PieceSource & forEachPiece)
+{
+  Context &         context = executor.context;
+  const Graph       graph = round.graph;
+  std::vector<Tile> tiles(tileCount);
+  uint32_t          nodes = 0;
+  forEachPiece([&](const Piece & piece) {
+    context.CopyIn(&graph[nodes], piece.records.data(), piece.records.size() * sizeof(double));
+    context.CopyIn(const_cast<uint32_t *>(graph.firstPixels) + nodes,
+                   piece.firstPixels.data(),
+                   piece.firstPixels.size() * sizeof(uint32_t));
+    nodes += static_cast<uint32_t>(piece.firstPixels.size());
+    for (const Edge & edge : piece.edges)
+    {
+      ++tiles[portable::BitCast<uint32_t>(edge.cost)].count;
+    }
+  });
+  uint32_t before = 0;
+  for (Tile & tile : tiles)
+  {
+    tile.first = before;
+    before += std::exchange(tile.count, 0);
+  }
+  forEachPiece([&](const Piece & piece) {
+    std::vector<uint32_t> places;
+    for (const Edge & edge : piece.edges)
+    {
+      Tile & tile = tiles[portable::BitCast<uint32_t>(edge.cost)];
+      places.push_back(tile.first + tile.count++);
+    }
+    PlaceEdges(executor,
+               graph,
+               ranks,
+               Buffer<Edge>(context, piece.edges).Data(),
+               Buffer<uint32_t>(context, places).Data(),
+               places.size());
+  });
+  context.CopyIn(graph.tiles, tiles.data(), tiles.size() * sizeof(Tile));
   ForEach(executor, "growing: start joined nodes", nodes, [=] CUDASEG_LAMBDA(int64_t i) {
     graph.parents[i] = static_cast<uint32_t>(i);
     round.firstMembers[i] = None;
-  });
-  ForEach(executor, "growing: link joined edges", edges, [=] CUDASEG_LAMBDA(int64_t i) {
-    graph.edges[i].a = NodeOfPixel(ranks, graph.edges[i].a);
-    graph.edges[i].b = NodeOfPixel(ranks, graph.edges[i].b);
-    if (i % Tile::MostEdges == 0)
-    {
-      graph.tiles[i / Tile::MostEdges] = {
-        static_cast<uint32_t>(i), static_cast<uint32_t>(portable::Min(edges - i, int64_t{ Tile::MostEdges }))
-      };
-    }
   });
 }
 } // namespace cudaseg::region_growing

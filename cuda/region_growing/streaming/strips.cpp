@@ -2,6 +2,7 @@
 #include "region_growing/streaming/strips.h"
 
 #include "primitives/bits.h"
+#include "region_growing/graph/tiling.h"
 #include "cudaseg/runtime/buffer.h"
 #include "cudaseg/runtime/memory.h"
 
@@ -333,7 +334,8 @@ JoinedBytes(const GrowingJob & job, const GrowingOptions & options, uint64_t nod
   const uint64_t scales = options.scales.size();
   const uint64_t perNode =
     /* first pixel */ 4 + /* label being written */ 4 + scales * (/* label */ 4 + TableBytes(job, options));
-  return GraphBytes(job, options, nodes, edges) + nodes * perNode +
+  const uint64_t tiles = PixelTiling(Squeezed(job.shape), 0).grid.Count();
+  return GraphBytes(job, options, nodes, edges) + nodes * perNode + tiles * (2 * sizeof(Tile) + 2 * sizeof(uint32_t)) +
          /* on the host and in the context */ 2 * DivideUp(job.shape.Count(), 32) * sizeof(RankWord);
 }
 

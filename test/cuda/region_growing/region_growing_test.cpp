@@ -155,6 +155,23 @@ TYPED_TEST(Growing, WaveOfMergesCrossesManyTilesInManyRounds)
   }
 }
 
+TEST(CpuGrowing, WaveCrossesAJoinedGraphAsInMemory)
+{
+  // Blocks of 4 by 3 merge at the first scale, in strips. At the second, a wave runs down them in the joined graph.
+  const Shape shape{ 40, 1500 };
+  Picture     picture{ {}, shape };
+  for (int64_t i = 0; i < shape.Count(); ++i)
+  {
+    const auto row = static_cast<double>(i / shape.nx / 3);
+    picture.values.push_back(row + row * row / 4096 + static_cast<double>(i % shape.nx / 4 * 1000));
+  }
+  const GrowingOptions options{ { 0.1, 4.2 }, 0 };
+  const Grown          streamed = Grow(On(Backend::Cpu), picture, options, 3 << 20);
+  EXPECT_GT(streamed.stripRounds, 0);
+  EXPECT_LT(streamed.tables[1].Count(), streamed.tables[0].Count() * 2 / 3);
+  EXPECT_EQ(streamed.labels, Grow(On(Backend::Cpu), picture, options).labels);
+}
+
 TEST(CpuGrowing, RandomCasesOfManyTilesAreAsTheSequentialReference)
 {
   for (uint32_t seed = 100; seed < 112; ++seed)
