@@ -1,9 +1,14 @@
 # SPDX-License-Identifier: Apache-2.0
 
-# Only the IO modules that io/formats.cpp lists: each shared library adds to the start-up time of every run.
-find_package(ITK REQUIRED COMPONENTS
-  ITKCommon ITKGDCM ITKJPEG ITKNIFTI ITKPNG ITKZLIB
-  ITKIOGDCM ITKIOGIPL ITKIOHDF5 ITKIOJPEG ITKIOMeta ITKIONRRD ITKIOVTK)
+# Each shared library that the command links adds to the start-up time of every run, so the heavy ones go to plugins.
+find_package(ITK REQUIRED COMPONENTS ITKGDCM ITKIOGDCM)
+set(dicom_libraries ${ITK_LIBRARIES})
+find_package(ITK REQUIRED COMPONENTS ITKIOHDF5)
+set(hdf5_libraries ${ITK_LIBRARIES})
+set(linked_modules ITKCommon ITKJPEG ITKNIFTI ITKPNG ITKZLIB ITKIOGIPL ITKIOJPEG ITKIOMeta ITKIONRRD ITKIOVTK)
+find_package(ITK REQUIRED COMPONENTS ${linked_modules})
+set(linked_libraries ${ITK_LIBRARIES})
+find_package(ITK REQUIRED COMPONENTS ${linked_modules} ITKGDCM ITKIOGDCM ITKIOHDF5) # For the headers of all.
 find_package(CLI11 2 CONFIG REQUIRED)
 find_package(nlohmann_json 3 CONFIG REQUIRED)
 find_package(Threads REQUIRED)
@@ -13,29 +18,37 @@ if(NOT TARGET GDAL::GDAL) # Debian 12 has 3.6, whose package accepts no request 
   find_package(GDAL 3.5 MODULE QUIET)
 endif()
 
-file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cpp)
-list(FILTER sources EXCLUDE REGEX "^slicer/(launcher\\.cpp|extension/.*)$")
-if(NOT TARGET GDAL::GDAL)
-  list(FILTER sources EXCLUDE REGEX "^io/(gdal/.*|tiff/(tiff_(decoder|directories|geometry|ome|programs|reader|stack)|.*tiff_writer))\\.cpp$")
-endif()
-add_library(cudaseg_app OBJECT ${sources})
-target_compile_features(cudaseg_app PRIVATE cxx_std_17)
-target_include_directories(cudaseg_app PRIVATE ${CMAKE_CURRENT_SOURCE_DIR} ../cuda/include)
-target_include_directories(cudaseg_app SYSTEM PRIVATE ${ITK_INCLUDE_DIRS})
+include(GNUInstallDirs)
+
+function(cudaseg_compile_as_app target)
+  target_compile_features(${target} PRIVATE cxx_std_17)
+  target_include_directories(${target} PRIVATE ${CMAKE_CURRENT_SOURCE_DIR} ../cuda/include)
+  target_include_directories(${target} SYSTEM PRIVATE ${ITK_INCLUDE_DIRS})
+  target_compile_definitions(${target} PRIVATE
+    CUDASEG_WITH_GDAL=$<TARGET_EXISTS:GDAL::GDAL> CUDASEG_WITH_RAY_TRACING=$<BOOL:${CUDASEG_RAY_TRACING}>)
+endfunction()
+
+add_library(cudaseg_app OBJECT)
+cudaseg_compile_as_app(cudaseg_app)
 target_link_libraries(cudaseg_app
-  PUBLIC ${ITK_LIBRARIES} TIFF::TIFF Threads::Threads ${CMAKE_DL_LIBS}
+  PUBLIC ${linked_libraries} TIFF::TIFF Threads::Threads ${CMAKE_DL_LIBS}
   PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json)
 
-target_compile_definitions(cudaseg_app PRIVATE CUDASEG_WITH_GDAL=$<TARGET_EXISTS:GDAL::GDAL>)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cpp)
+list(FILTER sources EXCLUDE REGEX "^slicer/(launcher\\.cpp|extension/.*)$")
+include(io/plugins.cmake)
+cudaseg_add_plugin(dicom "^io/dicom/" ITKIOGDCM "${dicom_libraries}")
+cudaseg_add_plugin(hdf5 "^io/itk/hdf5_plugin" ITKIOHDF5 "${hdf5_libraries}")
+set(gdal_sources "^io/(gdal/.*|tiff/(tiff_(decoder|directories|geometry|ome|programs|reader|stack)|.*tiff_writer))\\.cpp$")
 if(TARGET GDAL::GDAL)
-  target_link_libraries(cudaseg_app PUBLIC GDAL::GDAL)
+  cudaseg_add_plugin(gdal "${gdal_sources}" GDAL::GDAL "GDAL::GDAL;TIFF::TIFF")
 else()
+  list(FILTER sources EXCLUDE REGEX "${gdal_sources}")
   message(STATUS "GDAL 3.5 or newer was not found: cudaseg will refuse TIFF files and polygons")
 endif()
+target_sources(cudaseg_app PRIVATE ${sources})
 
 include(io/itk/itk_modules.cmake OPTIONAL)
-
-target_compile_definitions(cudaseg_app PRIVATE CUDASEG_WITH_RAY_TRACING=$<BOOL:${CUDASEG_RAY_TRACING}>)
 
 # These are slow to optimise, and none of their own code is hot.
 set_source_files_properties(
@@ -57,13 +70,17 @@ file(GLOB lightly_optimised RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}
 set_source_files_properties(${lightly_optimised}
   PROPERTIES COMPILE_OPTIONS $<$<AND:$<CONFIG:Release>,$<CXX_COMPILER_ID:GNU,Clang,AppleClang>>:-O1>)
 if(CUDASEG_PRECOMPILE_HEADERS)
-  cudaseg_precompile_standard_headers(cudaseg_app filesystem fstream map set sstream string_view variant)
+  foreach(target cudaseg_app cudaseg_gdal_plugin)
+    if(TARGET ${target})
+      cudaseg_precompile_standard_headers(${target} filesystem fstream map set sstream string_view variant)
+    endif()
+  endforeach()
 endif()
 
 add_executable(cudaseg)
 target_link_libraries(cudaseg PRIVATE cudaseg_app cudaseg_core)
 set_target_properties(cudaseg PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/bin)
+cudaseg_use_plugins(cudaseg)
 
-include(GNUInstallDirs)
 install(TARGETS cudaseg RUNTIME COMPONENT Runtime)
 add_subdirectory(slicer)

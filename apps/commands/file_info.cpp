@@ -3,14 +3,10 @@
 
 #include "common/console.h"
 #include "common/text.h"
-#include "io/gdal/crs.h"
+#include "io/gdal/gdal_plugin.h"
 #include "io/read_image.h"
 #include "io/selection.h"
 #include "io/slides/slide.h"
-
-#if CUDASEG_WITH_GDAL
-#  include <ogr_srs_api.h>
-#endif
 
 #include <cmath>
 #include <iomanip>
@@ -106,15 +102,11 @@ std::pair<std::string, std::string>
 NameCoordinates(const Geometry & geometry)
 {
 #if CUDASEG_WITH_GDAL
-  if (const Crs crs = ParseCrs(geometry.geoReference ? geometry.geoReference->crs : ""); crs && geometry.geoReference)
+  if (const auto names = geometry.geoReference ? Gdal().nameCrs(geometry.geoReference->crs) : std::nullopt)
   {
-    char * unit = nullptr;
-    OSRIsGeographic(crs.get()) != 0 ? OSRGetAngularUnits(crs.get(), &unit) : OSRGetLinearUnits(crs.get(), &unit);
-    const std::string  unitName = unit != nullptr && geometry.geoReference->transform ? unit : "pixel";
-    const char * const name = OSRGetName(crs.get());
-    const double       epoch = geometry.geoReference->epoch;
-    return { unitName,
-             OneLine(name != nullptr ? name : "unknown") + (epoch > 0 ? ", at epoch " + FormatNumber(epoch) : "") };
+    const double epoch = geometry.geoReference->epoch;
+    return { names->unit && geometry.geoReference->transform ? *names->unit : "pixel",
+             OneLine(names->system) + (epoch > 0 ? ", at epoch " + FormatNumber(epoch) : "") };
   }
 #endif
   if (geometry.unit)

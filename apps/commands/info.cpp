@@ -2,6 +2,7 @@
 #include "commands/commands.h"
 #include "commands/file_info.h"
 #include "job/job_options.h"
+#include "common/error.h"
 #include "common/parallel.h"
 #include "common/text.h"
 #include "io/formats.h"
@@ -42,6 +43,25 @@ DescribeBackends(std::ostream & out)
   }
 }
 
+/** The text is empty if the format can be used. */
+std::string
+WhyUnavailable(Format format)
+{
+  if (const std::string missing = MissingFor(format); !missing.empty())
+  {
+    return "built without " + missing;
+  }
+  try
+  {
+    LoadPluginFor(format);
+    return {};
+  }
+  catch (const InputError & error)
+  {
+    return error.what();
+  }
+}
+
 void
 DescribeFormats(std::ostream & out)
 {
@@ -49,9 +69,9 @@ DescribeFormats(std::ostream & out)
   for (const FormatInfo & info : Formats())
   {
     out << "  " << std::left << std::setw(11) << info.name;
-    if (const std::string missing = MissingFor(info.format); !missing.empty())
+    if (const std::string reason = WhyUnavailable(info.format); !reason.empty())
     {
-      out << "unavailable: built without " << missing << '\n';
+      out << "unavailable: " << reason << '\n';
       continue;
     }
     if (!info.writtenExtensions.empty())

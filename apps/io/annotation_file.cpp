@@ -4,10 +4,7 @@
 
 #include "common/error.h"
 #include "io/formats.h"
-
-#if CUDASEG_WITH_GDAL
-#  include "io/gdal/vector_reader.h"
-#endif
+#include "io/gdal/gdal_plugin.h"
 
 namespace cudaseg::app
 {
@@ -26,7 +23,7 @@ ReadAnnotations(const std::filesystem::path & path, const Geometry & image)
                      " cannot be its mask; draw it onto the input's grid with gdal_rasterize");
   }
 #if CUDASEG_WITH_GDAL
-  return { ReadGeoJsonRegions(path), image.GetShape(), Quote(path) };
+  return { Gdal().readGeoJsonRegions(path), image.GetShape(), Quote(path) };
 #else
   throw InputError("this build is without GDAL, so it cannot read " + Quote(path) + "; give an image as the mask");
 #endif

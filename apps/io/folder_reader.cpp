@@ -3,7 +3,7 @@
 
 #include "common/error.h"
 #include "common/text.h"
-#include "io/dicom/dicom_reader.h"
+#include "io/dicom/dicom_plugin.h"
 #include "io/formats.h"
 
 #include <map>
@@ -126,7 +126,8 @@ OpenFolder(const fs::path & folder, const FileOpener & open, const ReadOptions &
     throw InputError(Quote(folder) + " is a folder with no " + (error ? "readable " : "") +
                      "DICOM files or pictures; name an image file, or the folder that directly holds the slices");
   }
-  return dicom.empty() ? OpenPictures(folder, pictures, open, notes) : OpenDicomSeries(folder, dicom, options, notes);
+  return dicom.empty() ? OpenPictures(folder, pictures, open, notes)
+                       : Dicom().openSeries(folder, dicom, options, notes);
 }
 
 } // namespace cudaseg::app

@@ -4,6 +4,9 @@
 #include "common/error.h"
 #include "common/text.h"
 #include "io/bytes/file_bytes.h"
+#include "io/dicom/dicom_plugin.h"
+#include "io/gdal/gdal_plugin.h"
+#include "io/itk/hdf5_plugin.h"
 #include "io/itk/itk_reader.h"
 
 namespace cudaseg::app
@@ -137,6 +140,23 @@ IsAvailable(Format format)
 }
 
 void
+LoadPluginFor(Format format)
+{
+  if (format == Format::Tiff || format == Format::Raster)
+  {
+    Gdal();
+  }
+  else if (format == Format::Dicom)
+  {
+    Dicom();
+  }
+  else if (format == Format::Hdf5)
+  {
+    Hdf5();
+  }
+}
+
+void
 RequireAvailable(Format format, const fs::path & path)
 {
   if (const std::string missing = MissingFor(format); !missing.empty())
@@ -145,6 +165,7 @@ RequireAvailable(Format format, const fs::path & path)
                      ", which needs " + missing + ", and this build has none; use another format or rebuild with " +
                      missing);
   }
+  LoadPluginFor(format);
 }
 
 bool

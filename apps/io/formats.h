@@ -93,6 +93,10 @@ DetectFormat(const std::filesystem::path & path);
 bool
 IsDicomFile(const std::filesystem::path & path);
 
+/** Loads the plugin of an available format, if it has one, so that a missing library is reported before any work. */
+void
+LoadPluginFor(Format format);
+
 /** Registers the factory of ITK's class `name` + "ImageIO", loading its library if need be. False if this ITK lacks it.
  */
 bool

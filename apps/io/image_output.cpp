@@ -4,15 +4,13 @@
 #include "common/error.h"
 #include "common/text.h"
 #include "io/bytes/file_bytes.h"
-#include "io/gdal/crs.h"
-#include "io/gdal/gdal_side_data.h"
+#include "io/gdal/gdal_plugin.h"
 #include "io/itk/hdf5_writer.h"
 #include "io/mrc/mrc_header.h"
 #include "io/nifti/nifti.h"
 #include "io/output_marks.h"
 #include "io/pictures/png_writer.h"
 #include "io/raw/raw_writer.h"
-#include "io/tiff/tiff.h"
 
 namespace cudaseg::app
 {
@@ -60,7 +58,7 @@ CreatePicture([[maybe_unused]] Format format, const Image & header, const Output
 #if CUDASEG_WITH_GDAL
   if (format == Format::Tiff)
   {
-    return CreateTiff(header, file);
+    return Gdal().createTiff(header, file);
   }
 #endif
   return CreatePng(header, file, memoryBytes);
@@ -154,7 +152,7 @@ ImageOutput::ImageOutput(fs::path path, const std::string & role, bool compress,
   if (m_Format.format == Format::Tiff)
   {
     // GDAL would take an earlier file's CRS, statistics, overviews and mask for the new one's.
-    const auto isCache = [tiff = m_Path](const fs::path & file) { return fs::exists(tiff) && IsGdalCache(file); };
+    const auto isCache = [tiff = m_Path](const fs::path & file) { return fs::exists(tiff) && Gdal().isCache(file); };
     for (const char * ending : { ".aux.xml", ".ovr", ".msk" })
     {
       files.DeclareObsolete(m_Path.string() + ending, role, isCache);
@@ -183,7 +181,7 @@ ImageOutput::CheckGeometry(const Geometry & geometry, Notes & notes) const
       notes.push_back(name + " cannot hold a coordinate reference system; write .tif to keep it");
     }
 #if CUDASEG_WITH_GDAL
-    else if (!FitsGeoTiff(geometry.geoReference->crs))
+    else if (!Gdal().fitsGeoTiff(geometry.geoReference->crs))
     {
       notes.emplace_back("GeoTIFF has no keys for the input's coordinate reference system, so the output lacks it; "
                          "assign it with gdal_edit -a_srs");
@@ -260,7 +258,7 @@ ImageOutput::Create(const Image &         header,
       return CreateHdf5(header, file);
 #if CUDASEG_WITH_GDAL
     case Format::Tiff:
-      return isTiled ? CreateTiledTiff(header, file) : CreateTiff(header, file);
+      return isTiled ? Gdal().createTiledTiff(header, file) : Gdal().createTiff(header, file);
 #endif
     default:
       return CreatePicture(format, header, file, memoryBytes);

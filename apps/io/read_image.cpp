@@ -5,11 +5,10 @@
 #include "common/text.h"
 #include "io/bytes/file_bytes.h"
 #include "io/claims.h"
-#include "io/dicom/dicom_reader.h"
+#include "io/dicom/dicom_plugin.h"
 #include "io/folder_reader.h"
 #include "io/formats.h"
-#include "io/gdal/gdal_reader.h"
-#include "io/gdal/gdal_side_data.h"
+#include "io/gdal/gdal_plugin.h"
 #include "io/itk/itk_reader.h"
 #include "io/library_guard.h"
 #include "io/mrc/mrc_header.h"
@@ -18,11 +17,6 @@
 #include "io/raw/raw_reader.h"
 #include "io/selection.h"
 #include "io/slides/slide.h"
-#include "io/tiff/tiff.h"
-
-#if CUDASEG_WITH_GDAL
-#  include "io/gdal/gdal_text.h"
-#endif
 
 #include <cmath>
 
@@ -64,8 +58,14 @@ OpenFile(const fs::path & path, const ReadOptions & options, Notes & notes)
   const auto placed = [&](ImageReader picture) {
     PlaceOnMap(picture, path, options, notes);
 #if CUDASEG_WITH_GDAL
-    RequirePlainWorldFile(path, picture.header.geometry);
-    AddGdalSideData(picture, path, options);
+    if (!ListSideFiles(path).empty())
+    {
+      Gdal().requirePlainWorldFile(path, picture.header.geometry);
+    }
+    if (MayHaveGdalSideData(path))
+    {
+      Gdal().addSideData(picture, path, options);
+    }
 #endif
     ApplyExifOrientation(picture, format, path, notes);
     return picture;
@@ -81,14 +81,14 @@ OpenFile(const fs::path & path, const ReadOptions & options, Notes & notes)
 #if CUDASEG_WITH_GDAL
     case Format::Tiff:
     {
-      ImageReader reader = OpenTiff(path, options, notes);
-      RequirePlainWorldFile(path, reader.header.geometry);
+      ImageReader reader = Gdal().openTiff(path, options, notes);
+      Gdal().requirePlainWorldFile(path, reader.header.geometry);
       return reader;
     }
     case Format::Raster:
     {
       RequireStill(path);
-      ImageReader reader = OpenRaster(path, options, notes);
+      ImageReader reader = Gdal().openRaster(path, options, notes);
       ApplyExifOrientation(reader, format, path, notes);
       return reader;
     }
@@ -97,7 +97,7 @@ OpenFile(const fs::path & path, const ReadOptions & options, Notes & notes)
       RequireStill(path);
       return placed(OpenPng(path, options));
     case Format::Dicom:
-      return OpenDicomFile(path, options, notes);
+      return Dicom().openFile(path, options, notes);
     case Format::Bmp:
       return placed(OpenBmp(path, options));
     case Format::Jpeg:

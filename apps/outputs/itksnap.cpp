@@ -5,7 +5,7 @@
 #include "common/text.h"
 #include "common/xml.h"
 #include "io/bytes/file_writer.h"
-#include "io/dicom/dicom_reader.h"
+#include "io/dicom/dicom_plugin.h"
 #include "io/formats.h"
 
 #include <set>
@@ -35,7 +35,7 @@ FindDicomFile(const fs::path & folder)
   for (const fs::path & file : std::set<fs::path>(fs::directory_iterator(folder, ignored), {}))
   {
     if (file.filename().string()[0] != '.' && fs::is_regular_file(file, ignored) && IsDicomFile(file) &&
-        !IsOtherDicomObject(file) && !IsDicomLocalizer(file))
+        !Dicom().isOtherObject(file) && !Dicom().isLocalizer(file))
     {
       return file;
     }

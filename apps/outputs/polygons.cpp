@@ -3,8 +3,7 @@
 
 #include "common/error.h"
 #include "io/formats.h"
-#include "io/gdal/crs.h"
-#include "io/gdal/vector_writer.h"
+#include "io/gdal/gdal_plugin.h"
 
 #include <algorithm>
 #include <cmath>
@@ -26,6 +25,7 @@ PolygonOutput::PolygonOutput(std::filesystem::path path, OutputFiles & files)
   {
     throw InputError("--polygons needs GDAL, which this build lacks; install it and build again");
   }
+  LoadPluginFor(Format::Tiff);
   files.Declare(m_Path, "--polygons");
   if (!m_IsGeoJson)
   {
@@ -52,7 +52,7 @@ PolygonOutput::CheckGeometry(const Geometry & geometry, Notes & notes) const
 #if CUDASEG_WITH_GDAL
   else if (m_IsGeoJson && geometry.geoReference)
   {
-    if (const Crs crs = ParseHorizontalCrs(geometry.geoReference->crs); !crs)
+    if (const Crs crs = Gdal().parseHorizontalCrs(geometry.geoReference->crs); !crs)
     {
       const Vector3 first = geometry.origin;
       const Vector3 last =
@@ -65,7 +65,7 @@ PolygonOutput::CheckGeometry(const Geometry & geometry, Notes & notes) const
       notes.push_back("the input has no coordinate reference system, so " + Quote(m_Path) +
                       " has its map coordinates unchanged, as longitude and latitude");
     }
-    else if (!ReachesWgs84(crs))
+    else if (!Gdal().reachesWgs84(crs))
     {
       throw InputError("GeoJSON is in WGS 84, to which the input's coordinate reference system cannot be converted; "
                        "give --polygons a .gpkg");
@@ -82,7 +82,7 @@ PolygonOutput::Create([[maybe_unused]] const Geometry & geometry,
 #if CUDASEG_WITH_GDAL
   OutputFile file = m_Files.Stage(m_Path, true);
   file.isGzipped = HasExtension(m_Path, ".gz");
-  return CreateVectorFile(file, m_IsGeoJson, geometry, table, memoryBytes);
+  return Gdal().createVectorFile(file, m_IsGeoJson, geometry, table, memoryBytes);
 #else
   throw std::logic_error("polygons need GDAL");
 #endif

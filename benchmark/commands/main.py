@@ -13,6 +13,7 @@ import objects
 import package
 import raytrace
 import sharing
+import start_up
 import watershed
 import watershed_jobs
 from measure import DATA, ROOT
@@ -36,6 +37,7 @@ SECTIONS = {
     "watershed-table": objects.watershed_table,
     "python-overhead": package.overhead,
     "shared-cores": sharing.cores,
+    "start-up": start_up.start_up,
 }
 
 if __name__ == "__main__":

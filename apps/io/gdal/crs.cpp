@@ -32,6 +32,21 @@ ParseHorizontalCrs(const std::string & wkt)
   return crs;
 }
 
+std::optional<CrsNames>
+NameCrs(const std::string & wkt)
+{
+  const Crs crs = ParseCrs(wkt);
+  if (!crs)
+  {
+    return std::nullopt;
+  }
+  char * unit = nullptr;
+  OSRIsGeographic(crs.get()) != 0 ? OSRGetAngularUnits(crs.get(), &unit) : OSRGetLinearUnits(crs.get(), &unit);
+  const auto         unitName = unit != nullptr ? std::optional<std::string>(unit) : std::nullopt;
+  const char * const name = OSRGetName(crs.get());
+  return CrsNames{ name != nullptr ? name : "unknown", unitName };
+}
+
 std::string
 DescribeCrsDifference(const std::string & actual, const std::string & expected)
 {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <string>
 
 namespace cudaseg::app
@@ -19,6 +20,16 @@ ParseCrs(const std::string & wkt);
 /** Does the same, but leaves out any vertical part. */
 Crs
 ParseHorizontalCrs(const std::string & wkt);
+
+struct CrsNames
+{
+  std::string                system;
+  std::optional<std::string> unit;
+};
+
+/** The names of a system and of its unit. A text that describes no system gives none. */
+std::optional<CrsNames>
+NameCrs(const std::string & wkt);
 
 /** Says how two systems differ. The text is empty if they agree on the map, or if either is unknown. */
 std::string

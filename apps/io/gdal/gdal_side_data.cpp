@@ -3,7 +3,6 @@
 
 #include "common/error.h"
 #include "common/text.h"
-#include "io/bytes/file_bytes.h"
 #include "io/gdal/gdal_bands.h"
 #include "io/tiff/tiff_file.h"
 
@@ -19,14 +18,6 @@ namespace cudaseg::app
 {
 namespace
 {
-
-/** Loading GDAL's drivers takes longer than reading most pictures, so GDAL is asked only about these. */
-bool
-MayHaveSideData(const fs::path & path)
-{
-  return fs::exists(path.string() + ".aux.xml") || fs::exists(path.string() + ".msk") ||
-         (ReadBytes(path, 0, 2) == "\xFF\xD8" && ReadBytes(path, fs::file_size(path) - 2, 2) != "\xFF\xD9");
-}
 
 /** Gives the slab an alpha band, which is 0 where any earlier alpha or the first band's mask is 0. */
 Image
@@ -107,10 +98,6 @@ HoldsOverviews(const fs::path & file)
 void
 AddGdalSideData(ImageReader & picture, const fs::path & path, const ReadOptions & options)
 {
-  if (!MayHaveSideData(path))
-  {
-    return;
-  }
   const GdalScope gdal;
   RegisterGdalDrivers();
   const GdalSource source(path, {}, options.scratch);

@@ -4,6 +4,7 @@
 #include "common/error.h"
 #include "common/text.h"
 #include "io/bytes/file_bytes.h"
+#include "io/gdal/gdal_scope.h"
 #include "io/formats.h"
 
 #include <cpl_minixml.h>

@@ -1,15 +1,17 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
-#include "io/gdal/gdal_scope.h"
+#include "image/geometry.h"
+
+#include <filesystem>
 
 namespace cudaseg::app
 {
 
 /** Refuses text that GDAL would misread without a word: an ASCII grid with a missing, spare or invalid value, and
- * a VRT whose transform is not six numbers. */
+ * a VRT whose transform is not six numbers. `dataset` is a GDALDatasetH. */
 void
-RequirePlainText(GDALDatasetH dataset, const std::filesystem::path & data);
+RequirePlainText(void * dataset, const std::filesystem::path & data);
 
 /** Refuses an ENVI header with a line that GDAL would skip or misread, and names the line. Other files pass. */
 void

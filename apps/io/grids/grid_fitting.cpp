@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "io/grids/grid_fitting.h"
 
-#include "io/gdal/crs.h"
+#include "io/gdal/gdal_plugin.h"
 #include "io/nifti/nifti_placement.h"
 
 #include <algorithm>
@@ -317,7 +317,7 @@ DescribeMisfit(const Geometry & actual, const Geometry & expected)
 #if CUDASEG_WITH_GDAL
   if (actual.geoReference && expected.geoReference)
   {
-    if (auto difference = DescribeCrsDifference(actual.geoReference->crs, expected.geoReference->crs);
+    if (auto difference = Gdal().describeCrsDifference(actual.geoReference->crs, expected.geoReference->crs);
         !difference.empty())
     {
       return difference;

@@ -4,11 +4,11 @@
 #include "common/error.h"
 #include "common/text.h"
 #include "image/rules.h"
+#include "io/dicom/dicom_plugin.h"
 #include "io/formats.h"
+#include "io/itk/hdf5_plugin.h"
 
-#include "itkGDCMImageIO.h"
 #include "itkGiplImageIO.h"
-#include "itkHDF5ImageIO.h"
 #include "itkJPEGImageIO.h"
 #include "itkMetaImageIO.h"
 #include "itkNrrdImageIO.h"
@@ -117,11 +117,11 @@ MakeImageIO(Format format)
     case Format::Nrrd:
       return itk::NrrdImageIO::New();
     case Format::Hdf5:
-      return itk::HDF5ImageIO::New();
+      return Hdf5().makeImageIO();
     case Format::Vtk:
       return itk::VTKImageIO::New();
     case Format::Dicom:
-      return itk::GDCMImageIO::New();
+      return Dicom().makeImageIO();
     case Format::Jpeg:
       return itk::JPEGImageIO::New();
     case Format::Gipl:

@@ -4,7 +4,7 @@
 #include "common/error.h"
 #include "common/text.h"
 #include "io/bytes/file_bytes.h"
-#include "io/gdal/gdal_reader.h"
+#include "io/gdal/gdal_plugin.h"
 #include "io/itk/itk_reader.h"
 #include "io/tiff/tiff_file.h"
 
@@ -92,9 +92,9 @@ OpenJpeg2000(const fs::path & path, const ReadOptions & options, Notes & notes)
   const std::string head = ReadBytes(path, 0, 1 << 16);
   RequireRgbOrGrey(head, path);
 #if CUDASEG_WITH_GDAL
-  if (GdalReadsJpeg2000())
+  if (Gdal().readsJpeg2000())
   {
-    return OpenRaster(path, options, notes);
+    return Gdal().openRaster(path, options, notes);
   }
 #endif
   RequireAvailable(Format::Jpeg2000, path);
@@ -133,7 +133,7 @@ PlaceOnMap(ImageReader & reader, const fs::path & path, [[maybe_unused]] const R
     return;
   }
 #if CUDASEG_WITH_GDAL
-  if (!ReadMapPlacement(path, options, reader.header.geometry))
+  if (!Gdal().readMapPlacement(path, options, reader.header.geometry))
   {
     notes.push_back("GDAL found no map coordinates in " + Quote(*world) + ", so it is not used");
   }
@@ -141,6 +141,13 @@ PlaceOnMap(ImageReader & reader, const fs::path & path, [[maybe_unused]] const R
   notes.push_back(Quote(*world) + " is not used, since this build lacks GDAL");
 #endif
   reader.files.insert(reader.files.end(), files.begin(), files.end());
+}
+
+bool
+MayHaveGdalSideData(const fs::path & path)
+{
+  return fs::exists(path.string() + ".aux.xml") || fs::exists(path.string() + ".msk") ||
+         (ReadBytes(path, 0, 2) == "\xFF\xD8" && ReadBytes(path, fs::file_size(path) - 2, 2) != "\xFF\xD9");
 }
 
 void

@@ -39,6 +39,11 @@ RequireStill(const std::filesystem::path & path);
 void
 PlaceOnMap(ImageReader & reader, const std::filesystem::path & path, const ReadOptions & options, Notes & notes);
 
+/** Whether GDAL may keep something of a picture outside its pixels. Loading GDAL takes longer than reading most
+ * pictures, so it is asked only about these. */
+bool
+MayHaveGdalSideData(const std::filesystem::path & path);
+
 /** Turns a JPEG, PNG or WebP as its EXIF orientation asks. Call it last: side files describe the stored pixels. */
 void
 ApplyExifOrientation(ImageReader & reader, Format format, const std::filesystem::path & path, Notes & notes);
