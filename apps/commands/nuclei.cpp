@@ -10,6 +10,7 @@
 #include "streaming/box_source.h"
 
 #include "cudaseg/nuclei/segmenter.h"
+#include "cudaseg/runtime/pool.h"
 
 namespace cudaseg::app
 {
@@ -81,7 +82,8 @@ Run(NucleiSegmenter & segmenter, const NucleiOptions & options)
   job.Start(
     { static_cast<double>((writer.writesTiles ? tileRowBytes : 0) + (slide != nullptr ? Slide::CacheBytes : 0)) });
   job.Run("nuclei");
-  job.EndFiltering();
+  job.inputs->Release();
+  TrimHostPool(0); // A GPU goes on to paint the labels, so the pool keeps its pinned memory.
 
   if (Preview * const preview = job.inputs->GetPreview(); preview != nullptr && slide != nullptr)
   {

@@ -145,7 +145,10 @@ public:
     }
     if (m_Cache.size() == MaximumCachedBlocks)
     {
-      SystemFree(Remove(m_Cache.begin()));
+      // The oldest block goes, but pinned memory goes last, because pinning it again is slow.
+      const auto oldest = std::find_if(
+        m_Cache.begin(), m_Cache.end(), [](const Allocation & block) { return block.place != PinnedPlace; });
+      SystemFree(Remove(oldest != m_Cache.end() ? oldest : m_Cache.begin()));
     }
     m_Cache.push_back(allocation);
     usage.cachedBytes += allocation.capacity;

@@ -50,32 +50,28 @@ inline Nuclei
 FindWithSequentialDeath(Context & context, const NucleusSource & source, const NucleusOptions & options)
 {
   using namespace nuclei;
-  const auto detect = [](Context & cpu, Planes & planes, const Setting & setting) {
-    const Field<Cpu> field({ cpu }, planes, setting);
-    Process<Cpu>     process({ cpu }, field, planes.box, setting);
-    const Round &    round = process.GetRound();
-    std::vector<int> counts(planes.box.Grown(MapMargin).Count());
-    const auto       scan = [&](const Candidate & candidate, const auto & visit) {
-      for (const int side : { -1, 1 })
-      {
-        ScanHalf(candidate.ellipse, side, 0, 1, [&](int x, int y) { visit(y * round.map.stride + x); });
-      }
-    };
+  const auto detect = [](Context & cpu, std::vector<Planes> & tiles, const Setting & setting) {
+    const Fields     fields(Cpu{ cpu }, tiles, setting); // A CPU's batch has one tile.
+    Process<Cpu>     process({ cpu }, fields, setting);
+    std::vector<int> counts(tiles.front().box.Grown(MapMargin).Count());
     process.Anneal([&] {
-      std::vector<Candidate> living(process.Candidates(), process.Candidates() + process.Count());
-      KillInOrder(
-        living, counts, scan, [&](const Candidate & c, int shared, int area) { return round.Dies(c, shared, area); });
+      const Group all = process.Candidates().front();
+      const auto  scan = [&](const Candidate & candidate, const auto & visit) {
+        for (const int side : { -1, 1 })
+        {
+          ScanHalf(candidate.ellipse, side, 0, 1, [&](int x, int y) { visit(y * all.round.map.stride + x); });
+        }
+      };
+      std::vector<Candidate> living(all.candidates, all.candidates + all.count);
+      KillInOrder(living, counts, scan, [&](const Candidate & c, int shared, int area) {
+        return all.round.Dies(c, shared, area);
+      });
       std::map<uint32_t, bool> survives;
       std::for_each(living.begin(), living.end(), [&](const Candidate & c) { survives[c.id] = true; });
-      std::for_each_n(
-        process.Candidates(), process.Count(), [&](Candidate & c) { c.isAlive = survives[c.id] ? 1 : 0; });
-      MarkOverlaps(Cpu{ cpu },
-                   round,
-                   process.Candidates(),
-                   process.Count(),
-                   process.Overlaps()); // It only steers the next births.
+      std::for_each_n(all.candidates, all.count, [&](Candidate & c) { c.isAlive = survives[c.id] ? 1 : 0; });
+      MarkOverlaps(Cpu{ cpu }, { all }); // It only steers the next births.
     });
-    return field.Describe(round, process.Candidates(), process.Count());
+    return Describe(Cpu{ cpu }, fields, process.Candidates(), setting);
   };
   return { SearchTiles(context, source, ChooseSetting(context, source, options), {}, detect), options };
 }

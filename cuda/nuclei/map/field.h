@@ -2,15 +2,12 @@
 #pragma once
 
 #include "nuclei/network/prediction.h"
-#include "nuclei/process/moves.h"
-#include "nuclei/process/outline.h"
 #include "nuclei/map/planes.h"
 #include "nuclei/survey/setting.h"
 #include "cudaseg/primitives/for_each.h"
 #include "primitives/for_each_pixel.h"
 
-/** The steps on either side of the birth and death process. Before it, they turn a tile's planes into votes and a map.
- * After it, they give each surviving ellipse an outline and measures. */
+/** The step before the birth and death process turns each tile's planes into votes and a map. */
 namespace cudaseg::nuclei
 {
 /** The strengths that outlines follow under the network's energy: each pixel's chance of being in a nucleus. */
@@ -69,156 +66,64 @@ PackStrengths(TExecutor      executor,
   });
 }
 
-/** One tile, ready to have ellipses rated against it and measured. */
-template <typename TExecutor>
-class Field
+/** What the process and the outlines read of one tile. */
+struct Field
+{
+  Box              box;
+  Map              map;
+  Votes            votes;
+  Activations      colours;    ///< It has no channels for fluorescence.
+  const float *    brightness; ///< Only for fluorescence.
+  const Presence * presence;
+};
+
+/** A batch of tiles, ready to have ellipses rated against them and measured. */
+class Fields
 {
 public:
-  /** Runs the network and builds the map. It overwrites the planes, which must outlive it. */
-  Field(TExecutor executor, Planes & planes, const Setting & setting)
-    : m_Executor(executor)
-    , m_Planes(planes)
-    , m_Stain(setting.stain)
-    , m_Colours(TakeColours(executor, planes, setting.white))
-    , m_Strengths(executor.context, 0)
-    , m_Cells(Predict(executor, planes, m_Colours.view, setting, m_Strengths))
-    , m_Words(executor.context, planes.box.Grown(MapMargin).Count())
+  /** Runs the network and builds the maps. It overwrites the planes, which must outlive it. */
+  template <typename TExecutor>
+  Fields(TExecutor executor, std::vector<Planes> & tiles, const Setting & setting)
+    : m_Prediction(Predict(executor, tiles, setting))
+    , m_Words(executor.context,
+              ListOf(tiles, [](const Planes & planes) { return planes.box.Grown(MapMargin).Count(); }))
   {
-    const Box  padded = planes.box.Grown(MapMargin);
     const auto end = [](const Axis & axis, int64_t first, int64_t count) {
       const int64_t length = std::min(count * Steps, axis.size * Axis::One * Steps / axis.step - first * Steps);
       return MapCorner + static_cast<int32_t>(length);
     };
-    m_Map = { m_Words.Data(),
-              static_cast<int32_t>(padded.width),
-              MapCorner,
-              end(setting.grid.x, planes.box.x, planes.box.width),
-              end(setting.grid.y, planes.box.y, planes.box.height) };
-    if (planes.probability.Count() > 0)
+    for (size_t tile = 0; tile < tiles.size(); ++tile)
     {
-      LimitConfidence(executor, planes, m_Cells.view);
+      const Planes &      planes = tiles[tile];
+      const Activations & cells = m_Prediction.cells.views[tile];
+      const Box           padded = planes.box.Grown(MapMargin);
+      const Map           map{ m_Words.Of(tile),
+                               static_cast<int32_t>(padded.width),
+                               MapCorner,
+                               end(setting.grid.x, planes.box.x, planes.box.width),
+                               end(setting.grid.y, planes.box.y, planes.box.height) };
+      if (planes.probability.Count() > 0)
+      {
+        LimitConfidence(executor, planes, cells);
+      }
+      const Buffer<float> strengths =
+        setting.model.energy.isBorder ? std::move(m_Prediction.stains[tile]) : Interiors(executor, planes.box, cells);
+      PackStrengths(executor, planes, strengths.Data(), m_Words.Of(tile), map.stride, static_cast<int>(padded.height));
+      m_Fields.push_back(
+        { planes.box, map, { cells }, m_Prediction.colours[tile].view, planes.first.Data(), planes.presence.Data() });
     }
-    if (!setting.model.energy.isBorder)
-    {
-      m_Strengths = Interiors(executor, planes.box, m_Cells.view);
-    }
-    PackStrengths(executor, planes, m_Strengths.Data(), m_Words.Data(), m_Map.stride, static_cast<int>(padded.height));
-    m_Strengths = Buffer<float>(executor.context, 0);
     ReturnFreedMemory();
   }
 
-  Votes
-  GetVotes() const
+  const std::vector<Field> &
+  All() const
   {
-    return { m_Cells.view };
-  }
-
-  const Map &
-  GetMap() const
-  {
-    return m_Map;
-  }
-
-  /** Outlines and measures the candidates that are more likely nuclei than not, and returns their records in order. */
-  std::vector<Record>
-  Describe(const Round & round, const Candidate * candidates, int64_t count) const
-  {
-    const Buffer<Record>   buffer(m_Executor.context, count);
-    Record * const         out = buffer.Data();
-    const Map              map = m_Map;
-    const Box              box = m_Planes.box;
-    const Activations      colours = m_Colours.view;
-    const float * const    brightness = m_Planes.first.Data();
-    const auto             width = static_cast<int>(box.width);
-    const Stain            stain = m_Stain;
-    const Presence * const presence = m_Planes.presence.Data();
-    ForEachCostly<16>(m_Executor, "nuclei: outline", count, [=] CUDASEG_LAMBDA(int64_t i) {
-      // The paper's energy tolerates a loose fit, so the ellipse is fitted to the edge, and the edge is then sought
-      // again.
-      Ellipse e = candidates[i].ellipse;
-      for (int pass = 0; pass < (round.energy.isBorder ? 2 : 0); ++pass)
-      {
-        uint8_t rough[Directions];
-        RefineOutline(map, e, /* areChances */ false, rough);
-        const Ellipse fitted = FitEllipse(e, rough);
-        e = round.Allows(fitted) ? fitted : e;
-      }
-      Record record{ static_cast<int32_t>(box.x * Steps) + e.x - MapCorner,
-                     static_cast<int32_t>(box.y * Steps) + e.y - MapCorner,
-                     static_cast<int16_t>(e.mean),
-                     static_cast<int16_t>(e.stretch),
-                     static_cast<int16_t>(e.shear),
-                     0,
-                     0,
-                     -candidates[i].energy,
-                     0,
-                     0,
-                     0,
-                     {} };
-      RefineOutline(map, e, !round.energy.isBorder, record.outline);
-      // Calls visit(index in the planes) over an ellipse.
-      const auto scan = [&](const Ellipse & area, const auto & visit) {
-        for (int side = -1; side <= 1; side += 2)
-        {
-          ScanHalf(area, side, 0, 1, [&](int x, int y) {
-            visit(ClampIndex(y - MapMargin, box.height) * box.width + ClampIndex(x - MapMargin, box.width));
-          });
-        }
-      };
-      float pixels = 0;
-      scan(e, [&](int64_t at) {
-        if (presence[at] == Presence::Few)
-        {
-          return;
-        }
-        ++pixels;
-        if (stain == Stain::Fluorescence)
-        {
-          record.stain += brightness[at];
-          return;
-        }
-        const Densities densities =
-          ColourInput::DensitiesOf(colours.At(static_cast<int>(at) % width, static_cast<int>(at) / width));
-        record.stain += densities.Haematoxylin(stain == Stain::HDab);
-        record.other += stain == Stain::HDab ? densities.Dab() : 0;
-      });
-      record.stain /= Max(pixels, 1.0F);
-      record.other /= Max(pixels, 1.0F);
-      if (stain == Stain::Fluorescence)
-      {
-        record.other = record.stain;
-        for (int k = 0; k < Directions; k += 4)
-        {
-          const Offset  far = Transform(e, Direction(k));
-          const int64_t at =
-            ClampIndex((e.y + static_cast<int32_t>(1.3F * far.y) - MapCorner) >> StepBits, box.height) * box.width +
-            ClampIndex((e.x + static_cast<int32_t>(1.3F * far.x) - MapCorner) >> StepBits, box.width);
-          record.other = presence[at] != Presence::Few ? Min(record.other, brightness[at]) : record.other;
-        }
-      }
-      scan({ e.x, e.y, e.mean + 5 * Steps, e.stretch, e.shear },
-           [&](int64_t at) { record.isNearAbsence |= presence[at] != Presence::All ? 1 : 0; });
-      // What is absent looks like background, so an outline stops just short of it.
-      scan({ e.x, e.y, e.mean + 3 * Steps / 2, e.stretch, e.shear },
-           [&](int64_t at) { record.isCut |= presence[at] == Presence::Few ? 1 : 0; });
-      out[i] = record;
-    });
-    std::vector<Record> records(count);
-    m_Executor.context.CopyOut(records.data(), out, buffer.Bytes());
-    records.erase(std::remove_if(records.begin(), records.end(), [](const Record & r) { return r.score <= 0; }),
-                  records.end());
-    std::sort(records.begin(), records.end());
-    return records;
+    return m_Fields;
   }
 
 private:
-  TExecutor        m_Executor;
-  const Planes &   m_Planes;
-  Stain            m_Stain;
-  Tensor           m_Colours;
-  Buffer<float>    m_Strengths; ///< Only while the map is built.
-  Tensor           m_Cells;
-  Buffer<uint32_t> m_Words;
-  Map              m_Map{};
+  Prediction           m_Prediction;
+  TileArrays<uint32_t> m_Words;
+  std::vector<Field>   m_Fields;
 };
 } // namespace cudaseg::nuclei

@@ -185,6 +185,11 @@ struct Resampling
   }
 };
 
+/** Fills all the rows of a resampling from the source, in as many reads as that takes. It returns whether the image's
+ * pixels are integers. */
+bool
+ReadAndResample(Context & context, const NucleusSource & source, const Resampling & all);
+
 void
 Resample(Cpu cpu, const Resampling & resampling, const Reading & reading);
 void

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 
 #include "nuclei/network/layer.h"
-#include "cudaseg/runtime/launch.cuh"
+#include "nuclei/tiles/batch.cuh"
 #include "primitives/portable_math.h"
 
 namespace cudaseg::nuclei
@@ -12,9 +12,37 @@ namespace
  * they share their inputs, and their weights and outputs coalesce. */
 constexpr int Run = 8;
 
-__global__ void
-ConvolveKernel(Layer layer, int runs, int64_t count)
+/** A layer, and how its output is shared among threads. */
+struct LayerWork
 {
+  Layer   layer;
+  int     runs; ///< In a row.
+  int64_t count;
+};
+
+/** The threads share the frame and the slack: first the top row, then the sides, and then all that is below. */
+__device__ void
+ClearFrame(const Activations & out)
+{
+  const int words = out.channels / 4;
+  const int top = out.width + 2;
+  const int sides = 2 * out.height;
+  for (int64_t thread = GlobalThread(); thread < (2 * top + sides + Activations::Slack) * words;
+       thread += GlobalThreads())
+  {
+    const int       i = static_cast<int>(thread) / words - top;
+    uint8_t * const pixel = i < 0       ? out.At(i + top - 1, -1)
+                            : i < sides ? out.At(i % 2 == 0 ? -1 : out.width, i / 2)
+                                        : out.At(i - sides - 1, out.height);
+    reinterpret_cast<uint32_t *>(pixel)[static_cast<int>(thread) % words] = 0;
+  }
+}
+
+__global__ void
+ConvolveKernel(const LayerWork * works)
+{
+  const auto [layer, runs, count] = works[blockIdx.y];
+  ClearFrame(layer.output);
   const int channels = layer.output.channels;
   const int step = layer.stride * layer.input.channels / 4;
   for (int64_t thread = GlobalThread(); thread < count; thread += GlobalThreads())
@@ -68,12 +96,15 @@ ConvolveKernel(Layer layer, int runs, int64_t count)
 } // namespace
 
 void
-Convolve(Gpu gpu, const Layer & layer)
+Convolve(Gpu gpu, const std::vector<Layer> & layers)
 {
-  const Activations & out = layer.output;
-  const int           runs = (out.width + Run - 1) / Run;
-  const int64_t       count = int64_t{ runs } * out.height * (out.channels / 4);
-  gpu.context.Fill(out.bytes, 0, out.Bytes());
-  Launch(gpu, "nuclei: network", ConvolveKernel, GridFor(count, 128), layer, runs, count);
+  std::vector<LayerWork> works;
+  for (const Layer & layer : layers)
+  {
+    const Activations & out = layer.output;
+    const int           runs = (out.width + Run - 1) / Run;
+    works.push_back({ layer, runs, int64_t{ runs } * out.height * (out.channels / 4) });
+  }
+  LaunchForTiles(gpu, "nuclei: network", ConvolveKernel, works, 1, 128);
 }
 } // namespace cudaseg::nuclei

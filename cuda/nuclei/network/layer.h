@@ -4,6 +4,8 @@
 #include "cudaseg/runtime/executor.h"
 #include "cudaseg/runtime/host_device.h"
 
+#include <vector>
+
 /** The one kind of layer that the networks are made of. It works in integers, so every back end gives the same bytes.
  */
 namespace cudaseg::nuclei
@@ -66,12 +68,12 @@ struct Layer
   }
 };
 
-/** Writes the output and its frame. */
+/** Writes each output and its frame. A GPU does so in one launch. */
 void
-Convolve(Context & context, const Layer & layer);
+Convolve(Context & context, const std::vector<Layer> & layers);
 
 void
-Convolve(Cpu cpu, const Layer & layer);
+Convolve(Cpu cpu, const std::vector<Layer> & layers);
 void
-Convolve(Gpu gpu, const Layer & layer);
+Convolve(Gpu gpu, const std::vector<Layer> & layers);
 } // namespace cudaseg::nuclei

@@ -2,6 +2,8 @@
 
 #include "nuclei/network/network.h"
 
+#include "nuclei/tiles/batch.h"
+
 #include <algorithm>
 #include <cstring>
 #include <numeric>
@@ -95,36 +97,56 @@ NetworkFor(bool isColour)
   return isColour ? Network{ Tissue, std::size(Tissue) } : Network{ Fluorescence, std::size(Fluorescence) };
 }
 
-Tensor
-RunNetwork(Context & context, const Network & network, const Activations & input)
+Tensors::Tensors(Context & context, std::vector<Activations> shapes)
+  : views(std::move(shapes))
+  , buffer(context,
+           std::transform_reduce(views.begin(), views.end(), int64_t{}, std::plus(), std::mem_fn(&Activations::Bytes)))
 {
-  std::vector<Step>     steps = StepsOf(network);
-  const Buffer<uint8_t> block(context, PlaceOutputs(steps, input));
-  const auto            outputOf = [&](int index) {
-    const Step & step = steps[index];
-    return index == 0
-             ? input
-             : Activations{
-                 block.Data() + step.offset, input.width / step.shrinking, input.height / step.shrinking, step.channels
-               };
+  uint8_t * next = buffer.Data();
+  for (Activations & view : views)
+  {
+    view.bytes = next;
+    next += view.Bytes();
+  }
+}
+
+Tensors
+RunNetwork(Context & context, const Network & network, const std::vector<Activations> & inputs)
+{
+  const std::vector<Step>        steps = StepsOf(network);
+  std::vector<std::vector<Step>> placed(inputs.size(), steps);
+  std::vector<int64_t>           sizes(inputs.size());
+  std::transform(placed.begin(), placed.end(), inputs.begin(), sizes.begin(), PlaceOutputs);
+  const TileArrays<uint8_t> blocks(context, sizes);
+  const auto                shapeOf = [](const Activations & input, const Step & step, uint8_t * bytes) {
+    return Activations{ bytes, input.width / step.shrinking, input.height / step.shrinking, step.channels };
   };
-  const auto last = static_cast<int>(steps.size() - 1);
-  Tensor     result(context, outputOf(last).width, outputOf(last).height, outputOf(last).channels);
-  for (int index = 1; index <= last; ++index)
+  const auto outputOf = [&](size_t view, size_t index) {
+    return index == 0 ? inputs[view]
+                      : shapeOf(inputs[view], steps[index], blocks.Of(view) + placed[view][index].offset);
+  };
+  Tensors results(context,
+                  ListOf(inputs, [&](const Activations & input) { return shapeOf(input, steps.back(), nullptr); }));
+  for (size_t index = 1; index < steps.size(); ++index)
   {
     const Step &          step = steps[index];
+    const bool            isLast = index + 1 == steps.size();
     const Buffer<int32_t> words(context, step.wordCount);
     context.CopyIn(words.Data(), step.words, words.Bytes());
-    Convolve(context,
-             { outputOf(step.source),
-               step.coarse > 0 ? outputOf(step.coarse) : Activations{},
-               index == last ? result.view : outputOf(index),
-               step.kernel,
-               step.stride,
-               index == last ? 255 : 127,
-               words.Data(),
-               words.Data() + 3 * step.channels });
+    std::vector<Layer> layers(inputs.size());
+    for (size_t view = 0; view < inputs.size(); ++view)
+    {
+      layers[view] = { outputOf(view, step.source),
+                       step.coarse > 0 ? outputOf(view, step.coarse) : Activations{},
+                       isLast ? results.views[view] : outputOf(view, index),
+                       step.kernel,
+                       step.stride,
+                       isLast ? 255 : 127,
+                       words.Data(),
+                       words.Data() + 3 * step.channels };
+    }
+    Convolve(context, layers);
   }
-  return result;
+  return results;
 }
 } // namespace cudaseg::nuclei

@@ -37,7 +37,17 @@ struct Tensor
   Buffer<uint8_t> buffer;
 };
 
-/** Returns the last layer's activations, which process/votes.h describes. */
-Tensor
-RunNetwork(Context & context, const Network & network, const Activations & input);
+/** Several activations in one block of memory. */
+struct Tensors
+{
+  /** It sets the shapes' bytes. */
+  Tensors(Context & context, std::vector<Activations> shapes);
+
+  std::vector<Activations> views;
+  Buffer<uint8_t>          buffer;
+};
+
+/** Returns the last layer's activations for each input. process/votes.h describes them. */
+Tensors
+RunNetwork(Context & context, const Network & network, const std::vector<Activations> & inputs);
 } // namespace cudaseg::nuclei

@@ -9,13 +9,13 @@
 /** The search of one tile runs the network, runs the birth and death process, and outlines the survivors. */
 namespace cudaseg::nuclei
 {
-/** Returns the nuclei of one box in order. It overwrites the planes, whose corner must be a multiple of CellSize at
- * every scale. */
-std::vector<Record>
-Detect(Context & context, Planes & planes, const Setting & setting);
+/** Returns the nuclei of each tile of a batch, in order. There must be at least one tile. It overwrites the planes,
+ * whose corners must be multiples of CellSize at every scale. */
+std::vector<std::vector<Record>>
+Detect(Context & context, std::vector<Planes> & tiles, const Setting & setting);
 
-std::vector<Record>
-Detect(Cpu cpu, Planes & planes, const Setting & setting);
-std::vector<Record>
-Detect(Gpu gpu, Planes & planes, const Setting & setting);
+std::vector<std::vector<Record>>
+Detect(Cpu cpu, std::vector<Planes> & tiles, const Setting & setting);
+std::vector<std::vector<Record>>
+Detect(Gpu gpu, std::vector<Planes> & tiles, const Setting & setting);
 } // namespace cudaseg::nuclei

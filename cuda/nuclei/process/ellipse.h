@@ -62,12 +62,11 @@ Direction(int k)
   return (k & 16) != 0 ? Offset{ -u.x, -u.y } : u;
 }
 
-/** Calls `visit(x, y)` for the pixels of the ellipse's upper half (`side` -1) or lower half (+1), outwards from the
- * centre's row. `lanes` threads share each row, so their accesses coalesce. The ellipse lies at positive coordinates.
- */
+/** Calls `visit(y, first, last)` with the first and last pixel of each row of the ellipse's upper half (`side` -1) or
+ * lower half (+1), outwards from the centre's row. The ellipse lies at positive coordinates. */
 template <typename TVisit>
 CUDASEG_HD inline void
-ScanHalf(const Ellipse & e, int side, int lane, int lanes, const TVisit & visit)
+ScanRows(const Ellipse & e, int side, const TVisit & visit)
 {
   const auto  a = static_cast<float>(e.mean + e.stretch);
   const auto  b = static_cast<float>(e.shear);
@@ -85,10 +84,20 @@ ScanHalf(const Ellipse & e, int side, int lane, int lanes, const TVisit & visit)
     const float half = widening * sqrtf(heightSquared - dy * dy);
     const int   first = (e.x + static_cast<int32_t>(slant * dy - half) + Steps - 1) >> StepBits;
     const int   last = (e.x + static_cast<int32_t>(slant * dy + half)) >> StepBits;
+    visit(y, first, last);
+  }
+}
+
+/** Calls `visit(x, y)` for the pixels of those rows. `lanes` threads share each row, so their accesses coalesce. */
+template <typename TVisit>
+CUDASEG_HD inline void
+ScanHalf(const Ellipse & e, int side, int lane, int lanes, const TVisit & visit)
+{
+  ScanRows(e, side, [&](int y, int first, int last) {
     for (int x = first + lane; x <= last; x += lanes)
     {
       visit(x, y);
     }
-  }
+  });
 }
 } // namespace cudaseg::nuclei

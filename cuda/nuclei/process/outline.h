@@ -10,8 +10,10 @@ namespace cudaseg::nuclei
  * weighted by the square of the fall in strength there, and by its nearness. If the strengths `areChances`, only the
  * fall through a half counts. */
 CUDASEG_HD inline float
-EdgeOffset(const Map & map, const Ellipse & e, Offset point, float length, bool areChances)
+EdgeOffset(const Map & map, const Ellipse & e, int direction, bool areChances)
 {
+  const Offset  point = Transform(e, Direction(direction));
+  const float   length = sqrtf(point.x * point.x + point.y * point.y);
   constexpr int Places = 7; // Two thirds of a pixel apart.
   float         strengths[Places + 2];
   constexpr int Middle = Places / 2;
@@ -33,28 +35,19 @@ EdgeOffset(const Map & map, const Ellipse & e, Offset point, float length, bool 
   return sum / weights;
 }
 
-/** Moves each corner of the ellipse's polygon towards the edge, together with its neighbours. */
-CUDASEG_HD inline void
-RefineOutline(const Map & map, const Ellipse & e, bool areChances, uint8_t * outline)
+/** A record's byte for corner k of the polygon. The corner moves towards the edge together with its neighbours.
+ * `offsets` has the EdgeOffset of each direction. */
+CUDASEG_HD inline uint8_t
+CornerScale(const Ellipse & e, const float * offsets, int k)
 {
-  float offsets[Directions];
-  float lengths[Directions];
-  for (int k = 0; k < Directions; ++k)
-  {
-    const Offset point = Transform(e, Direction(k));
-    lengths[k] = sqrtf(point.x * point.x + point.y * point.y);
-    offsets[k] = EdgeOffset(map, e, point, lengths[k], areChances);
-  }
-  for (int k = 0; k < Directions; ++k)
-  {
-    const auto pair = [&](int apart) {
-      return offsets[(k + apart) % Directions] + offsets[(k + Directions - apart) % Directions];
-    };
-    const float offset = (3 * offsets[k] + 2 * pair(1) + pair(2)) / 9;
-    const float scale = 1 + Clamp(offset, -3.0F, 3.0F) * Steps / lengths[k];
-    // NOLINTNEXTLINE(bugprone-incorrect-roundings): it is positive, and lround would not vectorise.
-    outline[k] = static_cast<uint8_t>(static_cast<int>(Clamp(scale, 0.5F, 1.6F) * Record::OnEllipse + 0.5F));
-  }
+  const auto pair = [&](int apart) {
+    return offsets[(k + apart) % Directions] + offsets[(k + Directions - apart) % Directions];
+  };
+  const Offset point = Transform(e, Direction(k));
+  const float  offset = (3 * offsets[k] + 2 * pair(1) + pair(2)) / 9;
+  const float  scale = 1 + Clamp(offset, -3.0F, 3.0F) * Steps / sqrtf(point.x * point.x + point.y * point.y);
+  // NOLINTNEXTLINE(bugprone-incorrect-roundings): it is positive, and lround would not vectorise.
+  return static_cast<uint8_t>(static_cast<int>(Clamp(scale, 0.5F, 1.6F) * Record::OnEllipse + 0.5F));
 }
 
 /** The ellipse that the outline is nearest to: the first harmonic of its scales moves the centre, and the second

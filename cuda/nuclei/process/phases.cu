@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 
 #include "nuclei/process/phases.h"
+#include "nuclei/tiles/batch.cuh"
 #include "primitives/atomic.cuh"
 
 namespace cudaseg::nuclei
@@ -55,12 +56,14 @@ Rate(const Round & round, const Ellipse & e, Offset ray)
 }
 
 __global__ void
-LocalSearchKernel(Round round, Candidate * candidates, int64_t count, int steps, bool areNew)
+LocalSearchKernel(const Group * groups, int steps, bool areNew)
 {
-  const Offset ray = RayNumber(Member());
-  for (int64_t i = GlobalThread() / Team; i < count; i += GlobalThreads() / Team)
+  const Group   group = groups[blockIdx.y];
+  const Round & round = group.round;
+  const Offset  ray = RayNumber(Member());
+  for (int64_t i = GlobalThread() / Team; i < group.count; i += GlobalThreads() / Team)
   {
-    const Candidate candidate = candidates[i];
+    const Candidate candidate = group.candidates[i];
     LocalSearch     search{ candidate.ellipse, areNew ? Rate(round, candidate.ellipse, ray) : candidate.energy, 0, 0 };
     for (int step = 0; step < steps; ++step)
     {
@@ -70,8 +73,8 @@ LocalSearchKernel(Round round, Candidate * candidates, int64_t count, int steps,
     __syncwarp(0xffffU << (threadIdx.x & Team)); // Every member has read the candidate.
     if (Member() == 0)
     {
-      candidates[i].ellipse = search.best;
-      candidates[i].energy = search.energy;
+      group.candidates[i].ellipse = search.best;
+      group.candidates[i].energy = search.energy;
     }
   }
 }
@@ -86,33 +89,37 @@ Scan(const Map & map, const Ellipse & e, const TVisit & visit)
 }
 
 __global__ void
-MarkOverlapsKernel(Round round, const Candidate * candidates, int64_t count, uint64_t * overlaps)
+MarkOverlapsKernel(const Group * groups)
 {
-  for (int64_t i = GlobalThread() / Team; i < count; i += GlobalThreads() / Team)
+  const Group   group = groups[blockIdx.y];
+  const Round & round = group.round;
+  for (int64_t i = GlobalThread() / Team; i < group.count; i += GlobalThreads() / Team)
   {
-    if (const Candidate candidate = candidates[i]; candidate.isAlive != 0)
+    if (const Candidate candidate = group.candidates[i]; candidate.isAlive != 0)
     {
       const uint64_t key = round.KeyOf(candidate);
-      Scan(round.map, candidate.ellipse, [&](int at) { Atomic<Gpu>::Min(overlaps + at, key); });
+      Scan(round.map, candidate.ellipse, [&](int at) { Atomic<Gpu>::Min(group.overlaps + at, key); });
     }
   }
 }
 
 __global__ void
-DeathKernel(Round round, Candidate * candidates, int64_t count, const uint64_t * overlaps)
+DeathKernel(const Group * groups)
 {
-  for (int64_t i = GlobalThread() / Team; i < count; i += GlobalThreads() / Team)
+  const Group   group = groups[blockIdx.y];
+  const Round & round = group.round;
+  for (int64_t i = GlobalThread() / Team; i < group.count; i += GlobalThreads() / Team)
   {
-    if (const Candidate candidate = candidates[i]; candidate.isAlive != 0)
+    if (const Candidate candidate = group.candidates[i]; candidate.isAlive != 0)
     {
       const uint64_t     key = round.KeyOf(candidate);
       unsigned long long counts = 0; // The area above, and what is covered below.
-      Scan(round.map, candidate.ellipse, [&](int at) { counts += (1ULL << 32) + (overlaps[at] < key ? 1 : 0); });
+      Scan(round.map, candidate.ellipse, [&](int at) { counts += (1ULL << 32) + (group.overlaps[at] < key ? 1 : 0); });
       counts = SumOverTeam(counts);
       __syncwarp(0xffffU << (threadIdx.x & Team)); // Every member has read the candidate.
       if (Member() == 0 && round.Dies(candidate, static_cast<int32_t>(counts), static_cast<int32_t>(counts >> 32)))
       {
-        candidates[i].isAlive = 0;
+        group.candidates[i].isAlive = 0;
       }
     }
   }
@@ -120,44 +127,20 @@ DeathKernel(Round round, Candidate * candidates, int64_t count, const uint64_t *
 } // namespace
 
 void
-SearchLocally(Gpu gpu, const Round & round, Candidate * candidates, int64_t count, int steps, bool areNew)
+SearchLocally(Gpu gpu, const std::vector<Group> & groups, int steps, bool areNew)
 {
-  if (count > 0)
-  {
-    Launch(gpu,
-           "nuclei: local search",
-           LocalSearchKernel,
-           GridFor(count * Team, BlockSize),
-           round,
-           candidates,
-           count,
-           steps,
-           areNew);
-  }
+  LaunchForTiles(gpu, "nuclei: local search", LocalSearchKernel, groups, Team, BlockSize, steps, areNew);
 }
 
 void
-MarkOverlaps(Gpu gpu, const Round & round, const Candidate * candidates, int64_t count, uint64_t * overlaps)
+MarkOverlaps(Gpu gpu, const std::vector<Group> & groups)
 {
-  if (count > 0)
-  {
-    Launch(gpu,
-           "nuclei: overlap map",
-           MarkOverlapsKernel,
-           GridFor(count * Team, BlockSize),
-           round,
-           candidates,
-           count,
-           overlaps);
-  }
+  LaunchForTiles(gpu, "nuclei: overlap map", MarkOverlapsKernel, groups, Team, BlockSize);
 }
 
 void
-ApplyDeaths(Gpu gpu, const Round & round, Candidate * candidates, int64_t count, const uint64_t * overlaps)
+ApplyDeaths(Gpu gpu, const std::vector<Group> & groups)
 {
-  if (count > 0)
-  {
-    Launch(gpu, "nuclei: death", DeathKernel, GridFor(count * Team, BlockSize), round, candidates, count, overlaps);
-  }
+  LaunchForTiles(gpu, "nuclei: death", DeathKernel, groups, Team, BlockSize);
 }
 } // namespace cudaseg::nuclei

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 
 #include "cudaseg/primitives/for_each.cuh"
+#include "nuclei/tiles/batch.cuh"
 #include "primitives/for_each_pixel.cuh"
 #include "primitives/work_list.cuh"
 
@@ -30,10 +31,10 @@ Resample(Gpu gpu, const Resampling & resampling, const Reading & reading)
   reading.Visit([&](const auto & source) { ResampleTyped(gpu, resampling, source); });
 }
 
-std::vector<Record>
-Detect(Gpu gpu, Planes & planes, const Setting & setting)
+std::vector<std::vector<Record>>
+Detect(Gpu gpu, std::vector<Planes> & tiles, const Setting & setting)
 {
-  return DetectOn(gpu, planes, setting);
+  return DetectOn(gpu, tiles, setting);
 }
 
 void

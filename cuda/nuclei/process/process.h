@@ -1,50 +1,89 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
-#include "nuclei/map/field.h"
 #include "nuclei/map/pyramid.h"
-#include "nuclei/process/phases.h"
+#include "nuclei/process/description.h"
 #include "nuclei/tiles/overlaps.h"
 #include "primitives/work_list.h"
 
 #include <utility>
 
-/** The core of the search: simulated annealing by birth and death on one tile. Each iteration adds ellipses at random,
+/** The core of the search: simulated annealing by birth and death on each tile. Each iteration adds ellipses at random,
  * improves all by a local search, and removes those that fit badly or overlap better ones. */
 namespace cudaseg::nuclei
 {
-/** The candidates are in an arbitrary order, on which no result depends (see docs/internals/proofs.md). */
+/** What a pass over one tile counts. */
+struct Tally
+{
+  uint32_t kept;
+  uint32_t newcomers; ///< Those of the kept that are newborn.
+};
+
+/** The state of the process on one tile. */
+struct Population
+{
+  Round       round;
+  uint32_t    left; ///< The first cell's column on the whole grid.
+  uint32_t    top;
+  uint32_t *  cells; ///< The fertile ones: each has a row, a column, and a rate of birth out of 255.
+  uint64_t *  overlaps;
+  Tally *     tally;
+  Candidate * candidates = nullptr; ///< The survivors, and then any newborns.
+  Candidate * spare = nullptr;      ///< It has as much room.
+  int64_t     room = 0;
+  int64_t     cellCount = 0;
+  int64_t     survivors = 0;
+  int64_t     newborns = 0;
+  bool        isSettled = false;
+  int64_t     count = 0; ///< The items of the pass that this copy was made for.
+};
+
+/** Runs the process on a batch of tiles in step. Each tile stops by its own counts, and then takes no further part. The
+ * candidates are in an arbitrary order, on which no result depends (see docs/internals/proofs.md). */
 template <typename TExecutor>
 class Process
 {
 public:
-  Process(TExecutor executor, const Field<TExecutor> & field, const Box & box, const Setting & setting)
+  Process(TExecutor executor, const Fields & fields, const Setting & setting)
     : m_Executor(executor)
     , m_Context(executor.context)
     , m_Model(setting.model)
-    , m_Box(box)
-    , m_Round{ field.GetMap(),
-               field.GetVotes(),
-               m_Model.energy,
-               setting.leastRadius * Steps,
-               setting.greatestRadius * Steps,
-               setting.seed,
-               0,
-               m_Model.beta,
-               0,
-               m_Model.overlapWeight,
-               m_Model.freeOverlap }
     , m_Births(m_Model.births)
-    , m_Cells(m_Context, DivideUp(box.width, CellSize) * DivideUp(box.height, CellSize))
-    , m_Counts(m_Context, 2)
-    , m_Overlaps(m_Context, box.Grown(MapMargin).Count())
-    , m_Candidates(m_Context, 0)
-    , m_Spare(m_Context, 0)
+    , m_Cells(m_Context, ListOf(fields.All(), [](const Field & field) { return CellsIn(field.box); }))
+    , m_Tallies(m_Context, static_cast<int64_t>(fields.All().size()))
+    , m_Overlaps(m_Context,
+                 ListOf(fields.All(), [](const Field & field) { return field.box.Grown(MapMargin).Count(); }))
+    , m_Candidates(m_Context, {})
   {
-    ListCells();
-    if (m_CellCount > 0)
+    m_Tallies.Zero();
+    for (const Field & field : fields.All())
     {
-      m_Context.Fill(m_Overlaps.Data(), 0xff, m_Overlaps.Bytes());
+      const size_t tile = m_Tiles.size();
+      m_Tiles.push_back({ { field.map,
+                            field.votes,
+                            m_Model.energy,
+                            setting.leastRadius * Steps,
+                            setting.greatestRadius * Steps,
+                            setting.seed,
+                            0,
+                            m_Model.beta,
+                            0,
+                            m_Model.overlapWeight,
+                            m_Model.freeOverlap },
+                          static_cast<uint32_t>(field.box.x / CellSize),
+                          static_cast<uint32_t>(field.box.y / CellSize),
+                          m_Cells.Of(tile),
+                          m_Overlaps.Of(tile),
+                          m_Tallies.Data() + tile });
+      ListCells(m_Tiles.back(), field.box);
+    }
+    TakeTallies([](Population & tile, Tally tally) {
+      tile.cellCount = tally.kept;
+      tile.isSettled = tally.kept == 0;
+    });
+    if (!AreAllSettled())
+    {
+      m_Context.Fill(m_Overlaps.All().Data(), 0xff, m_Overlaps.All().Bytes());
     }
   }
 
@@ -53,19 +92,13 @@ public:
   void
   Anneal(const TKill & kill)
   {
-    for (bool isSettled = m_CellCount == 0; !isSettled;)
+    while (!AreAllSettled())
     {
-      const int64_t before = m_Survivors;
       AddNewborns();
       kill();
-      const int64_t newcomers = RemoveDead();
-      const int64_t changes = newcomers + before - (m_Survivors - newcomers);
-      const auto    iterations = static_cast<int>(++m_Round.iteration);
-      isSettled = iterations >= m_Model.mostIterations || (iterations >= m_Model.leastIterations &&
-                                                           (changes == 0 || m_Survivors > m_Model.stopRatio * changes));
+      ListSurvivors();
+      TakeTallies([&](Population & tile, Tally tally) { EndIteration(tile, tally); });
       m_Births *= m_Model.birthsFactor;
-      m_Round.beta *= m_Model.betaFactor;
-      m_Round.logDelta += m_Model.logDeltaStep;
     }
   }
 
@@ -74,54 +107,33 @@ public:
   void
   ApplyDeathsInParallel()
   {
-    Candidate * const newborns = Candidates() + m_Survivors;
-    MarkOverlaps(m_Executor, m_Round, Candidates(), m_Survivors, m_Overlaps.Data());
-    ApplyDeaths(m_Executor, m_Round, newborns, m_Newborns, m_Overlaps.Data());
-    MarkOverlaps(m_Executor, m_Round, newborns, m_Newborns, m_Overlaps.Data());
-    ApplyDeaths(m_Executor, m_Round, Candidates(), Count(), m_Overlaps.Data());
+    MarkOverlaps(m_Executor, Unsettled(SurvivorsOf));
+    ApplyDeaths(m_Executor, Unsettled(NewbornsOf));
+    MarkOverlaps(m_Executor, Unsettled(NewbornsOf));
+    ApplyDeaths(m_Executor, Unsettled(CandidatesOf));
   }
 
-  const Round &
-  GetRound() const
-  {
-    return m_Round;
-  }
-
-  /** The survivors, and then any newborns. */
-  Candidate *
+  /** Each tile's survivors, and then any newborns. Births are rarer where its overlap map has a key of the iteration
+   * before. */
+  std::vector<Group>
   Candidates() const
   {
-    return m_Candidates.Data();
+    return ListOf(m_Tiles, CandidatesOf);
   }
 
-  int64_t
-  Count() const
-  {
-    return m_Survivors + m_Newborns;
-  }
+  // These are public only because nvcc allows no lambda for the device in a private function.
 
-  /** The overlap map. Births are rarer where it has a key of the iteration before. */
-  uint64_t *
-  Overlaps() const
-  {
-    return m_Overlaps.Data();
-  }
-
-  // The rest is public only because nvcc allows no lambda for the device in a private function.
-
-  /** Lists the cells in which the network sees a nucleus: each entry is a row, a column, and a rate of birth out of
-   * 255. */
+  /** Lists and tallies the cells in which the network sees a nucleus. */
   void
-  ListCells()
+  ListCells(const Population & tile, const Box & box)
   {
-    const Activations votes = m_Round.votes.cells;
-    const auto        columns = static_cast<uint32_t>(DivideUp(m_Box.width, CellSize));
+    const Activations votes = tile.round.votes.cells;
+    const auto        columns = static_cast<uint32_t>(DivideUp(box.width, CellSize));
     const float       faintest = m_Model.faintestBirth;
-    m_Counts.Zero();
     ForEachAppending(m_Executor,
                      "nuclei: fertile cells",
-                     m_Cells.Count(),
-                     { m_Cells.Data(), m_Counts.Data() },
+                     CellsIn(box),
+                     { tile.cells, &tile.tally->kept },
                      [=] CUDASEG_LAMBDA(int64_t i, Appender<TExecutor> & append) {
                        const uint32_t row = static_cast<uint32_t>(i) / columns;
                        const uint32_t column = static_cast<uint32_t>(i) % columns;
@@ -134,153 +146,245 @@ public:
                        const auto rate = static_cast<uint32_t>(255 * Clamp(ChanceOf(most) / faintest - 1, 0.0F, 1.0F));
                        append.If(rate > 0, row << 20 | column << 8 | rate);
                      });
-    m_CellCount = m_Context.Read(m_Counts.Data());
   }
 
   /** Adds ellipses by a Poisson process whose rate follows the network's confidence, and then runs everyone's local
-   * search. */
+   * search. The newborns are in the spare list until the poor ones have been dropped. */
   void
   AddNewborns()
   {
-    if (const int64_t room = m_Survivors + m_CellCount; room > m_Candidates.Count())
-    {
-      m_Spare = Buffer<Candidate>(m_Context, room + room / 4);
-      m_Context.Copy(m_Spare.Data(), Candidates(), m_Survivors * sizeof(Candidate));
-      m_Candidates = std::exchange(m_Spare, Buffer<Candidate>(m_Context, m_Spare.Count()));
-    }
-    const Round            round = m_Round;
-    const uint32_t * const cells = m_Cells.Data();
-    const uint64_t * const overlaps = m_Overlaps.Data();
-    Candidate * const      newborns = Candidates() + m_Survivors;
-    uint32_t * const       count = m_Counts.Data();
-    const auto             left = static_cast<uint32_t>(m_Box.x / CellSize);
-    const auto             top = static_cast<uint32_t>(m_Box.y / CellSize);
-    const float            open = m_Births / 255;
-    const float            covered = open * m_Model.coveredBirths;
-    m_Counts.Zero();
-    ForEach(m_Executor, "nuclei: birth", m_CellCount, [=] CUDASEG_LAMBDA(int64_t i) {
-      const uint32_t row = cells[i] >> 20;
-      const uint32_t column = cells[i] >> 8 & 0xfff;
+    MakeRoom();
+    const float open = m_Births / 255;
+    const float covered = open * m_Model.coveredBirths;
+    const auto  cells = PassOver([](const Population & tile) { return tile.cellCount; });
+    ForEachInTiles<2048>(m_Executor, "nuclei: birth", cells, [=] CUDASEG_LAMBDA(const Population & tile, int64_t i) {
+      const Round &  round = tile.round;
+      const uint32_t row = tile.cells[i] >> 20;
+      const uint32_t column = tile.cells[i] >> 8 & 0xfff;
       const auto     x = static_cast<int32_t>(column * CellSize + MapMargin);
       const auto     y = static_cast<int32_t>(row * CellSize + MapMargin);
-      const auto     rate = static_cast<float>(cells[i] & 255);
-      const float    u = UnitOf(round.Random(RandomUse::Birth, left + column, top + row).a);
+      const auto     rate = static_cast<float>(tile.cells[i] & 255);
+      const float    u = UnitOf(round.Random(RandomUse::Birth, tile.left + column, tile.top + row).a);
       if (u < rate * open &&
-          (u < rate * covered || !round.IsOfLastIteration(overlaps[(y + 2) * round.map.stride + x + 2])))
+          (u < rate * covered || !round.IsOfLastIteration(tile.overlaps[(y + 2) * round.map.stride + x + 2])))
       {
-        newborns[Atomic<TExecutor>::Add(count, 1U)] =
-          round.Newborn(round.Random(RandomUse::Mark, left + column, top + row), x, y);
+        tile.spare[Atomic<TExecutor>::Add(&tile.tally->kept, 1U)] =
+          round.Newborn(round.Random(RandomUse::Mark, tile.left + column, tile.top + row), x, y);
       }
     });
-    m_Newborns = m_Context.Read(count);
-    if (!round.energy.isBorder)
+    CountNewborns();
+    const std::vector<Group> born =
+      Unsettled([](const Population & tile) { return Group{ tile.round, tile.spare, tile.newborns, tile.overlaps }; });
+    if (!m_Model.energy.isBorder)
     {
-      ForEachCostly<64>(m_Executor, "nuclei: follow votes", m_Newborns, [=] CUDASEG_LAMBDA(int64_t i) {
-        round.FollowVotes(newborns[i]);
+      ForEachInTiles<64>(m_Executor, "nuclei: follow votes", born, [] CUDASEG_LAMBDA(const Group & group, int64_t i) {
+        group.round.FollowVotes(group.candidates[i]);
       });
       DropPoorNewborns();
       return;
     }
-    SearchLocally(m_Executor, round, newborns, m_Newborns, m_Model.newbornSteps, /* areNew */ true);
+    SearchLocally(m_Executor, born, m_Model.newbornSteps, /* areNew */ true);
     DropPoorNewborns();
-    SearchLocally(m_Executor, round, Candidates(), m_Survivors, m_Model.survivorSteps, /* areNew */ false);
-    SearchLocally(m_Executor, round, newborns, m_Newborns, m_Model.keptNewbornSteps, /* areNew */ false);
+    SearchLocally(m_Executor, Unsettled(SurvivorsOf), m_Model.survivorSteps, /* areNew */ false);
+    SearchLocally(m_Executor, Unsettled(NewbornsOf), m_Model.keptNewbornSteps, /* areNew */ false);
   }
 
   /** Drops the newborns whose energy is still poor. Most are far from any nucleus, and not worth a long search. */
   void
   DropPoorNewborns()
   {
-    Candidate * const newborns = Candidates() + m_Survivors;
-    Candidate * const kept = m_Spare.Data();
-    uint32_t * const  count = m_Counts.Data();
-    const float       poorEnergy = m_Model.poorEnergy;
-    m_Counts.Zero();
-    ForEach(m_Executor, "nuclei: drop poor newborns", m_Newborns, [=] CUDASEG_LAMBDA(int64_t i) {
-      if (newborns[i].energy < poorEnergy)
-      {
-        kept[Atomic<TExecutor>::Add(count, 1U)] = newborns[i];
-      }
-    });
-    m_Newborns = m_Context.Read(count);
-    m_Context.Copy(newborns, kept, m_Newborns * sizeof(Candidate));
+    const float poorEnergy = m_Model.poorEnergy;
+    const auto  born = PassOver([](const Population & tile) { return tile.newborns; });
+    ForEachInTiles<8192>(
+      m_Executor, "nuclei: drop poor newborns", born, [=] CUDASEG_LAMBDA(const Population & tile, int64_t i) {
+        if (tile.spare[i].energy < poorEnergy)
+        {
+          tile.candidates[tile.survivors + Atomic<TExecutor>::Add(&tile.tally->kept, 1U)] = tile.spare[i];
+        }
+      });
+    CountNewborns();
   }
 
-  /** Drops the dead, and returns how many newborns are left. */
-  int64_t
-  RemoveDead()
+  /** Copies the living to the spare list, and tallies them. */
+  void
+  ListSurvivors()
   {
-    const Candidate * const from = Candidates();
-    Candidate * const       to = m_Spare.Data();
-    uint32_t * const        counts = m_Counts.Data();
-    const int64_t           survivors = m_Survivors;
-    m_Counts.Zero();
-    ForEach(m_Executor, "nuclei: survivors", Count(), [=] CUDASEG_LAMBDA(int64_t i) {
-      if (from[i].isAlive != 0)
+    const auto all = PassOver([](const Population & tile) { return tile.survivors + tile.newborns; });
+    ForEachInTiles<8192>(m_Executor, "nuclei: survivors", all, [] CUDASEG_LAMBDA(const Population & tile, int64_t i) {
+      if (tile.candidates[i].isAlive != 0)
       {
-        to[Atomic<TExecutor>::Add(counts, 1U)] = from[i];
-        if (i >= survivors)
+        tile.spare[Atomic<TExecutor>::Add(&tile.tally->kept, 1U)] = tile.candidates[i];
+        if (i >= tile.survivors)
         {
-          Atomic<TExecutor>::Add(counts + 1, 1U);
+          Atomic<TExecutor>::Add(&tile.tally->newcomers, 1U);
         }
       }
     });
-    uint32_t totals[2] = {};
-    m_Context.CopyOut(totals, counts, sizeof(totals));
-    std::swap(m_Candidates, m_Spare);
-    m_Survivors = totals[0];
-    m_Newborns = 0;
-    return totals[1];
   }
 
 private:
-  TExecutor         m_Executor;
-  Context &         m_Context;
-  const Model &     m_Model;
-  Box               m_Box;
-  Round             m_Round;
-  float             m_Births;
-  Buffer<uint32_t>  m_Cells;
-  Buffer<uint32_t>  m_Counts;
-  Buffer<uint64_t>  m_Overlaps;
-  Buffer<Candidate> m_Candidates;
-  Buffer<Candidate> m_Spare;
-  int64_t           m_CellCount = 0;
-  int64_t           m_Survivors = 0;
-  int64_t           m_Newborns = 0;
+  static int64_t
+  CellsIn(const Box & box)
+  {
+    return DivideUp(box.width, CellSize) * DivideUp(box.height, CellSize);
+  }
+
+  static Group
+  SurvivorsOf(const Population & tile)
+  {
+    return { tile.round, tile.candidates, tile.survivors, tile.overlaps };
+  }
+
+  static Group
+  NewbornsOf(const Population & tile)
+  {
+    return { tile.round, tile.candidates + tile.survivors, tile.newborns, tile.overlaps };
+  }
+
+  static Group
+  CandidatesOf(const Population & tile)
+  {
+    return { tile.round, tile.candidates, tile.survivors + tile.newborns, tile.overlaps };
+  }
+
+  bool
+  AreAllSettled() const
+  {
+    return std::all_of(m_Tiles.begin(), m_Tiles.end(), [](const Population & tile) { return tile.isSettled; });
+  }
+
+  /** The value of `function` for each tile that has not stopped. */
+  template <typename TFunction>
+  auto
+  Unsettled(const TFunction & function) const
+  {
+    std::vector<Population> tiles;
+    std::copy_if(m_Tiles.begin(), m_Tiles.end(), std::back_inserter(tiles), [](const Population & tile) {
+      return !tile.isSettled;
+    });
+    return ListOf(tiles, function);
+  }
+
+  /** The tiles that have not stopped, for a pass over `countOf(tile)` items of each. */
+  template <typename TCountOf>
+  std::vector<Population>
+  PassOver(const TCountOf & countOf) const
+  {
+    return Unsettled([&](Population tile) {
+      tile.count = countOf(tile);
+      return tile;
+    });
+  }
+
+  /** Waits once for all tallies, calls `take(tile, tally)` for each tile that has not stopped, and clears them. */
+  template <typename TTake>
+  void
+  TakeTallies(const TTake & take)
+  {
+    std::vector<Tally> tallies(m_Tiles.size());
+    m_Context.CopyOut(tallies.data(), m_Tallies.Data(), m_Tallies.Bytes());
+    m_Tallies.Zero();
+    for (size_t i = 0; i < m_Tiles.size(); ++i)
+    {
+      if (!m_Tiles[i].isSettled)
+      {
+        take(m_Tiles[i], tallies[i]);
+      }
+    }
+  }
+
+  void
+  CountNewborns()
+  {
+    TakeTallies([](Population & tile, Tally tally) { tile.newborns = tally.kept; });
+  }
+
+  /** Makes each tile's lists long enough for its survivors and for a newborn in each fertile cell. */
+  void
+  MakeRoom()
+  {
+    const auto needOf = [](const Population & tile) { return tile.survivors + (tile.isSettled ? 0 : tile.cellCount); };
+    if (std::all_of(m_Tiles.begin(), m_Tiles.end(), [&](const Population & tile) { return needOf(tile) <= tile.room; }))
+    {
+      return;
+    }
+    std::for_each(m_Tiles.begin(), m_Tiles.end(), [&](Population & tile) { tile.room = needOf(tile) * 5 / 4; });
+    TileArrays<Candidate> lists(m_Context, ListOf(m_Tiles, [](const Population & tile) { return 2 * tile.room; }));
+    for (size_t i = 0; i < m_Tiles.size(); ++i)
+    {
+      Population & tile = m_Tiles[i];
+      m_Context.Copy(lists.Of(i), tile.candidates, tile.survivors * sizeof(Candidate));
+      tile.candidates = lists.Of(i);
+      tile.spare = tile.candidates + tile.room;
+    }
+    m_Candidates = std::move(lists);
+  }
+
+  /** Takes up the list of survivors, decides whether the tile stops, and cools it. */
+  void
+  EndIteration(Population & tile, Tally tally) const
+  {
+    const int64_t changes = tally.newcomers + tile.survivors - (tally.kept - tally.newcomers);
+    const auto    iterations = static_cast<int>(++tile.round.iteration);
+    std::swap(tile.candidates, tile.spare);
+    tile.survivors = tally.kept;
+    tile.newborns = 0;
+    tile.isSettled =
+      iterations >= m_Model.mostIterations ||
+      (iterations >= m_Model.leastIterations && (changes == 0 || tile.survivors > m_Model.stopRatio * changes));
+    tile.round.beta *= m_Model.betaFactor;
+    tile.round.logDelta += m_Model.logDeltaStep;
+  }
+
+  TExecutor               m_Executor;
+  Context &               m_Context;
+  const Model &           m_Model;
+  float                   m_Births;
+  TileArrays<uint32_t>    m_Cells;
+  Buffer<Tally>           m_Tallies;
+  TileArrays<uint64_t>    m_Overlaps;
+  TileArrays<Candidate>   m_Candidates;
+  std::vector<Population> m_Tiles;
 };
 
-/** Searches the planes at their own scale. */
+/** Searches the tiles' planes at their own scale. */
 template <typename TExecutor>
-std::vector<Record>
-DetectAtScale(TExecutor executor, Planes & planes, const Setting & setting)
+std::vector<std::vector<Record>>
+DetectAtScale(TExecutor executor, std::vector<Planes> & tiles, const Setting & setting)
 {
-  const Field<TExecutor> field(executor, planes, setting);
-  Process<TExecutor>     process(executor, field, planes.box, setting);
+  const Fields       fields(executor, tiles, setting);
+  Process<TExecutor> process(executor, fields, setting);
   process.Anneal([&] { process.ApplyDeathsInParallel(); });
-  std::vector<Record> records = field.Describe(process.GetRound(), process.Candidates(), process.Count());
-  DropOverlapping(records);
-  return records;
+  std::vector<std::vector<Record>> found = Describe(executor, fields, process.Candidates(), setting);
+  ParallelFor(
+    executor.context, static_cast<int64_t>(found.size()), [&](int64_t tile, int) { DropOverlapping(found[tile]); });
+  return found;
 }
 
 template <typename TExecutor>
-std::vector<Record>
-DetectOn(TExecutor executor, Planes & planes, const Setting & setting)
+std::vector<std::vector<Record>>
+DetectOn(TExecutor executor, std::vector<Planes> & tiles, const Setting & setting)
 {
-  constexpr float     LeastOnCoarserScale = 4.5F; // The scale before has the better view of a smaller mean radius.
-  std::vector<Record> records = DetectAtScale(executor, planes, setting.AtScale(0));
+  constexpr float LeastOnCoarserScale = 4.5F; // The scale before has the better view of a smaller mean radius.
+  std::vector<std::vector<Record>> found = DetectAtScale(executor, tiles, setting.AtScale(0));
   for (int scale = 1; scale < Scales && setting.greatestRadius > static_cast<float>(LargestRadius << (scale - 1));
        ++scale)
   {
-    planes = Halved(executor, planes);
-    std::vector<Record> coarser;
-    for (const Record & record : DetectAtScale(executor, planes, setting.AtScale(scale)))
+    for (Planes & planes : tiles)
     {
-      coarser.insert(coarser.end(), record.mean >= LeastOnCoarserScale * Steps ? 1 : 0, record.Enlarged(1 << scale));
+      planes = Halved(executor, planes);
     }
-    MergeCoarser(records, coarser);
-    DropOverlapping(records);
+    const std::vector<std::vector<Record>> atScale = DetectAtScale(executor, tiles, setting.AtScale(scale));
+    ParallelFor(executor.context, static_cast<int64_t>(found.size()), [&](int64_t tile, int) {
+      std::vector<Record> coarser;
+      for (const Record & record : atScale[tile])
+      {
+        coarser.insert(coarser.end(), record.mean >= LeastOnCoarserScale * Steps ? 1 : 0, record.Enlarged(1 << scale));
+      }
+      MergeCoarser(found[tile], coarser);
+      DropOverlapping(found[tile]);
+    });
   }
-  return records;
+  return found;
 }
 } // namespace cudaseg::nuclei

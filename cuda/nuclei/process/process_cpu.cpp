@@ -6,10 +6,10 @@
 
 namespace cudaseg::nuclei
 {
-std::vector<Record>
-Detect(Cpu cpu, Planes & planes, const Setting & setting)
+std::vector<std::vector<Record>>
+Detect(Cpu cpu, std::vector<Planes> & tiles, const Setting & setting)
 {
-  return DetectOn(cpu, planes, setting);
+  return DetectOn(cpu, tiles, setting);
 }
 
 void

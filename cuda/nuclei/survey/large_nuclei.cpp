@@ -21,9 +21,10 @@ struct Trial
     : box(part)
     , brightness(part.Count())
   {
-    Planes planes(context, source, Stain::Fluorescence, grid, box);
+    std::vector<Planes> batch;
+    const Planes &      planes = batch.emplace_back(context, source, Stain::Fluorescence, grid, box);
     context.CopyOut(brightness.data(), planes.first.Data(), planes.first.Bytes());
-    found = Detect(context, planes, { Stain::Fluorescence, grid, 0, ModelFor({ Stain::Fluorescence }), 0 });
+    found = Detect(context, batch, { Stain::Fluorescence, grid, 0, ModelFor({ Stain::Fluorescence }), 0 }).front();
   }
 
   /** The brightness along an outline that is scaled about its centre, where that is in the box. */

@@ -2,10 +2,13 @@
 
 #include "nuclei/survey/survey.h"
 
+#include "nuclei/map/resampling.h"
 #include "nuclei/map/stains.h"
+#include "nuclei/tiles/batch.h"
 #include "runtime/message.h"
 
 #include <numeric>
+#include <utility>
 
 namespace cudaseg::nuclei
 {
@@ -14,28 +17,45 @@ namespace
 using Colour = std::array<float, 3>;
 using Patch = std::vector<Colour>;
 
-/** Every seventh pixel, if it is present. */
-Patch
-Sample(Context & context, const Planes & planes)
+struct Samples
 {
-  const auto fetch = [&](const auto & buffer) {
-    std::vector<Pointee<decltype(buffer.Data())>> values(buffer.Count());
-    context.CopyOut(values.data(), buffer.Data(), buffer.Bytes());
-    return values;
-  };
-  const auto red = fetch(planes.first);
-  const auto green = fetch(planes.green);
-  const auto blue = fetch(planes.blue);
-  const auto presence = fetch(planes.presence);
-  Patch      patch;
-  for (size_t i = 0; i < red.size(); i += 7)
+  std::vector<Patch> patches;
+  bool               areCounts = false;
+};
+
+/** Every seventh pixel of each box, if it is present. All the boxes come back from a device in one copy. */
+Samples
+Sample(Context & context, const NucleusSource & source, const Grid & grid, const std::vector<Box> & boxes)
+{
+  // A box has its planes of red, green and blue, and then room for a fourth that holds the presence.
+  const TileArrays<float> planes(context, ListOf(boxes, [](const Box & box) { return 4 * box.Count(); }));
+  Samples                 samples;
+  for (size_t i = 0; i < boxes.size(); ++i)
   {
-    if (presence[i] != Presence::Few)
-    {
-      patch.push_back({ red[i], green[i], blue[i] });
-    }
+    const auto plane = [&](int index) { return planes.Of(i) + index * boxes[i].Count(); };
+    samples.areCounts = ReadAndResample(
+      context,
+      source,
+      { grid, boxes[i], plane(0), plane(1), plane(2), nullptr, reinterpret_cast<Presence *>(plane(3)) });
   }
-  return patch;
+  std::vector<float> copy(context.OnDevice() ? planes.All().Count() : 0);
+  context.CopyOut(copy.data(), planes.All().Data(), copy.size() * sizeof(float));
+  const float * red = context.OnDevice() ? copy.data() : planes.All().Data();
+  for (const Box & box : boxes)
+  {
+    const int64_t count = box.Count();
+    const auto *  presence = reinterpret_cast<const uint8_t *>(red + 3 * count);
+    Patch &       patch = samples.patches.emplace_back();
+    for (int64_t i = 0; i < count; i += 7)
+    {
+      if (static_cast<Presence>(presence[i]) != Presence::Few)
+      {
+        patch.push_back({ red[i], red[count + i], red[2 * count + i] });
+      }
+    }
+    red += 4 * count;
+  }
+  return samples;
 }
 
 float
@@ -159,27 +179,44 @@ float
 SurveyColours(Context & context, const NucleusSource & source, Stain stain, const Grid & grid)
 {
   constexpr size_t   Enough = 16;
-  constexpr int      MostFlat = 256; // More are read only while all have been absent or black.
+  constexpr size_t   MostFlat = 256; // More are read only while all have been absent or black.
   std::vector<Patch> patches;
   float              brightest = 0;
   bool               areCounts = false;
-  int                flat = 0;
+  size_t             flat = 0;
+  std::vector<Box>   boxes;
+  const auto         sampleBoxes = [&] {
+    Samples samples = Sample(context, source, grid, std::exchange(boxes, {}));
+    areCounts = samples.areCounts;
+    bool goesOn = true;
+    for (Patch & patch : samples.patches)
+    {
+      for (const Colour & colour : patch)
+      {
+        brightest = std::max(brightest, Brightest(colour));
+      }
+      // Glass and fills tell nothing of the stain.
+      if (std::adjacent_find(patch.begin(), patch.end(), std::not_equal_to()) != patch.end())
+      {
+        patches.push_back(std::move(patch));
+        goesOn = patches.size() < Enough;
+      }
+      else
+      {
+        goesOn = ++flat < MostFlat || brightest == 0;
+      }
+    }
+    return goesOn;
+  };
+  // Boxes are gathered until the last of them is one that could end the survey, so none is read in vain.
   ForEachPatch(context, source, grid, 64, [&](const Box & box) {
-    const Planes planes(context, source, Stain::HE, grid, box);
-    Patch        patch = Sample(context, planes);
-    areCounts = planes.areCounts;
-    for (const Colour & colour : patch)
-    {
-      brightest = std::max(brightest, Brightest(colour));
-    }
-    // Glass and fills tell nothing of the stain.
-    if (std::adjacent_find(patch.begin(), patch.end(), std::not_equal_to()) != patch.end())
-    {
-      patches.push_back(std::move(patch));
-      return patches.size() < Enough;
-    }
-    return ++flat < MostFlat || brightest == 0;
+    boxes.push_back(box);
+    return (patches.size() + boxes.size() < Enough && flat + boxes.size() < MostFlat) || sampleBoxes();
   });
+  if (!boxes.empty())
+  {
+    sampleBoxes();
+  }
   const float white = WhiteOf(brightest, areCounts);
   if (!source.hasProbability)
   {

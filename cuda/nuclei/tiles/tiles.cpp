@@ -8,6 +8,9 @@
 #include "nuclei/tiles/seams.h"
 #include "nuclei/tiles/store.h"
 #include "cudaseg/runtime/fingerprint.h"
+#include "cudaseg/runtime/memory.h"
+
+#include <deque>
 
 namespace cudaseg::nuclei
 {
@@ -34,13 +37,16 @@ FingerprintOf(Context & context, const Planes & planes)
 {
   const std::array<int64_t, 3> facts{ planes.box.x, planes.box.y, planes.areCounts ? 1 : 0 };
   uint64_t                     hash = Fingerprint(facts.data(), sizeof(facts), 1);
-  std::vector<char>            piece(size_t{ 1 } << 18);
-  const auto                   add = [&](const auto & plane) {
-    for (size_t done = 0; done < plane.Bytes(); done += piece.size())
+  // The hash is of pieces of this size. A device sends a whole plane at once, so that it is waited for less often.
+  constexpr size_t  Piece = size_t{ 1 } << 18;
+  std::vector<char> copy;
+  const auto        add = [&](const auto & plane) {
+    copy.resize(context.OnDevice() ? plane.Bytes() : 0);
+    context.CopyOut(copy.data(), plane.Data(), copy.size());
+    const char * const bytes = context.OnDevice() ? copy.data() : reinterpret_cast<const char *>(plane.Data());
+    for (size_t done = 0; done < plane.Bytes(); done += Piece)
     {
-      const size_t bytes = std::min(piece.size(), plane.Bytes() - done);
-      context.CopyOut(piece.data(), reinterpret_cast<const char *>(plane.Data()) + done, bytes);
-      hash = MixFingerprint(hash, Fingerprint(piece.data(), bytes, 1));
+      hash = MixFingerprint(hash, Fingerprint(bytes + done, std::min(Piece, plane.Bytes() - done), 1));
     }
   };
   add(planes.first);
@@ -51,32 +57,111 @@ FingerprintOf(Context & context, const Planes & planes)
   return hash;
 }
 
-/** Reads a tile with its halo, and has `find` give its records. A tile that is known to be empty is not read. */
-template <typename TFind>
-std::vector<Record>
-FindInTile(Context &             context,
-           const NucleusSource & source,
-           const Setting &       setting,
-           const Box &           tile,
-           const TFind &         find)
+/** A CPU takes one tile, which is what its budget allows. A device takes as many as half of its memory holds. */
+size_t
+TilesAtOnce(const Context & context, Stain stain)
 {
-  const Grid & grid = setting.grid;
-  const Box    whole = grid.Whole();
-  if (source.isEmpty && source.isEmpty(grid.SourceOf(tile.Grown(SeamMargin).Within(whole))))
-  {
-    return {};
-  }
-  std::vector<Record> found = [&] {
-    Planes planes(context, source, setting.stain, grid, tile.Grown(HaloFor(setting.stain)).Within(whole));
-    return find(planes);
-  }();
-  CropToTile(tile, found);
-  if (tile.Count() < whole.Count())
-  {
-    TrimHostPool(0); // Tiles differ in what they need, and the pool would keep some of every size.
-  }
-  return found;
+  constexpr uint64_t Most = 8;
+  constexpr uint64_t BytesForPixel = 100; // It covers both views of the network, and what the pool keeps between steps.
+  const auto         side = static_cast<uint64_t>(TileSize + 2 * HaloFor(stain));
+  return context.OnDevice() ? std::clamp<uint64_t>(UsableDeviceMemory() / 2 / (side * side * BytesForPixel), 1, Most)
+                            : 1;
 }
+
+/** Searches a list of tiles batch by batch, and gives out their records one tile at a time. */
+class TileSearch
+{
+public:
+  /** `checkpoint` may be null. */
+  TileSearch(Context &             context,
+             const NucleusSource & source,
+             const Setting &       setting,
+             std::vector<Box>      tiles,
+             Checkpoint *          checkpoint,
+             Detector              detect)
+    : m_Context(context)
+    , m_Source(source)
+    , m_Setting(setting)
+    , m_Tiles(std::move(tiles))
+    , m_Checkpoint(checkpoint)
+    , m_Detect(detect)
+    , m_TilesAtOnce(m_Tiles.size() > 1 ? TilesAtOnce(context, setting.stain) : 1)
+  {}
+
+  /** The records of the next tile of the list. */
+  std::vector<Record>
+  Next()
+  {
+    if (m_Found.empty())
+    {
+      SearchBatch();
+    }
+    std::vector<Record> records = std::move(m_Found.front());
+    m_Found.pop_front();
+    CropToTile(m_Tiles[m_Next++], records);
+    return records;
+  }
+
+private:
+  /** Reads tiles with their halos until a batch is full, and searches it. A tile that is known to be empty is not read,
+   * and one that the checkpoint has is not searched. */
+  void
+  SearchBatch()
+  {
+    const Grid &          grid = m_Setting.grid;
+    std::vector<Planes>   batch;
+    std::vector<size_t>   places; // Where in m_Found each tile of the batch belongs.
+    std::vector<uint64_t> fingerprints;
+    do
+    {
+      const Box & tile = m_Tiles[m_Next + m_Found.size()];
+      m_Found.emplace_back();
+      if (m_Source.isEmpty && m_Source.isEmpty(grid.SourceOf(tile.Grown(SeamMargin).Within(grid.Whole()))))
+      {
+        continue;
+      }
+      Planes planes(
+        m_Context, m_Source, m_Setting.stain, grid, tile.Grown(HaloFor(m_Setting.stain)).Within(grid.Whole()));
+      const uint64_t fingerprint = m_Checkpoint != nullptr ? FingerprintOf(m_Context, planes) : 0;
+      if (auto recalled = m_Checkpoint != nullptr ? m_Checkpoint->Recall(fingerprint) : std::nullopt)
+      {
+        m_Found.back() = std::move(*recalled);
+        continue;
+      }
+      batch.push_back(std::move(planes));
+      places.push_back(m_Found.size() - 1);
+      fingerprints.push_back(fingerprint);
+    } while (!batch.empty() && batch.size() < m_TilesAtOnce && m_Next + m_Found.size() < m_Tiles.size());
+
+    if (!batch.empty())
+    {
+      std::vector<std::vector<Record>> found = m_Detect(m_Context, batch, m_Setting);
+      for (size_t i = 0; i < batch.size(); ++i)
+      {
+        if (m_Checkpoint != nullptr)
+        {
+          m_Checkpoint->Keep(fingerprints[i], found[i]);
+        }
+        m_Found[places[i]] = std::move(found[i]);
+      }
+      batch.clear();
+    }
+    if (m_Tiles.front().Count() < grid.Whole().Count())
+    {
+      TrimHostPool(0); // Tiles differ in what they need, and the pool would keep some of every size.
+    }
+  }
+
+  Context &                       m_Context;
+  const NucleusSource &           m_Source;
+  const Setting &                 m_Setting;
+  std::vector<Box>                m_Tiles;
+  Checkpoint *                    m_Checkpoint;
+  Detector                        m_Detect;
+  size_t                          m_TilesAtOnce;
+  size_t                          m_Next = 0; ///< The tile that Next gives next.
+  std::deque<std::vector<Record>> m_Found; ///< The records of that tile, and of those after it that have been searched.
+};
 
 /** Holds the records that later tiles may still repeat or overlap, and passes on the others with their areas. */
 class Frontier
@@ -143,9 +228,9 @@ TilesOf(const Grid & grid)
 }
 
 std::vector<Record>
-SearchTile(Context & context, const NucleusSource & source, const Setting & setting, const Box & tile, Detector detect)
+SearchTile(Context & context, const NucleusSource & source, const Setting & setting, const Box & tile)
 {
-  return FindInTile(context, source, setting, tile, [&](Planes & planes) { return detect(context, planes, setting); });
+  return TileSearch(context, source, setting, { tile }, nullptr, Detect).Next();
 }
 
 std::shared_ptr<const Store>
@@ -193,21 +278,7 @@ SearchTiles(Context &              context,
         "' is of version 1, which does not show the pixels that its tiles came from, so they are searched again");
     }
   }
-  const auto recallOrDetect = [&](Planes & planes) {
-    if (!checkpoint)
-    {
-      return detect(context, planes, setting);
-    }
-    const uint64_t inputs = FingerprintOf(context, planes);
-    if (auto recalled = checkpoint->Recall(inputs))
-    {
-      return std::move(*recalled);
-    }
-    std::vector<Record> found = detect(context, planes, setting);
-    checkpoint->Keep(inputs, found);
-    return found;
-  };
-  const auto search = [&](const Box & tile) { return FindInTile(context, source, setting, tile, recallOrDetect); };
-  return JoinTiles(context, source, setting, search, storage.scratchDirectory);
+  TileSearch search(context, source, setting, TilesOf(setting.grid), checkpoint ? &*checkpoint : nullptr, detect);
+  return JoinTiles(context, source, setting, [&](const Box &) { return search.Next(); }, storage.scratchDirectory);
 }
 } // namespace cudaseg::nuclei

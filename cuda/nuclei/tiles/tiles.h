@@ -9,7 +9,7 @@
  * same. */
 namespace cudaseg::nuclei
 {
-using Detector = std::vector<Record> (*)(Context &, Planes &, const Setting &);
+using Detector = std::vector<std::vector<Record>> (*)(Context &, std::vector<Planes> &, const Setting &);
 
 /** The working grid's tiles, in raster order. */
 std::vector<Box>
@@ -17,11 +17,7 @@ TilesOf(const Grid & grid);
 
 /** A tile's records depend only on the pixels and the setting, so tiles may be searched anywhere and in any order. */
 std::vector<Record>
-SearchTile(Context &             context,
-           const NucleusSource & source,
-           const Setting &       setting,
-           const Box &           tile,
-           Detector              detect = Detect);
+SearchTile(Context & context, const NucleusSource & source, const Setting & setting, const Box & tile);
 
 /** Asks `found` for each tile's records in turn, and joins and measures them. */
 std::shared_ptr<const Store>
@@ -31,7 +27,7 @@ JoinTiles(Context &                                               context,
           const std::function<std::vector<Record>(const Box &)> & found,
           const std::string &                                     scratchDirectory);
 
-/** Runs `detect` on every tile that may have tissue, and joins and measures what it finds. */
+/** Runs `detect` on batches of the tiles that may have tissue, and joins and measures what it finds. */
 std::shared_ptr<const Store>
 SearchTiles(Context &              context,
             const NucleusSource &  source,

@@ -98,14 +98,14 @@ struct RandomLayer
       return shape;
     };
     Convolve(context,
-             { placed(input, in.Data()),
-               placed(coarse, hasCoarse ? skipped.Data() : nullptr),
-               placed(output, out.Data()),
-               kernel,
-               stride,
-               255,
-               factors.Data(),
-               reinterpret_cast<const int32_t *>(words.Data()) });
+             { Layer{ placed(input, in.Data()),
+                      placed(coarse, hasCoarse ? skipped.Data() : nullptr),
+                      placed(output, out.Data()),
+                      kernel,
+                      stride,
+                      255,
+                      factors.Data(),
+                      reinterpret_cast<const int32_t *>(words.Data()) } });
     return ToVector(context, out);
   }
 
@@ -136,6 +136,30 @@ TYPED_TEST(NucleusNetwork, ALayerGivesTheBytesOfItsDefinition)
         EXPECT_TRUE(SameBytes(layer.Computed(context), expected)) << seed;
       };
       TypeParam::value == Backend::Cpu ? ForEachCpuSetUp(check) : check(On(Backend::Cuda));
+    }
+  }
+}
+
+/** A CPU adds the products of two words in 16 bits where it can. With inputs of 127, four weights may add up to 258. */
+TEST(CpuNucleusNetwork, SumsAtTheLimitOf16BitsAreExact)
+{
+  for (const int sign : { 1, -1 })
+  {
+    for (const int last : { 66, 67 })
+    {
+      RandomLayer layer(2, 3, 1, 16, 32);
+      std::replace_if(layer.inputs.begin(), layer.inputs.end(), [](uint8_t value) { return value > 0; }, 127);
+      for (size_t i = 0; i < layer.weights.size(); ++i)
+      {
+        // Only one channel of some words has the larger weight, so that words with and without it lie side by side.
+        layer.weights[i] = static_cast<int8_t>(sign * (i % 4 == 1 && i / 4 % 97 == 0 ? last : 64));
+      }
+      std::fill_n(layer.scales.begin(), 32, 10 * sign);
+      std::fill_n(layer.scales.begin() + 32, 32, 0);
+      ForEachCpuSetUp([&, expected = layer.Expected()](const ContextOptions & where) {
+        Context context(where);
+        EXPECT_TRUE(SameBytes(layer.Computed(context), expected)) << sign * last;
+      });
     }
   }
 }

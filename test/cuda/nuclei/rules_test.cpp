@@ -125,10 +125,11 @@ TEST(CpuNucleusRules, ClimbingLowersTheEnergyThatTheRuleGives)
   const Setting setting{
     Stain::HE, { Axis::For(60, 1), Axis::For(60, 1) }, 255, ModelFor({ Stain::HE, NucleusEnergy::Border }), 1
   };
-  Planes      planes(search.context, search.source, Stain::HE, setting.grid, setting.grid.Whole());
-  const Field field(cpu, planes, setting);
-  const Round round = Process(cpu, field, planes.box, setting).GetRound();
-  const auto  energyOf = [&](const Ellipse & e) { return BorderEnergy(SumRays(round.map, e), round.energy.threshold); };
+  std::vector<Planes> tiles;
+  tiles.emplace_back(search.context, search.source, Stain::HE, setting.grid, setting.grid.Whole());
+  const Fields fields(cpu, tiles, setting);
+  const Round  round = Process(cpu, fields, setting).Candidates().front().round;
+  const auto energyOf = [&](const Ellipse & e) { return BorderEnergy(SumRays(round.map, e), round.energy.threshold); };
 
   std::mt19937           random(2);
   std::vector<Candidate> start(37);

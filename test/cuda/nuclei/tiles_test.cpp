@@ -187,9 +187,9 @@ TEST_F(CpuNucleusCheckpoint, ARunGoesOnFromWhereverItEnded)
   const auto   numbers = search.Numbers();
   const auto   size = std::filesystem::file_size(m_Path);
   EXPECT_EQ(search.Run(At(1), m_Storage), expected);
-  const auto mustNotSearch = [](Context &, nuclei::Planes &, const nuclei::Setting &) {
+  const auto mustNotSearch = [](Context &, std::vector<nuclei::Planes> & tiles, const nuclei::Setting &) {
     ADD_FAILURE() << "a tile that the checkpoint has was searched again";
-    return std::vector<nuclei::Record>();
+    return std::vector<std::vector<nuclei::Record>>(tiles.size());
   };
   const nuclei::Setting setting = nuclei::ChooseSetting(search.context, search.source, At(1));
   NucleusSource         inSmallReads = search.source;

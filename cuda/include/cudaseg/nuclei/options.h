@@ -6,6 +6,7 @@
 
 #include <array>
 #include <functional>
+#include <optional>
 #include <iosfwd>
 #include <string>
 
@@ -96,6 +97,10 @@ struct NucleusSource
 
   /** False promises that no pixel is absent, so that cells are painted without reading the image. */
   bool mayLackPixels = true;
+
+  /** Optional. The whole image, if it stays in the context's memory whatever is read. The search then takes its tiles
+   * from here, which saves a copy and a wait for each. */
+  std::optional<NucleusPixels> whole = std::nullopt;
 
   Box
   Whole() const
