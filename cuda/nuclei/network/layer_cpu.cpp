@@ -198,8 +198,18 @@ ConvolveRow(const Layer & shared, const uint8_t * pairable, int y)
   }
 }
 
+bool
+HasVnni()
+{
+#if HWY_ARCH_X86
+  return Channels == 16 && __builtin_cpu_supports("avx512vnni");
+#else
+  return false;
+#endif
+}
+
 /** For each group of channels and each word of weights, whether the products of that word and of the next in the
- * kernel's row have sums that fit in 16 bits, whatever the inputs. */
+ * kernel's row have sums that fit in 16 bits, whatever the inputs. VNNI has no use for it. */
 std::vector<uint8_t>
 ListPairable(const Layer & layer)
 {
@@ -207,7 +217,7 @@ ListPairable(const Layer & layer)
   const int            channels = layer.output.channels;
   const int            words = layer.kernel * layer.WordsInRow();
   std::vector<uint8_t> pairable(DivideUp(channels, GroupChannels) * words);
-  for (int word = 0; word < words; ++word)
+  for (int word = 0; word < words && !HasVnni(); ++word)
   {
     for (int channel = 0; channel < channels && (word + 1) % layer.WordsInRow() != 0; channel += GroupChannels)
     {
@@ -231,13 +241,11 @@ void
 ConvolveInnerRow(const Layer & layer, const uint8_t * pairable, int y)
 {
   const bool isEven = layer.output.channels % (2 * Channels) == 0;
-#if HWY_ARCH_X86
-  if (Channels == 16 && __builtin_cpu_supports("avx512vnni"))
+  if (HasVnni())
   {
     (isEven ? ConvolveRow<Channels == 16, 2> : ConvolveRow<Channels == 16, 1>)(layer, pairable, y);
     return;
   }
-#endif
   (isEven ? ConvolveRow<false, 2> : ConvolveRow<false, 1>)(layer, pairable, y);
 }
 } // namespace cudaseg::nuclei::HWY_NAMESPACE

@@ -195,7 +195,7 @@ public:
   {
     const float poorEnergy = m_Model.poorEnergy;
     const auto  born = PassOver([](const Population & tile) { return tile.newborns; });
-    ForEachInTiles<8192>(
+    ForEachInTiles<2048>(
       m_Executor, "nuclei: drop poor newborns", born, [=] CUDASEG_LAMBDA(const Population & tile, int64_t i) {
         if (tile.spare[i].energy < poorEnergy)
         {
@@ -210,7 +210,7 @@ public:
   ListSurvivors()
   {
     const auto all = PassOver([](const Population & tile) { return tile.survivors + tile.newborns; });
-    ForEachInTiles<8192>(m_Executor, "nuclei: survivors", all, [] CUDASEG_LAMBDA(const Population & tile, int64_t i) {
+    ForEachInTiles<2048>(m_Executor, "nuclei: survivors", all, [] CUDASEG_LAMBDA(const Population & tile, int64_t i) {
       if (tile.candidates[i].isAlive != 0)
       {
         tile.spare[Atomic<TExecutor>::Add(&tile.tally->kept, 1U)] = tile.candidates[i];
