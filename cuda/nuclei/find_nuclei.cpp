@@ -2,7 +2,6 @@
 
 #include "cudaseg/nuclei/find_nuclei.h"
 
-#include "nuclei/map/held_source.h"
 #include "nuclei/survey/scale.h"
 #include "nuclei/tiles/tiles.h"
 
@@ -21,7 +20,6 @@ FindNuclei(Context &              context,
     return { nullptr, options };
   }
   context.BeginPhase(0.02);
-  const NucleusSource held = HeldIfSmall(context, source);
-  return { SearchTiles(context, held, ChooseSetting(context, held, options), storage), options };
+  return { SearchTiles(context, source, ChooseSetting(context, source, options), storage), options };
 }
 } // namespace cudaseg

@@ -3,6 +3,7 @@
 #include "cudaseg/nuclei/segmenter.h"
 
 #include "cudaseg/runtime/costs.h"
+#include "nuclei/map/held_source.h"
 #include "nuclei/map/map.h"
 #include "nuclei/cells/channel_means.h"
 #include "nuclei/probability.h"
@@ -353,7 +354,7 @@ NucleiSegmenter::Execute(Context & context, const WholeLabels &)
   {
     CheckPixels(context);
     m_Nuclei = FindNuclei(context,
-                          Tiles(context),
+                          m_Streams ? Tiles(context) : nuclei::HeldIfSmall(context, Tiles(context)),
                           m_Detection,
                           { settings.scratchDirectory, options.checkpoint, options.imageVersion, settings.warn });
   }

@@ -70,7 +70,8 @@ NucleusSource
 HeldIfSmall(Context & context, const NucleusSource & source)
 {
   NucleusSource held = source;
-  if (context.OnDevice() && !source.whole && !source.isEmpty && source.Whole().Count() <= source.largestRead)
+  if (const int64_t count = source.Whole().Count();
+      context.OnDevice() && !source.isEmpty && count > 0 && count <= source.largestRead)
   {
     const auto cutter = std::make_shared<Cutter>(context, source);
     held.whole = cutter->Whole();

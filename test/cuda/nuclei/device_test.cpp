@@ -100,7 +100,9 @@ protected:
 
 TEST_F(EmulatedStrip, TilesShareLaunchesAndWaits)
 {
-  Search search(On(Backend::Cuda), m_Tissue);
+  Search              search(On(Backend::Cuda), m_Tissue);
+  const NucleusSource given = search.source;
+  search.source = nuclei::HeldIfSmall(search.context, given);
   emulator::ResetCounts();
   const Labels labels = search.Run(m_Options);
   EXPECT_EQ(NetworkLaunches(), Layers);
@@ -149,6 +151,30 @@ TEST(EmulatedBirthDeath, PinnedMemoryOutlastsAFullPool)
   }
   StagingBlock(1000);
   EXPECT_EQ(emulator::GetCounts().pinnings, 0);
+}
+
+/** The range of real values, and the painting beside a mask, both read boxes of the image. */
+TEST(EmulatedBirthDeath, AHeldImageIsReadOnceAndGivesTheSameLabels)
+{
+  Tissue<float> tissue(70, 40, Scattered(70, 40, 13, 5, 2, 3), 4, { 20 }, { 200 });
+  tissue.mask.assign(tissue.truth.size(), 1);
+  std::fill_n(tissue.mask.begin() + 18 * 70 + 10, 100, 0);
+  std::transform(tissue.truth.begin(), tissue.truth.end(), std::back_inserter(tissue.probability), [](uint32_t label) {
+    return label > 0 ? 0.9F : 0.1F;
+  });
+  NucleusOptions options = At(0.5);
+  options.stain = Stain::Fluorescence;
+  Search        search(On(Backend::Cuda), tissue);
+  NucleusSource given = search.source;
+  int           reads = 0;
+  given.read = [&reads, read = given.read](const Box & box) {
+    ++reads;
+    return read(box);
+  };
+  search.source = nuclei::HeldIfSmall(search.context, given);
+  EXPECT_TRUE(SameBytes(search.Run(options), Search(On(Backend::Cpu), tissue).Run(options)));
+  EXPECT_GT(search.nuclei.Count(), 5);
+  EXPECT_EQ(reads, 1);
 }
 
 TEST(EmulatedBirthDeath, TheSurveyOfColoursWaitsOnce)
