@@ -14,6 +14,7 @@ import package
 import peers
 import raytrace
 import sharing
+import start_up
 import watershed
 import watershed_jobs
 from measure import DATA, ROOT
@@ -40,6 +41,7 @@ SECTIONS = {
     "watershed-table": objects.watershed_table,
     "python-overhead": package.overhead,
     "shared-cores": sharing.cores,
+    "start-up": start_up.start_up,
 }
 
 if __name__ == "__main__":
