@@ -265,6 +265,7 @@ private:
     m_Round.links = storage.links.Data();
     m_Tiles = {};
     m_Tiles.all = tiles;
+    m_Tiles.mostEdges = edges;
     m_Tiles.tiling = tiling;
     m_Tiles.isJoined = joined;
     // Under the best-fit rule a proposal can win as soon as a rival has gone, so no tile may be passed over.

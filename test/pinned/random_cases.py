@@ -111,6 +111,7 @@ class Draw:
         self.options["scale"] = self.pick(*scales, tuple(scales[:2]), tuple(scales))
         bands = len(self.options.get("channel", range(self.bands)))
         self.maybe(shape=[0, 0.5, 0.9], compactness=[0, 0.8], shape_features=["moments"], rule=["best-fit"])
+        self.maybe(0.2, unit=[0.5, 4])
         self.maybe(min_size=[4, 30], band_weights=[tuple(self.pick(0.5, 1, 3) for _ in range(bands))])
         self.maybe(0.2, segments=[self.sparse_labels(0.3)], zones=[cells(self.size, 4, self.seed()).astype(np.uint32)])
         return image

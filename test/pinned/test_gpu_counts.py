@@ -32,14 +32,14 @@ MARKERS = "markers=np.uint16(np.arange(image.size) % 2003 * (np.arange(image.siz
 
 # The image, the call, and the most waits, launches and instructions a pixel. A warp's instruction counts 32 times.
 JOBS = {
-    "watershed": (volume, "watershed(image", 8, 22, 790),
-    "watershed_level": (volume, "watershed(image, level=1", 17, 128, 2400),
-    "watershed_markers": (volume, f"watershed(image, {MARKERS}", 27, 196, 3400),
-    "grow": (lambda: data.coffee()[100:228, 150:310], "grow(image, scale=30", 40, 296, 13000),
-    "grow_specks": (specks, "grow(image, scale=[1, 1e4], shape=0", 48, 355, 17500),
-    "nuclei": (lambda: data.immunohistochemistry()[256:448, 256:448], "nuclei(image, mpp=0.5", 0, 0, 0),
-    "raytrace_sparse": (data.astronaut, "raytrace(image, sparse=True, seed_spacing=16", 0, 0, 0),
-    "raytrace_merged": (lambda: data.astronaut()[:256, 100:420], "raytrace(image", 0, 0, 0),
+    "watershed": (volume, "watershed(image", 8, 22, 760),
+    "watershed_level": (volume, "watershed(image, level=1", 17, 128, 2320),
+    "watershed_markers": (volume, f"watershed(image, {MARKERS}", 27, 196, 3200),
+    "grow": (lambda: data.coffee()[100:228, 150:310], "grow(image, scale=30", 40, 296, 11800),
+    "grow_specks": (specks, "grow(image, scale=[1, 1e4], shape=0", 48, 355, 16500),
+    "nuclei": (lambda: data.immunohistochemistry()[256:448, 256:448], "nuclei(image, mpp=0.5", 18, 67, 21400),
+    "raytrace_sparse": (data.astronaut, "raytrace(image, sparse=True, seed_spacing=16", 6, 18, 665),
+    "raytrace_merged": (lambda: data.astronaut()[:256, 100:420], "raytrace(image", 10, 180, 2950),
 }
 
 

@@ -58,6 +58,7 @@ struct TileSelection
   WorkList    listed{};         ///< Without items it stands for all the tiles.
   uint32_t *  rounds = nullptr; ///< For each tile, the last round in which it was listed.
   uint32_t    round = 0;
+  int64_t     mostEdges = 0; ///< In all tiles together.
   PixelTiling tiling;
   /** The strips of a joined graph had boxes of their own, so an edge may be in the tile before its own along z. */
   bool isJoined = false;

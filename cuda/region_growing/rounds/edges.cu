@@ -85,12 +85,10 @@ void
 UpdateEdges(Gpu gpu, const Round & round, const TileSelection & tiles, const WorkList & stale)
 {
   Redirect(gpu, round, tiles, /* listsAll */ false, stale);
-  ForEachListed(gpu,
-                "growing: combine edges",
-                stale,
-                tiles.all * Tile::MostEdges,
-                {},
-                [=] CUDASEG_LAMBDA(int64_t i, Appender<Gpu> &) { round.Combine<Gpu>(stale.items[i]); });
+  ForEachListed(
+    gpu, "growing: combine edges", stale, tiles.mostEdges, {}, [=] CUDASEG_LAMBDA(int64_t i, Appender<Gpu> &) {
+      round.Combine<Gpu>(stale.items[i]);
+    });
 }
 
 void
@@ -101,7 +99,7 @@ WeighAndOffer(Gpu gpu, const Round & round, const TileSelection & tiles, const W
     Redirect(gpu, round, tiles, /* listsAll */ true, stale);
   }
   WithBands(round.graph.model, [&](auto bands) {
-    WeighWithBands<decltype(bands)::value>(gpu, round, stale, tiles.all * Tile::MostEdges, !startsPhase);
+    WeighWithBands<decltype(bands)::value>(gpu, round, stale, tiles.mostEdges, !startsPhase);
   });
   ForEachEdge(
     gpu, "growing: offer", round.graph, tiles, {}, IsOpen{}, [=] CUDASEG_LAMBDA(const Edge & edge, Appender<Gpu> &) {
