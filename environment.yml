@@ -17,6 +17,7 @@ dependencies:
   - cli11>=2.4
   - nlohmann_json
   - libgdal-core
+  - libgdal-jp2openjpeg>=3.12
   - libtiff>=4.5
   - openslide
   - zlib
@@ -45,7 +46,10 @@ dependencies:
   - scipy
   - nibabel
   - pillow
-  - shapely
+  - shapely>=2.1
+  - geopandas-base
+  - pyogrio
+  - scikit-learn
   - geojson
   - tifffile
   - scikit-image

@@ -77,6 +77,15 @@ public:
   itkGetConstMacro(FindContacts, bool);
   itkBooleanMacro(FindContacts);
 
+  /** Adds a column with (A - B) / (A + B) of the means of two channels, such as the NDVI. They count from 1. */
+  void
+  AddNormalisedDifference(unsigned a, unsigned b)
+  {
+    std::vector<unsigned> & pairs = m_Measurer.options.normalisedDifferences;
+    pairs.insert(pairs.end(), { a, b });
+    this->Modified();
+  }
+
   /** Leaves pixels with this value out of the images' statistics. The default is NaN, which is always left out. */
   itkSetMacro(NoDataValue, double);
   itkGetConstMacro(NoDataValue, double);

@@ -4,7 +4,7 @@ execute_process(COMMAND "${Python_EXECUTABLE}" -m nanobind --cmake_dir
 find_package(nanobind CONFIG REQUIRED)
 
 set(sources src/array.cpp src/module.cpp src/nuclei_tiles.cpp src/segmenter.cpp src/slides.cpp src/watershed_slabs.cpp)
-list(APPEND sources src/measurer.cpp)
+list(APPEND sources src/measurer.cpp src/polygons.cpp)
 
 list(APPEND sources src/filter_call.cpp src/filters.cpp)
 

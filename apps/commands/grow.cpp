@@ -5,7 +5,6 @@
 #include "common/text.h"
 #include "job/output_names.h"
 #include "job/result_writer.h"
-#include "outputs/polygons.h"
 
 #include "cudaseg/region_growing/segmenter.h"
 
@@ -16,7 +15,6 @@ namespace
 struct GrowOptions : JobOptions
 {
   std::filesystem::path picture;
-  std::filesystem::path polygons;
 };
 
 /** Says what was chosen from the image, as the options that give the same labels. */
@@ -75,25 +73,15 @@ Run(RegionGrowingSegmenter & segmenter, const GrowOptions & options)
     suffixes[i] = '_' + FormatNumber(scales[i]);
   }
 
-  Job                       job("grow", segmenter, options, suffixes);
-  std::deque<PolygonOutput> polygons;
+  Job job("grow", segmenter, options, suffixes);
   for (const std::string & suffix : suffixes)
   {
-    job.files.DeclareWithSuffix(suffix, [&] {
-      DeclarePicture(WithSuffix(options.picture, suffix), "--picture", job.files);
-      if (!options.polygons.empty())
-      {
-        polygons.emplace_back(WithSuffix(options.polygons, suffix), job.files);
-      }
-    });
+    job.files.DeclareWithSuffix(suffix,
+                                [&] { DeclarePicture(WithSuffix(options.picture, suffix), "--picture", job.files); });
   }
-  segmenter.settings.measures = !options.picture.empty() || !polygons.empty();
+  segmenter.settings.measures = !options.picture.empty();
   job.Open();
   const Image & header = job.inputs->Header();
-  if (!polygons.empty())
-  {
-    polygons.front().CheckGeometry(header.geometry, job.report.notes);
-  }
 
   MemoryRequest          request;
   std::optional<Preview> picture;
@@ -113,6 +101,7 @@ Run(RegionGrowingSegmenter & segmenter, const GrowOptions & options)
   NoteChoices(segmenter, job.report.notes);
 
   ResultWriter writer(job, "Segment", "raise --scale or --min-size");
+  writer.hasParts = false;
   for (std::size_t scale = 0; scale < suffixes.size(); ++scale)
   {
     const auto meansOf = [&header, &segments = segmenter.Segments(scale)](std::uint64_t label, double * means) {
@@ -134,14 +123,6 @@ Run(RegionGrowingSegmenter & segmenter, const GrowOptions & options)
         job.files.Stage(WithSuffix(options.picture, suffixes[scale])), job.shares.encoder, job.report.writeSeconds);
     }
     writer.WriteMeans(scale, meansOf, /* isThreadSafe */ true);
-    if (!polygons.empty())
-    {
-      // The graph is gone by now, and was larger than all that is kept of it.
-      const ScopedTimer timer(job.report.writeSeconds);
-      const auto file = polygons[scale].Create(header.geometry, segmenter.GetTable(scale), job.shares.filter / 2);
-      writer.Sweep(scale, "polygons", [&](std::size_t, const Image & slab) { file->Append(slab); });
-      file->Close();
-    }
   }
   job.Finish();
 }
@@ -162,9 +143,6 @@ DescribeGrow()
   AddMeanOption(list, *options);
   AddFile(list, "picture", ".png", options->picture, "Write a PNG of the segments in their mean colours, with borders");
   AddShownBandsOption(list, *options, "`picture` and `preview`");
-  AddFile(
-    list, "polygons", ".gpkg,.geojson", options->polygons, "Write the outlines and the table as .gpkg or .geojson")
-    .NotInPanel();
   return command;
 }
 } // namespace cudaseg::app

@@ -3,7 +3,6 @@
 #include "commands/commands.h"
 #include "common/error.h"
 #include "common/text.h"
-#include "io/tiff/tiff.h"
 #include "job/result_writer.h"
 #include "outputs/annotation_counts.h"
 #include "outputs/nucleus_outlines.h"
@@ -70,17 +69,10 @@ Run(NucleiSegmenter & segmenter, const NucleiOptions & options)
   job.Open();
   ReadInBoxes(job, segmenter.options.detection.stain);
 
-  // ITK cannot read labels from a tiled TIFF, so only an image that is too large for it anyway gets one.
-  constexpr std::size_t Huge = std::size_t{ 1 } << 28U;
-  const Geometry &      geometry = job.inputs->Header().geometry;
-  const Slide * const   slide = job.inputs->GetSlide();
-  const ResultFiles &   files = job.results.front();
-  ResultWriter          writer(job, "Nucleus", "segment a part of the image, with --mask or by cropping it");
-  writer.writesTiles =
-    files.labels.GetFormat().format == Format::Tiff && (slide != nullptr || geometry.VoxelCount() > Huge);
-  const std::size_t tileRowBytes = (geometry.size[0] + 2 * TiffTileSize) * TiffTileSize * SizeOf(files.labelType);
-  job.Start(
-    { static_cast<double>((writer.writesTiles ? tileRowBytes : 0) + (slide != nullptr ? Slide::CacheBytes : 0)) });
+  const Geometry &    geometry = job.inputs->Header().geometry;
+  const Slide * const slide = job.inputs->GetSlide();
+  ResultWriter        writer(job, "Nucleus", "segment a part of the image, with --mask or by cropping it");
+  job.Start({ static_cast<double>(slide != nullptr ? Slide::CacheBytes : 0) });
   job.Run("nuclei");
   job.inputs->Release();
   TrimHostPool(0); // A GPU goes on to paint the labels, so the pool keeps its pinned memory.

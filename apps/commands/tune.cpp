@@ -264,7 +264,7 @@ DescribeTune()
           "REFERENCE",
           Option::Kind::LabelImage,
           tune->images["REFERENCE"],
-          "An image with a number for each reference segment, and 0 elsewhere")
+          "Polygons, or an image with a number for each reference segment and 0 elsewhere")
     .Required();
   list.Add("vary_weights", tune->search.variesWeights, "Search the band weights too, from 0 to twice their values");
   list.Add("min_reference", tune->leastReference, "Leave out reference segments of fewer pixels");

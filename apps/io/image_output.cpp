@@ -212,10 +212,10 @@ ImageOutput::CheckGeometry(const Geometry & geometry, Notes & notes) const
 }
 
 std::unique_ptr<ImageWriter>
-ImageOutput::Create(const Image &         header,
-                    std::uint64_t         memoryBytes,
-                    [[maybe_unused]] bool isTiled,
-                    const std::string &   fields) const
+ImageOutput::Create(const Image &       header,
+                    std::uint64_t       memoryBytes,
+                    TiffLayout          layout,
+                    const std::string & fields) const
 {
   const Format format = m_Format.format;
   if (IsFolder())
@@ -224,7 +224,7 @@ ImageOutput::Create(const Image &         header,
       format, header, m_Files.Stage(m_Folder), NamePattern(m_Path.filename().string()), memoryBytes);
   }
   // HDF5 resolves a file's real path.
-  OutputFile file = m_Files.Stage(m_Path, format == Format::Hdf5);
+  OutputFile file = m_Files.Stage(m_Path, format == Format::Hdf5 || layout == TiffLayout::Cloud);
   RawFormat  raw;
   switch (format)
   {
@@ -258,7 +258,9 @@ ImageOutput::Create(const Image &         header,
       return CreateHdf5(header, file);
 #if CUDASEG_WITH_GDAL
     case Format::Tiff:
-      return isTiled ? Gdal().createTiledTiff(header, file) : Gdal().createTiff(header, file);
+      return layout == TiffLayout::Cloud   ? Gdal().createCloudTiff(header, file)
+             : layout == TiffLayout::Tiles ? Gdal().createTiledTiff(header, file)
+                                           : Gdal().createTiff(header, file);
 #endif
     default:
       return CreatePicture(format, header, file, memoryBytes);

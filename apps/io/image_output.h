@@ -8,6 +8,14 @@
 namespace cudaseg::app
 {
 
+/** How a single TIFF is laid out. */
+enum class TiffLayout
+{
+  Strips,
+  Tiles,
+  Cloud /**< A Cloud Optimized GeoTIFF. */
+};
+
 /** An image that a run will write: a file, NRRD on standard output ("-"), or a folder of PNG or TIFF slices whose name
  * has "###" for their number. Each step refuses what it can as early as it can. */
 class ImageOutput
@@ -33,10 +41,13 @@ public:
   void
   CheckGeometry(const Geometry & geometry, Notes & notes) const;
 
-  /** `memoryBytes` is what the encoder may use, beside a copy of a slab. `isTiled` applies to a single TIFF.
+  /** `memoryBytes` is what the encoder may use, beside a copy of a slab.
    * `fields` are further lines for a NRRD header. */
   std::unique_ptr<ImageWriter>
-  Create(const Image & header, std::uint64_t memoryBytes, bool isTiled = false, const std::string & fields = {}) const;
+  Create(const Image &       header,
+         std::uint64_t       memoryBytes,
+         TiffLayout          layout = TiffLayout::Strips,
+         const std::string & fields = {}) const;
 
 private:
   std::filesystem::path m_Path;

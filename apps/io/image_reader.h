@@ -46,6 +46,9 @@ struct ImageReader
   /** What the file calls each band. Empty if it names none. */
   std::vector<std::string> bandNames;
 
+  /** What the values stand for, if they were drawn from features whose ids they cannot be. */
+  std::shared_ptr<const LabelIds> ids;
+
   /** The number of time points in the file. OpenImage refuses several unless ReadOptions::time picks one of them. */
   std::size_t timePoints = 1;
 

@@ -17,6 +17,7 @@
 #include "io/raw/raw_reader.h"
 #include "io/selection.h"
 #include "io/slides/slide.h"
+#include "io/vector_file.h"
 
 #include <cmath>
 
@@ -43,6 +44,10 @@ RequireNoComplaint(const std::string & printed, const fs::path & path)
 ImageReader
 OpenFile(const fs::path & path, const ReadOptions & options, Notes & notes)
 {
+  if (AsVectorName(path))
+  {
+    throw InputError(Quote(path) + " holds polygons, and no image; they can be a mask, zones, markers or references");
+  }
   RequireReadableFile(path);
   const std::optional<Format> detected = DetectFormat(path);
   if (!detected)

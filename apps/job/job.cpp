@@ -51,7 +51,8 @@ Job::ApplySettings()
 {
   RunSettings & settings = segmenter.settings;
   ApplyRunOptions(options, settings, report.notes);
-  settings.measures = settings.measures || !options.table.empty() || !options.mean.empty();
+  settings.measures =
+    settings.measures || !options.table.empty() || !options.mean.empty() || !options.polygons.path.empty();
 }
 
 void
@@ -80,11 +81,11 @@ Job::Open(const SlabInspector & inspect)
   list.AddImage("mask", ImageRole::Mask, "");
   for (const Option & option : list)
   {
-    if (option.name == "mask" && NamesAnnotations(options.images.at("mask")))
+    if (const auto polygons = option.name == "mask" ? AsVectorName(options.images.at("mask")) : std::nullopt)
     {
       const ScopedTimer timer(report.readSeconds);
-      sources["mask"] =
-        annotations.emplace(ReadAnnotations(options.images.at("mask"), inputs->Header().geometry)).Mask();
+      files.Protect(polygons->file);
+      sources["mask"] = annotations.emplace(ReadAnnotations(*polygons, inputs->Header().geometry, report.notes)).Mask();
     }
     else if (option.role && !options.images.at(option.name).empty())
     {
@@ -96,6 +97,14 @@ Job::Open(const SlabInspector & inspect)
                                            option.role == ImageRole::Markers ? inspect : nullptr)
                                .Source();
     }
+  }
+  const auto isVectorFile = [this](const char * name) {
+    return options.images.count(name) > 0 && AsVectorName(options.images.at(name));
+  };
+  if (!options.idField.empty() && !isVectorFile("zones") && !isVectorFile("markers"))
+  {
+    throw InputError(
+      "--id-field names an attribute of the zones or the markers, but they are no file of polygons; leave it out");
   }
   if (!results.empty())
   {
@@ -121,6 +130,10 @@ Job::Start(MemoryRequest request)
   m_Request.labelBytes =
     std::max<std::size_t>(segmenter.settings.labelType.bytes, results.empty() ? 0 : SizeOf(results.front().labelType));
   m_Request.fixedBytes += inputs->GetPreview() != nullptr ? inputs->GetPreview()->MemoryBytes() : 0;
+  if (!results.empty())
+  {
+    m_Request.fixedBytes += results.front().TileRowBytes(inputs->Header().geometry, inputs->GetSlide() != nullptr);
+  }
   report.memoryBudget = options.memory > 0 ? options.memory : DefaultMemoryBudget();
   const auto divided = DivideBudget(report.memoryBudget, m_Request);
   if (!divided)
@@ -135,11 +148,12 @@ Job::Start(MemoryRequest request)
     // The first slab has no margin or overlap below it.
     constexpr std::size_t Overlap = 8;
     input.Configure(shares.decoder, m_Request.filter.margin + Overlap);
-    // A table needs the image again, and so does the CPU if the GPU fails part of the way. The window still has it only
-    // if it was read whole and the run does not stream.
+    // A table needs the image or the zones again, and so does the CPU if the GPU fails part of the way. The window
+    // still has it only if it was read whole and the run does not stream.
     const bool isMeasured = segmenter.settings.measures && &input == &inputs->All().front();
-    input.SpoolPipeIf(options.scratch, [this, isMeasured](bool isPart) {
-      return (isPart || segmenter.Streams()) && ((isMeasured && segmenter.MeasuresApart()) ||
+    const bool mayBeZones = segmenter.settings.measures && !isMeasured && sources.count("zones") > 0;
+    input.SpoolPipeIf(options.scratch, [this, isMeasured, mayBeZones](bool isPart) {
+      return (isPart || segmenter.Streams()) && ((isMeasured && segmenter.MeasuresApart()) || mayBeZones ||
                                                  (segmenter.settings.backend == Backend::Auto && device::HasStarted()));
     });
   }

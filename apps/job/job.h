@@ -2,7 +2,7 @@
 #pragma once
 
 #include "common/stopwatch.h"
-#include "io/annotation_file.h"
+#include "io/vector_file.h"
 #include "job/budget.h"
 #include "job/job_inputs.h"
 #include "job/result_files.h"

@@ -126,6 +126,22 @@ JobInputs::Open(const std::filesystem::path & path, const ReadOptions & options)
 }
 
 ImageReader
+JobInputs::Draw(const VectorName & polygons, ImageRole role)
+{
+  const ScopedTimer timer(m_Report.readSeconds);
+  m_Outputs.Protect(polygons.file);
+  Notes &     notes = m_Report.notes;
+  ImageReader reader =
+    OpenVectorFile(polygons, Header().geometry, role == ImageRole::Segments ? "" : m_Options.idField, notes);
+  if (role == ImageRole::Markers && reader.ids)
+  {
+    notes.push_back("the ids of " + Quote(polygons.file) +
+                    " cannot be labels, so they are numbered from 1 in the file's order");
+  }
+  return reader;
+}
+
+ImageReader
 JobInputs::OpenImageOrSlide(const InputOptions & chosen, const ImageUse & use)
 {
   ReadOptions options = m_Options.reading;
@@ -229,7 +245,8 @@ JobInputs::OpenOther(const std::filesystem::path & path,
   options.keepsIndices = role < ImageRole::Measurements;
   options.time = m_Options.reading.time;
   options.isFurtherImage = true;
-  ImageReader reader = Open(path, options);
+  const auto  polygons = role < ImageRole::Measurements ? AsVectorName(path) : std::nullopt;
+  ImageReader reader = polygons ? Draw(*polygons, role) : Open(path, options);
   FitToGrid(reader, path, noun);
   // Probabilities keep their type, as depth does, because the segmenter takes their scale from it.
   const ImageRole  conversion = role == ImageRole::Probability ? ImageRole::Depth : role;

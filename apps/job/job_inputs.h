@@ -2,6 +2,7 @@
 #pragma once
 
 #include "io/slides/slide.h"
+#include "io/vector_file.h"
 #include "job/job_options.h"
 #include "outputs/preview.h"
 #include "outputs/report.h"
@@ -95,6 +96,8 @@ public:
 private:
   ImageReader
   Open(const std::filesystem::path & path, const ReadOptions & options);
+  ImageReader
+  Draw(const VectorName & polygons, ImageRole role);
   ImageReader
   OpenImageOrSlide(const InputOptions & chosen, const ImageUse & use);
   void

@@ -41,10 +41,16 @@ AddInputOptions(OptionList & list, Segmenter & segmenter, JobOptions & options)
     .Form("FILE|FOLDER|-")
     .Label("Input")
     .Required();
-  BindPath(list.AddImage("mask",
-                         ImageRole::Mask,
-                         "Segment only where this image is not zero, or in the regions of QuPath's GeoJSON"),
+  BindPath(list.AddImage(
+             "mask", ImageRole::Mask, "Segment only where this image is not zero, or in the polygons of this file"),
            options.images["mask"]);
+  for (const char * name : { "zones", "markers" })
+  {
+    if (list.Find(name) != nullptr)
+    {
+      AddIdFieldOption(list, options, '`' + std::string(name) + '`');
+    }
+  }
   segmenter.inputOptions.AddTo(list);
   AddReadOptions(list, options.reading, false);
   AddRunOptions(list, options, /* hasReport */ true);
@@ -129,11 +135,38 @@ AddOutputOptions(OptionList & list, JobOptions & options)
   list.Add("compress", options.compress, "Compress NRRD and MetaImage outputs").NotInPanel();
   AddFile(list, "preview", ".png", options.preview, "Write a PNG of the outlines over the input");
   AddPath(list, "table", Kind::Table, options.table, "Write CSV with a row for each label").Output();
+  AddPolygonOptions(list, options);
   AddFile(list, "itksnap_labels", ".txt", options.snapLabels, "Write names and colours for ITK-SNAP").NotInPanel();
   AddFile(list, "itksnap_workspace", ".itksnap", options.snapWorkspace, "Write an ITK-SNAP workspace with IN and OUT")
     .Excludes({ "spacing" }) // ITK-SNAP would show IN at its own spacing.
     .NotInPanel();
   AddFile(list, "returnparameterfile", "", options.slicerResults, "").NotInPanel();
+}
+
+void
+AddPolygonOptions(OptionList & list, JobOptions & options)
+{
+  AddFile(list,
+          "polygons",
+          ".gpkg,.geojson",
+          options.polygons.path,
+          "Write the outlines and the table of a 2D image as .gpkg or .geojson")
+    .NotInPanel();
+  list.Add("smooth_polygons", options.polygons.smooths, "Replace the steps of the outlines by straight lines")
+    .Needs({ "polygons" })
+    .NotInPanel();
+}
+
+void
+AddIdFieldOption(OptionList & list, JobOptions & options, const std::string & features)
+{
+  const auto set = [&field = options.idField](const OptionValue & name) { field = std::get<std::string>(name); };
+  list
+    .emplace_back(Option{
+      "id_field", Kind::Text, "The attribute with the ids, if " + features + " is a file of polygons", {}, set })
+    .Form("NAME")
+    .Default("one that looks like an id, or else the features' numbers")
+    .NotInPanel();
 }
 
 void

@@ -4,6 +4,7 @@
 #include "cli/command.h"
 #include "common/error.h"
 #include "io/image_reader.h"
+#include "outputs/polygons.h"
 
 #include "cudaseg/segmenter/segmenter.h"
 
@@ -15,11 +16,13 @@ struct JobOptions
   std::filesystem::path                        input;
   std::map<std::string, std::filesystem::path> images;  /**< The mask and the further images, by their options. */
   ReadOptions                                  reading; /**< The time point and the spacing. */
+  std::string                                  idField; /**< The attribute that has the ids of polygons. */
 
   std::filesystem::path     output;
   std::filesystem::path     mean;
   std::filesystem::path     preview;
   std::filesystem::path     table;
+  PolygonOptions            polygons;
   std::filesystem::path     report;
   std::filesystem::path     snapLabels;
   std::filesystem::path     snapWorkspace;
@@ -55,6 +58,13 @@ ApplyRunOptions(const JobOptions & options, RunSettings & settings, Notes & note
 /** OUT, and the outputs that every filter has. */
 void
 AddOutputOptions(OptionList & list, JobOptions & options);
+
+void
+AddPolygonOptions(OptionList & list, JobOptions & options);
+
+/** `features` says whose ids it chooses. */
+void
+AddIdFieldOption(OptionList & list, JobOptions & options, const std::string & features);
 
 void
 AddMeanOption(OptionList & list, JobOptions & options);

@@ -4,9 +4,11 @@
 
 #include "common/text.h"
 #include "io/formats.h"
+#include "io/gdal/gdal_plugin.h"
 #include "io/grids/grid_fitting.h"
 #include "io/read_image.h"
 #include "io/selection.h"
+#include "io/vector_file.h"
 #include "outputs/slicer_segments.h"
 
 namespace cudaseg::app
@@ -48,6 +50,27 @@ ExtendCropped(OpenedFile & labels, const OpenedFile & image, Notes & notes)
   {
     notes.push_back(Quote(labels.path) + " covers a part of " + Quote(image.path) +
                     ", and is taken to be 0 in the rest");
+  }
+}
+
+bool
+IsOnKnownMap(const Geometry & geometry)
+{
+  return geometry.size[2] == 1 && geometry.geoReference && geometry.geoReference->transform &&
+         !geometry.geoReference->crs.empty();
+}
+
+/** Resamples an image on a map onto the grid of labels that lie otherwise. */
+void
+MoveToGrid(OpenedFile & image, const Geometry & grid, const ReadOptions & options, Notes & notes)
+{
+  const bool isNorthUp = grid.axes[0][0] == 1 && grid.axes[1][1] == -1;
+  const bool hasOddBand = options.ignoresAlpha || image.reader.timePoints > 1; // GDAL would take it for something else.
+  if (IsOnKnownMap(grid) && isNorthUp && IsOnKnownMap(image.GetGeometry()) && !hasOddBand &&
+      !fs::is_directory(image.path) && !DescribeMisfit(image.GetGeometry(), grid).empty())
+  {
+    image.reader = Gdal().openOnGrid(image.path, grid, options);
+    notes.push_back(Quote(image.path) + " is on another grid, so each pixel of the labels takes its nearest one");
   }
 }
 
@@ -116,16 +139,28 @@ MeasuredInputs::MeasuredInputs(const JobOptions &            options,
     throw InputError("only one image can come from standard input; name a file for the others");
   }
   std::deque<OpenedFile> files;
-  for (const fs::path & path : paths)
+  const auto             polygons = AsVectorName(options.input);
+  ReadOptions            reading = options.reading;
+  reading.scratch = options.scratch;
+  reading.isFurtherImage = paths.size() > 1; // Labels of one time point may go with a series, and the reverse.
+  if (polygons ? images.empty() : !options.idField.empty())
   {
-    outputs.Protect(path);
-    ReadOptions reading = options.reading;
-    reading.keepsIndices = files.empty();
-    reading.ignoresAlpha = !files.empty() && measurer.inputOptions.noAlpha;
-    reading.isFurtherImage = paths.size() > 1; // Labels of one time point may go with a series, and the reverse.
+    throw InputError(polygons ? Quote(options.input) + " holds polygons, which need an image for their grid; name one"
+                              : "--id-field names an attribute, but the labels are no file of polygons; leave it out");
+  }
+  for (size_t i = polygons ? 1 : 0; i < paths.size(); ++i)
+  {
+    outputs.Protect(paths[i]);
+    reading.keepsIndices = i == 0;
+    reading.ignoresAlpha = i > 0 && measurer.inputOptions.noAlpha;
     const ImageReader & reader =
-      files.emplace_back(OpenedFile{ path, OpenImage(path, options.scratch, reading, notes) }).reader;
+      files.emplace_back(OpenedFile{ paths[i], OpenImage(paths[i], options.scratch, reading, notes) }).reader;
     std::for_each(reader.files.begin(), reader.files.end(), [&](const fs::path & file) { outputs.Protect(file); });
+  }
+  if (polygons)
+  {
+    outputs.Protect(polygons->file);
+    files.push_front({ options.input, OpenVectorFile(*polygons, files.front().GetGeometry(), options.idField, notes) });
   }
   const auto isShorter = [](const OpenedFile & a, const OpenedFile & b) {
     return a.reader.timePoints < b.reader.timePoints;
@@ -136,6 +171,10 @@ MeasuredInputs::MeasuredInputs(const JobOptions &            options,
   {
     ExtendCropped(files[0], files[1], notes);
   }
+  for (size_t i = 1; i < files.size(); ++i)
+  {
+    MoveToGrid(files[i], files[0].GetGeometry(), reading, notes);
+  }
   const OpenedFile & grid = ChooseGrid(files, notes);
   if (const Geometry & geometry = grid.GetGeometry();
       files.size() > 1 && geometry.size[2] > 1 && !geometry.hasSliceSpacing)
@@ -143,7 +182,7 @@ MeasuredInputs::MeasuredInputs(const JobOptions &            options,
     notes.push_back(Quote(grid.path) + " gives no slice spacing; taking the pixel's, " +
                     FormatRounded(geometry.spacing[2]) + "; --spacing X,Y,Z sets it");
   }
-  const Placement placement = grid.GetGeometry();
+  m_Grid = grid.GetGeometry();
 
   std::vector<ImageSource> starts;
   for (size_t i = 1; i < files.size(); ++i)
@@ -174,7 +213,7 @@ MeasuredInputs::MeasuredInputs(const JobOptions &            options,
       m_Inputs.emplace_back(std::move(files[i].reader), Quote(files[i].path), rules[i], convert, m_WaitedSeconds)
         .Source());
   }
-  sources.front().placement = placement;
+  sources.front().placement = m_Grid;
   measurer.SetInputs(sources.front(), { sources.begin() + 1, sources.end() });
 }
 } // namespace cudaseg::app

@@ -29,7 +29,15 @@ public:
     return m_Inputs;
   }
 
+  /** That of the file which says best where the labels lie. */
+  const Geometry &
+  Grid() const
+  {
+    return m_Grid;
+  }
+
 private:
+  Geometry          m_Grid;
   double            m_WaitedSeconds = 0;
   std::deque<Input> m_Inputs;
 };

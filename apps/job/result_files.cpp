@@ -4,6 +4,7 @@
 #include "job/output_names.h"
 #include "common/error.h"
 #include "common/text.h"
+#include "io/tiff/tiff.h"
 #include "outputs/slicer_segments.h"
 
 #include <limits>
@@ -19,6 +20,7 @@ ResultFiles::ResultFiles(const JobOptions & options, std::string nameSuffix, Out
   , labels(output, "OUT", options.compress, files)
   , labelType(options.labelType.value_or(std::min(SampleType::UInt32, labels.GetFormat().widestLabel)))
   , viewers(options, suffix, labels, files)
+  , isForItkSnap(!options.snapWorkspace.empty())
 {
   if (const FormatInfo & format = labels.GetFormat(); SizeOf(labelType) > SizeOf(format.widestLabel))
   {
@@ -39,12 +41,20 @@ ResultFiles::ResultFiles(const JobOptions & options, std::string nameSuffix, Out
   {
     files.DeclareText(table, "--table", CsvText);
   }
+  if (!options.polygons.path.empty())
+  {
+    polygons.emplace(PolygonOptions{ WithSuffix(options.polygons.path, suffix), options.polygons.smooths }, files);
+  }
 }
 
 void
 ResultFiles::CheckInput(const Image & header, SampleType stored, Notes & notes) const
 {
   labels.CheckGeometry(header.geometry, notes);
+  if (polygons)
+  {
+    polygons->CheckGeometry(header.geometry, notes);
+  }
   if (Notes repeated; mean)
   {
     mean->CheckGeometry(header.geometry, repeated);
@@ -64,6 +74,27 @@ ResultFiles::CheckLabels(std::uint64_t count, std::uint64_t largest) const
                        ? found + std::string(format.name) + ", which holds 65535; write .nii.gz, .mha, .nrrd or .tif"
                        : found + "uint16, which holds 65535; use --label-type uint32");
   }
+}
+
+TiffLayout
+ResultFiles::LayoutFor(const Geometry & geometry, bool isSlide) const
+{
+  // ITK cannot read labels from tiles. So beside maps, only an image that is too large for it anyway gets them.
+  constexpr std::size_t Huge = std::size_t{ 1 } << 28U;
+  if (labels.GetFormat().format != Format::Tiff || labels.IsFolder() || geometry.size[2] > 1 || isForItkSnap)
+  {
+    return TiffLayout::Strips;
+  }
+  return geometry.geoReference && !HasExtension(output.stem(), ".ome") ? TiffLayout::Cloud
+         : isSlide || geometry.VoxelCount() > Huge                     ? TiffLayout::Tiles
+                                                                       : TiffLayout::Strips;
+}
+
+double
+ResultFiles::TileRowBytes(const Geometry & geometry, bool isSlide) const
+{
+  const std::size_t bytes = (geometry.size[0] + 2 * TiffTileSize) * TiffTileSize * SizeOf(labelType);
+  return LayoutFor(geometry, isSlide) == TiffLayout::Strips ? 0 : static_cast<double>(bytes);
 }
 
 SampleType

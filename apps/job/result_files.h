@@ -19,14 +19,24 @@ struct ResultFiles
   void
   CheckLabels(std::uint64_t count, std::uint64_t largest) const;
 
-  std::string                suffix;
-  std::filesystem::path      output;
-  std::filesystem::path      preview;
-  std::filesystem::path      table;
-  ImageOutput                labels;
-  SampleType                 labelType;
-  std::optional<ImageOutput> mean;
-  ViewerFiles                viewers;
+  /** How the labels are laid out if they go to a TIFF. */
+  TiffLayout
+  LayoutFor(const Geometry & geometry, bool isSlide) const;
+
+  /** What the writer of the labels holds for tiles. */
+  double
+  TileRowBytes(const Geometry & geometry, bool isSlide) const;
+
+  std::string                  suffix;
+  std::filesystem::path        output;
+  std::filesystem::path        preview;
+  std::filesystem::path        table;
+  ImageOutput                  labels;
+  SampleType                   labelType;
+  std::optional<ImageOutput>   mean;
+  ViewerFiles                  viewers;
+  std::optional<PolygonOutput> polygons;
+  bool                         isForItkSnap;
 };
 
 /** The type in which `output` holds the means of such an image. */

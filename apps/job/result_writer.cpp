@@ -126,7 +126,8 @@ ResultWriter::Write(std::size_t result, const SlabVisitor & visit)
     {
       header.geometry.dimension = 3;
     }
-    Output output(files.labels.Create(header, m_Job.shares.encoder, writesTiles, fields), report.writeSeconds);
+    const TiffLayout layout = files.LayoutFor(header.geometry, m_Job.inputs->GetSlide() != nullptr);
+    Output           output(files.labels.Create(header, m_Job.shares.encoder, layout, fields), report.writeSeconds);
     Sweep(result, "writing", [&](std::size_t first, const Image & slab) {
       if (visit)
       {
@@ -152,6 +153,16 @@ ResultWriter::Write(std::size_t result, const SlabVisitor & visit)
   {
     const ScopedTimer timer(report.writeSeconds);
     WriteCsv(m_Job.segmenter.GetTable(result), m_Job.files.Stage(files.table), m_Job.shares.encoder, givenLabels);
+  }
+  if (files.polygons)
+  {
+    // What the filter still holds is far less than it took to run.
+    const ScopedTimer timer(report.writeSeconds);
+    const auto        sweep = [&](const auto & take) {
+      Sweep(result, "polygons", [&](std::size_t, const Image & slab) { take(slab); });
+    };
+    files.polygons->Write(
+      m_Job.inputs->Header().geometry, m_Job.segmenter.GetTable(result), sweep, hasParts, m_Job.shares.filter / 2);
   }
   report.labelType = NameOf(files.labelType);
   report.results.push_back({ files.output, labels.count });

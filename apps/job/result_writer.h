@@ -30,7 +30,7 @@ public:
   void
   Sweep(std::size_t result, const char * stage, const SlabVisitor & visit);
 
-  /** Writes the labels, and any preview and table. It shows each slab to `visit` on the way. */
+  /** Writes the labels, and any preview, table and polygons. It shows each slab to `visit` on the way. */
   void
   Write(std::size_t result = 0, const SlabVisitor & visit = {});
 
@@ -39,7 +39,7 @@ public:
   WriteMeans(std::size_t result, const MeansOf & meansOf, bool isThreadSafe);
 
   GivenLabels givenLabels;          /**< These keep the names and colours that the user gave them. */
-  bool        writesTiles = false;  /**< Labels that go to a TIFF are written in tiles. */
+  bool        hasParts = true;      /**< A label may be several patches of pixels that share no edge. */
   bool        tintsPreview = false; /**< The preview shows each region in the colour that viewers get. */
 
 private:

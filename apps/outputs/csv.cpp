@@ -76,7 +76,15 @@ WriteCsv(const Table & table, const OutputFile & file, std::uint64_t memoryBytes
   WriteRows(table, writer, memoryBytes, [&](std::string & text, const Table::Batch & batch, std::size_t row) {
     for (const std::size_t column : columns)
     {
-      table.AppendCell(text, column, batch[column][row]);
+      const Table::Cell cell = batch[column][row];
+      if (const auto & texts = table.columns[column].texts; texts && cell.whole > 0)
+      {
+        text += CsvField(texts->at(cell.whole));
+      }
+      else
+      {
+        table.AppendCell(text, column, cell);
+      }
       text += ',';
     }
     if (!given.empty())

@@ -2,17 +2,23 @@
 #include "outputs/polygons.h"
 
 #include "common/error.h"
+#include "image/rules.h"
 #include "io/formats.h"
 #include "io/gdal/gdal_plugin.h"
 
+#include "cudaseg/polygons/outlines.h"
+#include "cudaseg/runtime/memory.h"
+
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 namespace cudaseg::app
 {
 
-PolygonOutput::PolygonOutput(std::filesystem::path path, OutputFiles & files)
-  : m_Path(std::move(path))
+PolygonOutput::PolygonOutput(const PolygonOptions & options, OutputFiles & files)
+  : m_Path(options.path)
+  , m_Smooths(options.smooths)
   , m_IsGeoJson(HasAnyExtension(m_Path, GeoJsonText.endings))
   , m_Files(files)
 {
@@ -74,18 +80,44 @@ PolygonOutput::CheckGeometry(const Geometry & geometry, Notes & notes) const
 #endif
 }
 
-std::unique_ptr<ImageWriter>
-PolygonOutput::Create([[maybe_unused]] const Geometry & geometry,
-                      [[maybe_unused]] const Table &    table,
-                      [[maybe_unused]] std::uint64_t    memoryBytes) const
+void
+PolygonOutput::Write(const Geometry &   geometry,
+                     const Table &      table,
+                     const LabelSweep & sweep,
+                     bool               hasParts,
+                     std::uint64_t      memoryBytes) const
 {
-#if CUDASEG_WITH_GDAL
   OutputFile file = m_Files.Stage(m_Path, true);
   file.isGzipped = HasExtension(m_Path, ".gz");
-  return Gdal().createVectorFile(file, m_IsGeoJson, geometry, table, memoryBytes);
-#else
-  throw std::logic_error("polygons need GDAL");
-#endif
+  const auto              writer = Gdal().createVectorFile(file, geometry, { m_IsGeoJson, hasParts, table });
+  FeatureWriter::Features complete;
+  OutlineTracer           tracer(geometry.GetShape(), m_Smooths, [&](std::uint64_t label, const auto & parts) {
+    complete.emplace_back(label, parts);
+  });
+  const auto pixelsOf = [](const Image & slab) { return ConstPixels(slab.samples.get(), ElementTypeOf(slab.type)); };
+  if (hasParts)
+  {
+    sweep([&](const Image & slab) { tracer.Survey(pixelsOf(slab), static_cast<std::int64_t>(slab.Depth())); });
+  }
+  // GDAL holds a whole feature in several forms while it writes it.
+  const std::uint64_t cornerBytes = m_IsGeoJson ? 500 : 100;
+  sweep([&](const Image & slab) {
+    for (std::size_t row = 0; row < slab.Depth(); ++row)
+    {
+      tracer.Trace(pixelsOf(slab) + static_cast<std::int64_t>(row * geometry.size[0]), 1);
+      if (tracer.HeldCorners() * cornerBytes > memoryBytes)
+      {
+        throw InputError("the outlines for " + Quote(m_Path) + " need more than " + DescribeBytes(memoryBytes) +
+                         " at once; raise --memory, or remove the smallest segments with --min-size");
+      }
+      if (constexpr std::size_t Batch = 256; complete.size() >= Batch)
+      {
+        writer->Write(std::exchange(complete, {}));
+      }
+    }
+  });
+  writer->Write(complete);
+  writer->Close();
 }
 
 } // namespace cudaseg::app

@@ -15,6 +15,7 @@ namespace cudaseg::app
 Input::Input(ImageReader reader, std::string name, const InputRules & rules, Converter convert, double & waitedSeconds)
   : m_Reader(std::move(reader))
   , m_Name(std::move(name))
+  , m_Ids(m_Reader.ids ? m_Reader.ids : rules.Ids())
   , m_MayLackVoxels(rules.MayLackPixels())
   , m_WorkBytes(rules.WorkBytes())
   , m_Header(MakeHeader(m_Reader.header.geometry, SampleTypeOf(rules.Type())))
@@ -212,6 +213,7 @@ Input::Source()
   ImageSource source = SourceFor(m_Header, m_Name);
   source.isRgb = m_IsRgb;
   source.isPrepared = true;
+  source.ids = m_Ids;
   source.hasPresence = m_MayLackVoxels;
   source.heldBytes = m_Header.VoxelBytes() + (m_MayLackVoxels ? 2 : 0); // The pieces' flags, and their copy.
   source.canReadAtWill = !m_Reader.isPipe;

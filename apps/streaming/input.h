@@ -98,15 +98,16 @@ private:
   Image
   Presence(std::size_t first, std::size_t count) const;
 
-  ImageReader   m_Reader;
-  std::string   m_Name;
-  bool          m_MayLackVoxels;
-  std::uint64_t m_WorkBytes; /**< What converting allocates for a voxel. */
-  Image         m_Header;
-  Converter     m_Convert;
-  double &      m_WaitedSeconds;
-  Cut           m_Cut{};
-  std::size_t   m_Growth = 0;
+  ImageReader                     m_Reader;
+  std::string                     m_Name;
+  std::shared_ptr<const LabelIds> m_Ids;
+  bool                            m_MayLackVoxels;
+  std::uint64_t                   m_WorkBytes; /**< What converting allocates for a voxel. */
+  Image                           m_Header;
+  Converter                       m_Convert;
+  double &                        m_WaitedSeconds;
+  Cut                             m_Cut{};
+  std::size_t                     m_Growth = 0;
 
   std::filesystem::path     m_SpoolFolder;
   std::function<bool(bool)> m_IsReadAgain;

@@ -33,6 +33,7 @@ FormatFor(size_t bands)
             {
               PartOf<PairSums>(to).faces[axis] += PartOf<PairSums>(from).faces[axis];
             }
+            PartOf<PairSums>(to).halfRows += PartOf<PairSums>(from).halfRows;
             for (int word = WordsOf<PairSums>; word < words; ++word)
             {
               PlainAdder::Raise(to[word], from[word]);

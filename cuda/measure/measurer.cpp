@@ -6,6 +6,8 @@
 #include "measure/columns/tables.h"
 #include "segmenter/input/input_reader.h"
 
+#include <set>
+
 namespace cudaseg
 {
 using namespace measure;
@@ -112,7 +114,44 @@ CheckPlacement(const ImageSource & labels, Spelling spelling)
   }
   Require(placement.VoxelVolume() > 0, labels.name, " has axes that are parallel, so its pixels have no size");
 }
+
+void
+CheckDifferences(const std::vector<unsigned> & pairs, const std::vector<BandTypes> & images, Spelling spelling)
+{
+  const std::string option = Spell("normalised_difference", spelling);
+  unsigned          channels = 0;
+  for (const BandTypes & image : images)
+  {
+    channels += image.bands;
+  }
+  Require(pairs.size() % 2 == 0, option, " takes pairs of channels, such as 4,3");
+  std::set<std::pair<unsigned, unsigned>> seen;
+  for (size_t i = 0; i < pairs.size(); ++i)
+  {
+    Require(pairs[i] >= 1 && pairs[i] <= channels,
+            option,
+            " names channel ",
+            pairs[i],
+            ", but ",
+            channels,
+            " are measured; count them from 1, through all the images");
+    Require(i % 2 == 1 || (pairs[i] != pairs[i + 1] && seen.emplace(pairs[i], pairs[i + 1]).second),
+            option,
+            " needs two different channels in each pair, and no pair twice");
+  }
+}
 } // namespace
+
+void
+Measurer::Options::AddTo(OptionList & list)
+{
+  list
+    .Add("normalised_difference",
+         normalisedDifferences,
+         "Add (A - B) / (A + B) of the means of two measured channels, such as the NDVI")
+    .Range(1)
+    .Form("A,B[,A,B..]");
+}
 
 InputRules
 Measurer::RulesForLabels(const ImageSource & labels) const
@@ -272,6 +311,7 @@ Measurer::StartSums(uint64_t memoryBytes) const
   const Inputs & inputs = GetInputs();
   const uint64_t share = options.measuresLabels && options.findsContacts ? memoryBytes / 2 : memoryBytes;
   Sums           sums;
+  CheckDifferences(options.normalisedDifferences, inputs.contents.images, settings.spelling);
   if (options.measuresLabels)
   {
     sums.labels =
@@ -322,8 +362,10 @@ void
 Measurer::MakeTables(const Sums & sums)
 {
   const Placement & placement = GetInputs().labels.Source().placement;
-  m_Table = sums.labels ? std::optional(TableOfLabels(sums.labels, placement)) : std::nullopt;
-  m_Contacts = sums.contacts ? std::optional(TableOfContacts(sums.contacts, placement)) : std::nullopt;
+  m_Table =
+    sums.labels ? std::optional(TableOfLabels(sums.labels, placement, options.normalisedDifferences)) : std::nullopt;
+  m_Contacts =
+    sums.contacts ? std::optional(TableOfContacts(sums.contacts, placement, GetInputs().GetShape())) : std::nullopt;
 }
 
 void

@@ -7,7 +7,7 @@ cudaseg_sources(
   DISPATCH process/dispatch.cpp
   DEVICE network/layer.cu process/process.cu process/phases.cu)
 cudaseg_sources(
-  HOST geojson.cpp glass.cpp probability.cpp annotations/counts.cpp annotations/mask.cpp annotations/polygon_rows.cpp
+  HOST geojson.cpp glass.cpp probability.cpp annotations/counts.cpp annotations/mask.cpp
     cells/cells.cpp cells/channel_means.cpp
   DISPATCH cells/dispatch.cpp
   DEVICE cells/growth.cu)

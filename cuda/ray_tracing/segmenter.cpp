@@ -112,7 +112,7 @@ RayTracingSegmenter::MakeTable(Context &, size_t)
 {
   const auto              regions = std::make_shared<const RegionTable>(Regions());
   TableBuilder<TracedRow> table;
-  table.AddRegionColumns("pixels", "area", Image().placement.VoxelVolume());
+  table.AddRegionColumns("pixels", "area", Image().placement);
   table.AddBandColumns(
     "mean_", regions->Bands(), [regions](const TracedRow & row, int band) { return regions->Mean(row.label, band); });
   if (regions->HasDepth())

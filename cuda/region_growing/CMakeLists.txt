@@ -9,6 +9,7 @@ cudaseg_sources(
     scale/choice.cpp
     scale/row_sums_cpu.cpp
     segmenter.cpp
+    segmenter_table.cpp
     streaming/streamed.cpp
     streaming/strips.cpp
   DISPATCH grower.cpp scale/survey.cpp

@@ -6,43 +6,12 @@
 #include "region_growing/scale/choice.h"
 #include "region_growing/streaming/strips.h"
 #include "segmenter/input/input_reader.h"
-#include "segmenter/table_builder.h"
-
-#include <cmath>
+#include "runtime/message.h"
 
 namespace cudaseg
 {
 namespace
 {
-/** For each label of a scale, the label that its pixels have at the next. Both are in the context's memory. */
-std::vector<uint32_t>
-FindParents(Context & context, Pixels fine, Pixels coarse, int64_t pixels, uint64_t count)
-{
-  constexpr int64_t     Chunk = 1 << 16;
-  std::vector<uint32_t> parents(count + 1);
-  fine.Visit(LabelTypes{}, [&](auto * labels) {
-    using Label = Pointee<decltype(labels)>;
-    std::vector<Label> own(Chunk);
-    std::vector<Label> next(Chunk);
-    for (int64_t first = 0; first < pixels; first += Chunk)
-    {
-      const int64_t length = std::min(Chunk, pixels - first);
-      context.CopyOut(own.data(), labels + first, length * sizeof(Label));
-      context.CopyOut(next.data(), (coarse + first).Data(), length * sizeof(Label));
-      for (int64_t i = 0; i < length; ++i)
-      {
-        parents[own[i]] = static_cast<uint32_t>(next[i]);
-      }
-    }
-  });
-  return parents;
-}
-
-struct SegmentRow : RegionRow
-{
-  uint64_t perimeter;
-};
-
 OptionList
 List(GrowingOptions & options, uint64_t & segmentCount)
 {
@@ -98,41 +67,6 @@ RegionGrowingSegmenter::GetParameters()
 {
   GrowingOptions used = m_Used;
   return ParametersOf(List(used, segmentCount));
-}
-
-Table
-RegionGrowingSegmenter::MakeTable(Context &, size_t result)
-{
-  const std::shared_ptr<const Scale> scale = m_Scales[result];
-  const Shape &                      shape = Image().shape;
-  const bool                         isVolume = shape.nx > 1 && shape.ny > 1 && shape.nz > 1;
-  const auto                         bands = static_cast<int>(Job().bands);
-  TableBuilder<SegmentRow>           table;
-  table.AddRegionColumns("pixels", "area", Image().placement.VoxelVolume());
-  table.Add("perimeter", [](const SegmentRow & row) { return row.perimeter; });
-  table.Add("compactness", [isVolume](const SegmentRow & row) {
-    const auto pixels = static_cast<double>(row.pixels);
-    return static_cast<double>(row.perimeter) / (isVolume ? std::cbrt(pixels * pixels) : std::sqrt(pixels));
-  });
-  table.Add("smoothness", [isVolume](const SegmentRow & row) {
-    const auto side = [&](int64_t Voxel::* axis) {
-      return static_cast<double>(row.box[1].*axis - row.box[0].*axis + 1);
-    };
-    const auto [a, b, c] = Vector3{ side(&Voxel::x), side(&Voxel::y), side(&Voxel::z) };
-    return static_cast<double>(row.perimeter) / (2 * (isVolume ? a * b + b * c + c * a : a + b + c - 1));
-  });
-  table.AddBandColumns(
-    "mean_", bands, [scale](const SegmentRow & row, int band) { return scale->segments.Mean(row.label, band); });
-  table.AddBandColumns(
-    "std_", bands, [scale](const SegmentRow & row, int band) { return scale->segments.Deviation(row.label, band); });
-  if (!scale->parents.empty())
-  {
-    table.Add("parent", [scale](const SegmentRow & row) { return scale->parents[row.label]; });
-  }
-  return table.Build(scale->segments.Count(), [scale](uint64_t row) {
-    const SegmentTable & segments = scale->segments;
-    return SegmentRow{ { row + 1, segments.Area(row + 1), segments.Box(row + 1) }, segments.Perimeter(row + 1) };
-  });
 }
 
 ImageUse
@@ -211,7 +145,7 @@ RegionGrowingSegmenter::Keep(std::vector<SegmentTable> tables)
 {
   for (SegmentTable & table : tables)
   {
-    m_Scales.push_back(std::make_shared<Scale>(Scale{ std::move(table), {} }));
+    m_Scales.push_back(std::make_shared<Scale>(Scale{ std::move(table), {}, {} }));
   }
 }
 
@@ -273,6 +207,7 @@ RegionGrowingSegmenter::Execute(Context & context, const WholeLabels & labels)
   if (!m_Streamed)
   {
     std::vector<Pixels> whole;
+    const uint32_t *    zones = nullptr;
     if (m_Streams)
     {
       // To choose, the scene is read several times. A copy in scratch allows that for any source.
@@ -297,6 +232,7 @@ RegionGrowingSegmenter::Execute(Context & context, const WholeLabels & labels)
     else
     {
       const GrowingInput input = read(0, Squeezed(shape).nz);
+      zones = input.zones;
       std::generate_n(std::back_inserter(whole), Results(), [&] { return labels(whole.size()); });
       const auto from = [&](int64_t first, int64_t) { return input.From(first * Squeezed(shape).Slice()); };
       ChooseAndGrow(context, { from }, [&] {
@@ -304,12 +240,9 @@ RegionGrowingSegmenter::Execute(Context & context, const WholeLabels & labels)
         Keep(GrowRegions(context, input, shape, m_Used, whole));
       });
     }
-    for (size_t scale = 0; settings.measures && scale + 1 < Results(); ++scale)
+    if (settings.measures)
     {
-      m_Scales[scale]->parents =
-        m_Streamed
-          ? m_Streamed->Parents(scale)
-          : FindParents(context, whole[scale], whole[scale + 1], shape.Count(), m_Scales[scale]->segments.Count());
+      Measure(context, whole, zones);
     }
   }
   for (const auto & scale : m_Scales)

@@ -2,6 +2,8 @@
 
 #include "cudaseg/segmenter/image_source.h"
 
+#include "cudaseg/segmenter/vector_algebra.h"
+
 #include <cmath>
 
 namespace cudaseg
@@ -13,7 +15,43 @@ IsSlicedAlongZ(const Shape & shape)
 {
   return shape.nz == Squeezed(shape).nz;
 }
+
+/** The metres to the east and to the north that one unit of a map stands for, at a northing or a latitude. */
+std::pair<double, double>
+MetresInUnit(const Ground & ground, double y)
+{
+  if (!ground.Varies())
+  {
+    return { ground.unit, ground.unit };
+  }
+  const bool   isMercator = ground.kind == Ground::Kind::WebMercator;
+  const double latitude = isMercator ? std::atan(std::sinh(y * ground.unit / ground.radius)) : y * ground.unit;
+  const double squaredEccentricity = ground.flattening * (2 - ground.flattening);
+  const double w = 1 - squaredEccentricity * std::pow(std::sin(latitude), 2);
+  const double parallelRadius = ground.radius * std::abs(std::cos(latitude)) / std::sqrt(w);
+  const double meridianRadius = ground.radius * (1 - squaredEccentricity) / (w * std::sqrt(w));
+  const double radians = isMercator ? ground.unit / ground.radius : ground.unit;
+  return { parallelRadius * radians, meridianRadius * radians * (isMercator ? std::cos(latitude) : 1) };
+}
 } // namespace
+
+Placement
+Placement::OnGround(const Vector3 & index) const
+{
+  if (dimension != 2 || (!ground.Varies() && ground.unit == 1))
+  {
+    return *this;
+  }
+  const auto [east, north] = MetresInUnit(ground, Position(index)[1]);
+  Placement local;
+  for (unsigned axis = 0; axis < 2; ++axis)
+  {
+    const Vector3 step = Scaled({ axes[axis][0] * east, axes[axis][1] * north, 0 }, spacing[axis]);
+    local.spacing[axis] = Length(step);
+    local.axes[axis] = Scaled(step, 1 / Length(step));
+  }
+  return local;
+}
 
 Vector3
 Placement::Position(const Vector3 & index) const

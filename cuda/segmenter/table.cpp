@@ -2,6 +2,7 @@
 
 #include "cudaseg/segmenter/table.h"
 
+#include "cudaseg/segmenter/image_source.h"
 #include "runtime/message.h"
 
 #include <algorithm>
@@ -59,6 +60,43 @@ Table::WithColumnsOf(const Table & other) const
   return joined;
 }
 
+Table
+Table::WithIds(const std::string & name, const std::shared_ptr<const LabelIds> & ids) const
+{
+  Table    named = *this;
+  Column & column = named.columns[IndexOf(name)];
+  if (ids && !ids->texts.empty())
+  {
+    column.type = Column::Type::Text;
+    column.texts = { ids, &ids->texts };
+  }
+  else if (ids && !ids->numbers.empty())
+  {
+    const bool areWhole = std::all_of(ids->numbers.begin(), ids->numbers.end(), [](const auto & entry) {
+      return entry.second >= 0 && entry.second < 0x1p63 && entry.second == std::floor(entry.second);
+    });
+    column.type = areWhole ? Column::Type::Whole : Column::Type::Real;
+    named.read = [read = read, index = IndexOf(name), ids, areWhole](uint64_t first, uint64_t count) {
+      Batch batch = read(first, count);
+      for (Cell & cell : batch[index])
+      {
+        const auto   found = ids->numbers.find(cell.whole);
+        const double id = found != ids->numbers.end() ? found->second : static_cast<double>(cell.whole);
+        if (areWhole)
+        {
+          cell.whole = static_cast<uint64_t>(id);
+        }
+        else
+        {
+          cell.real = id;
+        }
+      }
+      return batch;
+    };
+  }
+  return named;
+}
+
 void
 Table::AppendCell(std::string & text, size_t column, Cell cell) const
 {
@@ -66,6 +104,11 @@ Table::AppendCell(std::string & text, size_t column, Cell cell) const
   const auto           append = [&](auto... arguments) {
     text.append(digits.data(), std::to_chars(digits.data(), digits.data() + digits.size(), arguments...).ptr);
   };
+  if (columns[column].type == Column::Type::Text)
+  {
+    text += columns[column].texts->at(cell.whole);
+    return;
+  }
   if (columns[column].type != Column::Type::Real)
   {
     append(cell.whole);

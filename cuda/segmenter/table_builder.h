@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
-#include "cudaseg/runtime/shape.h"
+#include "cudaseg/segmenter/image_source.h"
 #include "cudaseg/segmenter/table.h"
 #include "runtime/message.h"
 
@@ -17,6 +17,14 @@ struct RegionRow
   uint64_t             label;
   uint64_t             pixels;
   std::array<Voxel, 2> box; ///< The least and the greatest index.
+
+  /** The index at which its pixels have their usual size on the ground. A row that knows its centroid gives that. */
+  Vector3
+  Centre() const
+  {
+    const auto middle = [this](int64_t Voxel::* axis) { return static_cast<double>(box[0].*axis + box[1].*axis) / 2; };
+    return { middle(&Voxel::x), middle(&Voxel::y), middle(&Voxel::z) };
+  }
 };
 
 /** Makes a Table from a filter's own records. Each column is one call of Add, with a function of a TRow. */
@@ -57,11 +65,14 @@ public:
 
   /** For rows that are RegionRows: the label, the number of pixels, the physical size and the box. */
   void
-  AddRegionColumns(const std::string & countName, const std::string & sizeName, double voxelVolume)
+  AddRegionColumns(const std::string & countName, const std::string & sizeName, const Placement & placement)
   {
     Add("label", [](const TRow & row) { return row.label; });
     Add(countName, [](const TRow & row) { return row.pixels; });
-    Add(sizeName, [=](const TRow & row) { return static_cast<double>(row.pixels) * voxelVolume; });
+    Add(sizeName, [placement, usual = placement.OnGround({}).VoxelVolume()](const TRow & row) {
+      const bool varies = placement.ground.Varies() && row.pixels > 0;
+      return static_cast<double>(row.pixels) * (varies ? placement.OnGround(row.Centre()).VoxelVolume() : usual);
+    });
     for (const size_t corner : { 0, 1 })
     {
       for (const auto & [name, axis] :

@@ -21,7 +21,8 @@ Table
 TableOf(const std::shared_ptr<LabelSums> & sums, const LabelCount & labels, const Placement & placement)
 {
   TableBuilder<BasinRow> table;
-  measure::AddPositionColumns(table, "voxels", "volume", placement);
+  table.AddRegionColumns("voxels", "volume", placement);
+  measure::AddCentroidColumns(table, placement);
   table.Add("mean", [](const BasinRow & row) { return row.mean; });
   // The rows are filled where they lie. Copying each into place would take longer than working it out.
   return table.BuildFromBatches(labels.count, [sums, labels](uint64_t first, uint64_t count) {

@@ -9,8 +9,10 @@ and give NumPy. Axes without names are (z, y, x), as in scikit-image. The option
 All filters take these:
 
 mask
-    Label only where it is not zero. For a 2D image it may be GeoJSON in pixels, as QuPath exports it: a path, a
-    dictionary, a list of features, or an object with ``__geo_interface__``.
+    Label only where it is not zero. For a 2D image it may be polygons, as zones and markers may: the path of GeoJSON, a
+    GeoPackage or a Shapefile, a GeoDataFrame, a dictionary, a list of features, or an object with ``__geo_interface__``.
+    They are reprojected onto an image that is on a map, and are otherwise in pixels, as QuPath exports them. Zones and
+    markers are drawn with their ids, which are those of `id_field`, or of an attribute that looks like an id.
 channel_axis
     The number or name of the axis that holds an array's bands, or None. "auto" goes by the axes' names, or else takes a
     last axis of up to 4 elements. It raises ValueError for a shape such as (3, y, x), which may be bands or a volume.
@@ -40,10 +42,11 @@ from ._device import DeviceArray
 from ._engine import empty_pool, info
 from ._filters import grow, nuclei, raytrace, watershed
 from ._measure import contacts, measure
+from ._polygons import FeatureCollection, polygons
 
 Table = dict[str, NDArray[Any]]
 """Columns by name, with a row for each label."""
 
 __version__ = _engine.version
 __all__ = ["Basins", "DeviceArray", "Table", "empty_pool", "filters", "grow", "info", "nuclei", "raytrace", "watershed"]
-__all__ += ["contacts", "measure"]
+__all__ += ["FeatureCollection", "contacts", "measure", "polygons"]

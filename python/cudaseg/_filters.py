@@ -4,8 +4,8 @@
 from __future__ import annotations
 
 import contextlib
-import os
 import numbers
+import os
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -29,13 +29,15 @@ if TYPE_CHECKING:
 
 
 @documented(_engine.Watershed)
-def watershed(image: Any, **keywords: Unpack[WatershedKeywords]) -> Any:
+def watershed(image: Any, *, id_field: str | None = None, **keywords: Unpack[WatershedKeywords]) -> Any:
     """Splits a 2D or 3D image into the basins of its gradient, or into its objects. Colour counts by its luminance.
 
     What exceeds `memory` is streamed in slabs, with the same labels. See ``help(cudaseg)`` for the common keywords.
 
     Parameters
     ----------
+    id_field
+        The attribute with the ids, if `markers` are polygons.
 
     Returns
     -------
@@ -46,11 +48,17 @@ def watershed(image: Any, **keywords: Unpack[WatershedKeywords]) -> Any:
     >>> labels = watershed(volume, level=2, spacing=(2, 0.5, 0.5))
     >>> cells, table = watershed(stack, threshold="otsu", split_objects=True, min_size=100, table=True)
     """
-    return segment(_engine.Watershed, "watershed", image, keywords)
+    return segment(_engine.Watershed, "watershed", image, keywords, id_field=id_field)
 
 
 @documented(_engine.RegionGrowing)
-def grow(image: Any, scale: float | Sequence[float] | None = None, **keywords: Unpack[GrowKeywords]) -> Any:
+def grow(
+    image: Any,
+    scale: float | Sequence[float] | None = None,
+    *,
+    id_field: str | None = None,
+    **keywords: Unpack[GrowKeywords],
+) -> Any:
     """Multiresolution region growing after Baatz and Schäpe, in 2D or 3D, for any number of bands.
 
     Without a `scale`, one is chosen from the image. A whole number as `segments` is short for `segment_count`. See
@@ -58,6 +66,8 @@ def grow(image: Any, scale: float | Sequence[float] | None = None, **keywords: U
 
     Parameters
     ----------
+    id_field
+        The attribute with the ids, if `zones` are polygons.
 
     Returns
     -------
@@ -72,7 +82,7 @@ def grow(image: Any, scale: float | Sequence[float] | None = None, **keywords: U
     options: dict[str, Any] = {**keywords, "scale": scale}
     if isinstance(options.get("segments"), numbers.Number):
         options["segment_count"] = options.pop("segments")
-    return segment(_engine.RegionGrowing, "grow", image, options, results=results)
+    return segment(_engine.RegionGrowing, "grow", image, options, results=results, id_field=id_field)
 
 
 @documented(_engine.Nuclei)

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ._axes import Axis
+from ._maps import Ground
 
 _PREFIXES = "yocto zepto atto femto pico nano micro milli - kilo mega giga tera peta exa zetta yotta"
 _POWERS = {prefix.strip("-"): 3 * i - 18 for i, prefix in enumerate(_PREFIXES.split())}
@@ -34,6 +35,7 @@ class Geometry:
     """In the unit of length, if that is known."""
     unplaced: Sequence[int] = ()
     """The axes along which the image states no position."""
+    ground: Ground | None = None
 
     @classmethod
     def along(cls, axes: Sequence[Axis]) -> Geometry:
@@ -46,6 +48,13 @@ class Geometry:
         spacing, origin = np.linalg.norm(steps, axis=0), np.multiply([axis.start for axis in axes], factors)
         unplaced = [i for i, axis in enumerate(axes) if axis.step is None]
         return cls(spacing, origin, steps / np.where(spacing > 0, spacing, 1), units[0], unplaced)
+
+    def from_corners(self) -> NDArray[np.float64]:
+        """The 2 by 3 matrix that takes (x, y, 1), in pixels from the image's corner, to a position."""
+        if {0, 1} <= set(self.unplaced):
+            return np.eye(2, 3)
+        steps = (self.direction * self.spacing)[:2, :2]
+        return np.column_stack([steps, self.origin[:2] - steps.sum(1) / 2])
 
     def matches(self, other: Geometry, size: Sequence[int]) -> bool:
         """Whether the corners of an image of this size lie within a twentieth of a pixel in both."""

@@ -8,11 +8,11 @@ from dataclasses import dataclass
 from typing import Any, Generic, Protocol, TypeVar
 
 from . import _engine, _settings
-from ._annotations import Annotations, is_geojson
 from ._keywords import sort_keywords
 from ._labels import Labels, label_dtype
 from ._picture import Picture
 from ._slide import SlideArray
+from ._vectors import Annotations, Layer, is_vector
 
 _Segmenter = TypeVar("_Segmenter", bound=_engine.Segmenter)
 
@@ -23,7 +23,7 @@ class Job(Generic[_Segmenter]):
 
     kind: Callable[[], _Segmenter]
     picture: Picture
-    others: dict[str, Picture | Annotations]
+    others: dict[str, Picture | Annotations | Layer]
     options: dict[str, Any]
     label_type: str
     backend: _settings.Backend
@@ -64,10 +64,15 @@ class Extras(Protocol):
     def collect(self, job: Job[Any], segmenter: Any, /) -> list[Any]: ...
 
 
-def further_image(picture: Picture, name: str, image: Any) -> Picture | Annotations:
-    if name != "mask":
-        return picture.companion(image, name)
-    return Annotations(image, picture) if is_geojson(image) else picture.companion(image, "the mask")
+def further_image(
+    picture: Picture, name: str, image: Any, id_field: str | None = None
+) -> Picture | Annotations | Layer:
+    role = "the mask" if name == "mask" else name
+    if name not in ("mask", "zones", "markers", "segments") or not is_vector(image):
+        return picture.companion(image, role)
+    if name == "mask":
+        return Annotations(image, picture, role)
+    return Layer(image, picture, role, None if name == "segments" else id_field)
 
 
 def returned(values: list[Any]) -> Any:
@@ -84,6 +89,7 @@ def segment(
     results: int | None = None,
     paints: bool = True,
     extras: Extras | None = None,
+    id_field: str | None = None,
 ) -> Any:
     """Runs a filter. If `results` is given, `out`, the labels and the tables are lists of so many.
 
@@ -91,7 +97,9 @@ def segment(
     """
     options, images, common = sort_keywords(kind, keywords)
     picture = Picture(image, "the image", common["channel_axis"], common["spacing"], filter_name=name)
-    others = {key: further_image(picture, key, other) for key, other in images.items()}
+    others = {key: further_image(picture, key, other, id_field) for key, other in images.items()}
+    if id_field is not None and not any(isinstance(others.get(key), Layer) for key in ("zones", "markers")):
+        raise ValueError("id_field names an attribute of the zones or the markers, but they are no polygons")
     out, count = common["out"], results or 1
     outs = [out] * count if results is None or out is None else list(out)
     if len(outs) != count:

@@ -7,8 +7,10 @@ from typing import TYPE_CHECKING, Any
 
 from numpy.typing import NDArray
 
-from . import _settings
-from ._measuring import MeasureKeywords, Measuring
+from . import _engine, _settings
+from ._measuring import MeasureKeywords, Measuring, listed_images
+from ._picture import Picture
+from ._vectors import Layer, is_vector
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -23,7 +25,12 @@ def _run(measuring: Measuring, progress: _settings.Progress, name: str) -> dict[
 
 
 def measure(
-    labels: Any, image: Any = None, *, progress: _settings.Progress = None, **keywords: Unpack[MeasureKeywords]
+    labels: Any,
+    image: Any = None,
+    *,
+    id_field: str | None = None,
+    progress: _settings.Progress = None,
+    **keywords: Unpack[MeasureKeywords],
 ) -> dict[str, NDArray[Any]]:
     """Measures the size, position and shape of each label, and the values of images within it.
 
@@ -34,6 +41,8 @@ def measure(
     ----------
     labels
         A 2D or 3D image of whole numbers of any type, in which 0 is background. They need not be consecutive.
+        Polygons are drawn on the first image, as ``help(cudaseg)`` describes for zones and `id_field`. If their ids
+        cannot be labels, they are in the column "id".
     image
         An image on the same grid, with any number of channels, or a list of such images. Their channels are numbered
         from 1 through all of them. NaN, no-data, masked and transparent pixels are left out of the statistics.
@@ -41,6 +50,9 @@ def measure(
         The axis of an image that holds its channels. By default it is the one that the labels lack.
     channel
         The channels to measure, by number from 1 or by name. Default: all.
+    normalised_difference
+        Two measured channels (a, b), from 1, or a list of such pairs. Each adds "normalised_difference_a_b", which is
+        (a - b) / (a + b) of their means. With near infrared and red, that is the NDVI.
     no_data, no_data_in, no_alpha, rgba
         Which pixels of the images are missing, as for the filters.
 
@@ -60,7 +72,17 @@ def measure(
     >>> table = measure(cells, [dapi, marker], spacing=(2, 0.5, 0.5))
     >>> whole_cells = table["label"][table["border_pixels"] == 0]
     """
-    return _run(Measuring.open(labels, image, keywords, finds_contacts=False), progress, "measure")
+    if not is_vector(labels):
+        if id_field is not None:
+            raise ValueError("id_field names an attribute, but the labels are no polygons")
+        return _run(Measuring.open(labels, image, keywords, finds_contacts=False), progress, "measure")
+    if not listed_images(image):
+        raise ValueError("polygons need an image for their grid")
+    grid = Picture(listed_images(image)[0], "the image", keywords.get("channel_axis", "auto"))
+    drawn = Layer(labels, grid, "the labels", id_field).source()
+    pixels = grid.arrange(_engine.read_drawn(drawn, 0, grid.layers).reshape(grid.size), grid.label_axes)
+    table = measure(pixels, image, progress=progress, **keywords)
+    return table | _engine.ids_of(drawn, table["label"].tolist())
 
 
 def contacts(

@@ -9,6 +9,8 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, TypedDict
 
+import numpy as np
+
 from . import _engine, _settings
 from ._axes import ChannelAxis
 from ._kinds import Unwrapped, unwrap
@@ -21,6 +23,7 @@ class MeasureKeywords(TypedDict, total=False):
     spacing: Sequence[float] | None
     channel_axis: ChannelAxis
     channel: int | str | Sequence[int | str] | None
+    normalised_difference: Sequence[int] | Sequence[Sequence[int]] | None
     no_data: float | None
     no_data_in: Literal["any", "all"] | None
     no_alpha: bool
@@ -31,7 +34,7 @@ class MeasureKeywords(TypedDict, total=False):
     scratch: _settings.Folder
 
 
-def _listed(images: Any) -> list[Any]:
+def listed_images(images: Any) -> list[Any]:
     """A list or tuple holds several images, unless its items are the rows or the numbers of a single one."""
 
     def is_image(item: Any) -> bool:
@@ -62,7 +65,7 @@ def _is_placed(picture: Picture) -> bool:
 
 def _require_same_grid(image: Picture, other: Picture) -> None:
     if other.given.crs and image.given.crs and other.given.crs != image.given.crs:
-        raise ValueError(f"{image.role} has another CRS than {other.role}; reproject it onto that grid")
+        raise ValueError(f"{image.role} has another CRS than {other.role}; use its rio.reproject_match")
     grids = (other.stated_geometry, other.geometry)
     if _is_placed(image) and not any(grid.matches(image.geometry, image.size[::-1]) for grid in grids):
         raise ValueError(
@@ -74,6 +77,10 @@ def _engine_options(keywords: Mapping[str, Any]) -> dict[str, Any]:
     options: dict[str, Any] = {name: bool(keywords.get(name)) for name in ("no_alpha", "rgba")}
     if (channels := keywords.get("channel")) is not None:
         options["channel"] = [str(c) for c in ([channels] if isinstance(channels, str | numbers.Number) else channels)]
+    if (pairs := keywords.get("normalised_difference")) is not None:
+        if np.asarray(pairs).dtype.kind not in "iu":
+            raise TypeError(f"normalised_difference must be pairs of the channels' numbers, not {pairs!r}")
+        options["normalised_difference"] = np.ravel(pairs).astype(float).tolist()
     if (no_data := keywords.get("no_data")) is not None:
         options["no_data"] = float(no_data)
     if (no_data_in := keywords.get("no_data_in")) is not None:
@@ -106,7 +113,7 @@ class Measuring:
             raise TypeError(f"this function has no keyword {unknown[0]!r}")
         role, spacing = "the label image", keywords.get("spacing")
         grid = own = Picture(opener(labels, role), role, None, spacing)
-        pictures, listed = [], _listed(images)
+        pictures, listed = [], listed_images(images)
         for number, image in enumerate(listed, 1):
             noun = "relief" if finds_contacts else "image"
             role = f"{noun} {number}" if len(listed) > 1 else f"the {noun}"
@@ -123,9 +130,8 @@ class Measuring:
         if grid is not own:
             if spacing is None and not all(axis.is_even for i, axis in enumerate(grid.given.axes) if i in grid.space):
                 raise ValueError(f"{grid.role} has coordinates that are not evenly spaced; give spacing")
-            own.geometry = dataclasses.replace(
-                grid.geometry, spacing=(grid if spacing is None else own).geometry.spacing
-            )
+            sized = (grid if spacing is None else own).geometry
+            own.geometry = dataclasses.replace(grid.geometry, spacing=sized.spacing, ground=sized.ground)
         return cls(own, pictures, finds_contacts, dict(keywords))
 
     def measurer(self) -> _engine.Measurer:

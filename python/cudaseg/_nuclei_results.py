@@ -9,8 +9,8 @@ from dataclasses import dataclass
 from typing import Any, TextIO
 
 from . import _engine
-from ._annotations import Annotations
 from ._job import Job
+from ._vectors import Annotations
 
 GeoJsonTarget = str | os.PathLike[str] | TextIO | None
 

@@ -17,6 +17,7 @@ from ._axes import Axis, ChannelAxis, sort_axes
 from ._device import DeviceArray
 from ._geometry import Geometry
 from ._kinds import has_odd_booleans, unwrap
+from ._maps import ground_of
 
 ALL = slice(None)
 _ENGINE_TYPES = {"bool": "uint8", "float16": "float32"}
@@ -67,11 +68,12 @@ class Picture:
 
         along = [axes[axis] if axes else Axis("") for axis in self.space[::-1]]
         self.geometry = self.stated_geometry = given.geometry or Geometry.along(along)
+        self.geometry.ground = ground_of(given.crs, along)
         if spacing is not None:
             if np.shape(spacing) != (len(along),) or not all(0 < step < math.inf for step in spacing):
                 raise ValueError(f"spacing must be {len(along)} positive numbers, not {spacing}")
             steps = np.array(self.from_x(spacing), float)
-            self.geometry = dataclasses.replace(self.geometry, spacing=steps)
+            self.geometry = dataclasses.replace(self.geometry, spacing=steps, ground=None)
         elif like is None:
             for axis in along:
                 is_angle = [a.unit.startswith("degree") for a in (axis, along[0])]
@@ -120,6 +122,8 @@ class Picture:
         spacing[:dimension], origin[:dimension] = self.geometry.spacing, self.geometry.origin
         axes[:dimension, :dimension] = self.geometry.direction.T
         source.place(dimension, spacing.tolist(), origin.tolist(), axes.tolist())
+        if self.geometry.ground:
+            source.set_ground(*self.geometry.ground)
         source.is_rgb, source.has_alpha = given.is_rgb and self.bands >= 3, given.has_alpha and self.bands == 4
         source.are_channels, source.no_data = given.are_channels, given.no_data
         source.band_names = given.band_names if len(given.band_names) == self.bands else []

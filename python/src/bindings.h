@@ -65,5 +65,7 @@ BindWatershedSlabs(nb::module_ & module);
 void
 BindNucleiTiles(nb::module_ & module);
 void
+BindPolygons(nb::module_ & module);
+void
 BindSlides(nb::module_ & module);
 } // namespace cudaseg::python

@@ -19,6 +19,7 @@ SetOptions(Measurer & measurer, const std::map<std::string, OptionValue> & value
 {
   OptionList list;
   measurer.inputOptions.AddTo(list);
+  measurer.options.AddTo(list);
   for (const auto & [name, value] : values)
   {
     list.Set(name, value);

@@ -68,6 +68,7 @@ NB_MODULE(_engine, module) // NOLINT: the macro's own code.
   BindFilters(module);
   BindSegmenter(module);
   BindMeasurer(module);
+  BindPolygons(module);
   // A filter is one line here. The first two also have the steps that Dask shares out.
   BindWatershedSlabs(module);
   BindNucleiTiles(module);

@@ -199,7 +199,7 @@ ToColumns(const Table & table)
   nb::dict columns;
   for (size_t i = 0; i < rooms.size(); ++i)
   {
-    const auto & [name, type, width] = table.columns[i];
+    const auto & [name, type, width, texts] = table.columns[i];
     const nb::capsule owner(rooms[i].get(), [](void * room) noexcept { delete static_cast<ColumnCells *>(room); });
     void * const      data = rooms[i].release()->Data();
     const size_t      cells = table.rows * width;
@@ -210,6 +210,7 @@ ToColumns(const Table & table)
     columns[name.c_str()] =
       width > 1
         ? nb::module_::import_("numpy").attr("fromiter")(flat.attr("reshape")(-1, width / 2, 2), "object", table.rows)
+      : texts ? nb::object(nb::module_::import_("numpy").attr("array")(*texts, "object")[flat])
       : type == Table::Column::Type::Flag ? flat.attr("astype")("bool")
                                           : flat;
   }
@@ -242,6 +243,15 @@ BindSegmenter(nb::module_ & module)
             const Vector3 &                spacing,
             const Vector3 &                origin,
             const std::array<Vector3, 3> & axes) { source.placement = { dimension, spacing, origin, axes }; })
+    .def("set_ground",
+         [](ImageSource & source, const std::string & kind, double unit, double radius, double flattening) {
+           source.placement.ground = { kind == "geographic"     ? Ground::Kind::Geographic
+                                       : kind == "web mercator" ? Ground::Kind::WebMercator
+                                                                : Ground::Kind::Plane,
+                                       unit,
+                                       radius,
+                                       flattening };
+         })
     .def("scale_band",
          [](ImageSource & source, double factor, double offset) { source.scales.push_back({ factor, offset }); })
     .def("lend", Lend)

@@ -16,14 +16,14 @@ namespace
 {
 /** Each region is its rings. Their names stay in Python. */
 void
-MakeAnnotations(Annotations *                                      self,
-                const std::vector<std::vector<Annotation::Ring>> & regions,
-                const std::array<int64_t, 3> &                     size,
-                const std::string &                                name)
+MakeAnnotations(Annotations *                          self,
+                const std::vector<std::vector<Ring>> & regions,
+                const std::array<int64_t, 3> &         size,
+                const std::string &                    name)
 {
   std::vector<Annotation> list;
   list.reserve(regions.size());
-  for (const std::vector<Annotation::Ring> & rings : regions)
+  for (const std::vector<Ring> & rings : regions)
   {
     list.push_back({ {}, {}, rings });
   }

@@ -7,7 +7,7 @@ cudaseg_add_tests(watershed LABEL engine
   EMULATED watershed/failure_test.cpp)
 cudaseg_add_tests(region_growing LABEL engine SOURCES region_growing/region_growing_test.cpp)
 cudaseg_add_tests(segmenter LABEL engine SOURCES segmenter/segmenter_test.cpp)
-cudaseg_add_tests(measure LABEL engine SOURCES measure/measure_test.cpp)
+cudaseg_add_tests(measure LABEL engine SOURCES measure/measure_test.cpp polygons/polygons_test.cpp)
 cudaseg_add_tests(nuclei LABEL engine
   SOURCES nuclei/cells_test.cpp nuclei/network_test.cpp nuclei/nuclei_test.cpp nuclei/real_faults_test.cpp
     nuclei/rules_test.cpp nuclei/tiles_test.cpp

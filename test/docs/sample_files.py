@@ -6,6 +6,7 @@ import json
 import re
 from pathlib import Path
 
+import geopandas
 import image_files
 import numpy as np
 import pytest
@@ -70,6 +71,11 @@ def write_all():
         buildings = np.zeros((48, 64, 1), "uint8")
         buildings[8:16, 8:16], buildings[24:32, 40:48] = 1, 2
         scenes.write_geotiff("buildings.tif", buildings)
+        for band, name in enumerate(("B02.tif", "B03.tif", "B04.tif", "B08.tif")):
+            scenes.write_geotiff(name, SCENE[..., band, None].copy())
+        scenes.gdal("gdalwarp", "-t_srs", "EPSG:4326", "B02.tif", "elevation.tif")
+        shapes = [shapely.box(left, 3999880, left + 50, 3999990) for left in (500010, 500060)]
+        geopandas.GeoDataFrame({"parcel_id": ["A", "B"]}, geometry=shapes, crs=32633).to_file("parcels.gpkg")
 
 
 def with_local_paths(text):

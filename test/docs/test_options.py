@@ -56,7 +56,7 @@ def test_the_itk_class_has_these_members(command):
     ("block", "source"),
     [
         (block_named("option-entry"), "watershed/options.cpp"),
-        (block_named("column-entry"), "region_growing/segmenter.cpp"),
+        (block_named("column-entry"), "region_growing/segmenter_table.cpp"),
     ],
 )
 def test_the_recipes_quote_the_source(block, source):

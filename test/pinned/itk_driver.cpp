@@ -119,7 +119,7 @@ WriteCsv(const cudaseg::Table & table, const std::string & path)
   {
     for (size_t column = 0; column < batch.size(); ++column)
     {
-      const auto & [name, type, width] = table.columns[column];
+      const auto & [name, type, width, texts] = table.columns[column];
       for (size_t i = 0; i < width; ++i)
       {
         const cudaseg::Table::Cell cell = batch[column][row * width + i];

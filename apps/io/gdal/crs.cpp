@@ -47,6 +47,31 @@ NameCrs(const std::string & wkt)
   return CrsNames{ name != nullptr ? name : "unknown", unitName };
 }
 
+Ground
+GroundOf(const Crs & crs)
+{
+  if (!crs || (OSRIsGeographic(crs.get()) == 0 && OSRIsProjected(crs.get()) == 0))
+  {
+    return {};
+  }
+  const double radius = OSRGetSemiMajor(crs.get(), nullptr);
+  const double flattening = 1 - OSRGetSemiMinor(crs.get(), nullptr) / radius;
+  if (OSRIsGeographic(crs.get()) != 0)
+  {
+    return { Ground::Kind::Geographic, OSRGetAngularUnits(crs.get(), nullptr), radius, flattening };
+  }
+  char *                            text = nullptr;
+  const std::array<const char *, 2> options{ "FORMAT=WKT2", nullptr };
+  OSRExportToWktEx(crs.get(), &text, options.data());
+  const std::unique_ptr<char, void (*)(void *)> release(text, VSIFree);
+  const bool                                    isWebMercator =
+    text != nullptr && std::string_view(text).find("Pseudo Mercator") != std::string_view::npos;
+  return { isWebMercator ? Ground::Kind::WebMercator : Ground::Kind::Plane,
+           OSRGetLinearUnits(crs.get(), nullptr),
+           radius,
+           flattening };
+}
+
 std::string
 DescribeCrsDifference(const std::string & actual, const std::string & expected)
 {

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
+#include "cudaseg/segmenter/image_source.h"
+
 #include <memory>
 #include <optional>
 #include <string>
@@ -30,6 +32,10 @@ struct CrsNames
 /** The names of a system and of its unit. A text that describes no system gives none. */
 std::optional<CrsNames>
 NameCrs(const std::string & wkt);
+
+/** How its coordinates become metres. A null system gives lengths that stay as they are. */
+Ground
+GroundOf(const Crs & crs);
 
 /** Says how two systems differ. The text is empty if they agree on the map, or if either is unknown. */
 std::string

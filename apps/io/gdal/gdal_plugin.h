@@ -19,13 +19,16 @@ struct GdalPlugin
   decltype(&OpenTiff)              openTiff = OpenTiff;
   decltype(&CreateTiff)            createTiff = CreateTiff;
   decltype(&CreateTiledTiff)       createTiledTiff = CreateTiledTiff;
+  decltype(&CreateCloudTiff)       createCloudTiff = CreateCloudTiff;
+  decltype(&OpenOnGrid)            openOnGrid = OpenOnGrid;
   decltype(&OpenRaster)            openRaster = OpenRaster;
   decltype(&GdalReadsJpeg2000)     readsJpeg2000 = GdalReadsJpeg2000;
   decltype(&ReadMapPlacement)      readMapPlacement = ReadMapPlacement;
   decltype(&RequirePlainWorldFile) requirePlainWorldFile = RequirePlainWorldFile;
   decltype(&AddGdalSideData)       addSideData = AddGdalSideData;
   decltype(&IsGdalCache)           isCache = IsGdalCache;
-  decltype(&ReadGeoJsonRegions)    readGeoJsonRegions = ReadGeoJsonRegions;
+  decltype(&ReadVectorFeatures)    readVectorFeatures = ReadVectorFeatures;
+  decltype(&HoldsOnlyFeatures)     holdsOnlyFeatures = HoldsOnlyFeatures;
   decltype(&CreateVectorFile)      createVectorFile = CreateVectorFile;
   decltype(&ParseHorizontalCrs)    parseHorizontalCrs = ParseHorizontalCrs;
   decltype(&NameCrs)               nameCrs = NameCrs;

@@ -81,7 +81,7 @@ void
 KeepLocalDrivers()
 {
   constexpr std::string_view Local =
-    " AAIGrid BMP DTED EHdr ENVI ERS GIF GPKG GTiff HFA JP2OpenJPEG JPEG MEM NITF PCIDSK PNG "
+    " AAIGrid BMP COG DTED EHdr ENVI ERS GIF GPKG GTiff HFA JP2OpenJPEG JPEG MEM NITF PCIDSK PNG "
     "PNM RST SAGA SRTMHGT VRT WEBP ";
   for (int index = GDALGetDriverCount() - 1; index >= 0; --index)
   {

@@ -1,13 +1,14 @@
 // SPDX-License-Identifier: Apache-2.0
-
 #include "io/gdal/vector_reader.h"
 
-#include "common/error.h"
 #include "common/text.h"
+#include "io/bytes/file_bytes.h"
 #include "io/formats.h"
 #include "io/gdal/gdal_scope.h"
+#include "io/gdal/geojson_text.h"
+#include "io/gdal/reprojection.h"
 
-#include <cpl_json.h>
+#include <cpl_conv.h>
 #include <cpl_vsi.h>
 #include <ogr_api.h>
 
@@ -15,72 +16,64 @@ namespace cudaseg::app
 {
 namespace
 {
-constexpr const char * MemoryName = "/vsimem/cudaseg_annotations.geojson";
+constexpr const char * MemoryName = "/vsimem/cudaseg_features.geojson";
 
-/** The file's text. GDAL reads no bare array of features, so one is wrapped in a collection. */
-std::string
-TextOf(const std::filesystem::path & path)
+/** `text` holds GeoJSON while it is open. */
+Dataset
+Open(const fs::path & path, bool isGeoJson, std::string & text)
 {
-  const std::string name = (HasExtension(path, ".gz") ? "/vsigzip/" : "") + std::filesystem::absolute(path).string();
-  GByte *           bytes = nullptr;
-  vsi_l_offset      size = 0;
-  if (std::error_code ignored; !std::filesystem::is_regular_file(path, ignored) ||
-                               VSIIngestFile(nullptr, name.c_str(), &bytes, &size, -1) == FALSE)
+  if (!isGeoJson)
   {
-    throw InputError("cannot read " + Quote(path) + "; check that the file exists and may be read");
+    RequireReadableFile(path);
+    constexpr std::array<const char *, 4> Drivers{ "GPKG", "ESRI Shapefile", "FlatGeobuf" };
+    return Dataset(GDALOpenEx(fs::absolute(path).c_str(), GDAL_OF_VECTOR, Drivers.data(), nullptr, nullptr));
   }
-  const std::unique_ptr<GByte, void (*)(void *)> owner(bytes, VSIFree);
-  std::string_view                               text(reinterpret_cast<const char *>(bytes), size);
-  text.remove_prefix(std::min(text.find_first_not_of(" \t\r\n\xEF\xBB\xBF"), text.size())); // Or a byte order mark.
-  return StartsWith(text, "[") ? R"({"type":"FeatureCollection","features":)" + std::string(text) + '}'
-                               : std::string(text);
-}
-
-/** Nothing unless the text is JSON. */
-std::optional<CPLJSONObject>
-ParseJson(const std::string & text)
-{
-  const CPLErrorHandlerPusher quiet(CPLQuietErrorHandler);
-  CPLJSONDocument             document;
-  return StartsWith(text, "{") && document.LoadMemory(text) ? std::optional(document.GetRoot()) : std::nullopt;
+  text = ReadGeoJsonText(path);
+  VSIFCloseL(VSIFileFromMemBuffer(MemoryName, reinterpret_cast<GByte *>(text.data()), text.size(), FALSE));
+  constexpr std::array<const char *, 2> Drivers{ "GeoJSON" };
+  constexpr std::array<const char *, 3> Options{ "NATIVE_DATA=YES", "DATE_AS_STRING=YES" };
+  CPLSetConfigOption("OGR_GEOJSON_MAX_OBJ_SIZE", "0");
+  return Dataset(GDALOpenEx(MemoryName, GDAL_OF_VECTOR, Drivers.data(), Options.data(), nullptr));
 }
 
 bool
-DeclaresCrs(const char * json)
+MayHavePolygons(OGRLayerH layer)
 {
-  const std::optional<CPLJSONObject> root = ParseJson(json != nullptr ? json : "");
-  return root && root->GetObj("crs").GetType() == CPLJSONObject::Type::Object;
+  const OGRwkbGeometryType type = wkbFlatten(OGR_GT_GetLinear(OGR_L_GetGeomType(layer)));
+  return type == wkbPolygon || type == wkbMultiPolygon || type == wkbGeometryCollection || type == wkbUnknown;
 }
 
-/** The first of some members that is text, or else nothing. */
-std::string
-FirstText(std::initializer_list<CPLJSONObject> members)
+OGRLayerH
+ChooseLayer(GDALDatasetH dataset, const VectorName & name)
 {
-  const auto * found = std::find_if(members.begin(), members.end(), [](const CPLJSONObject & member) {
-    return member.GetType() == CPLJSONObject::Type::String;
-  });
-  return found != members.end() ? found->ToString() : "";
-}
-
-/** A class is a name, or an object with a name, or with the names of its parts. */
-std::string
-ClassOf(const CPLJSONObject & properties)
-{
-  std::string parts;
-  if (const CPLJSONArray names = properties.GetArray("classification/names"); names.IsValid())
+  std::vector<OGRLayerH> fitting;
+  std::string            names;
+  const int              count = GDALDatasetGetLayerCount(dataset);
+  for (int i = 0; i < count; ++i)
   {
-    for (const CPLJSONObject & name : names)
+    OGRLayerH layer = GDALDatasetGetLayer(dataset, i);
+    if (name.layer.empty() ? count == 1 || MayHavePolygons(layer) : name.layer == OGR_L_GetName(layer))
     {
-      parts += (parts.empty() ? "" : ": ") + name.ToString();
+      fitting.push_back(layer);
     }
+    names += (i == 0 ? "; it has " : ", ") + std::string(OGR_L_GetName(layer));
   }
-  const std::string whole = FirstText({ properties["classification"], properties["classification/name"] });
-  return whole.empty() ? parts : whole;
+  if (fitting.empty())
+  {
+    throw InputError(Quote(name.file) + " has no layer " + (name.layer.empty() ? "of polygons" : Quote(name.layer)) +
+                     names);
+  }
+  if (fitting.size() > 1)
+  {
+    throw InputError(Quote(name.file) + " has several layers of polygons" + names + "; name one, as in " +
+                     Quote(name.file.string() + ':' + OGR_L_GetName(fitting[0])));
+  }
+  return fitting[0];
 }
 
 /** Appends the rings of every polygon in a geometry. Points and lines have none. */
 void
-AppendRings(OGRGeometryH geometry, std::vector<Annotation::Ring> & rings)
+AppendRings(OGRGeometryH geometry, std::vector<Ring> & rings)
 {
   const bool isPolygon = wkbFlatten(OGR_G_GetGeometryType(geometry)) == wkbPolygon;
   for (int i = 0; i < OGR_G_GetGeometryCount(geometry); ++i)
@@ -91,62 +84,138 @@ AppendRings(OGRGeometryH geometry, std::vector<Annotation::Ring> & rings)
       AppendRings(part, rings);
       continue;
     }
-    Annotation::Ring & ring = rings.emplace_back();
+    Ring & ring = rings.emplace_back();
     for (int point = 0; point < OGR_G_GetPointCount(part); ++point)
     {
       ring.push_back({ OGR_G_GetX(part, point), OGR_G_GetY(part, point) });
     }
   }
 }
+
+std::vector<Ring>
+RingsOf(OGRFeatureH feature)
+{
+  std::vector<Ring> rings;
+  if (OGRGeometryH geometry = OGR_F_GetGeometryRef(feature))
+  {
+    const Owned<OGRGeometryH> straight(OGR_G_GetLinearGeometry(geometry, 0, nullptr), OGR_G_DestroyGeometry);
+    AppendRings(straight.get(), rings);
+  }
+  return rings;
+}
+
+/** An integer that a double cannot hold becomes text. */
+PolygonLayer::Value
+ValueOf(GIntBig number)
+{
+  constexpr GIntBig Exact = GIntBig{ 1 } << 53;
+  return number > -Exact && number < Exact ? PolygonLayer::Value(static_cast<double>(number)) : std::to_string(number);
+}
+
+PolygonLayer::Value
+ValueOf(OGRFeatureH feature, int field)
+{
+  if (OGR_F_IsFieldSetAndNotNull(feature, field) == FALSE)
+  {
+    return {};
+  }
+  const OGRFieldType type = OGR_Fld_GetType(OGR_F_GetFieldDefnRef(feature, field));
+  return type == OFTInteger || type == OFTInteger64 ? ValueOf(OGR_F_GetFieldAsInteger64(feature, field))
+         : type == OFTReal                          ? PolygonLayer::Value(OGR_F_GetFieldAsDouble(feature, field))
+                                                    : std::string(OGR_F_GetFieldAsString(feature, field));
+}
+
+/** Reads the features in the file's own coordinates. Returns whether any declares a CRS in GeoJSON's way. */
+bool
+ReadFeatures(OGRLayerH layer, bool isGeoJson, VectorFeatures & read)
+{
+  auto &    attributes = read.layer.attributes;
+  const int fields = OGR_FD_GetFieldCount(OGR_L_GetLayerDefn(layer));
+  for (int field = 0; field < fields; ++field)
+  {
+    attributes.push_back({ OGR_Fld_GetNameRef(OGR_FD_GetFieldDefn(OGR_L_GetLayerDefn(layer), field)), {} });
+  }
+  // A GeoPackage has a column for its features' own ids. Other formats count from 0, unless GeoJSON states them.
+  const std::string idColumn = isGeoJson ? "" : OGR_L_GetFIDColumn(layer);
+  attributes.push_back({ idColumn.empty() ? "fid" : idColumn, {} });
+
+  const int nameField = OGR_FD_GetFieldIndex(OGR_L_GetLayerDefn(layer), "name");
+  bool      declaresCrs = false;
+  while (const auto feature = Owned<OGRFeatureH>(OGR_L_GetNextFeature(layer), OGR_F_Destroy))
+  {
+    GeoJsonMembers    members = ParseGeoJsonMembers(OGR_F_GetNativeData(feature.get()));
+    std::vector<Ring> rings = RingsOf(feature.get());
+    declaresCrs = declaresCrs || members.declaresCrs;
+    if (!members.isRegion || rings.empty())
+    {
+      continue;
+    }
+    members.name = isGeoJson || nameField < 0 ? members.name : OGR_F_GetFieldAsString(feature.get(), nameField);
+    read.names.push_back({ members.name, members.classification });
+    read.layer.features.push_back(std::move(rings));
+    for (int field = 0; field < fields; ++field)
+    {
+      if (const std::string & name = attributes[field].name;
+          name == read.layer.idField || PolygonLayer::LooksLikeId(name))
+      {
+        attributes[field].values.push_back(ValueOf(feature.get(), field));
+      }
+    }
+    attributes.back().values.push_back(
+      ValueOf(OGR_F_GetFID(feature.get()) + (members.hasId || !idColumn.empty() ? 0 : 1)));
+  }
+  return declaresCrs;
+}
 } // namespace
 
-std::vector<Annotation>
-ReadGeoJsonRegions(const std::filesystem::path & path)
+VectorFeatures
+ReadVectorFeatures(const VectorName & name, const Geometry & image, const std::string & idField, Notes & notes)
 {
   const GdalScope scope;
   RegisterGdalDrivers();
-  std::string text = TextOf(path);
-  VSIFCloseL(VSIFileFromMemBuffer(MemoryName, reinterpret_cast<GByte *>(text.data()), text.size(), FALSE));
+  const bool isGeoJson = HasAnyExtension(name.file, GeoJsonText.endings);
+  const auto requireSound = [&](bool isOpen) {
+    if (!isOpen || !scope.Error().empty())
+    {
+      throw InputError(Quote(name.file) +
+                       (isGeoJson ? " is not valid GeoJSON" : " is damaged, or lacks one of its files") +
+                       (scope.Error().empty() ? "" : " (" + OneLine(scope.Error()) + ')') + "; export it again");
+    }
+  };
+  std::string                 text;
   const std::shared_ptr<void> unlink(nullptr, [](void *) { VSIUnlink(MemoryName); });
+  const Dataset               dataset = Open(name.file, isGeoJson, text);
+  requireSound(dataset != nullptr);
+  OGRLayerH      layer = ChooseLayer(dataset.get(), name);
+  VectorFeatures read{ { Quote(name.file), {}, {}, idField }, {} };
 
-  // The properties are taken from each feature's own text, because GDAL's fields would make a date of a name.
-  constexpr std::array<const char *, 2> Drivers{ "GeoJSON" };
-  constexpr std::array<const char *, 2> Options{ "NATIVE_DATA=YES" };
-  CPLSetConfigOption("OGR_GEOJSON_MAX_OBJ_SIZE", "0");
-  const Dataset dataset(GDALOpenEx(MemoryName, GDAL_OF_VECTOR, Drivers.data(), Options.data(), nullptr));
-  OGRLayerH     layer = dataset ? GDALDatasetGetLayer(dataset.get(), 0) : nullptr;
-  bool          hasCrs = layer != nullptr && DeclaresCrs(GDALGetMetadataItem(layer, "NATIVE_DATA", "NATIVE_DATA"));
+  OGRSpatialReferenceH crs = OGR_L_GetSpatialRef(layer);
+  if (const auto box = isGeoJson ? std::nullopt : BoundsOfImageIn(crs, image)) // A layer may cover a whole country.
+  {
+    OGR_L_SetSpatialFilterRect(layer, (*box)[0], (*box)[1], (*box)[2], (*box)[3]);
+  }
+  const bool declaresCrs = ReadFeatures(layer, isGeoJson, read) || !isGeoJson ||
+                           ParseGeoJsonMembers(GDALGetMetadataItem(layer, "NATIVE_DATA", "NATIVE_DATA")).declaresCrs;
+  requireSound(true);
+  if (read.layer.features.empty() && OGR_L_GetSpatialFilter(layer) != nullptr && MayHavePolygons(layer))
+  {
+    throw InputError("no polygon of " + Quote(name.file) +
+                     " lies on the image; check the coordinate reference systems");
+  }
+  // GeoJSON is in pixels, as QuPath's is, unless it is on a map or --polygons wrote it.
+  const bool isInPixels = isGeoJson && !image.geoReference && std::string_view(OGR_L_GetName(layer)) != "segments";
+  ToPixels(read.layer, { declaresCrs ? crs : nullptr, isGeoJson, isInPixels }, image, notes);
+  return read;
+}
 
-  std::vector<Annotation> regions;
-  while (const auto feature = std::unique_ptr<void, void (*)(OGRFeatureH)>(
-           layer != nullptr ? OGR_L_GetNextFeature(layer) : nullptr, OGR_F_Destroy))
-  {
-    const char * const  native = OGR_F_GetNativeData(feature.get());
-    const CPLJSONObject object = ParseJson(native != nullptr ? native : "").value_or(CPLJSONObject());
-    const CPLJSONObject properties = object.GetObj("properties");
-    hasCrs = hasCrs || object.GetObj("crs").GetType() == CPLJSONObject::Type::Object;
-    Annotation   region{ FirstText({ properties["name"] }), ClassOf(properties), {} };
-    OGRGeometryH geometry = OGR_F_GetGeometryRef(feature.get());
-    if (geometry != nullptr &&
-        IsRegionType(FirstText({ properties["objectType"], properties["object_type"], object["id"] })))
-    {
-      AppendRings(geometry, region.rings);
-    }
-    if (!region.rings.empty())
-    {
-      regions.push_back(std::move(region));
-    }
-  }
-  if (hasCrs)
-  {
-    throw InputError(Quote(path) + " has a coordinate reference system, and polygons are read only in pixels; export "
-                                   "them from QuPath, or give an image as the mask");
-  }
-  if (layer == nullptr || !scope.Error().empty())
-  {
-    throw InputError(Quote(path) + " is not valid GeoJSON" +
-                     (scope.Error().empty() ? "" : " (" + OneLine(scope.Error()) + ')') + "; export it again");
-  }
-  return regions;
+bool
+HoldsOnlyFeatures(const fs::path & path)
+{
+  const GdalScope scope;
+  RegisterGdalDrivers();
+  constexpr std::array<const char *, 2> Drivers{ "GPKG" };
+  const Dataset                         dataset(
+    GDALOpenEx(fs::absolute(path).c_str(), GDAL_OF_VECTOR | GDAL_OF_RASTER, Drivers.data(), nullptr, nullptr));
+  return dataset && GDALGetRasterCount(dataset.get()) == 0 && GDALDatasetGetLayerCount(dataset.get()) > 0;
 }
 } // namespace cudaseg::app

@@ -1,14 +1,34 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
-#include "cudaseg/nuclei/annotations.h"
+#include "common/error.h"
+#include "image/geometry.h"
+
+#include "cudaseg/polygons/layer.h"
 
 #include <filesystem>
 
+// These functions exist only if CUDASEG_WITH_GDAL is true.
 namespace cudaseg::app
 {
-/** The regions in a collection, an array of features, a feature or a geometry. Refuses a file that declares a CRS. It
- * exists only if CUDASEG_WITH_GDAL is true. */
-std::vector<Annotation>
-ReadGeoJsonRegions(const std::filesystem::path & path);
+/** A vector file, and one of its layers. */
+struct VectorName
+{
+  std::filesystem::path file;
+  std::string           layer; /**< Empty for the only one that may have polygons. */
+};
+
+struct VectorFeatures
+{
+  PolygonLayer                            layer;
+  std::vector<std::array<std::string, 2>> names; /**< Each feature's name and class, which may be empty. */
+};
+
+/** The features with an area that may lie on an image, in its pixels. They are reprojected if that is needed. */
+VectorFeatures
+ReadVectorFeatures(const VectorName & name, const Geometry & image, const std::string & idField, Notes & notes);
+
+/** Whether a GeoPackage has a layer of features and no raster. */
+bool
+HoldsOnlyFeatures(const std::filesystem::path & path);
 } // namespace cudaseg::app

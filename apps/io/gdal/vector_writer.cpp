@@ -2,14 +2,12 @@
 #include "io/gdal/vector_writer.h"
 
 #include "common/error.h"
+#include "common/text.h"
 #include "io/bytes/file_bytes.h"
 #include "io/bytes/file_writer.h"
-#include "io/gdal/crs.h"
 #include "io/gdal/gdal_scope.h"
+#include "io/gdal/map_grid.h"
 #include "io/library_guard.h"
-#include "outputs/outlines.h"
-
-#include "cudaseg/runtime/memory.h"
 
 #include <cpl_conv.h>
 #include <cpl_string.h>
@@ -24,56 +22,16 @@ namespace cudaseg::app
 namespace
 {
 
-using Transform = std::array<double, 6>;
-
-template <typename THandle>
-using Owned = std::unique_ptr<std::remove_pointer_t<THandle>, void (*)(THandle)>;
-
-/** From a corner of the pixel grid to a position, in GDAL's order. */
-Transform
-TransformOf(const Geometry & geometry)
-{
-  if (geometry.geoReference && geometry.geoReference->transform)
-  {
-    return *geometry.geoReference->transform;
-  }
-  if (!geometry.isPlaced)
-  {
-    return { 0, 1, 0, 0, 0, 1 };
-  }
-  const Vector3 corner = geometry.Position({ -0.5, -0.5, 0 });
-  const auto step = [&](unsigned axis, unsigned along) { return geometry.spacing[axis] * geometry.axes[axis][along]; };
-  return { corner[0], step(0, 0), step(1, 0), corner[1], step(0, 1), step(1, 1) };
-}
-
-Crs
-CrsOf(const Geometry & geometry)
-{
-  const auto & reference = geometry.geoReference;
-  Crs          crs = ParseHorizontalCrs(reference && reference->transform ? reference->crs : "");
-  if (crs && reference)
-  {
-    OSRSetCoordinateEpoch(crs.get(), reference->epoch);
-  }
-  return crs;
-}
-
-class VectorWriter : public ImageWriter
+class VectorWriter : public FeatureWriter
 {
 public:
-  VectorWriter(OutputFile       file,
-               bool             isGeoJson,
-               const Geometry & geometry,
-               const Table &    table,
-               std::uint64_t    memoryBytes)
+  VectorWriter(OutputFile file, const Geometry & geometry, const VectorLayout & layout)
     : m_File(std::move(file))
     , m_PlainPath(m_File.staged.string() + (m_File.isGzipped ? ".plain" : ""))
-    , m_IsGeoJson(isGeoJson)
-    , m_Width(geometry.size[0])
+    , m_IsGeoJson(layout.isGeoJson)
+    , m_HasParts(layout.hasParts)
     , m_Transform(TransformOf(geometry))
-    , m_Table(table)
-    , m_MemoryBytes(memoryBytes)
-    , m_Tracer(m_Width, [this](std::uint32_t label, const auto & rings) { AddFeature(label, rings); })
+    , m_Table(layout.table)
   {}
 
   ~VectorWriter() override
@@ -90,20 +48,12 @@ public:
   }
 
   void
-  Append(const Image & slab) override
+  Write(const Features & features) override
   {
-    // GDAL holds a whole feature in several forms while it writes it.
-    const std::uint64_t cornerBytes = m_IsGeoJson ? 500 : 100;
     Guarded([&] {
-      for (std::size_t row = 0; row < slab.Depth(); ++row)
+      for (const auto & [label, parts] : features)
       {
-        m_Tracer.AddRow(slab.Data<std::uint32_t>() + row * m_Width);
-        if (m_Tracer.HeldCorners() * cornerBytes > m_MemoryBytes)
-        {
-          throw InputError("the outlines for " + Quote(m_File.name) + " need more than " +
-                           DescribeBytes(m_MemoryBytes) +
-                           " at once; raise --memory, or remove the smallest segments with --min-size");
-        }
+        AddFeature(label, parts);
       }
     });
   }
@@ -112,7 +62,6 @@ public:
   Close() override
   {
     Guarded([&] {
-      m_Tracer.Finish();
       Require(m_IsGeoJson || GDALDatasetCommitTransaction(m_Dataset.get()) == OGRERR_NONE);
       m_Dataset.reset();
     });
@@ -180,7 +129,7 @@ private:
   void
   CreateLayer(const Geometry & geometry)
   {
-    GDALAllRegister();
+    RegisterGdalDrivers();
     GDALDriverH driver = GDALGetDriverByName(m_IsGeoJson ? "GeoJSON" : "GPKG");
     if (driver == nullptr)
     {
@@ -200,35 +149,37 @@ private:
       m_ReprojectedCrs = CrsOf(geometry);
       m_DividesSides = OSRIsGeographic(crs.get()) == 0;
     }
-    m_Layer = GDALDatasetCreateLayer(m_Dataset.get(), "segments", crs.get(), wkbPolygon, options.List());
+    m_Layer = GDALDatasetCreateLayer(
+      m_Dataset.get(), "segments", crs.get(), m_HasParts ? wkbMultiPolygon : wkbPolygon, options.List());
     Require(m_Layer != nullptr);
-    for (const auto & [name, type, width] : m_Table.columns)
+    for (const auto & [name, type, width, texts] : m_Table.columns)
     {
-      const Owned<OGRFieldDefnH> field(
-        OGR_Fld_Create(name.c_str(), type == Table::Column::Type::Real ? OFTReal : OFTInteger64), OGR_Fld_Destroy);
-      Require(OGR_L_CreateField(m_Layer, field.get(), FALSE) == OGRERR_NONE);
+      const OGRFieldType         kind = type == Table::Column::Type::Real ? OFTReal : texts ? OFTString : OFTInteger64;
+      const Owned<OGRFieldDefnH> field(OGR_Fld_Create(name.c_str(), kind), OGR_Fld_Destroy);
+      Require(width > 1 || OGR_L_CreateField(m_Layer, field.get(), FALSE) == OGRERR_NONE);
     }
     Require(m_IsGeoJson || GDALDatasetStartTransaction(m_Dataset.get(), FALSE) == OGRERR_NONE);
   }
 
-  /** A straight side on the map is a curve in degrees, but short pieces of it stay on the edges of the pixels. They end
-   * at fixed columns and rows, so that two neighbours get the same vertices. */
+  /** A straight side on the map is a curve in degrees, but short pieces of it stay on the edges of the pixels. They are
+   * measured from the same end by both neighbours, which so get the same vertices. */
   static Ring
-  WithShortSides(const Ring & corners)
+  WithShortSides(const Ring & points)
   {
-    constexpr std::uint32_t SidePixels = 32;
-    const auto              towards = [](std::uint32_t from, std::uint32_t to) {
-      return from < to    ? std::min(to, (from / SidePixels + 1) * SidePixels)
-             : from == to ? to
-                          : std::max(to, (from - 1) / SidePixels * SidePixels);
-    };
-    Ring divided;
-    for (std::size_t i = 0; i < corners.size(); ++i)
+    constexpr double SidePixels = 32;
+    Ring             divided;
+    for (std::size_t i = 0; i < points.size(); ++i)
     {
-      const Corner end = corners[(i + 1) % corners.size()];
-      for (Corner at = corners[i]; at.x != end.x || at.y != end.y; at = { towards(at.x, end.x), towards(at.y, end.y) })
+      const auto & next = points[(i + 1) % points.size()];
+      const auto & [low, high] = std::minmax(points[i], next);
+      const double width = high[0] - low[0];
+      const double height = high[1] - low[1];
+      const auto   pieces = static_cast<int>(std::ceil(std::max(width, std::abs(height)) / SidePixels));
+      divided.push_back(points[i]);
+      for (int piece = 1; piece < pieces; ++piece)
       {
-        divided.push_back(at);
+        const int along = points[i] < next ? piece : pieces - piece;
+        divided.push_back({ low[0] + width * along / pieces, low[1] + height * along / pieces });
       }
     }
     return divided;
@@ -236,39 +187,101 @@ private:
 
   /** Converts a ring to map coordinates, so that outer rings run anticlockwise there. */
   OGRGeometryH
-  MakeRing(const Ring & corners) const
+  MakeRing(const Ring & points) const
   {
     const Transform & t = m_Transform;
     const bool        isMirrored = t[1] * t[5] < t[2] * t[4];
-    const std::size_t count = corners.size();
+    const std::size_t count = points.size();
     OGRGeometryH      ring = OGR_G_CreateGeometry(wkbLinearRing);
     OGR_G_SetPointCount(ring, static_cast<int>(count + 1));
     for (std::size_t i = 0; i <= count; ++i)
     {
-      const auto [x, y] = corners[(isMirrored ? count - i : i) % count];
-      OGR_G_SetPoint_2D(ring, static_cast<int>(i), t[0] + x * t[1] + y * t[2], t[3] + x * t[4] + y * t[5]);
+      const auto [x, y] = Apply(t, points[(isMirrored ? count - i : i) % count]);
+      OGR_G_SetPoint_2D(ring, static_cast<int>(i), x, y);
     }
     return ring;
   }
 
-  void
-  AddFeature(std::uint32_t label, const std::vector<Ring> & rings)
+  OGRGeometryH
+  MakePolygon(const Polygon & rings) const
   {
-    const Owned<OGRFeatureH> feature(OGR_F_Create(OGR_L_GetLayerDefn(m_Layer)), OGR_F_Destroy);
-    OGRGeometryH             polygon = OGR_G_CreateGeometry(wkbPolygon);
-    OGR_F_SetGeometryDirectly(feature.get(), polygon);
+    OGRGeometryH polygon = OGR_G_CreateGeometry(wkbPolygon);
     for (const Ring & ring : rings)
     {
       OGR_G_AddGeometryDirectly(polygon, MakeRing(m_DividesSides ? WithShortSides(ring) : ring));
     }
-    int field = 0;
-    for (const auto & cells : m_Table.read(label - 1, 1))
+    return polygon;
+  }
+
+  /** The table's row for a label, if it has one. Most tables have it in the row of its own number. */
+  std::optional<Table::Batch>
+  RowOf(std::uint64_t label) const
+  {
+    for (std::uint64_t first = 0, end = std::min(m_Table.rows, label), row = end - 1; first < end;
+         row = (first + end) / 2)
     {
-      m_Table.columns[field].type == Table::Column::Type::Real
-        ? OGR_F_SetFieldDouble(feature.get(), field, cells[0].real)
-        : OGR_F_SetFieldInteger64(feature.get(), field, static_cast<GIntBig>(cells[0].whole));
+      Table::Batch        cells = m_Table.read(row, 1);
+      const std::uint64_t found = cells[0][0].whole;
+      if (found == label)
+      {
+        return cells;
+      }
+      first = found < label ? row + 1 : first;
+      end = found < label ? end : row;
+    }
+    return std::nullopt;
+  }
+
+  /** A value that is missing stays null. */
+  void
+  SetAttributes(OGRFeatureH feature, std::uint64_t label) const
+  {
+    OGR_F_SetFieldInteger64(feature, 0, static_cast<GIntBig>(label));
+    const std::optional<Table::Batch> row = RowOf(label);
+    int                               field = 0;
+    for (std::size_t column = 0; row && column < row->size(); ++column)
+    {
+      const auto & [name, type, width, texts] = m_Table.columns[column];
+      const Table::Cell cell = (*row)[column][0];
+      if (width > 1)
+      {
+        continue;
+      }
+      if (texts ? cell.whole == 0 : type == Table::Column::Type::Real && std::isnan(cell.real))
+      {
+        OGR_F_SetFieldNull(feature, field);
+      }
+      else if (texts)
+      {
+        OGR_F_SetFieldString(feature, field, texts->at(cell.whole).c_str());
+      }
+      else
+      {
+        type == Table::Column::Type::Real ? OGR_F_SetFieldDouble(feature, field, cell.real)
+                                          : OGR_F_SetFieldInteger64(feature, field, static_cast<GIntBig>(cell.whole));
+      }
       ++field;
     }
+  }
+
+  void
+  AddFeature(std::uint64_t label, const std::vector<Polygon> & parts)
+  {
+    if (label > INT64_MAX)
+    {
+      throw InputError("the label " + FormatNumber(label) + " is too large for " + Quote(m_File.name) +
+                       "; number the labels below 2^63");
+    }
+    const Owned<OGRFeatureH> feature(OGR_F_Create(OGR_L_GetLayerDefn(m_Layer)), OGR_F_Destroy);
+    // A GeoPackage has one type of geometry for all features.
+    const bool   isMultiple = m_IsGeoJson ? parts.size() > 1 : m_HasParts;
+    OGRGeometryH polygon = isMultiple ? OGR_G_CreateGeometry(wkbMultiPolygon) : MakePolygon(parts[0]);
+    OGR_F_SetGeometryDirectly(feature.get(), polygon);
+    for (std::size_t i = 0; isMultiple && i < parts.size(); ++i)
+    {
+      OGR_G_AddGeometryDirectly(polygon, MakePolygon(parts[i]));
+    }
+    SetAttributes(feature.get(), label);
     const bool isWritten = OGR_L_CreateFeature(m_Layer, feature.get()) == OGRERR_NONE;
     if (!isWritten && m_ReprojectedCrs)
     {
@@ -285,27 +298,21 @@ private:
   OutputFile            m_File;
   std::filesystem::path m_PlainPath; /**< Where GDAL writes. A gzipped file is made from it afterwards. */
   bool                  m_IsGeoJson;
+  bool                  m_HasParts;
   Crs                   m_ReprojectedCrs = ParseCrs(""); /**< Null unless positions are converted from it to WGS 84. */
   bool                  m_DividesSides = false;
-  std::size_t           m_Width;
   Transform             m_Transform;
   Table                 m_Table;
-  std::uint64_t         m_MemoryBytes;
-  OutlineTracer         m_Tracer;
   Dataset               m_Dataset;
   OGRLayerH             m_Layer = nullptr;
 };
 
 } // namespace
 
-std::unique_ptr<ImageWriter>
-CreateVectorFile(const OutputFile & file,
-                 bool               isGeoJson,
-                 const Geometry &   geometry,
-                 const Table &      table,
-                 std::uint64_t      memoryBytes)
+std::unique_ptr<FeatureWriter>
+CreateVectorFile(const OutputFile & file, const Geometry & geometry, const VectorLayout & layout)
 {
-  auto writer = std::make_unique<VectorWriter>(file, isGeoJson, geometry, table, memoryBytes);
+  auto writer = std::make_unique<VectorWriter>(file, geometry, layout);
   writer->Open(geometry);
   return writer;
 }

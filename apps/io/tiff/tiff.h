@@ -22,8 +22,16 @@ CreateTiff(const Image & header, const OutputFile & file);
 
 constexpr std::size_t TiffTileSize = 256;
 
+/** What GDAL may cache while it makes a Cloud Optimized GeoTIFF. */
+constexpr std::size_t CloudTiffCacheBytes = 8 << 20;
+
 /** Writes one band of one slice as a tiled BigTIFF. It holds a row of tiles. */
 std::unique_ptr<ImageWriter>
 CreateTiledTiff(const Image & header, const OutputFile & file);
+
+/** Writes one band of labels on a map as a Cloud Optimized GeoTIFF, which has tiles and overviews. It goes through a
+ * second file beside the first, so that must be staged with a name. */
+std::unique_ptr<ImageWriter>
+CreateCloudTiff(const Image & header, const OutputFile & file);
 
 } // namespace cudaseg::app

@@ -48,6 +48,7 @@ ReadGeoReference(GDALDatasetH dataset, Geometry & geometry)
     reference.transform = t;
     reference.crs = ToWkt(GDALGetSpatialRef(dataset));
     reference.epoch = reference.crs.empty() ? 0 : OSRGetCoordinateEpoch(GDALGetSpatialRef(dataset));
+    geometry.ground = GroundOf(ParseHorizontalCrs(reference.crs));
     geometry.SetStep(0, { t[1], t[4], 0 });
     geometry.SetStep(1, { t[2], t[5], 0 });
     // GDAL's origin is the first pixel's corner.
@@ -253,8 +254,11 @@ CreateTiffPage(const Image & header, const OutputFile & file, std::initializer_l
 {
   const Geometry & geometry = header.geometry;
   CPLStringList    options;
-  options.AddString("COMPRESS=DEFLATE").AddString("ZLEVEL=1");
   std::for_each(layout.begin(), layout.end(), [&](const std::string & option) { options.AddString(option.c_str()); });
+  if (options.FindName("COMPRESS") < 0)
+  {
+    options.AddString("COMPRESS=DEFLATE").AddString("ZLEVEL=1");
+  }
   Dataset page(GDALCreate(GDALGetDriverByName("GTiff"),
                           file.staged.c_str(),
                           static_cast<int>(geometry.size[0]),

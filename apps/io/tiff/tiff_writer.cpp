@@ -236,10 +236,12 @@ private:
     }
     // GDAL judges the need for BigTIFF by one page.
     const bool isBig = m_Header.ByteCount() > std::size_t{ 3 } << 30U;
-    m_Page = CreateTiffPage(
-      m_Header,
-      m_File,
-      { "INTERLEAVE=BAND", "BLOCKYSIZE=" + FormatNumber(m_StripRows), isBig ? "BIGTIFF=YES" : "BIGTIFF=NO" });
+    m_Page =
+      CreateTiffPage(m_Header,
+                     m_File,
+                     { m_Header.bands > 1 ? "INTERLEAVE=BAND" : "INTERLEAVE=PIXEL", // ITK-SNAP reads only the latter.
+                       "BLOCKYSIZE=" + FormatNumber(m_StripRows),
+                       isBig ? "BIGTIFF=YES" : "BIGTIFF=NO" });
     return m_Page != nullptr;
   }
 

@@ -8,6 +8,7 @@
 #include "io/tiff/tiff_geometry.h"
 
 #include <cpl_conv.h>
+#include <gdal_frmts.h>
 
 #include <cstring>
 
@@ -21,7 +22,7 @@ namespace
 class TiledTiffWriter : public ImageWriter
 {
 public:
-  TiledTiffWriter(Image header, OutputFile file)
+  TiledTiffWriter(Image header, OutputFile file, bool compresses)
     : m_Header(std::move(header))
     , m_File(std::move(file))
     , m_Zeros(TiffTileSize * m_Header.VoxelBytes())
@@ -29,8 +30,13 @@ public:
   {
     Call([&] {
       const std::string side = FormatNumber(TiffTileSize);
-      m_Dataset =
-        CreateTiffPage(m_Header, m_File, { "TILED=YES", "BIGTIFF=YES", "BLOCKXSIZE=" + side, "BLOCKYSIZE=" + side });
+      m_Dataset = CreateTiffPage(m_Header,
+                                 m_File,
+                                 { "TILED=YES",
+                                   "BIGTIFF=YES",
+                                   "BLOCKXSIZE=" + side,
+                                   "BLOCKYSIZE=" + side,
+                                   compresses ? "ZLEVEL=1" : "COMPRESS=NONE" });
       return m_Dataset != nullptr;
     });
   }
@@ -118,12 +124,67 @@ private:
   Dataset                        m_Dataset;
 };
 
+/** GDAL makes a Cloud Optimized GeoTIFF only as a copy, so the tiles first go to a draft. */
+class CloudTiffWriter : public ImageWriter
+{
+public:
+  CloudTiffWriter(const Image & header, const OutputFile & file)
+    : m_File(file)
+    , m_Draft{ file.name, file.staged.string() + ".draft", -1, false, file.software }
+    , m_Tiles(std::in_place, header, m_Draft, /* compresses */ header.ByteCount() > std::size_t{ 64 } << 20U)
+  {}
+
+  void
+  Append(const Image & slab) override
+  {
+    m_Tiles->Append(slab);
+  }
+
+  void
+  Close() override
+  {
+    m_Tiles->Close();
+    m_Tiles.reset();
+    const LibraryGuard          guard(m_File);
+    const GdalScope             gdal;
+    const CPLConfigOptionSetter noSideCar("GDAL_PAM_ENABLED", "NO", false);
+    const CPLConfigOptionSetter plainOverviews("COG_TMP_COMPRESSION", "NONE", false);
+    GDALSetCacheMax64(CloudTiffCacheBytes);
+    GDALRegister_COG();
+    const std::string  size = "BLOCKSIZE=" + FormatNumber(TiffTileSize);
+    const char * const options[] = { size.c_str(),       "COMPRESS=DEFLATE",   "LEVEL=1",
+                                     "BIGTIFF=IF_SAFER", "RESAMPLING=NEAREST", nullptr };
+    const Dataset      draft(GDALOpen(m_Draft.staged.c_str(), GA_ReadOnly));
+    Dataset copy(draft
+                   ? GDALCreateCopy(
+                       GDALGetDriverByName("COG"), m_File.staged.c_str(), draft.get(), FALSE, options, nullptr, nullptr)
+                   : nullptr);
+    if (!copy || !gdal.Error().empty())
+    {
+      throw WriteFailure(m_File.name, gdal.Error());
+    }
+    CloseWritten(copy, m_File);
+    std::filesystem::remove(m_Draft.staged);
+  }
+
+private:
+  OutputFile                     m_File;
+  OutputFile                     m_Draft;
+  std::optional<TiledTiffWriter> m_Tiles;
+};
+
 } // namespace
+
+std::unique_ptr<ImageWriter>
+CreateCloudTiff(const Image & header, const OutputFile & file)
+{
+  return std::make_unique<CloudTiffWriter>(header, file);
+}
 
 std::unique_ptr<ImageWriter>
 CreateTiledTiff(const Image & header, const OutputFile & file)
 {
-  return std::make_unique<TiledTiffWriter>(header, file);
+  return std::make_unique<TiledTiffWriter>(header, file, /* compresses */ true);
 }
 
 } // namespace cudaseg::app

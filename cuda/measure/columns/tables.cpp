@@ -11,6 +11,7 @@ namespace
 {
 struct LabelRow : PlacedRow
 {
+  double                       size;
   double                       surface;
   std::array<PrincipalAxis, 3> axes;
   uint64_t                     borderPixels;
@@ -45,17 +46,28 @@ Total(const Vector3 & areas)
   return areas[0] + areas[1] + areas[2];
 }
 
-void
-AddShapeColumns(TableBuilder<LabelRow> & table, const Placement & placement)
+/** What the sums of a label are weighed with, at one place of the image. */
+struct Weights
 {
-  const unsigned dimension = placement.dimension;
-  const auto     sizeOf = [volume = placement.VoxelVolume()](const LabelRow & row) {
-    return static_cast<double>(row.pixels) * volume;
-  };
+  explicit Weights(const Placement & onGround)
+    : grid(onGround)
+    , voxel(grid.VoxelVolume())
+    , faces(FaceAreas(grid))
+    , chords(SurfaceOfChords(grid))
+  {}
+
+  Placement           grid;
+  double              voxel;
+  Vector3             faces;
+  std::vector<double> chords;
+};
+
+void
+AddShapeColumns(TableBuilder<LabelRow> & table, unsigned dimension)
+{
   table.Add(dimension == 3 ? "surface" : "perimeter", [](const LabelRow & row) { return row.surface; });
-  table.Add("sphericity",
-            [=](const LabelRow & row) { return EquivalentSurface(sizeOf(row), dimension) / row.surface; });
-  table.Add("equivalent_diameter", [=](const LabelRow & row) { return EquivalentDiameter(sizeOf(row), dimension); });
+  table.Add("sphericity", [=](const LabelRow & row) { return EquivalentSurface(row.size, dimension) / row.surface; });
+  table.Add("equivalent_diameter", [=](const LabelRow & row) { return EquivalentDiameter(row.size, dimension); });
   const auto nameOf = [=](unsigned axis) { return axis == 0 ? "major" : axis + 1 == dimension ? "minor" : "middle"; };
   for (unsigned axis = 0; axis < dimension; ++axis)
   {
@@ -87,43 +99,64 @@ AddStatisticsColumns(TableBuilder<LabelRow> & table, int bands)
   }
   table.AddBandColumns("pixels_", bands, [](const LabelRow & row, int band) { return row.bands[band].count; });
 }
+
+void
+AddDifferenceColumns(TableBuilder<LabelRow> & table, const std::vector<unsigned> & pairs)
+{
+  for (size_t i = 0; i < pairs.size(); i += 2)
+  {
+    table.Add(Message("normalised_difference_", pairs[i], '_', pairs[i + 1]),
+              [first = pairs[i] - 1, second = pairs[i + 1] - 1](const LabelRow & row) {
+                const double a = row.bands[first].mean;
+                const double b = row.bands[second].mean;
+                return a + b != 0 ? (a - b) / (a + b) : std::nan("");
+              });
+  }
+}
 } // namespace
 
 Table
-TableOfLabels(const std::shared_ptr<LabelSums> & sums, const Placement & placement)
+TableOfLabels(const std::shared_ptr<LabelSums> & sums,
+              const Placement &                  placement,
+              const std::vector<unsigned> &      differences)
 {
   TableBuilder<LabelRow> table;
-  AddPositionColumns(table, "pixels", placement.dimension == 3 ? "volume" : "area", placement);
-  AddShapeColumns(table, placement);
+  table.AddRegionColumns("pixels", placement.dimension == 3 ? "volume" : "area", placement);
+  AddCentroidColumns(table, placement);
+  AddShapeColumns(table, placement.dimension);
   AddStatisticsColumns(table, static_cast<int>(sums->Bands()));
+  AddDifferenceColumns(table, differences);
 
   sums->Records().Finish();
-  const auto rowAt =
-    [sums, placement, chords = SurfaceOfChords(placement), faces = FaceAreas(placement)](uint64_t index) {
-      const uint64_t * record = sums->Records().At(index);
-      const auto &     position = PartOf<PositionSums>(record);
-      const auto &     shape = PartOf<ShapeSums>(record, ShapeWord);
-      LabelRow         row{};
-      Describe(position.label, position, row);
-      row.axes = PrincipalAxesOf(position, shape, placement);
-      row.borderPixels = shape.borderPixels;
-      row.borderContact = Total(AreasOf(shape.borderFaces, faces));
-      row.bands.resize(sums->Bands());
-      for (size_t direction = 0; direction < chords.size(); ++direction)
-      {
-        row.surface += static_cast<double>(record[ChordsWord + direction]) * chords[direction];
-      }
-      for (size_t band = 0; band < row.bands.size(); ++band)
-      {
-        row.bands[band] = sums->StatisticsOf(record, band);
-      }
-      return row;
-    };
+  const auto rowAt = [sums, placement, usual = Weights(placement.OnGround({}))](uint64_t index) {
+    const uint64_t * record = sums->Records().At(index);
+    const auto &     position = PartOf<PositionSums>(record);
+    const auto &     shape = PartOf<ShapeSums>(record, ShapeWord);
+    LabelRow         row{};
+    Describe(position.label, position, row);
+    const auto local =
+      placement.ground.Varies() ? std::optional(Weights(placement.OnGround(row.meanIndex))) : std::nullopt;
+    const auto & [grid, voxel, faces, chords] = local ? *local : usual;
+    row.size = static_cast<double>(row.pixels) * voxel;
+    row.axes = PrincipalAxesOf(position, shape, grid);
+    row.borderPixels = shape.borderPixels;
+    row.borderContact = Total(AreasOf(shape.borderFaces, faces));
+    row.bands.resize(sums->Bands());
+    for (size_t direction = 0; direction < chords.size(); ++direction)
+    {
+      row.surface += static_cast<double>(record[ChordsWord + direction]) * chords[direction];
+    }
+    for (size_t band = 0; band < row.bands.size(); ++band)
+    {
+      row.bands[band] = sums->StatisticsOf(record, band);
+    }
+    return row;
+  };
   return table.Build(sums->Records().Count(), rowAt);
 }
 
 Table
-TableOfContacts(const std::shared_ptr<ContactSums> & sums, const Placement & placement)
+TableOfContacts(const std::shared_ptr<ContactSums> & sums, const Placement & placement, const Shape & shape)
 {
   TableBuilder<ContactRow> table;
   table.Add("label_a", [](const ContactRow & row) { return row.labels.first; });
@@ -136,12 +169,14 @@ TableOfContacts(const std::shared_ptr<ContactSums> & sums, const Placement & pla
     "pass_", static_cast<int>(sums->Bands()), [](const ContactRow & row, int band) { return row.passes[band]; });
 
   sums->Records().Finish();
-  return table.Build(sums->Records().Count(), [sums, faceAreas = FaceAreas(placement)](uint64_t index) {
+  const double middle = static_cast<double>(shape.nx - 1) / 2;
+  return table.Build(sums->Records().Count(), [=, usual = FaceAreas(placement.OnGround({}))](uint64_t index) {
     const uint64_t * record = sums->Records().At(index);
-    const auto & [labels, faces] = PartOf<PairSums>(record);
-    ContactRow row{
-      labels, faces[0] + faces[1] + faces[2], AreasOf(faces, faceAreas), std::vector<double>(sums->Bands())
-    };
+    const auto & [labels, faces, halfRows] = PartOf<PairSums>(record);
+    const uint64_t count = faces[0] + faces[1] + faces[2];
+    const Vector3  centre{ middle, static_cast<double>(halfRows) / static_cast<double>(2 * count), 0 };
+    const Vector3  faceAreas = placement.ground.Varies() ? FaceAreas(placement.OnGround(centre)) : usual;
+    ContactRow     row{ labels, count, AreasOf(faces, faceAreas), std::vector<double>(sums->Bands()) };
     for (size_t band = 0; band < row.passes.size(); ++band)
     {
       row.passes[band] = sums->LowestPassOf(record, band);

@@ -13,6 +13,12 @@ namespace cudaseg::measure
 struct PlacedRow : RegionRow
 {
   Vector3 meanIndex;
+
+  Vector3
+  Centre() const
+  {
+    return meanIndex;
+  }
 };
 
 /** A label without pixels gets a box of zeros, and no centroid. */
@@ -31,15 +37,11 @@ Describe(uint64_t label, const PositionSums & sums, PlacedRow & row)
   }
 }
 
-/** For rows that are PlacedRows: the label, the number of pixels, the physical size, the box and the centroid. */
+/** For rows that are PlacedRows. */
 template <typename TRow>
 void
-AddPositionColumns(TableBuilder<TRow> & table,
-                   const std::string &  countName,
-                   const std::string &  sizeName,
-                   const Placement &    placement)
+AddCentroidColumns(TableBuilder<TRow> & table, const Placement & placement)
 {
-  table.AddRegionColumns(countName, sizeName, placement.VoxelVolume());
   for (const int c : { 0, 1, 2 })
   {
     const Vector3 steps{ StepAlong(placement, 0)[c], StepAlong(placement, 1)[c], StepAlong(placement, 2)[c] };
@@ -49,10 +51,13 @@ AddPositionColumns(TableBuilder<TRow> & table,
   }
 }
 
-/** The sums must have the shape, in the dimension of the placement. Nothing can be added to them afterwards. */
+/** The sums must have the shape, in the dimension of the placement. Nothing can be added to them afterwards.
+ * `differences` are pairs of bands, from 1. */
 Table
-TableOfLabels(const std::shared_ptr<LabelSums> & sums, const Placement & placement);
+TableOfLabels(const std::shared_ptr<LabelSums> & sums,
+              const Placement &                  placement,
+              const std::vector<unsigned> &      differences);
 
 Table
-TableOfContacts(const std::shared_ptr<ContactSums> & sums, const Placement & placement);
+TableOfContacts(const std::shared_ptr<ContactSums> & sums, const Placement & placement, const Shape & shape);
 } // namespace cudaseg::measure

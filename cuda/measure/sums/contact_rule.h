@@ -50,6 +50,9 @@ struct ContactRule
   Add(const Span & span, const SpanMasks & /* masks */, const Item & faces, uint64_t * record) const
   {
     TAdder::Add(PartOf<PairSums>(record).faces[faces.axis], CountBits(faces.pixels));
+    TAdder::Add(PartOf<PairSums>(record).halfRows,
+                static_cast<uint64_t>(CountBits(faces.pixels) *
+                                      (2 * (piece.box.corner.y + span.start.y) - (faces.axis == 1 ? 1 : 0))));
     for (int band = 0; band < piece.bandCount; ++band)
     {
       TAdder::Raise(record[piece.bands[band].word], LowestPass(piece.bands[band], span, faces));

@@ -83,6 +83,7 @@ struct PairSums
 {
   Key      labels;
   uint64_t faces[3]; ///< The shared faces that are perpendicular to each axis.
+  uint64_t halfRows; ///< Twice the sum of their positions along y, which gives their latitude on a map.
 };
 
 template <typename TPart>

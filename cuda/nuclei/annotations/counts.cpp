@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: Apache-2.0
 // The part of Annotations that counts nuclei.
 
-#include "nuclei/annotations/polygon_rows.h"
+#include "cudaseg/nuclei/annotations.h"
+#include "polygons/polygon_rows.h"
 
 #include "cudaseg/nuclei/segmenter.h"
 #include "segmenter/table_builder.h"
@@ -65,7 +66,7 @@ Annotations::Count(const Nuclei & nuclei) const
   const size_t       x = table.IndexOf("x_px");
   const size_t       y = table.IndexOf("y_px");
   std::vector<Tally> tallies;
-  for (const nuclei::PolygonRows & polygon : *m_Polygons)
+  for (const polygons::PolygonRows & polygon : *m_Polygons)
   {
     tallies.push_back({ static_cast<double>(polygon.CountPixels()) * nuclei.PixelArea() });
   }
@@ -77,8 +78,8 @@ Annotations::Count(const Nuclei & nuclei) const
     const int64_t bottom = PixelAt(batch[y].back(), m_Shape.ny);
     for (size_t i = 0; i < tallies.size(); ++i)
     {
-      const nuclei::PolygonRows & polygon = (*m_Polygons)[i];
-      const bool                  isNear = polygon.Bounds().y <= bottom && top < polygon.Bounds().Bottom();
+      const polygons::PolygonRows & polygon = (*m_Polygons)[i];
+      const bool                    isNear = polygon.Bounds().y <= bottom && top < polygon.Bounds().Bottom();
       for (size_t row = 0; isNear && row < batch[y].size(); ++row)
       {
         if (polygon.Holds(PixelAt(batch[x][row], m_Shape.nx), PixelAt(batch[y][row], m_Shape.ny)))

@@ -138,6 +138,7 @@ InputRules::InputRules(const ImageSource & image, ImageRole role, ElementType la
     !(m_Type == image.type) || image.bands > 1 || image.hasPresence || image.HasNoData() || !image.scales.empty();
   m_MayLackPixels = false;
   m_OtherZones = std::make_shared<std::map<uint64_t, uint32_t>>();
+  m_Ids = std::make_shared<LabelIds>();
 }
 
 uint64_t
@@ -226,8 +227,12 @@ InputRules::ConvertLabels(ConstPixels stored, const uint8_t * present, int64_t c
         Require(real == std::floor(real), m_Name, " holds ", value, ", which is no zone; use whole numbers");
         uint64_t bits = 0;
         std::memcpy(&bits, &value, sizeof value);
-        out[i] =
-          static_cast<Label>(m_OtherZones->try_emplace(bits, FirstOtherZone + m_OtherZones->size()).first->second);
+        const auto [zone, isNew] = m_OtherZones->try_emplace(bits, FirstOtherZone + m_OtherZones->size());
+        if (isNew)
+        {
+          m_Ids->numbers[zone->second] = real;
+        }
+        out[i] = static_cast<Label>(zone->second);
       }
     });
   });

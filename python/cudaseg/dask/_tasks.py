@@ -17,12 +17,12 @@ from dask.base import compute
 from dask.delayed import delayed
 
 from .. import _engine
-from .._annotations import is_geojson
 from .._job import Job, further_image
 from .._keywords import sort_keywords
 from .._kinds import with_coordinates
 from .._labels import label_dtype
 from .._picture import Picture
+from .._vectors import is_vector
 from ._images import absolute, open_image, require_visible
 from ._ome_zarr import Pyramid, new_labels, pyramid_for
 
@@ -70,9 +70,7 @@ def open_job(
     channel_axis = "auto" if pyramid else common["channel_axis"]
     picture = Picture(given, "the image", channel_axis, common["spacing"], filter_name=kind.__name__.lower())
     others = {
-        name: further_image(
-            picture, name, other if name == "mask" and is_geojson(other) else open_image(other, name)[0]
-        )
+        name: further_image(picture, name, other if is_vector(other) else open_image(other, name)[0])
         for name, other in images.items()
     }
     dtype = label_dtype(common["label_type"]).name

@@ -77,9 +77,11 @@ class _Slabs:
 
     def list_markers(self, slab: int) -> Words:
         """The engine refuses any value that is no label when it reads the slab."""
-        markers = self.job.others["markers"]
-        assert isinstance(markers, Picture)
-        values = np.unique(np.ma.filled(markers.read(markers.index(slab * self.depth, (slab + 1) * self.depth)), 0))
+        markers, first, end = self.job.others["markers"], slab * self.depth, (slab + 1) * self.depth
+        if isinstance(markers, Picture):
+            values = np.unique(np.ma.filled(markers.read(markers.index(first, end)), 0))
+        else:
+            values = np.unique(_engine.read_drawn(markers.source(), first, end))
         return values[(values > 0) & np.isfinite(values)].astype(np.uint64)
 
     def visit(self, known: _Known) -> tuple[Any, ...]:

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cudaseg/nuclei/nuclei.h"
+#include "cudaseg/polygons/polygon.h"
 #include "cudaseg/segmenter/image_source.h"
 #include "cudaseg/segmenter/table.h"
 
@@ -10,8 +11,6 @@ namespace cudaseg
 /** A region that someone has drawn on an image. Positions are in pixels from the image's corner, as in QuPath. */
 struct Annotation
 {
-  using Ring = std::vector<std::array<double, 2>>;
-
   std::string name;
   std::string classification;
   /** The outlines of its parts and of their holes, in any order and direction. They need not repeat their first point.
@@ -23,7 +22,7 @@ struct Annotation
 bool
 IsRegionType(std::string objectType);
 
-namespace nuclei
+namespace polygons
 {
 class PolygonRows;
 }
@@ -57,10 +56,10 @@ public:
   Count(const Nuclei & nuclei) const;
 
 private:
-  std::shared_ptr<const std::vector<Annotation>>          m_List;
-  std::shared_ptr<const std::vector<nuclei::PolygonRows>> m_Polygons;
-  Shape                                                   m_Shape;
-  std::string                                             m_Name;
+  std::shared_ptr<const std::vector<Annotation>>            m_List;
+  std::shared_ptr<const std::vector<polygons::PolygonRows>> m_Polygons;
+  Shape                                                     m_Shape;
+  std::string                                               m_Name;
 };
 
 /** The share of all nuclei that are positive, if their table has that column. It is NaN if there are no nuclei. */

@@ -6,6 +6,7 @@
 
 namespace cudaseg
 {
+class LabelSums;
 class StreamedSegments;
 struct GrowingJob;
 struct GrowingSource;
@@ -47,8 +48,9 @@ public:
 private:
   struct Scale
   {
-    SegmentTable          segments;
-    std::vector<uint32_t> parents; ///< By label, the segment of the next scale that it lies in.
+    SegmentTable               segments;
+    std::vector<uint32_t>      parents; ///< By label, the segment of the next scale that it lies in.
+    std::shared_ptr<LabelSums> sums;    ///< Those of the positions, and of any zones.
   };
 
   void
@@ -84,6 +86,9 @@ private:
   WorkBytes() const;
   void
   Keep(std::vector<SegmentTable> tables);
+  /** Finds the parents and the sums. Unless the run was streamed, it is given all labels and any zones. */
+  void
+  Measure(Context & context, const std::vector<Pixels> & whole, const uint32_t * zones);
 
   GrowingOptions                      m_Used;
   std::shared_ptr<StreamedSegments>   m_Streamed;

@@ -5,6 +5,7 @@
 #include "cudaseg/runtime/pixels.h"
 
 #include <array>
+#include <map>
 #include <memory>
 #include <vector>
 
@@ -65,6 +66,29 @@ struct BandLayout
 
 using Vector3 = std::array<double, 3>;
 
+/** How the coordinates of a 2D map become metres on the ground. */
+struct Ground
+{
+  enum class Kind
+  {
+    Plane,      ///< The coordinates are lengths.
+    Geographic, ///< They are longitude and latitude.
+    WebMercator ///< They are lengths that grow towards the poles.
+  };
+
+  Kind   kind = Kind::Plane;
+  double unit = 1;         ///< The metres in one unit, or for Geographic the radians.
+  double radius = 6378137; ///< That of the equator. This and the flattening are WGS 84's unless they are set.
+  double flattening = 1 / 298.257223563;
+
+  /** Whether the size of a pixel depends on where it is. */
+  bool
+  Varies() const
+  {
+    return kind != Kind::Plane;
+  }
+};
+
 /** Where an image lies in space, in ITK's convention: positions are those of pixel centres. */
 struct Placement
 {
@@ -72,12 +96,23 @@ struct Placement
   Vector3                spacing{ 1, 1, 1 };
   Vector3                origin{ 0, 0, 0 };
   std::array<Vector3, 3> axes{ { { 1, 0, 0 }, { 0, 1, 0 }, { 0, 0, 1 } } }; ///< The direction of each index.
+  Ground                 ground = {}; ///< Tables use it for sizes, but give positions in the map's own coordinates.
 
   Vector3
   Position(const Vector3 & index) const;
+  /** A grid whose spacing and axes are those of this one on the ground, at an index. */
+  Placement
+  OnGround(const Vector3 & index) const;
   /** The volume of a voxel, or the area of a pixel in 2D. */
   double
   VoxelVolume() const;
+};
+
+/** What the values of an image of zones stand for, where they are not their own ids. */
+struct LabelIds
+{
+  std::map<uint64_t, double> numbers; ///< By value. NaN is no id, and a value that is not here stands for itself.
+  std::vector<std::string>   texts;   ///< By value, from 0. If there are any, they are the ids.
 };
 
 /** What a source gives when it is read: a dense array over the box that was asked for, or over a larger one. It stays
@@ -106,6 +141,8 @@ struct ImageSource : BandLayout
   std::vector<std::string> bandNames;                 ///< Empty if the bands have none.
   /** For a prepared source that has kept all its channels, those that the filter uses, from 1. Empty for all. */
   std::vector<std::string> preparedChannels;
+  /** Optional, for zones. They may be filled in while the image is read. */
+  std::shared_ptr<const LabelIds> ids;
 
   /** The context says where the pixels are wanted. A source may give them elsewhere, and they are then copied. */
   std::function<ImagePart(Context &, const Window &)> read;

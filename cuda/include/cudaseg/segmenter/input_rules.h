@@ -120,6 +120,13 @@ public:
   bool
   NeedsHost() const;
 
+  /** For zones, what the converted values stand for. It is complete once the whole image has been converted. */
+  std::shared_ptr<const LabelIds>
+  Ids() const
+  {
+    return m_Ids;
+  }
+
   /** Converts `count` stored pixels in the context's memory. Missing pixels are found, but not filled. */
   PreparedPixels
   Apply(Context & context, PreparedPixels stored, int64_t count) const;
@@ -150,6 +157,7 @@ private:
   bool                     m_MayLackPixels = false;
   /** The numbers that stand for zones outside 0 to 2^31, by the bits of their values. */
   std::shared_ptr<std::map<uint64_t, uint32_t>> m_OtherZones;
+  std::shared_ptr<LabelIds>                     m_Ids;
 };
 
 /** Gives each missing pixel the value of the nearest present one in its row, or failing that in its column; of two, the

@@ -3,11 +3,14 @@
 
 #include <cstdint>
 #include <functional>
+#include <memory>
 #include <string>
 #include <vector>
 
 namespace cudaseg
 {
+struct LabelIds;
+
 /** Measurements with a row for each label, in rising order, and named columns. The command, Python and the ITK classes
  * all give the same columns. Rows are worked out when they are read, so a table may be larger than memory. */
 struct Table
@@ -18,12 +21,15 @@ struct Table
     {
       Whole,
       Flag,
-      Real
+      Real,
+      Text
     };
 
     std::string name;
     Type        type;
     size_t width = 1; ///< The number of cells in a row. Only an outline has several: x and y of each corner in turn.
+    /** For Text, what the cells' whole numbers stand for. */
+    std::shared_ptr<const std::vector<std::string>> texts = {};
   };
 
   /** A Real column uses `real`, which is NaN where there is no value. The others use `whole`. */
@@ -46,7 +52,7 @@ struct Table
   size_t
   IndexOf(const std::string & name) const;
 
-  /** A whole column as real numbers. */
+  /** A whole column as real numbers. For Text, they are the places in `texts`. */
   std::vector<double>
   Values(const std::string & name) const;
 
@@ -56,6 +62,10 @@ struct Table
   /** This table with the columns of another after its own. Both must have the same rows. */
   Table
   WithColumnsOf(const Table & other) const;
+
+  /** This table with the ids in place of the values in one of its columns. That stays Whole if they allow. */
+  Table
+  WithIds(const std::string & name, const std::shared_ptr<const LabelIds> & ids) const;
 
   /** Appends the text of a cell, whatever the locale. A real number that is NaN leaves nothing. */
   void

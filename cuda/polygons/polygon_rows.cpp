@@ -1,10 +1,12 @@
 // SPDX-License-Identifier: Apache-2.0
 
-#include "nuclei/annotations/polygon_rows.h"
+#include "polygons/polygon_rows.h"
+
+#include "runtime/message.h"
 
 #include <cmath>
 
-namespace cudaseg::nuclei
+namespace cudaseg::polygons
 {
 namespace
 {
@@ -17,11 +19,11 @@ FirstPixelFrom(double position, int64_t least, int64_t most)
 }
 } // namespace
 
-PolygonRows::PolygonRows(const std::vector<Annotation::Ring> & rings, const Box & image)
+PolygonRows::PolygonRows(const std::vector<Ring> & rings, const Box & image)
 {
   std::array<double, 2> low{ HUGE_VAL, HUGE_VAL };
   std::array<double, 2> high{ -HUGE_VAL, -HUGE_VAL };
-  for (const Annotation::Ring & ring : rings)
+  for (const Ring & ring : rings)
   {
     for (size_t i = 0; i < ring.size(); ++i)
     {
@@ -110,4 +112,52 @@ PolygonRows::CountPixels() const
   }
   return pixels;
 }
-} // namespace cudaseg::nuclei
+
+bool
+AnyMeets(const std::vector<PolygonRows> & polygons, const Box & box)
+{
+  return std::any_of(polygons.begin(), polygons.end(), [&](const PolygonRows & polygon) { return polygon.Meets(box); });
+}
+
+std::vector<PolygonRows>
+PlaceOnImage(const std::vector<std::vector<Ring>> & features, const Shape & image, const std::string & name)
+{
+  Require(
+    image.nz == 1, "polygons go only with a 2D image, so ", name, " cannot go with a volume; give an image instead");
+  Require(!features.empty(),
+          "there is no region in ",
+          name,
+          "; points, lines, detections and cells do not count, so export annotations that have an area");
+  constexpr double         Farthest = 1e12; // Beyond any image, and far from overflow.
+  const Box                whole{ 0, 0, image.nx, image.ny };
+  std::vector<PolygonRows> polygons;
+  for (const std::vector<Ring> & rings : features)
+  {
+    for (const Ring & ring : rings)
+    {
+      for (const auto & [x, y] : ring)
+      {
+        Require(std::abs(x) < Farthest && std::abs(y) < Farthest,
+                "a point of ",
+                name,
+                " is at ",
+                x,
+                ", ",
+                y,
+                ", which is no position");
+      }
+    }
+    polygons.emplace_back(rings, whole);
+  }
+  Require(AnyMeets(polygons, whole),
+          "no region of ",
+          name,
+          " lies on the image, which has ",
+          image.nx,
+          " x ",
+          image.ny,
+          " pixels; on a map, check the coordinate reference systems, and otherwise give positions in pixels of the "
+          "full resolution, from the top left corner, as QuPath exports them");
+  return polygons;
+}
+} // namespace cudaseg::polygons

@@ -1,0 +1,181 @@
+# SPDX-License-Identifier: Apache-2.0
+"""Polygons that are given as a mask or as zones, and their place on the image."""
+
+from __future__ import annotations
+
+import gzip
+import importlib
+import json
+import numbers
+import os
+import re
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from . import _engine
+from ._maps import reproject
+from ._picture import Picture
+
+Ring = list[tuple[float, float]]
+
+_GEOJSON = re.compile(r"\.(geo)?json(\.gz)?$", re.IGNORECASE)
+_OTHER_FILE = re.compile(r"(.*\.(?:gpkg|shp|shp\.zip|fgb))(?::(.+))?$", re.IGNORECASE)
+
+
+def _is_object(item: Any) -> bool:
+    return isinstance(item, dict) or hasattr(type(item), "__geo_interface__") or hasattr(item, "__geo_interface__")
+
+
+def is_vector(given: Any) -> bool:
+    if isinstance(given, str | os.PathLike):
+        return bool(_GEOJSON.search(str(given)) or _OTHER_FILE.match(str(given)))
+    return _is_object(given) or (isinstance(given, list | tuple) and all(map(_is_object, given)))
+
+
+def _read_layer(path: str, layer: str | None) -> Any:
+    """A GeoDataFrame. A GeoPackage's own ids become an attribute."""
+    geopandas = importlib.import_module("geopandas")
+    os.stat(path)  # GDAL would also take an address on the network.
+    layers = geopandas.list_layers(path).dropna()
+    names = [name for name, kind in layers.to_numpy() if len(layers) == 1 or not re.search("Point|Line", kind)]
+    if layer is None and len(names) != 1:
+        raise ValueError(f"{path!r} has the layers {names} with polygons; name one, as in '{path}:NAME'")
+    layer = layer or names[0]
+    column = importlib.import_module("pyogrio").read_info(path, layer=layer)["fid_column"]
+    frame = geopandas.read_file(path, layer=layer, fid_as_index=True)
+    return frame if not column or column in frame else frame.assign(**{column: frame.index})
+
+
+def _features(item: Any, systems: list[Any]) -> Iterator[Mapping[str, Any]]:
+    """Those of a collection or a list. A bare geometry counts as a feature. Any CRS is added to `systems`."""
+    given = getattr(item, "__geo_interface__", item)
+    if crs := getattr(item, "crs", None):
+        systems.append(crs)
+    elif isinstance(given, Mapping) and given.get("crs"):
+        systems.append(given["crs"]["properties"]["name"])
+    if isinstance(given, list | tuple) or given["type"] == "FeatureCollection":
+        for member in given["features"] if isinstance(given, Mapping) else given:
+            yield from _features(member, systems)
+    else:
+        yield given if given["type"] == "Feature" else {"geometry": given}
+
+
+def _rings(geometry: Any) -> list[Ring]:
+    """Those of every polygon in a geometry. Points and lines have none."""
+    kind = geometry["type"] if geometry else None
+    if kind == "GeometryCollection":
+        return [ring for part in geometry["geometries"] for ring in _rings(part)]
+    polygons = (
+        [geometry["coordinates"]] if kind == "Polygon" else geometry["coordinates"] if kind == "MultiPolygon" else []
+    )
+    return [[(float(x), float(y)) for x, y, *_ in ring] for polygon in polygons for ring in polygon]
+
+
+def _text(*values: Any) -> str:
+    """The first that is text."""
+    return next((value for value in values if isinstance(value, str)), "")
+
+
+def _class_of(given: Any) -> str:
+    """A class is a name, or an object with a name, or with the names of its parts."""
+    return _text(given.get("name"), ": ".join(given.get("names") or ())) if isinstance(given, Mapping) else _text(given)
+
+
+def _as_id(value: Any) -> float | str | None:
+    """An integer that a float cannot hold becomes text."""
+    if isinstance(value, numbers.Real) and (abs(float(value)) < 2**53 or not isinstance(value, numbers.Integral)):
+        return float(value)
+    return None if value is None else str(value)
+
+
+class _Features:
+    """The features with an area, in the image's pixels and in a form that can be sent to another process."""
+
+    def __init__(self, given: Any, picture: Picture, role: str) -> None:
+        path = os.fspath(given) if isinstance(given, str | os.PathLike) else ""
+        self._name = repr(path) if path else role
+        self._size = (*picture.size[::-1], 1)[:3]
+        self._rings: list[list[Ring]] = []
+        self._properties: list[dict[str, Any]] = []
+        if other_file := _OTHER_FILE.match(path):
+            given = _read_layer(other_file[1], other_file[2])
+        systems: list[Any] = []
+        try:
+            if path and not other_file:
+                with (gzip.open if path.lower().endswith(".gz") else open)(path, "rb") as file:
+                    given = json.load(file)
+            for number, feature in enumerate(_features(given, systems), 1):
+                self._add(feature, number)
+        except (AttributeError, KeyError, TypeError, ValueError) as error:
+            raise ValueError(f"{self._name} is not valid GeoJSON ({error!r})") from error
+
+        systems = [crs for crs in systems if not getattr(crs, "name", "").startswith("Undefined")]
+        is_map = picture.given.is_map or picture.given.crs
+        if systems and not is_map:
+            raise ValueError(
+                f"{self._name} has a coordinate reference system, and the image is not placed on a map; "
+                "open the image with rioxarray, or give polygons in pixels"
+            )
+        if any(crs != systems[0] for crs in systems):
+            raise ValueError(f"the parts of {self._name} have different coordinate reference systems")
+        # GeoJSON is in pixels, as QuPath's is, unless it is on a map or this library made it.
+        if self._rings and (is_map or other_file or (isinstance(given, Mapping) and given.get("name") == "segments")):
+            is_geojson = isinstance(given, Mapping) or (bool(path) and not other_file)
+            self._move_to_pixels(picture, systems[0] if systems else None, may_be_degrees=is_geojson)
+
+    def _add(self, feature: Mapping[str, Any], number: int) -> None:
+        properties, own_id = dict(feature.get("properties") or {}), feature.get("id")
+        kind = _text(properties.get("objectType"), properties.get("object_type"), own_id)
+        if _engine.is_region_type(kind) and (rings := _rings(feature.get("geometry"))):
+            properties.setdefault("fid", own_id if isinstance(own_id, int) else number)
+            self._rings.append(rings)
+            self._properties.append(properties)
+
+    def _move_to_pixels(self, picture: Picture, crs: Any, *, may_be_degrees: bool) -> None:
+        points: NDArray[np.float64] = np.reshape([p for rings in self._rings for ring in rings for p in ring], (-1, 2))
+        if crs is None and may_be_degrees and np.all(np.abs(points) <= (360, 90)):
+            crs = "OGC:CRS84"
+        if crs is not None and picture.given.crs:
+            points = reproject(points, crs, picture.given.crs)
+        points[~np.isfinite(points).all(1)] = np.nan
+        matrix = picture.stated_geometry.from_corners()
+        pixels = iter(((points - matrix[:, 2]) @ np.linalg.inv(matrix[:, :2]).T).tolist())
+        moved = ([[next(pixels) for _ in ring] for ring in rings] for rings in self._rings)
+        # A feature that has no place on the image's map loses its rings.
+        self._rings = [rings if all(x == x for ring in rings for x, _ in ring) else [] for rings in moved]
+
+
+class Annotations(_Features):
+    """Regions that serve as a mask."""
+
+    def _on_image(self) -> _engine.Annotations:
+        return _engine.Annotations(self._rings, self._size, self._name)
+
+    def source(self) -> _engine.Source:
+        return self._on_image().mask()
+
+    def count(self, search: _engine.Nuclei) -> dict[str, Any]:
+        """A row for each region."""
+        names = [_text(properties.get("name")) for properties in self._properties]
+        classes = [_class_of(properties.get("classification")) for properties in self._properties]
+        return {"name": np.array(names, object), "class": np.array(classes, object), **self._on_image().count(search)}
+
+
+class Layer(_Features):
+    """Features that are drawn with their ids."""
+
+    def __init__(self, given: Any, picture: Picture, role: str, id_field: str | None) -> None:
+        super().__init__(given, picture, role)
+        self._id_field = id_field or ""
+
+    def source(self) -> _engine.Source:
+        names = sorted({name: None for properties in self._properties for name in properties}, key="fid".__eq__)
+        may_be_ids = [name for name in names if name == self._id_field or _engine.looks_like_id(str(name))]
+        attributes = [
+            (str(name), [_as_id(properties.get(name)) for properties in self._properties if name in may_be_ids])
+            for name in names
+        ]
+        return _engine.draw_features(self._name, self._rings, attributes, self._id_field, self._size)
