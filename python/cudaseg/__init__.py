@@ -10,7 +10,7 @@ All filters take these:
 
 mask
     Label only where it is not zero. For a 2D image it may be polygons, as zones and markers may: the path of GeoJSON, a
-    GeoPackage or a Shapefile, a GeoDataFrame, a dictionary, a list of features, or an object with ``__geo_interface__``.
+    GeoPackage or a Shapefile, a GeoDataFrame, a dictionary, a list of features, or anything with ``__geo_interface__``.
     They are reprojected onto an image that is on a map, and are otherwise in pixels, as QuPath exports them. Zones and
     markers are drawn with their ids, which are those of `id_field`, or of an attribute that looks like an id.
 channel_axis
