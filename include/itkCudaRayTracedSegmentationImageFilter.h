@@ -3,12 +3,13 @@
 #define itkCudaRayTracedSegmentationImageFilter_h
 
 #include "itkCudaSlabImageFilter.h"
+#include "itkMatrix.h"
 #include "cudaseg/ray_tracing/segmenter.h"
 
 namespace itk
 {
 /** \class CudaRayTracedSegmentationImageFilter
- * \brief Real-time segmentation of grey values, colour, bands, depth or an edge map, in 2D and 3D.
+ * \brief Real-time segmentation of grey values, colour, bands, depth, points or an edge map, in 2D and 3D.
  *
  * Seeds send rays through the image and link into a net, which is then completed and merged. With depth, the regions
  * are planes. cudaseg::RayTracer has the contract. Lengths are in pixels, whatever the spacing.
@@ -73,6 +74,36 @@ public:
   itkCudaOptionMacro(UnvisitedLabel, uint64_t, options.tracing.unvisited);
   itkCudaOptionMacro(Camera, cudaseg::Camera, options.tracing.camera);
 
+  /** Sets the camera from the matrix with the rows (fx, 0, cx), (0, fy, cy) and (0, 0, 1), and the units of depth in a
+   * metre. Throws for any other matrix, such as one that is transposed or has a skew. */
+  void
+  SetCameraMatrix(const Matrix<double, 3, 3> & matrix, double unitsPerMetre)
+  {
+    std::array<double, 9> rows{};
+    std::copy_n(matrix.GetVnlMatrix().data_block(), rows.size(), rows.begin());
+    CudaTranslateErrors(this->GetNameOfClass(),
+                        [&] { this->SetCamera(cudaseg::Camera::FromMatrix(rows, unitsPerMetre)); });
+  }
+
+  /** The camera's units in a metre, which is all that points need of it. For them the default, 0, stands for metres. */
+  itkCudaOptionMacro(DepthScale, double, options.tracing.camera.unitsPerMetre);
+
+  /** Whether a region keeps its label from frame to frame, as cudaseg::Tracker describes. Off by default. Each update
+   * of a 2D image is then the next frame, and a 3D image is a whole video whose frames are its slices. */
+  itkCudaOptionMacro(TrackRegions, bool, options.tracks);
+  itkBooleanMacro(TrackRegions);
+
+  /** The most frames that a region may vanish for and keep its label. */
+  itkCudaOptionMacro(MaximumGap, int, options.tracking.maximumGap);
+
+  /** Starts a new video, whose labels count from 1 again. */
+  void
+  ResetTracking()
+  {
+    m_Segmenter.ResetTracking();
+    this->Modified();
+  }
+
   /** 0, the default, has each estimated from the frame. */
   itkCudaOptionMacro(Noise, double, options.tracing.thresholds.noise);
   itkCudaOptionMacro(EdgeThreshold, double, options.tracing.thresholds.edge);
@@ -99,7 +130,7 @@ public:
     return m_Segmenter.Result().thresholds;
   }
 
-  /** Frees what is kept for the next frame, and the table of regions. */
+  /** Frees the buffers that are kept for the next frame, and the table of regions. Tracked labels go on. */
   void
   ReleaseWorkingMemory()
   {

@@ -19,6 +19,7 @@ for kind in engine.Segmenter.__subclasses__():
         one = "typing.Any" if keyword.type == "image" else keyword.type
         one = "int | str" if keyword.is_list and one == "str" else one
         one = "str | float" if keyword.name == "threshold" else one
+        one = "typing.Any" if keyword.name == "intrinsics" else one  # It may be a matrix.
         if keyword.name != "scale":  # It is also positional.
             lines.append(f"    {keyword.name}: {one}{f' | Sequence[{one}]' if keyword.is_list else ''} | None")
 (folder / "_engine.pyi").write_text("\n".join(lines) + "\n")

@@ -27,7 +27,7 @@ CUDASEG_ENUM(cudaseg::Stain, { "he", E::HE }, { "hdab", E::HDab }, { "fluorescen
 CUDASEG_ENUM(cudaseg::NucleusEnergy, { "combined", E::Combined }, { "border", E::Border })
 CUDASEG_ENUM(cudaseg::RayOutput, { "sparse", E::Sparse }, { "complete", E::Complete }, { "merged", E::Merged })
 CUDASEG_ENUM(cudaseg::RayInput, { "auto", E::Auto }, { "bands", E::Bands }, { "colour", E::Colour },
-             { "color", E::Colour }, { "depth", E::Depth }, { "edges", E::Edges })
+             { "color", E::Colour }, { "depth", E::Depth }, { "edges", E::Edges }, { "points", E::Points })
 CUDASEG_ENUM(itk::ConvolutionImageFilterBaseEnums::ConvolutionImageFilterOutputRegion,
              { "same", E::SAME }, { "valid", E::VALID })
 

@@ -14,7 +14,7 @@ namespace cudaseg::app
 Command
 DescribeRaytrace()
 {
-  Command command{ "raytrace", "Segment colour, bands, depth or edges at the speed of video", "Ray Tracing" };
+  Command command{ "raytrace", "Segment colour, bands, depth, points or edges at the speed of video", "Ray Tracing" };
 #if CUDASEG_WITH_RAY_TRACING
   const auto segmenter = std::make_shared<RayTracingSegmenter>();
   const auto options = std::make_shared<JobOptions>();
@@ -22,7 +22,12 @@ DescribeRaytrace()
   AddOutputOptions(command.options, *options);
   AddShownBandsOption(command.options, *options, "`preview`");
   command.run = [=](Command &) {
+    options->reading.stacksTimePoints = segmenter->options.tracks;
     Job job("raytrace", *segmenter, *options);
+    if (segmenter->options.tracks && job.results.front().labelType == SampleType::UInt16)
+    {
+      segmenter->settings.labelType = ElementType::Of<std::uint16_t>(); // The tracker then uses labels again.
+    }
     job.Open();
     job.Start({});
     job.Run("tracing");

@@ -23,6 +23,9 @@ struct ReadOptions
   std::vector<std::string> channels{}; /**< The bands to keep, each by its number from 1 or its name. Empty for all. */
   std::vector<double>      spacing{};  /**< Two or three lengths that replace the file's own. */
 
+  /** The slices are the frames of a video. Unless `time` picks one, the time points of a 2D image become its slices. */
+  bool stacksTimePoints = false;
+
   /** The file goes with another image, so it may have only one time point or channel whichever is chosen. */
   bool isFurtherImage = false;
 };

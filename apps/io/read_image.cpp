@@ -188,6 +188,32 @@ RequireUsable(Geometry & geometry, const fs::path & path)
   }
 }
 
+/** The time points of a 2D image as the slices of a volume. Each is opened only when it is read. */
+ImageReader
+StackTimePoints(const ImageReader & first, const fs::path & path, const ReadOptions & options)
+{
+  ImageReader slice = first;
+  slice.files.clear();
+  std::vector<ImageReader> slices(first.timePoints, slice);
+  for (unsigned time = 2; time <= slices.size(); ++time)
+  {
+    slices[time - 1].read = [path, options, time](std::size_t from, std::size_t count) {
+      ReadOptions one = options;
+      Notes       repeated;
+      one.time = time;
+      return OpenFile(path, one, repeated).read(from, count);
+    };
+  }
+  Image header = first.header;
+  header.geometry.dimension = 3;
+  header.geometry.size[2] = slices.size();
+  header.geometry.niftiHeader.clear();
+  ImageReader video = Stack(header, std::move(slices));
+  video.bandNames = first.bandNames;
+  video.files = first.files;
+  return video;
+}
+
 } // namespace
 
 ImageReader
@@ -208,6 +234,11 @@ OpenImage(const fs::path & path, const fs::path & scratch, ReadOptions options, 
            : fs::is_directory(path, ignored) ? OpenFolder(path, open, options, notes)
                                              : open(path, notes);
   });
+  if (options.stacksTimePoints && !options.time && reader.timePoints > 1 && reader.header.geometry.size[2] == 1 &&
+      fs::is_regular_file(path))
+  {
+    reader = StackTimePoints(reader, path, options);
+  }
   RequireWithinLimits(reader.header, path);
   RequireOneTimePoint(reader, options, path);
   ChooseSpacing(reader, options, path, notes);

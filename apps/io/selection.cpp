@@ -52,7 +52,7 @@ ChooseSpacing(ImageReader & reader, const ReadOptions & options, const fs::path 
     geometry.niftiHeader.clear();
     fillSliceSpacing();
   }
-  if (geometry.size[2] > 1 && !geometry.hasSliceSpacing && !options.isFurtherImage)
+  if (geometry.size[2] > 1 && !geometry.hasSliceSpacing && !options.isFurtherImage && !options.stacksTimePoints)
   {
     notes.push_back(Quote(path) + " gives no slice spacing; taking the pixel's, " + FormatRounded(geometry.spacing[2]) +
                     (geometry.unit ? ' ' + std::string(geometry.unit->symbol) : "") + "; --spacing X,Y,Z sets it");

@@ -228,6 +228,7 @@ JobInputs::OpenOther(const std::filesystem::path & path,
   ReadOptions options;
   options.keepsIndices = role < ImageRole::Measurements;
   options.time = m_Options.reading.time;
+  options.stacksTimePoints = m_Options.reading.stacksTimePoints;
   options.isFurtherImage = true;
   ImageReader reader = Open(path, options);
   FitToGrid(reader, path, noun);

@@ -15,6 +15,7 @@ import peers
 import raytrace
 import sharing
 import start_up
+import tracking
 import watershed
 import watershed_jobs
 from measure import DATA, ROOT
@@ -35,6 +36,7 @@ SECTIONS = {
     "raytrace-quality": raytrace.quality,
     "raytrace-fast-slic": raytrace.beside_fast_slic,
     "raytrace-simpleitk": raytrace.beside_simpleitk,
+    "raytrace-tracking": tracking.depth_video,
     "python-filters": everyday.beside_peers,
     "measure": objects.beside_peers,
     "measure-surface": objects.surfaces,

@@ -3,6 +3,7 @@
 // What a frame and its options allow, and the room that they need.
 #include "ray_tracing/merging/merging.h"
 #include "ray_tracing/phases.h"
+#include "ray_tracing/points/points.h"
 #include "runtime/message.h"
 
 #include <algorithm>
@@ -81,6 +82,12 @@ void
 RayFrame::SetInput(ConstPixels pixels, int pixelBands, RayInput kind, bool isRgb, const Camera & camera)
 {
   kind = ResolveRayInput(kind, isRgb, camera != Camera{} && !depth);
+  if (kind == RayInput::Points)
+  {
+    Require(pixelBands == 3, "points must have three bands: x, y and z");
+    points = pixels;
+    return;
+  }
   if (kind == RayInput::Depth || kind == RayInput::Edges)
   {
     std::optional<ConstPixels> & role = kind == RayInput::Depth ? depth : edges;
@@ -95,8 +102,10 @@ RayFrame::SetInput(ConstPixels pixels, int pixelBands, RayInput kind, bool isRgb
 }
 
 void
-CheckRayTracing(const RayFrame & frame, const Shape & shape, const RayOptions & options)
+CheckRayTracing(const RayFrame & givenFrame, const Shape & shape, const RayOptions & options)
 {
+  const RayFrame frame = ray_tracing::WithDepthOfPoints(givenFrame);
+  Require(!givenFrame.points || !givenFrame.depth, "points take the place of depth, so give only one of them");
   Require(options.seedSpacing >= 1 && options.seedSpacing <= ray_tracing::MostSpacing,
           "the seed spacing must be from 1 to 256");
   Require(options.sensitivity >= 0 && options.sensitivity <= 1, "the sensitivity must be from 0 to 1");
@@ -106,19 +115,21 @@ CheckRayTracing(const RayFrame & frame, const Shape & shape, const RayOptions & 
   {
     Require(threshold == 0 || IsPositive(threshold), "a threshold must be positive, or 0 to have it estimated");
   }
-  Require(frame.values || frame.depth || frame.edges, "a frame needs values, depth or edges");
+  Require(frame.values || frame.depth || frame.edges, "a frame needs values, depth, edges or points");
   Require(!frame.values || (frame.bands >= 1 && frame.bands <= 4096), "an image must have from 1 to 4096 bands");
   Require(!frame.isColour || (frame.values && frame.bands >= 3), "colour needs three bands: red, green and blue");
   if (frame.depth)
   {
     const Camera & camera = options.camera;
-    Require(shape.ny == 1 || shape.nz == 1, "a depth image must be 2D");
+    Require(shape.ny == 1 || shape.nz == 1,
+            "a depth image or a point cloud must be 2D; to take slices for the frames of a video, turn tracking on");
     Require(shape.nx <= 65536 && shape.Rows() <= 65536 && shape.Count() <= 1 << 26,
             "a depth image may have up to 2^26 pixels, and 65,536 on a side");
-    Require(IsPositive(camera.fx) && IsPositive(std::abs(camera.fy)) && std::isfinite(camera.cx) &&
-              std::isfinite(camera.cy),
+    Require(frame.points || (IsPositive(camera.fx) && IsPositive(std::abs(camera.fy)) && std::isfinite(camera.cx) &&
+                             std::isfinite(camera.cy)),
             "depth needs the camera's intrinsics: a positive fx, an fy other than 0, and a finite centre");
-    Require(IsPositive(camera.unitsPerMetre), "depth needs a positive number of units per metre");
+    Require(IsPositive(camera.unitsPerMetre) || (frame.points && camera.unitsPerMetre == 0),
+            "depth needs a positive number of units per metre");
   }
   if (shape.Count() > 0)
   {
@@ -127,17 +138,19 @@ CheckRayTracing(const RayFrame & frame, const Shape & shape, const RayOptions & 
 }
 
 uint64_t
-RayTracingBytes(const RayFrame & frame, const Shape & shape, const RayOptions & options)
+RayTracingBytes(const RayFrame & givenFrame, const Shape & shape, const RayOptions & options)
 {
   using namespace ray_tracing;
-  CheckRayTracing(frame, shape, options);
+  CheckRayTracing(givenFrame, shape, options);
+  const RayFrame frame = WithDepthOfPoints(givenFrame);
   if (shape.Count() == 0)
   {
     return 0;
   }
   const Picture  picture = LayOut(frame, shape, options);
   const Grid &   grid = picture.grid;
-  const uint64_t depthBytes = frame.depth ? /* inverse depth */ 4 + /* lines */ 8 : 0;
+  const uint64_t depthBytes =
+    frame.depth ? /* inverse depth */ 4 + /* lines */ 8 + (frame.points ? sizeof(float) : 0) : 0;
   const uint64_t position = sizeof(int16_t) * picture.channels + /* flux */ 2 + /* owner */ 4 + depthBytes;
   const uint64_t setBytes = (frame.depth ? 2 : 1) * sizeof(uint32_t) + /* to number them */ 1;
   const uint64_t seed =
@@ -158,7 +171,7 @@ RayTracingBytes(const RayFrame & frame, const Shape & shape, const RayOptions & 
 std::ostream &
 operator<<(std::ostream & stream, RayInput kind)
 {
-  return stream << std::array{ "auto", "bands", "colour", "depth", "edges" }.at(static_cast<size_t>(kind));
+  return stream << std::array{ "auto", "bands", "colour", "depth", "edges", "points" }.at(static_cast<size_t>(kind));
 }
 
 std::ostream &

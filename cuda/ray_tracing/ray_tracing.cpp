@@ -2,6 +2,7 @@
 #include "cudaseg/ray_tracing/ray_tracing.h"
 
 #include "ray_tracing/phases.h"
+#include "ray_tracing/points/points.h"
 
 namespace cudaseg
 {
@@ -32,15 +33,27 @@ RayTracer::Segment(Context &          context,
   try
   {
     m_Workspace->Plan(RayTracingBytes(frame, shape, options));
+    RayOptions                used = options;
+    std::optional<Projection> projection;
+    if (frame.points)
+    {
+      auto *   depth = m_Workspace->Take<float>(ray_tracing::Slot::DepthOfPoints, shape.Count());
+      double & perMetre = used.camera.unitsPerMetre;
+      projection = ray_tracing::FindDepthOfPoints(context, frame, shape, perMetre, depth);
+      perMetre = perMetre > 0 ? perMetre : 1;
+      m_DepthOfPoints = depth;
+    }
+    const RayFrame  withDepth = ray_tracing::WithDepthOfPoints(frame, m_DepthOfPoints);
     const RayResult result = Dispatch(context, [&](auto executor) {
-      return ray_tracing::Segment(executor, *m_Workspace, frame, shape, options, labels);
+      return ray_tracing::Segment(executor, *m_Workspace, withDepth, shape, used, labels);
     });
     context.Synchronize();
     if (options.measure)
     {
       m_Workspace->ExpectMore(0);
       m_Workspace->Plan((std::max(result.regions, result.seeds) - result.seeds) * RegionTable::BytesPerRegion(frame));
-      m_Regions.Measure(context, frame, shape, options.camera, { labels.Data(), labels.Type() }, result.regions);
+      m_Regions.Measure(
+        context, frame, shape, used.camera, { labels.Data(), labels.Type() }, result.regions, projection);
     }
     return result;
   }

@@ -3,8 +3,9 @@
 #include "cudaseg/ray_tracing/segmenter.h"
 
 #include "cudaseg/runtime/costs.h"
+#include "ray_tracing/points/points.h"
+#include "ray_tracing/table/columns.h"
 #include "segmenter/input/input_reader.h"
-#include "segmenter/table_builder.h"
 
 #include <cmath>
 
@@ -12,6 +13,40 @@ namespace cudaseg
 {
 namespace
 {
+bool
+HasLens(const Camera & camera)
+{
+  return camera != Camera{ 0, 0, 0, 0, camera.unitsPerMetre };
+}
+
+Camera
+CameraOf(const std::vector<double> & intrinsics, double unitsPerMetre)
+{
+  if (std::array<double, 9> matrix{}; intrinsics.size() == matrix.size())
+  {
+    std::copy(intrinsics.begin(), intrinsics.end(), matrix.begin());
+    return Camera::FromMatrix(matrix, unitsPerMetre);
+  }
+  Require(intrinsics.size() == 4,
+          "the intrinsics are FX,FY,CX,CY or the nine numbers of a camera matrix, row by row, and not ",
+          intrinsics.size(),
+          intrinsics.size() > 9 ? "; of a larger matrix, give the upper left 3 x 3" : "");
+  return { intrinsics[0], intrinsics[1], intrinsics[2], intrinsics[3], unitsPerMetre };
+}
+
+std::string
+NameOfKind(Spelling spelling)
+{
+  return spelling == Spelling::Itk ? "InputKind" : Spell("kind", spelling);
+}
+
+/** The default budget is a share of the host's memory, which says nothing about a GPU's. */
+bool
+IsLimited(const RunSettings & settings, const Context & context)
+{
+  return settings.memoryBudget > 0 || !context.OnDevice();
+}
+
 OptionList
 List(RayTracingSegmenter::Options & options)
 {
@@ -28,11 +63,10 @@ List(RayTracingSegmenter::Options & options)
       .Advanced();
   };
   const auto getIntrinsics = [&camera] {
-    return camera != Camera{} ? OptionValue(std::vector{ camera.fx, camera.fy, camera.cx, camera.cy }) : OptionValue();
+    return HasLens(camera) ? OptionValue(std::vector{ camera.fx, camera.fy, camera.cx, camera.cy }) : OptionValue();
   };
   const auto setIntrinsics = [&camera](const OptionValue & value) {
-    const auto & lens = std::get<std::vector<double>>(value);
-    camera = { lens[0], lens[1], lens[2], lens[3], camera.unitsPerMetre };
+    camera = CameraOf(std::get<std::vector<double>>(value), camera.unitsPerMetre);
   };
 
   list.Add("seed_spacing", tracing.seedSpacing, "The distance between seeds, in pixels. Larger is faster and coarser")
@@ -54,33 +88,46 @@ List(RayTracingSegmenter::Options & options)
     .Excludes({ "sparse" })
     .Itk("MinimumSize");
   list
-    .AddChoice("kind",
-               options.kind,
-               { RayInput::Auto, RayInput::Bands, RayInput::Colour, RayInput::Depth, RayInput::Edges },
-               "What the input holds")
+    .AddChoice(
+      "kind",
+      options.kind,
+      { RayInput::Auto, RayInput::Bands, RayInput::Colour, RayInput::Depth, RayInput::Edges, RayInput::Points },
+      "What the input holds")
     .Default("depth with `intrinsics`, colour for RGB, else bands")
     .Itk("InputKind");
   list.AddImage("edges", ImageRole::Measurements, "An image that is high on borders, in place of the gradient");
   list
     .emplace_back(Option{ "intrinsics",
                           Option::Kind::Numbers,
-                          "The depth camera's focal lengths and centre, in pixels",
+                          "The depth camera's focal lengths and centre in pixels, or its 3 x 3 matrix row by row",
                           getIntrinsics,
                           setIntrinsics })
     .Range(-HUGE_VAL)
-    .Length(4, 4)
     .Form("FX,FY,CX,CY")
     .Needs("depth_scale")
     .Advanced();
-  list.Add("depth_scale", camera.unitsPerMetre, "Units of depth in a metre").Positive().Needs("intrinsics").Advanced();
+  list.Add("depth_scale", camera.unitsPerMetre, "Units of depth, or of points, in a metre")
+    .Positive()
+    .Default("1 for points")
+    .Advanced()
+    .Itk("DepthScale");
   list.AddImage("depth", ImageRole::Depth, "Depth that is registered to the input's colour or bands")
     .Needs("intrinsics")
     .Advanced();
+  list
+    .Add(
+      "track", options.tracks, "Take the slices for the frames of a video, and keep each region's label through them")
+    .Excludes({ "sparse" })
+    .Advanced()
+    .Itk("TrackRegions");
+  list.Add("max_gap", options.tracking.maximumGap, "The most frames that a region may vanish for and keep its label")
+    .Needs("track")
+    .Advanced()
+    .Itk("MaximumGap");
   RayThresholds & given = tracing.thresholds;
   list.Add("depth_noise", given.depthNoise, "The deviation of a depth of 1 m, in metres")
     .Positive()
     .Default("estimated")
-    .Needs("intrinsics")
     .Advanced()
     .Itk("DepthNoise");
   list.Add("noise", given.noise, "The usual gradient away from edges")
@@ -100,36 +147,19 @@ List(RayTracingSegmenter::Options & options)
     .Itk("LinkThreshold");
   return list;
 }
-
-struct TracedRow : RegionRow
-{
-  FittedPlane plane;
-};
 } // namespace
 
 Table
 RayTracingSegmenter::MakeTable(Context &, size_t)
 {
-  const auto              regions = std::make_shared<const RegionTable>(Regions());
-  TableBuilder<TracedRow> table;
-  table.AddRegionColumns("pixels", "area", Image().placement.VoxelVolume());
-  table.AddBandColumns(
-    "mean_", regions->Bands(), [regions](const TracedRow & row, int band) { return regions->Mean(row.label, band); });
-  if (regions->HasDepth())
+  const Placement & placement = Image().placement;
+  if (m_Used.tracks)
   {
-    table.Add("mean_depth_m", [regions](const TracedRow & row) { return regions->MeanDepth(row.label); });
-    for (const int axis : { 0, 1, 2 })
-    {
-      table.Add(Message("normal_", "xyz"[axis]), [axis](const TracedRow & row) { return row.plane.normal[axis]; });
-    }
-    table.Add("distance_m", [](const TracedRow & row) { return row.plane.distance; });
-    table.Add("residual_m", [](const TracedRow & row) { return row.plane.residual; });
+    return m_TrackedRows->MakeTable(placement.spacing[0] * placement.spacing[1]);
   }
-  return table.Build(regions->Count(), [regions](uint64_t row) {
-    const auto plane = regions->HasDepth() ? regions->Plane(row + 1) : std::nullopt;
-    return TracedRow{ { row + 1, regions->Area(row + 1), regions->Box(row + 1) },
-                      plane.value_or(FittedPlane{ { NAN, NAN, NAN }, NAN, NAN }) };
-  });
+  ray_tracing::TableRows rows;
+  rows.Add(Regions());
+  return rows.MakeTable(placement.VoxelVolume());
 }
 
 OptionList
@@ -155,34 +185,62 @@ RayTracingSegmenter::SecondsPerPixel() const
 }
 
 void
-RayTracingSegmenter::Prepare()
+RayTracingSegmenter::CheckCamera() const
 {
-  const unsigned bands = Bands().ValueBands();
-  const bool     hasCamera = options.tracing.camera != Camera{};
-  const bool     lacksDepth = hasCamera && Input("depth") == nullptr;
-  m_Used = options;
-  m_Used.tracing.measure = settings.measures;
-  const RayInput      kind = m_Used.kind = ResolveRayInput(options.kind, Bands().isRgb && bands == 3, lacksDepth);
-  const std::string & name = Image().name;
-  Require(kind != RayInput::Depth || hasCamera,
+  const RayInput kind = m_Used.kind;
+  const Camera & camera = options.tracing.camera;
+  Require(kind != RayInput::Depth || camera != Camera{},
           "depth needs the camera's ",
           Name("intrinsics"),
           " and ",
           Name("depth_scale"));
-  // An ITK class keeps its camera from frame to frame, whether or not each has depth.
-  Require(kind == RayInput::Depth || !lacksDepth || settings.spelling == Spelling::Itk,
+  if (settings.spelling == Spelling::Itk) // An ITK class keeps its camera from frame to frame, whatever each holds.
+  {
+    return;
+  }
+  if (kind == RayInput::Points)
+  {
+    Require(!HasLens(camera), "points need no ", Name("intrinsics"), ", because their camera is found from them");
+    return;
+  }
+  for (const auto & [name, value] : { std::pair("depth_scale", camera.unitsPerMetre),
+                                      std::pair("depth_noise", options.tracing.thresholds.depthNoise) })
+  {
+    Require(value == 0 || HasLens(camera), Name(name), " needs ", Name("intrinsics"), ", or ", Name("kind"), " points");
+  }
+  Require(kind == RayInput::Depth || !HasLens(camera) || Input("depth") != nullptr,
           Name("intrinsics"),
           " is for depth; give that with ",
           Name("depth"),
           ", or leave out ",
           Name("kind"));
+}
+
+void
+RayTracingSegmenter::Prepare()
+{
+  const unsigned bands = Bands().ValueBands();
+  const bool     lacksDepth = options.tracing.camera != Camera{} && Input("depth") == nullptr;
+  m_Used = options;
+  m_Used.tracing.measure = settings.measures;
+  const RayInput      kind = m_Used.kind = ResolveRayInput(options.kind, Bands().isRgb && bands == 3, lacksDepth);
+  const std::string & name = Image().name;
+  CheckCamera();
   Require(kind != RayInput::Depth || bands == 1,
           "depth has one band, but ",
           name,
           " has ",
           bands,
           "; if that is the colour, give the depth with ",
-          Name("depth"));
+          Name("depth"),
+          bands == 3 ? Message(", and if it is a point cloud, set ", NameOfKind(settings.spelling), " to points") : "");
+  Require(kind != RayInput::Points || bands == 3,
+          "points have three bands, x, y and z, but ",
+          name,
+          " has ",
+          bands,
+          bands > 3 ? "; choose them with " + Name("channel")
+                    : "; give a cloud with a point for each pixel of a picture");
   Require(
     kind != RayInput::Edges || bands == 1, "an edge map has one band, but ", name, " has ", bands, "; save it as grey");
   Require(kind != RayInput::Colour || bands >= 3,
@@ -192,7 +250,14 @@ RayTracingSegmenter::Prepare()
           bands,
           "; leave out ",
           Name("kind"));
-  CheckRayTracing(FrameWithoutPixels(), Image().shape, m_Used.tracing);
+  if (m_Used.tracks)
+  {
+    CheckTracking(FrameWithoutPixels(), FrameShape(), m_Used.tracing, m_Used.tracking);
+  }
+  else
+  {
+    CheckRayTracing(FrameWithoutPixels(), FrameShape(), m_Used.tracing);
+  }
 }
 
 RayFrame
@@ -212,43 +277,96 @@ RayTracingSegmenter::FrameWithoutPixels() const
 }
 
 uint64_t
-RayTracingSegmenter::HeldBytes() const
+RayTracingSegmenter::HeldBytes(bool isStreamed) const
 {
-  return Image().shape.Count() * (ReadBytes() + settings.labelType.bytes);
+  return (isStreamed ? FrameShape() : Image().shape).Count() * (ReadBytes() + settings.labelType.bytes);
 }
 
 MemoryNeeds
 RayTracingSegmenter::FilterNeeds(bool) const
 {
-  const uint64_t bytes = HeldBytes() + RayTracingBytes(FrameWithoutPixels(), Image().shape, m_Used.tracing);
-  return { bytes, bytes, false, 0, ", or a larger " + Name("seed_spacing") };
+  const uint64_t work = RayTracingBytes(FrameWithoutPixels(), FrameShape(), m_Used.tracing) +
+                        (m_Used.tracks ? TrackingBytes(FrameShape(), m_Used.tracing) : 0);
+  return { HeldBytes(true) + work, HeldBytes(false) + work, false, 0, ", or a larger " + Name("seed_spacing") };
 }
 
 void
 RayTracingSegmenter::Execute(Context & context, const WholeLabels & labels)
 {
-  const Window whole = WholeOf(Image().shape);
-  RayOptions   tracing = m_Used.tracing;
-  // The default budget is a share of the host's memory, which says nothing about a GPU's.
-  const bool isLimited = settings.memoryBudget > 0 || !context.OnDevice();
-  if (const uint64_t least = FilterNeeds(false).least; isLimited && Budget() < least)
+  if (m_Spool && Streams()) // An ITK pipeline asks for a further part of the same video.
+  {
+    m_Counts = { m_Count };
+    return;
+  }
+  if (const uint64_t least = FilterNeeds(false).least; IsLimited(settings, context) && Budget() < least)
   {
     throw BudgetError("ray tracing this image needs a memory budget of " + DescribeBytes(least), least);
   }
-  tracing.memoryLimit = isLimited ? Budget() - HeldBytes() : 0;
   m_Result = {};
-  PreparedPixels pixels = ReadImage(context, whole);
+  m_Tracker.options = m_Used.tracking;
+  m_TrackedRows = std::make_shared<ray_tracing::TableRows>();
+  if (IsVideo())
+  {
+    ExecuteVideo(context, labels);
+    return;
+  }
+  TraceFrame(context, context, WholeOf(Image().shape), labels(0));
+  if (m_Used.tracks)
+  {
+    std::vector<uint64_t> given;
+    for (const TrackedRegion & region : m_Tracker.Tracked())
+    {
+      given.push_back(region.label);
+    }
+    SetCount(std::move(given));
+    return;
+  }
+  m_Counts = { { m_Result.regions, std::max(m_Result.regions, m_Used.tracing.unvisited) } };
+}
+
+void
+RayTracingSegmenter::TraceFrame(Context & reader, Context & worker, const Window & box, Pixels labels)
+{
+  const uint64_t held = HeldBytes(Streams());
+  RayOptions     tracing = m_Used.tracing;
+  tracing.memoryLimit = IsLimited(settings, worker) ? Budget() - held : 0;
+  PreparedPixels pixels = ReadImage(reader, box);
   RayFrame       frame = MakeFrame(
-    [&](const std::string & name) { return name.empty() ? pixels.values : ReadOther(context, name, whole, pixels); });
+    [&](const std::string & name) { return name.empty() ? pixels.values : ReadOther(reader, name, box, pixels); });
   frame.mask = pixels.present;
+  if (&reader != &worker)
+  {
+    reader.Synchronize();
+  }
+  const bool mayBeMistaken = options.kind == RayInput::Auto || options.kind == RayInput::Colour;
+  Require(!mayBeMistaken || !ray_tracing::HoldsPoints(worker, frame, box.size),
+          Image().name,
+          " holds the x, y and z of a point cloud, and not colours; set ",
+          NameOfKind(settings.spelling),
+          " to points to find its planes, or to bands to segment the numbers as they are");
   try
   {
-    m_Result = m_Tracer.Segment(context, frame, whole.size, tracing, labels(0));
+    m_Result = m_Used.tracks ? m_Tracker.Segment(worker, frame, box.size, tracing, labels)
+                             : m_Tracer.Segment(worker, frame, box.size, tracing, labels);
   }
   catch (const BudgetError & error)
   {
-    throw BudgetError(error.what(), error.NeededBytes() + HeldBytes());
+    throw BudgetError(error.what(), error.NeededBytes() + held);
   }
-  m_Counts = { { m_Result.regions, std::max(m_Result.regions, tracing.unvisited) } };
+  if (m_Used.tracks && tracing.measure)
+  {
+    m_TrackedRows->Add(m_Tracker, box.corner.z);
+  }
+}
+
+void
+RayTracingSegmenter::SetCount(std::vector<uint64_t> labels)
+{
+  m_Count = { labels.size(), labels.empty() ? 0 : labels.back() };
+  if (m_Count.largest != m_Count.count)
+  {
+    m_Count.given = std::move(labels);
+  }
+  m_Counts = { m_Count };
 }
 } // namespace cudaseg

@@ -12,6 +12,7 @@ namespace cudaseg::ray_tracing
 {
 enum class Slot
 {
+  DepthOfPoints,
   Features,
   Flux,
   InverseDepth,

@@ -40,10 +40,11 @@ from ._device import DeviceArray
 from ._engine import empty_pool, info
 from ._filters import grow, nuclei, raytrace, watershed
 from ._measure import contacts, measure
+from ._tracker import Tracker
 
 Table = dict[str, NDArray[Any]]
 """Columns by name, with a row for each label."""
 
 __version__ = _engine.version
 __all__ = ["Basins", "DeviceArray", "Table", "empty_pool", "filters", "grow", "info", "nuclei", "raytrace", "watershed"]
-__all__ += ["contacts", "measure"]
+__all__ += ["Tracker", "contacts", "measure"]

@@ -127,23 +127,29 @@ def nuclei(
     return result
 
 
+def ray_tracing() -> _engine.RayTracing:
+    if not hasattr(_engine, "RayTracing"):
+        raise RuntimeError("this build leaves ray tracing out; make one with CUDASEG_RAY_TRACING on")
+    return _engine.RayTracing()
+
+
 @documented(getattr(_engine, "RayTracing", None))
 def raytrace(image: Any, **keywords: Unpack[RaytraceKeywords]) -> Any:
-    """Segments colour, bands, depth or an edge map, in 2D or 3D, at the speed of video. Nothing is streamed.
+    """Segments colour, bands, depth, points or an edge map, in 2D or 3D, at the speed of video.
 
-    In depth, 0, NaN, infinity and the type's maximum are holes. See ``help(cudaseg)`` for the common keywords.
+    In depth, 0, NaN, infinity and the type's maximum are holes. With ``track=True`` the first axis holds the frames of
+    a video; `cudaseg.Tracker` takes them one by one. See ``help(cudaseg)`` for the common keywords.
 
     Parameters
     ----------
 
     Returns
     -------
-    Labels from 1. With ``table=True``, the labels and their table, which for depth has each region's plane.
+    Labels from 1. With ``table=True``, the labels and their table, which for depth has each region's plane and extent.
 
     Examples
     --------
     >>> planes = raytrace(depth, intrinsics=(525, 525, 319.5, 239.5), depth_scale=1000)
+    >>> planes, table = raytrace(cloud, kind="points", table=True)
     """
-    if not hasattr(_engine, "RayTracing"):
-        raise RuntimeError("this build leaves ray tracing out; make one with CUDASEG_RAY_TRACING on")
-    return segment(_engine.RayTracing, "raytrace", image, keywords)
+    return segment(ray_tracing, "raytrace", image, keywords)

@@ -90,7 +90,8 @@ def segment(
     Unless it `paints`, there are no labels.
     """
     options, images, common = sort_keywords(kind, keywords)
-    picture = Picture(image, "the image", common["channel_axis"], common["spacing"], filter_name=name)
+    axis, spacing = common["channel_axis"], common["spacing"]
+    picture = Picture(image, "the image", axis, spacing, filter_name=name, has_frames=options.get("track", False))
     others = {key: further_image(picture, key, other) for key, other in images.items()}
     out, count = common["out"], results or 1
     outs = [out] * count if results is None or out is None else list(out)

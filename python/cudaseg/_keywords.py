@@ -52,6 +52,15 @@ def _one_value(keyword: _engine.Keyword, value: Any) -> Any:
     return operator.index(value)
 
 
+def _rows_joined(intrinsics: Any) -> Any:
+    """A camera matrix as nine numbers. Anything else with one axis or none is left to the engine."""
+    shape = np.shape(intrinsics)
+    if len(shape) > 1 and shape != (3, 3):
+        remedy = "; of a larger one, give matrix[:3, :3]" if min(shape) >= 3 else ""
+        raise ValueError(f"intrinsics must be (fx, fy, cx, cy) or a 3 x 3 matrix, not of the shape {shape}{remedy}")
+    return np.asarray(intrinsics).ravel() if len(shape) > 1 else intrinsics
+
+
 def sort_keywords(
     kind: Callable[[], _engine.Segmenter], given: Mapping[str, Any], left_out: Collection[str] = ()
 ) -> tuple[dict[str, Any], dict[str, Any], dict[str, Any]]:
@@ -66,6 +75,7 @@ def sort_keywords(
         if known[name].type == "image":
             images[name] = value
         elif known[name].is_list:
+            value = _rows_joined(value) if name == "intrinsics" else value
             options[name] = [_one_value(known[name], item) for item in (value if np.ndim(value) else [value])]
         else:
             options[name] = _one_value(known[name], value)

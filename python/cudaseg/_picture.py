@@ -34,8 +34,9 @@ class Picture:
         *,
         filter_name: str = "",
         like: Picture | None = None,
+        has_frames: bool = False,
     ) -> None:
-        """`like` is the image that is segmented, if this is a further one."""
+        """`like` is the image that is segmented, if this is a further one. If it `has_frames`, time stands for z."""
         self.role = role
         self.given = given = unwrap(image, role)
         self.array, shape = given.array, tuple(given.array.shape)
@@ -50,6 +51,9 @@ class Picture:
             channel_axis = -1 if len(shape) > len(given.geometry.spacing) else None
         elif like and like.given.axes and not axes:  # It may have the axes of one element that the image has.
             axes = [Axis("", "c" if size == 1 else "") for size in shape]
+        self.has_frames: bool = like.has_frames if like else has_frames
+        if self.has_frames:
+            axes = [Axis(axis.name, "z") if axis.kind == "t" else axis for axis in axes]
         self.space, self.channel_axis = sort_axes(role, shape, axes, channel_axis, dimension, filter_name)
         if like and len(self.space) == dimension:
             self._align(like)

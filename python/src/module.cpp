@@ -73,7 +73,15 @@ NB_MODULE(_engine, module) // NOLINT: the macro's own code.
   BindNucleiTiles(module);
   nb::class_<RegionGrowingSegmenter, Segmenter>(module, "RegionGrowing").def(nb::init<>());
 #if CUDASEG_WITH_RAY_TRACING
-  nb::class_<RayTracingSegmenter, Segmenter>(module, "RayTracing").def(nb::init<>());
+  nb::class_<RayTracingSegmenter, Segmenter>(module, "RayTracing")
+    .def(nb::init<>())
+    .def("reset_options",
+         [](RayTracingSegmenter & segmenter) {
+           segmenter.options = {};
+           segmenter.inputOptions = {};
+           segmenter.settings.device = -1;
+         })
+    .def("reset_tracking", &RayTracingSegmenter::ResetTracking);
 #endif
   BindSlides(module);
 }

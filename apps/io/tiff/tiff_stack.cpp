@@ -111,7 +111,8 @@ std::optional<double>
 TiffAxes::ChooseTime(const ReadOptions & options) const
 {
   // A further image, such as a mask, is checked against the size of the main one.
-  if (slices == 1 && !options.time && (options.spacing.size() == 3 || options.isFurtherImage))
+  if (slices == 1 && !options.time &&
+      (options.spacing.size() == 3 || options.isFurtherImage || options.stacksTimePoints))
   {
     return std::nullopt;
   }

@@ -50,7 +50,7 @@ struct RayOptions
   /** The label of a valid pixel that a sparse net did not visit: 0, or more than the number of regions. */
   uint64_t unvisited = 0;
 
-  Camera camera = {}; ///< It is needed only with depth.
+  Camera camera = {}; ///< It is needed only with depth. Points use only its unit.
 
   /** If not 0, a frame whose work would take more bytes is refused with a BudgetError. */
   uint64_t memoryLimit = 0;
@@ -98,7 +98,8 @@ class Workspace;
  * Neighbours share a face, and an image with at most two axes longer than 1 is 2D.
  *
  * A tracer keeps its memory, so a further frame of the same size and kind allocates no buffer. The exception is a frame
- * that falls into over two pieces a seed, and more than any before it. Nothing else carries over between frames. */
+ * that falls into over two pieces a seed, and more than any before it. Nothing else carries over between frames;
+ * Tracker keeps the labels too. */
 class RayTracer
 {
 public:
@@ -128,6 +129,9 @@ public:
   Allocations() const;
 
 private:
+  friend class Tracker;
+
+  const float *                           m_DepthOfPoints = nullptr; ///< That of the last frame, in the workspace.
   std::unique_ptr<ray_tracing::Workspace> m_Workspace;
   RegionTable                             m_Regions;
 };

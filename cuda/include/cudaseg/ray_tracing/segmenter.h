@@ -1,21 +1,33 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
-#include "cudaseg/ray_tracing/ray_tracing.h"
+#include "cudaseg/ray_tracing/tracker.h"
 #include "cudaseg/segmenter/segmenter.h"
 
 namespace cudaseg
 {
+class ScratchFile;
+
+namespace ray_tracing
+{
+class TableRows;
+}
+
 /** Ray-traced segmentation of a whole frame. It keeps its working memory for the next frame. Its further
- * images are "depth" and "edges". */
+ * images are "depth" and "edges".
+ *
+ * If it `tracks`, each run on a 2D image is the next frame of a video. A volume is then a whole video of its own, whose
+ * frames are its slices, and it is streamed if it does not fit the budget. */
 class RayTracingSegmenter : public Segmenter
 {
 public:
   /** ListOptions describes these. */
   struct Options
   {
-    RayInput   kind = RayInput::Auto;
-    RayOptions tracing; ///< Its `measure` and `memoryLimit` follow the settings.
+    RayInput     kind = RayInput::Auto;
+    RayOptions   tracing; ///< Its `measure` and `memoryLimit` follow the settings.
+    bool         tracks = false;
+    TrackOptions tracking;
   } options;
 
   OptionList
@@ -30,11 +42,11 @@ public:
   Parameters
   GetParameters() override;
 
-  /** These two are of the last run, and valid until the next. */
+  /** These two are of the last frame, and valid until the next. */
   const RegionTable &
   Regions() const
   {
-    return m_Tracer.Regions();
+    return m_Used.tracks ? m_Tracker.Regions() : m_Tracer.Regions();
   }
   const RayResult &
   Result() const
@@ -46,6 +58,14 @@ public:
   ReleaseWorkingMemory()
   {
     m_Tracer = {};
+    m_Tracker.ReleaseWorkingMemory();
+  }
+
+  /** Starts a new video, whose labels count from 1 again. */
+  void
+  ResetTracking()
+  {
+    m_Tracker.Reset();
   }
 
 private:
@@ -54,14 +74,33 @@ private:
   MemoryNeeds
   FilterNeeds(bool onDevice) const override;
   bool
-  PlanFilter(const Context &) override
-  {
-    return false;
-  }
+  PlanFilter(const Context &) override;
   void
   Execute(Context & context, const WholeLabels & labels) override;
+  void
+  Paint(Context & context, const Window & box, size_t result, Pixels labels) override;
   Table
   MakeTable(Context & context, size_t result) override;
+  void
+  ForgetFilter() override
+  {
+    m_Spool.reset();
+  }
+
+  bool
+  IsVideo() const;
+  Shape
+  FrameShape() const;
+  void
+  CheckCamera() const;
+  void
+  ExecuteVideo(Context & context, const WholeLabels & labels);
+  /** Reads a box through `reader` and segments it in `worker`, which is in the same place. */
+  void
+  TraceFrame(Context & reader, Context & worker, const Window & box, Pixels labels);
+  /** Sets the count from the labels that tracking gave, in rising order. */
+  void
+  SetCount(std::vector<uint64_t> labels);
 
   /** `read(name)` gives the values of an image. */
   RayFrame
@@ -70,10 +109,16 @@ private:
   FrameWithoutPixels() const;
   /** What the images and the labels take beside the tracer. */
   uint64_t
-  HeldBytes() const;
+  HeldBytes(bool isStreamed) const;
 
   Options   m_Used; ///< With the kind settled.
   RayTracer m_Tracer;
+  Tracker   m_Tracker;
   RayResult m_Result;
+
+  // These are of the last run.
+  LabelCount                              m_Count;
+  std::shared_ptr<ray_tracing::TableRows> m_TrackedRows;
+  std::shared_ptr<ScratchFile>            m_Spool; ///< The labels of a video that was streamed.
 };
 } // namespace cudaseg

@@ -1,0 +1,80 @@
+// SPDX-License-Identifier: Apache-2.0
+// The part of RayTracingSegmenter that takes the slices of a volume for the frames of a video.
+
+#include "cudaseg/ray_tracing/segmenter.h"
+
+#include "cudaseg/runtime/scratch_file.h"
+#include "ray_tracing/table/columns.h"
+#include "segmenter/input/input_reader.h"
+
+#include <set>
+
+namespace cudaseg
+{
+bool
+RayTracingSegmenter::IsVideo() const
+{
+  return m_Used.tracks && Image().shape.nz > 1;
+}
+
+Shape
+RayTracingSegmenter::FrameShape() const
+{
+  const Shape & shape = Image().shape;
+  return IsVideo() ? Shape{ shape.nx, shape.ny } : shape;
+}
+
+bool
+RayTracingSegmenter::PlanFilter(const Context &)
+{
+  return IsVideo() && Budget() < FilterNeeds(false).whole;
+}
+
+void
+RayTracingSegmenter::ExecuteVideo(Context & context, const WholeLabels & labels)
+{
+  const Shape &     shape = Image().shape;
+  const ElementType type = settings.labelType;
+  const size_t      frameBytes = shape.Slice() * type.bytes;
+  auto              spool = Streams() ? std::make_shared<ScratchFile>(settings.scratchDirectory) : nullptr;
+  const Block       room(context.GetPlace(), spool ? frameBytes : 0);
+  const Block       onHost(HostPlace, spool && context.OnDevice() ? frameBytes : 0);
+  const Pixels      first = spool ? Pixels(room.Data(), type) : labels(0);
+
+  // The tracer would take the progress to its end in each frame, so it gets a context that reports none.
+  Context            silent(OptionsFor(context, context.GetPlace()));
+  std::set<uint64_t> given;
+  m_Tracker.Reset();
+  context.BeginPhase(1);
+  for (int64_t slice = 0; slice < shape.nz; ++slice)
+  {
+    context.Tick(static_cast<double>(slice) / static_cast<double>(shape.nz));
+    TraceFrame(context, silent, SlicesOf(shape, slice, slice + 1), first + (spool ? 0 : slice * shape.Slice()));
+    for (const TrackedRegion & region : m_Tracker.Tracked())
+    {
+      given.insert(region.label);
+    }
+    if (spool && context.OnDevice())
+    {
+      CopyAcross(context, { onHost.Data(), HostPlace }, { room.Data(), room.GetPlace() }, frameBytes, "the labels");
+    }
+    if (spool)
+    {
+      spool->Write(slice * frameBytes, context.OnDevice() ? onHost.Data() : room.Data(), frameBytes);
+    }
+  }
+  if (spool)
+  {
+    ReleaseSources();
+  }
+  SetCount({ given.begin(), given.end() });
+  m_Spool = std::move(spool);
+}
+
+void
+RayTracingSegmenter::Paint(Context &, const Window & box, size_t, Pixels labels)
+{
+  const size_t bytes = labels.Type().bytes;
+  m_Spool->Read(IndexOf(box.whole, box.corner) * bytes, labels.Data(), box.size.Count() * bytes);
+}
+} // namespace cudaseg
