@@ -1,11 +1,14 @@
 // SPDX-License-Identifier: Apache-2.0
 
-// Segments a sequence of depth frames into planes, and prints the latency: example_depth_video [FRAMES [WIDTH]]
+// Segments a sequence of depth frames into planes that keep their labels, and prints the latency:
+//
+//   example_depth_video [FRAMES [WIDTH]]
 #include "itkCudaRayTracedSegmentationImageFilter.h"
 #include "print_transfers.h"
 
 #include <algorithm>
 #include <chrono>
+#include <iomanip>
 #include <iostream>
 #include <random>
 
@@ -44,10 +47,11 @@ try
   depth->SetRegions(Depth::SizeType{ width, width * 3 / 4 });
   depth->Allocate();
 
-  // One filter serves every frame, and keeps its memory between them.
+  // One filter serves every frame, and keeps its memory and its labels between them.
   const auto filter = itk::CudaRayTracedSegmentationImageFilter<itk::Image<uint16_t, 2>>::New();
   filter->SetInput(depth);
-  filter->SetCamera(camera);
+  filter->SetCamera(camera); // SetCameraMatrix takes the 3 x 3 matrix of a calibration instead.
+  filter->TrackRegionsOn();
   filter->KeepOutputOnDeviceOn(); // The next kernel would take GetResidentOutput()->GetConstDevicePointer().
 
   std::vector<double> latencies;
@@ -64,6 +68,24 @@ try
   std::cout << filter->GetNumberOfLabels() << " planes. First frame " << latencies.front() << " ms; after it, median "
             << latencies[frames / 2] << " ms and worst " << latencies.back() << " ms\n";
   PrintTransfers(*filter);
+
+  // Measuring brings a frame to the host, so this example asks for it only in one further frame.
+  Capture(*depth, camera, 1);
+  filter->MeasureRegionsOn();
+  filter->Update();
+  const cudaseg::RegionTable & regions = filter->GetRegions();
+  const std::vector<double>    ages = filter->GetTable().Values("age");
+  for (uint64_t row = 0; row < regions.Count(); ++row)
+  {
+    const uint64_t label = regions.LabelIn(row);
+    if (const std::optional<cudaseg::FittedPlane> plane = regions.Plane(label))
+    {
+      const auto [x, y, z] = regions.Extent(label).centroid;
+      std::cout << std::setprecision(2) << std::fixed << "Plane " << label << " was first seen "
+                << static_cast<uint64_t>(ages[row]) << " frames ago. It is " << plane->length << " m by "
+                << plane->width << " m, around (" << x << ", " << y << ", " << z << ")\n";
+    }
+  }
 }
 catch (const std::exception & error)
 {

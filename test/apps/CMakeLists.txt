@@ -4,7 +4,7 @@
 file(GLOB topics CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} test_*.py)
 list(TRANSFORM topics REPLACE "^test_(.*)\\.py$" "\\1")
 if(NOT CUDASEG_RAY_TRACING)
-  list(REMOVE_ITEM topics raytrace)
+  list(REMOVE_ITEM topics raytrace raytrace_video)
 endif()
 foreach(topic IN LISTS topics)
   add_test(NAME cli.${topic}

@@ -22,12 +22,13 @@ VOLUME = np.kron(image_files.noise(3, 4, 5), np.ones((6, 6, 6), "uint8"))
 SCENE = scenes.fields(48, 64, 4)
 PHOTO = scenes.fields(96, 128, 3, "uint8")
 DEPTH = (1000 + 500 * (np.arange(128) > 64) + np.arange(96)[:, None]).astype("uint16")
+CLOUD = np.dstack([*(np.indices(DEPTH.shape)[::-1] - 50) * (DEPTH / 100), DEPTH]) / 1000
 TILE, NUCLEI = tissue.draw(256, 256, tissue.grid(256, 256))
 
 
 def write_all():
     Path("build").symlink_to(BUILD)
-    for folder in ("fast/disk", "shared", "slices"):
+    for folder in ("fast/disk", "frames", "shared", "slices"):
         Path(folder).mkdir(parents=True)
     for name in ("scan.nii.gz", "head.nii.gz", "in.nii.gz"):
         image_files.write_nifti(name, VOLUME)
@@ -49,6 +50,7 @@ def write_all():
         "tile.png": TILE,
         "truth.png": NUCLEI,
     }
+    pictures |= {f"frames/{frame}.png": np.roll(DEPTH, 3 * frame, 1) for frame in range(3)}
     for name, values in (pictures | {f"slices/{z:02}.png": plane for z, plane in enumerate(VOLUME)}).items():
         Image.fromarray(values).save(name)
     SimpleITK.WriteImage(SimpleITK.GetImageFromArray(SCENE * 250, isVector=True), "scene.mha")
@@ -78,7 +80,7 @@ def with_local_paths(text):
 
 
 def lacks_ray_tracing(block):
-    return not HAS_RAYS and bool(re.search("raytrace|RayTraced", block.text))
+    return not HAS_RAYS and bool(re.search("raytrace|RayTraced|Tracker", block.text))
 
 
 def skip_what_the_build_lacks(block):

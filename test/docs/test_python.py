@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 import zarr
 from blocks import blocks_to_run
-from sample_files import DEPTH, SCENE, TILE, VOLUME, skip_what_the_build_lacks, with_local_paths
+from sample_files import CLOUD, DEPTH, SCENE, TILE, VOLUME, skip_what_the_build_lacks, with_local_paths
 
 cudaseg = pytest.importorskip("cudaseg", reason="built without the Python package")
 
@@ -35,6 +35,7 @@ def test_a_block_runs(block, among_samples, scheduler):
     write_ome_zarr("shared/scan.ome.zarr", VOLUME, "zyx", [1, 1, 1])
     write_ome_zarr("shared/slide.ome.zarr", np.moveaxis(TILE, -1, 0), "cyx", [1, 0.25, 0.25])
     names = {"volume": VOLUME, "scene": np.moveaxis(SCENE, -1, 0), "tile": TILE, "depth": DEPTH, "scheduler": scheduler}
+    names |= {"cloud": CLOUD, "video": np.stack([np.roll(DEPTH, 3 * frame, 1) for frame in range(6)])}
     if "import " not in block.text:  # One that imports anything must import all that it needs.
         names |= {"cudaseg": cudaseg, "h5py": h5py, "np": np}
     code = "\n" * (block.line - 1) + with_local_paths(block.text)

@@ -258,8 +258,8 @@ RayTrace(const TImage * image, const Options & options)
   filter->SetMaskImage(options.Image<typename Filter::MaskImageType>("mask"));
   filter->SetDepthImage(options.Image<typename Filter::DepthImageType>("depth"));
   filter->SetEdgeImage(options.Image<typename Filter::EdgeImageType>("edges"));
-  filter->SetInputKind(
-    options.Choice("kind", filter->GetInputKind(), { RayInput::Bands, RayInput::Colour, RayInput::Edges }));
+  filter->SetInputKind(options.Choice(
+    "kind", filter->GetInputKind(), { RayInput::Bands, RayInput::Colour, RayInput::Edges, RayInput::Points }));
   filter->SetOutputKind(options.Has("sparse")     ? cudaseg::RayOutput::Sparse
                         : options.Has("no_merge") ? cudaseg::RayOutput::Complete
                                                   : filter->GetOutputKind());
@@ -275,10 +275,17 @@ RayTrace(const TImage * image, const Options & options)
   {
     filter->SetMinimumSize(options.Number("min_size", uint64_t{ 0 }));
   }
-  if (const std::vector<double> lens = options.Numbers("intrinsics"); !lens.empty())
+  if (const std::vector<double> lens = options.Numbers("intrinsics"); lens.size() == 9)
   {
-    filter->SetCamera({ lens.at(0), lens.at(1), lens.at(2), lens.at(3), options.Number("depth_scale", 0.0) });
+    filter->SetCameraMatrix(itk::Matrix<double, 3, 3>(vnl_matrix_fixed<double, 3, 3>(lens.data())), 0);
   }
+  else if (!lens.empty())
+  {
+    filter->SetCamera({ lens.at(0), lens.at(1), lens.at(2), lens.at(3) });
+  }
+  filter->SetDepthScale(options.Number("depth_scale", filter->GetDepthScale()));
+  filter->SetTrackRegions(options.Has("track"));
+  filter->SetMaximumGap(options.Number("max_gap", filter->GetMaximumGap()));
   filter->SetMeasureRegions(options.Has("table"));
   Run(*filter, image, options);
 }

@@ -6,7 +6,19 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
-from pinned_inputs import balls, cells, dab_tissue, fields, fluorescent_tissue, hills, markers, planes, stained_tissue
+from pinned_inputs import (
+    balls,
+    cells,
+    cloud,
+    dab_tissue,
+    fields,
+    fluorescent_tissue,
+    hills,
+    markers,
+    panned,
+    planes,
+    stained_tissue,
+)
 
 HASHES = Path(__file__).with_name("hashes.txt")
 
@@ -40,6 +52,7 @@ class Case:
 FLAT, SOLID, TALL = (45, 67), (11, 18, 21), (150, 14, 15)
 SCENE, FRAME, TILE = (35, 43), (61, 83), (70, 75)
 CAMERA = {"intrinsics": (90, 90, 41, 30), "depth_scale": 1000}
+DEPTH_VIDEO = panned(planes(FRAME, 16), 4).astype(np.int16)
 
 CASES = [
     Case("watershed.2d", hills(FLAT, 1)),
@@ -85,6 +98,11 @@ CASES = [
     Case("raytrace.bands", fields(FRAME, 5, 15), has_bands=True),
     Case("raytrace.depth", planes(FRAME, 16), CAMERA),
     Case("raytrace.colour_and_depth", fields(FRAME, 3, 14), {"depth": planes(FRAME, 16), **CAMERA}, has_bands=True),
+    Case("raytrace.matrix", planes(FRAME, 18), CAMERA | {"intrinsics": (90, 0, 41, 0, 85, 30, 0, 0, 1)}),
+    Case("raytrace.points", cloud(FRAME, 19), {"kind": "points", "depth_scale": 1000}, has_bands=True),
+    Case("raytrace.track", DEPTH_VIDEO, {"track": True, **CAMERA}),
+    Case("raytrace.track_max_gap", DEPTH_VIDEO, {"track": True, "max_gap": 1, **CAMERA}),
+    Case("raytrace.track_colour", panned(fields(FRAME, 3, 14), 4), {"track": True}, has_bands=True),
     Case("raytrace.3d", fields((19, 26, 29), 2, 17), {"seed_spacing": 4}, has_bands=True),
 ]
 

@@ -64,6 +64,21 @@ def planes(shape, seed):
     return np.where(noise(shape, seed + 3, 100) == 0, 0, depth).astype(np.uint16)
 
 
+def cloud(shape, seed):
+    """The points of such planes in whole millimetres, with x ahead, y to the left and z up."""
+    y, x = np.indices(shape, np.int64)
+    depth = planes(shape, seed).astype(np.int64)
+    return np.dstack([depth, (shape[1] // 2 - x) * depth // 90, (shape[0] // 2 - y) * depth // 90]).astype(np.int16)
+
+
+def panned(picture, frames):
+    """A video in which a window moves over a picture by 5 pixels a frame. A part is 0 in the second and third frames."""
+    width = picture.shape[1] - 5 * (frames - 1)
+    video = np.stack([picture[:, 5 * frame : 5 * frame + width] for frame in range(frames)])
+    video[1:3, : len(picture) // 2, : width // 2] = 0
+    return video
+
+
 def _nucleus_weights(shape, seed):
     """From 0 outside to 16 inside ellipses, which stand near the points of a grid."""
     y, x = np.indices(shape, np.int64)

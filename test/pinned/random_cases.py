@@ -3,7 +3,7 @@
 
 import numpy as np
 from pinned_cases import Case
-from pinned_inputs import balls, cells, dab_tissue, fields, fluorescent_tissue, planes, stained_tissue
+from pinned_inputs import balls, cells, cloud, dab_tissue, fields, fluorescent_tissue, planes, stained_tissue
 
 # By dimension, the kinds of pixel that itk_driver.cpp is compiled for.
 PIXELS = {
@@ -139,6 +139,12 @@ class Draw:
             self.maybe(unvisited=[60000])
         else:
             self.maybe(min_size=[0, 40])
+        if "sparse" not in self.options and self.chance(0.25):
+            self.options["track"] = True
+            self.maybe(max_gap=[0, 2])
+        if self.dimension == 2 and min(self.size) > 20 and self.chance(0.1):
+            self.pixel, self.options = "vector", self.options | {"kind": "points", "depth_scale": 1000}
+            return cloud(self.size, self.seed()).astype(self.pick("int16", "float32"))
         if self.dimension == 2 and self.chance(0.3):
             self.options |= {"intrinsics": (90, 85, self.size[1] / 2, self.size[0] / 2), "depth_scale": 1000}
             self.maybe(depth_noise=[0.002])

@@ -37,6 +37,11 @@ def _row(case, region, values, coarser):
         return row | {"voxels": count, "volume": count * spacing.prod(), "mean": inside.mean()}
 
     row |= {"pixels": count, "area": count * spacing.prod()}
+    if case.options.get("kind") == "points":
+        centroid = inside.mean(0) / case.options["depth_scale"]
+        return row | dict(zip(["centroid_x_m", "centroid_y_m", "centroid_z_m"], centroid, strict=True))
+    if "track" in case.options:
+        row["area"] = count * spacing[:2].prod()
     if "intrinsics" in case.options:
         row["mean_depth_m"] = (
             case.options.get("depth", case.image)[region].mean(dtype=float) / case.options["depth_scale"]

@@ -53,6 +53,9 @@ def assert_same_table(table, expected, front, case):
 
 def assert_table_describes(table, labels, coarser, case):
     """Every label has a row, and some rows all over the table are worked out again."""
+    if "frame" in table and labels.ndim == 3:  # A video has rows for each frame, of which the last is checked.
+        labels = labels * (np.arange(len(labels)) == len(labels) - 1)[:, None, None]
+        table = {name: column[table["frame"] == len(labels) - 1] for name, column in table.items()}
     assert_array_equal(table["label"], np.setdiff1d(labels, [0, case.options.get("unvisited", 0)]))
     rows = range(len(table["label"]) - 1, -1, -1 - len(table["label"]) // 12)
     for row, expected in zip(rows, reference_rows(case, labels, coarser, table["label"][list(rows)]), strict=True):

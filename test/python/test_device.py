@@ -8,6 +8,7 @@ import weakref
 import dask
 import numpy as np
 import pytest
+from depth_scenes import CAMERA, cloud_of, room
 from numpy.testing import assert_array_equal
 from samples import HAS_RAYS, each_filter, hills, python, seeds
 from tissue import draw, grid
@@ -230,6 +231,20 @@ def test_the_other_bands_and_the_depth_of_a_missing_pixel_do_not_count():
     camera = {"intrinsics": (70, 70, 35, 30), "depth_scale": 1000}
     assert assert_the_device_agrees_with_the_host(cudaseg.raytrace, image, depth=depth, **camera).max() > 1
     assert assert_the_device_agrees_with_the_host(cudaseg.raytrace, spoiled(depth), **camera).any()
+
+
+@pytest.mark.skipif(not HAS_RAYS, reason="built without ray tracing")
+@pytest.mark.parametrize("kind", ["depth", "points"])
+def test_a_tracked_video_stays_on_the_device_and_may_leave_it(kind):
+    depths = [room(angle)[0] for angle in (0, 0.1, 0.2)]
+    frames = depths if kind == "depth" else [np.float32(cloud_of(depth)) for depth in depths]
+    options = CAMERA if kind == "depth" else {"kind": "points"}
+    tracker, expected = cudaseg.Tracker(**options), list(map(cudaseg.Tracker(**options, backend="cpu"), frames))
+    on_device = [DeviceArray.from_numpy(frame) for frame in frames[:2]]
+    before = cudaseg.info()
+    labels = [tracker(frame) for frame in on_device]
+    assert [cudaseg.info()[count] - before[count] for count in ("uploads", "downloads")] == [0, 0]
+    assert_array_equal([*(each.to_numpy() for each in labels), tracker(frames[2])], expected)
 
 
 def test_auto_takes_the_cpu_if_the_device_is_too_small():

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: Apache-2.0
 
-#include "tracing.h"
+#include "video.h"
 
 #include <emulator.h>
 
@@ -58,6 +58,56 @@ TEST(EmulatedRayTracing, AFailedAllocationLeaksNothingAndTheTracerGoesOn)
     EXPECT_EQ(emulator::LiveDeviceBytes(), before);
   }
   EXPECT_GT(failures, 15U);
+  emulator::Reset();
+}
+
+TEST(EmulatedTracking, ThreadOrderChangesNothing)
+{
+  Scene next = ThreeCards().Moved(9, 3);
+  next.cards[0].value = 60;
+  const auto labelsOn = [&](Backend backend) {
+    Video video(backend);
+    for (const Scene & scene : { ThreeCards(), next, ThreeCards() })
+    {
+      video.Show(scene);
+    }
+    return video.labels;
+  };
+  const Labels expected = labelsOn(Backend::Cpu);
+  for (int seed = 0; seed < 5; ++seed)
+  {
+    emulator::SetSeed(seed);
+    ASSERT_TRUE(SameBytes(labelsOn(Backend::Cuda), expected)) << seed;
+  }
+}
+
+TEST(EmulatedTracking, AfterAFailedAllocationTheCpuGoesOnWithTheSameLabels)
+{
+  const Scene scene{ { 40, 32 }, 100, { { 2, 2, 12, 10, 160 }, { 22, 8, 12, 14, 220 } } };
+  Scene       next = scene;
+  next.cards[0].top += 8;
+  size_t failures = 0;
+  for (size_t call = 0; call == 0 || emulator::FailureFired(); ++call)
+  {
+    emulator::Reset();
+    Video video(Backend::Cuda);
+    video.Show(scene);
+    EmptyPool();
+    emulator::FailAfter(emulator::Operation::Allocation, call);
+    try
+    {
+      EXPECT_EQ(video.Show(next), (Labels{ 2, 3, 1 }));
+    }
+    catch (const Error & error)
+    {
+      EXPECT_EQ(error.Kind(), ErrorKind::OutOfDeviceMemory);
+      video.backend = Backend::Cpu;
+      EXPECT_EQ(video.Show(next), (Labels{ 2, 3, 1 }));
+    }
+    EXPECT_EQ(video.tracker.Frames(), 2U);
+    failures += emulator::FailureFired() ? 1 : 0;
+  }
+  EXPECT_GT(failures, 4U);
   emulator::Reset();
 }
 } // namespace

@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: Apache-2.0
 
 #include "itkCudaRayTracedSegmentationImageFilter.h"
-#include "cuda/ray_tracing/tracing.h"
+#include "cuda/ray_tracing/video.h"
 #include "cudaseg/runtime/counters.h"
+#include "itkStreamingImageFilter.h"
 #include "support/images.h"
 
 namespace cudaseg::test
@@ -150,6 +151,79 @@ TYPED_TEST(RayTracedFilter, AVideoStaysOnTheDeviceAndTakesNoMoreMemory)
   shot.frame.depth = shot.Keep(Room(96, 0.002).Depth<uint16_t>(1000));
   const uint32_t * labels = filter->GetResidentOutput()->GetBufferPointer();
   EXPECT_EQ(Labels(labels, labels + room.shape.Count()), shot.Run(Seeing(room.camera, 1000)));
+}
+
+/** The cards change places in raster order, so that only tracking keeps their labels. */
+Scene
+CardsAt(int64_t frame)
+{
+  Scene scene = ThreeCards();
+  scene.cards[0].top += 6 * frame;
+  scene.cards[1].top -= 4 * frame;
+  return scene;
+}
+
+TYPED_TEST(RayTracedFilter, EachUpdateIsTheNextFrameOfATrackedVideo)
+{
+  using Filter = itk::CudaRayTracedSegmentationImageFilter<itk::Image<float, 2>>;
+  const auto imageAt = [](int64_t frame) { return MakeImage<2>(CardsAt(frame).Values(), CardsAt(frame).shape); };
+  const auto filter = MakeFilter<Filter>(TypeParam::value, imageAt(0));
+  Video      video(Backend::Cpu);
+  filter->SetSeedSpacing(video.options.seedSpacing);
+  filter->TrackRegionsOn();
+  filter->MeasureRegionsOn();
+  for (int64_t frame = 0; frame < 3; ++frame)
+  {
+    filter->SetInput(imageAt(frame));
+    EXPECT_EQ(video.Show(CardsAt(frame)), (Labels{ 2, 3, 4, 1 }));
+    EXPECT_EQ(Updated(filter), video.labels);
+    EXPECT_EQ(filter->GetRegions().Mean(2, 0), 160);
+    EXPECT_EQ(filter->GetTable().Values("age"), std::vector<double>(4, frame));
+    filter->ReleaseWorkingMemory();
+  }
+  filter->ResetTracking();
+  filter->Update();
+  EXPECT_EQ(filter->GetRegions().Mean(2, 0), 220);
+}
+
+TYPED_TEST(RayTracedFilter, AVolumeIsAWholeVideoAndMayBeStreamed)
+{
+  using Volume = itk::Image<uint32_t, 3>;
+  Video              video(Backend::Cpu);
+  std::vector<float> values;
+  Labels             expected;
+  for (int64_t frame = 0; frame < 4; ++frame)
+  {
+    const std::vector<float> own = CardsAt(frame).Values();
+    video.Show(CardsAt(frame));
+    values.insert(values.end(), own.begin(), own.end());
+    expected.insert(expected.end(), video.labels.begin(), video.labels.end());
+  }
+  const auto filter = MakeFilter<itk::CudaRayTracedSegmentationImageFilter<itk::Image<float, 3>>>(
+    TypeParam::value, MakeImage<3>(values, { 96, 72, 4 }));
+  filter->SetSeedSpacing(video.options.seedSpacing);
+  filter->TrackRegionsOn();
+  filter->MeasureRegionsOn();
+  EXPECT_EQ(Updated(filter), expected);
+  filter->SetMemoryBudget(filter->GetLeastMemoryBudget());
+  const auto pieces = itk::StreamingImageFilter<Volume, Volume>::New();
+  pieces->SetInput(filter->GetOutput());
+  pieces->SetNumberOfStreamDivisions(3);
+  EXPECT_EQ(Updated(pieces), expected);
+  EXPECT_TRUE(filter->GetStreamed());
+  EXPECT_EQ(filter->GetNumberOfLabels(), 4U);
+  EXPECT_EQ(filter->GetTable().rows, 16U);
+}
+
+TEST(CpuRayTracedFilter, TheCameraMayBeAMatrix)
+{
+  const auto                      filter = itk::CudaRayTracedSegmentationImageFilter<Depth>::New();
+  const std::array<double, 9>     rows{ 500, 0, 320, 0, 510, 240, 0, 0, 1 };
+  const itk::Matrix<double, 3, 3> matrix{ vnl_matrix_fixed<double, 3, 3>(rows.data()) };
+  filter->SetCameraMatrix(matrix, 5000);
+  EXPECT_FALSE(filter->GetCamera() != (Camera{ 500, 510, 320, 240, 5000 }));
+  EXPECT_THROW(filter->SetCameraMatrix(itk::Matrix<double, 3, 3>(matrix.GetTranspose()), 1),
+               itk::CudaSegmentationError);
 }
 
 TEST(CpuRayTracedFilter, RefusalsComeBeforeTheWorkAndABudgetNamesItsNeed)
