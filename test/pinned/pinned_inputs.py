@@ -75,7 +75,7 @@ def panned(picture, frames):
     """A video in which a window moves over a picture by 5 pixels a frame. A part is 0 in the second and third frames."""
     width = picture.shape[1] - 5 * (frames - 1)
     video = np.stack([picture[:, 5 * frame : 5 * frame + width] for frame in range(frames)])
-    video[1:3, : len(picture) // 2, : width // 2] = 0
+    video[1:3, : len(picture) * 2 // 3] = 0
     return video
 
 

@@ -56,3 +56,19 @@ def test_counts(load, call, waits, launches, instructions):
     assert counts["pinnings"] <= 3, "two staging blocks and one for small tables"
     if call.startswith("watershed"):
         assert counts["downloaded_bytes"] <= 4 * pixels + 4096, "the graph stays on the device"
+
+
+def test_raytrace_tracks_a_frame_with_little_more():
+    np.save("video.npy", np.stack([data.camera()[:240, left : left + 320] for left in (100, 110)]))
+
+    def counts(segmenter):
+        Path("counts.json").unlink(missing_ok=True)  # The emulator appends to it.
+        code = f"import cudaseg, numpy as np; [*map({segmenter}, np.load('video.npy'))]"
+        settings = {"CUDASEG_BACKEND": "cuda", "CUDASEG_EMULATOR_COUNTS": "counts.json", "CUDASEG_EMULATOR_RACES": "0"}
+        subprocess.run([sys.executable, "-B", "-c", code], env=os.environ | settings, check=True, timeout=300)
+        return json.loads(Path("counts.json").read_text())
+
+    plain, tracked = counts("cudaseg.raytrace"), counts("cudaseg.Tracker()")
+    more = {name: (tracked[name] - plain[name]) / 2 for name in ("waits", "launches", "warp_instructions")}
+    assert more["waits"] <= 4 and more["launches"] <= 7, more
+    assert more["warp_instructions"] <= 0.045 * plain["warp_instructions"] / 2, more

@@ -47,11 +47,12 @@ TrackingBytes(const Shape & shape, const RayOptions & tracing)
 {
   // These are the present frame, the last, the one before a cut, and a copy for another back end.
   constexpr uint64_t Frames = 4;
-  // There are seldom more regions than seeds. Each has tracks, and slots in a table of overlaps and in its copy.
-  constexpr uint64_t BytesPerSeed = Frames * sizeof(Track) + sizeof(RegionSums) + 8 * sizeof(Overlap);
+  // A region has tracks, and up to 16 slots in the table of overlaps and as many in the host's copy.
+  constexpr uint64_t BytesPerRegion = Frames * sizeof(Track) + sizeof(RegionSums) + 32 * sizeof(Overlap);
   const Lattice      lattice = Lattice::For(shape, tracing.seedSpacing);
   const uint64_t     seeds = DivideUp(shape.nx, tracing.seedSpacing) * DivideUp(shape.Rows(), tracing.seedSpacing);
-  return Frames * 2 * (sizeof(Sample) * lattice.Samples() + sizeof(Cell) * lattice.Cells()) + seeds * BytesPerSeed;
+  const uint64_t     regions = tracing.output == RayOutput::Merged && tracing.linkLimit == 0 ? seeds / 4 : seeds;
+  return Frames * 2 * (sizeof(Sample) * lattice.Samples() + sizeof(Cell) * lattice.Cells()) + regions * BytesPerRegion;
 }
 
 void
