@@ -66,7 +66,7 @@ def shares(video: Video, frames: Sequence[int], segment: Callable[[Array], Array
 
 
 def milliseconds(video: Video, segmenters: Sequence[Callable[[Array], Array]]) -> Array:
-    """The mean over the frames of each frame's best time. The segmenters take turns, so that both meet the same load."""
+    """The mean of each frame's best time. The segmenters take turns, so that both meet the same load."""
     times = np.zeros((7, len(video.depths), len(segmenters)))
     for repeat, frame, which in np.ndindex(times.shape):
         start = time.perf_counter()
@@ -88,6 +88,6 @@ def depth_video() -> None:
 
     header("Threads", "`raytrace`, ms", "`Tracker`, ms", "More")
     for threads in (1, 2):
-        options = video.options | {"threads": threads, "backend": "cpu"}
+        options: dict[str, Any] = video.options | {"threads": threads, "backend": "cpu"}
         plain, tracked = milliseconds(video, [partial(raytrace, **options), Tracker(**options)])
         row(threads, plain, tracked, f"{tracked / plain - 1:.1%}")

@@ -121,8 +121,7 @@ CheckRayTracing(const RayFrame & givenFrame, const Shape & shape, const RayOptio
   if (frame.depth)
   {
     const Camera & camera = options.camera;
-    Require(shape.ny == 1 || shape.nz == 1,
-            "a depth image or a point cloud must be 2D; to take slices for the frames of a video, turn tracking on");
+    Require(shape.ny == 1 || shape.nz == 1, "a depth image must be 2D, and so must a point cloud");
     Require(shape.nx <= 65536 && shape.Rows() <= 65536 && shape.Count() <= 1 << 26,
             "a depth image may have up to 2^26 pixels, and 65,536 on a side");
     Require(frame.points || (IsPositive(camera.fx) && IsPositive(std::abs(camera.fy)) && std::isfinite(camera.cx) &&

@@ -39,7 +39,7 @@ RayTracer::Segment(Context &          context,
     {
       auto *   depth = m_Workspace->Take<float>(ray_tracing::Slot::DepthOfPoints, shape.Count());
       double & perMetre = used.camera.unitsPerMetre;
-      projection = ray_tracing::FindDepthOfPoints(context, frame, shape, perMetre, depth);
+      projection = ray_tracing::FindDepthOfPoints(context, *frame.points, frame.mask, shape, perMetre, depth);
       perMetre = perMetre > 0 ? perMetre : 1;
       m_DepthOfPoints = depth;
     }

@@ -250,6 +250,12 @@ RayTracingSegmenter::Prepare()
           bands,
           "; leave out ",
           Name("kind"));
+  const bool hasDepth = kind == RayInput::Depth || kind == RayInput::Points || Input("depth") != nullptr;
+  Require(!hasDepth || FrameShape().ny == 1 || FrameShape().nz == 1,
+          "a depth image must be 2D; if the slices of ",
+          name,
+          " are the frames of a video, turn on ",
+          settings.spelling == Spelling::Itk ? "TrackRegions" : Name("track"));
   if (m_Used.tracks)
   {
     CheckTracking(FrameWithoutPixels(), FrameShape(), m_Used.tracing, m_Used.tracking);

@@ -72,7 +72,7 @@ def cloud(shape, seed):
 
 
 def panned(picture, frames):
-    """A video in which a window moves over a picture by 5 pixels a frame. A part is 0 in the second and third frames."""
+    """A window moves over a picture by 5 pixels a frame. Its upper part is 0 in the second and third frames."""
     width = picture.shape[1] - 5 * (frames - 1)
     video = np.stack([picture[:, 5 * frame : 5 * frame + width] for frame in range(frames)])
     video[1:3, : len(picture) * 2 // 3] = 0

@@ -88,7 +88,7 @@ def test_mistakes_are_refused_early():
         cudaseg.Tracker(sensitivity=2)
     with pytest.raises(ValueError, match="one by one"):
         cudaseg.Tracker(**CAMERA)(DEPTHS)
-    with pytest.raises(ValueError, match="tracking"):
+    with pytest.raises(ValueError, match="turn on track"):
         cudaseg.raytrace(DEPTHS, **CAMERA)
     with pytest.raises(ValueError, match="needs track"):
         cudaseg.raytrace(DEPTHS[0], max_gap=2)

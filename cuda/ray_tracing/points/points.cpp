@@ -54,9 +54,14 @@ CloudOf(ConstPixels points, const uint8_t * mask, const Shape & shape)
 } // namespace
 
 Projection
-FindDepthOfPoints(Context & context, const RayFrame & frame, const Shape & shape, double unitsPerMetre, float * depth)
+FindDepthOfPoints(Context &       context,
+                  ConstPixels     points,
+                  const uint8_t * mask,
+                  const Shape &   shape,
+                  double          unitsPerMetre,
+                  float *         depth)
 {
-  const Cloud                    cloud = CloudOf(frame.points.value(), frame.mask, shape);
+  const Cloud                    cloud = CloudOf(points, mask, shape);
   const std::vector<PointProbe>  probes = ProbeCloud(context, cloud);
   const std::optional<CameraFit> fit = FitCamera(probes);
   Require(

@@ -16,10 +16,15 @@ WithDepthOfPoints(RayFrame frame, const float * depth = nullptr)
   return frame;
 }
 
-/** Finds the camera of a frame's points, and writes their depth in the cloud's unit, with 0 for a hole. Throws if no
+/** Finds the camera of a cloud, and writes their depth in the cloud's unit, with 0 for a hole. Throws if no
  * camera fits, or if `unitsPerMetre` is 0 and the points are evidently not in metres. */
 Projection
-FindDepthOfPoints(Context & context, const RayFrame & frame, const Shape & shape, double unitsPerMetre, float * depth);
+FindDepthOfPoints(Context &       context,
+                  ConstPixels     points,
+                  const uint8_t * mask,
+                  const Shape &   shape,
+                  double          unitsPerMetre,
+                  float *         depth);
 
 /** Whether the three bands of a 2D frame's values are evidently the coordinates of points, and not colours. */
 bool

@@ -12,14 +12,18 @@ namespace cudaseg
 namespace
 {
 /** The values, or else the edges of a frame that has nothing else. */
+std::optional<ConstPixels>
+AveragedImageOf(const RayFrame & frame)
+{
+  return frame.values || frame.depth || frame.points ? frame.values : frame.edges;
+}
+
 LabelSums::Contents
 ContentsOf(const RayFrame & frame)
 {
-  if (frame.values)
-  {
-    return { { { frame.values->Type(), static_cast<unsigned>(frame.bands) } } };
-  }
-  return frame.depth || frame.points ? LabelSums::Contents{} : LabelSums::Contents{ { { frame.edges->Type(), 1 } } };
+  const std::optional<ConstPixels> image = AveragedImageOf(frame);
+  const unsigned                   bands = frame.values ? frame.bands : 1;
+  return image ? LabelSums::Contents{ { { image->Type(), bands } } } : LabelSums::Contents{};
 }
 } // namespace
 
@@ -46,9 +50,9 @@ RegionTable::Measure(Context &                         context,
   LabelSums sums(shape, contents, (count + 1024) * context.Threads() * LabelSums::BytesForLabel(contents), "");
   sums.Records().Expect(count);
   measure::PixelsToSum pixels{ WholeOf(shape), labels, {} };
-  if (!contents.images.empty())
+  if (const std::optional<ConstPixels> image = AveragedImageOf(frame))
   {
-    pixels.images.push_back({ frame.values ? *frame.values : *frame.edges });
+    pixels.images.push_back({ *image });
   }
   sums.Add(context, pixels);
 
@@ -71,7 +75,7 @@ RegionTable::Measure(Context &                         context,
   {
     Require(!frame.points || projection, "measuring points needs their projection");
     m_Surfaces = ray_tracing::MeasureSurfaces(
-      context, frame, shape, camera, frame.points ? projection.value() : Projection::Of(camera), labels, count);
+      context, frame, shape, camera, frame.points && projection ? *projection : Projection::Of(camera), labels, count);
   }
 }
 

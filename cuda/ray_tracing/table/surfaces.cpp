@@ -105,10 +105,14 @@ MeasureSurfaces(Context &          context,
                 ConstPixels        labels,
                 uint64_t           count)
 {
-  const ConstPixels source = frame.points ? *frame.points : frame.depth.value();
-  const int64_t     bands = frame.points ? 3 : 1;
-  const double      perMetre = camera.unitsPerMetre;
-  Projection        inMetres = projection;
+  const std::optional<ConstPixels> & source = frame.points ? frame.points : frame.depth;
+  if (!source)
+  {
+    return {};
+  }
+  const int64_t bands = frame.points ? 3 : 1;
+  const double  perMetre = camera.unitsPerMetre;
+  Projection    inMetres = projection;
   for (std::array<double, 4> & row : inMetres.rows)
   {
     row[3] /= perMetre;
@@ -138,7 +142,7 @@ MeasureSurfaces(Context &          context,
     context.Tick(1);
     const int64_t pixels = std::min(chunkRows, shape.Rows() - top) * shape.nx;
     Load<LabelTypes>(context, labels + top * shape.nx, pixels, bytes, chunkLabels);
-    Load<PixelTypes>(context, source + top * shape.nx * bands, pixels * bands, bytes, values);
+    Load<PixelTypes>(context, *source + top * shape.nx * bands, pixels * bands, bytes, values);
     for (int64_t start = 0; start < pixels; start += shape.nx)
     {
       const auto row = static_cast<int32_t>(top + start / shape.nx);

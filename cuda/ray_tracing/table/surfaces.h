@@ -6,7 +6,7 @@
 namespace cudaseg::ray_tracing
 {
 /** Measures the depth or the points of the labels 1 .. count. It sums on the host in raster order, so the results are
- * the same on every back end. */
+ * the same on every back end. It gives nothing for a frame that has neither. */
 std::vector<Surface>
 MeasureSurfaces(Context &          context,
                 const RayFrame &   frame,

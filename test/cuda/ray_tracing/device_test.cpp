@@ -110,5 +110,20 @@ TEST(EmulatedTracking, AfterAFailedAllocationTheCpuGoesOnWithTheSameLabels)
   EXPECT_GT(failures, 4U);
   emulator::Reset();
 }
+
+TEST(EmulatedTracking, AGpuThatDiesWithTheLastFrameIsNamedAndAResetGoesOn)
+{
+  {
+    Video video(Backend::Cuda);
+    video.Show(ThreeCards());
+    emulator::FailAfter(emulator::Operation::Kernel, 0);
+    EXPECT_THROW(video.Show(ThreeCards()), Error);
+    video.backend = Backend::Cpu;
+    EXPECT_TRUE(Fails(ErrorKind::Backend, "reset the tracker", [&] { video.Show(ThreeCards()); }));
+    video.tracker.Reset();
+    EXPECT_EQ(video.Show(ThreeCards()), (Labels{ 2, 3, 4, 1 }));
+  }
+  emulator::Reset();
+}
 } // namespace
 } // namespace cudaseg::test
