@@ -28,7 +28,12 @@ add_example(split_objects split_objects.cpp "^3 objects, with the labels 1 2 3 "
 add_example(own_filter own_filter/main.cpp "^0 0 7 7 7 0 0 0 " "uploads: 1 .*downloads: 1 ")
 add_example(plugin plugin.cpp "^cancelled at the first progress.progress 1, 64 labels, from 1 to 64 " "downloads: 1 ")
 if(CUDASEG_RAY_TRACING)
-  add_example(depth_video depth_video.cpp "^3 planes.*median.*worst.*Plane 1 was first seen 3 frames ago" "uploads: 3 .*downloads: 0 " 3 160)
+  add_example(depth_video depth_video.cpp "^3 planes.*median.*worst" "uploads: 3 .*downloads: 0 " 3 160)
+  if(CUDASEG_BUILD_TESTS)
+    add_test(NAME Example.depth_video_labels COMMAND example_depth_video 8 160)
+    set_tests_properties(Example.depth_video_labels PROPERTIES
+      LABELS examples PASS_REGULAR_EXPRESSION "Plane 2 was first seen 8 frames ago. It is 0.[56][0-9] m by 0.[56][0-9] m")
+  endif()
 endif()
 
 cudaseg_add_kernels(example_own_filter_objects own_filter/local_range.cu)

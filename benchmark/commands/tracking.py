@@ -83,7 +83,7 @@ def depth_video() -> None:
     row("All, without tracking", *shares(video, every, partial(raytrace, **video.options)))
     row("All", *shares(video, every, Tracker(**video.options)))
     row("All, backwards", *shares(video, every[::-1], Tracker(**video.options)))
-    for step in (2, 3, 6, 9):
+    for step in (3, 9):
         row(f"One in {step}", *shares(video, every[::step], Tracker(**video.options)))
 
     header("Threads", "`raytrace`, ms", "`Tracker`, ms", "More")
