@@ -244,6 +244,7 @@ JobInputs::OpenOther(const std::filesystem::path & path,
   ReadOptions options;
   options.keepsIndices = role < ImageRole::Measurements;
   options.time = m_Options.reading.time;
+  options.stacksTimePoints = m_Options.reading.stacksTimePoints;
   options.isFurtherImage = true;
   const auto  polygons = role < ImageRole::Measurements ? AsVectorName(path) : std::nullopt;
   ImageReader reader = polygons ? Draw(*polygons, role) : Open(path, options);

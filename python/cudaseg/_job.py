@@ -96,7 +96,8 @@ def segment(
     Unless it `paints`, there are no labels.
     """
     options, images, common = sort_keywords(kind, keywords)
-    picture = Picture(image, "the image", common["channel_axis"], common["spacing"], filter_name=name)
+    axis, spacing = common["channel_axis"], common["spacing"]
+    picture = Picture(image, "the image", axis, spacing, filter_name=name, has_frames=options.get("track", False))
     others = {key: further_image(picture, key, other, id_field) for key, other in images.items()}
     if id_field is not None and not any(isinstance(others.get(key), Layer) for key in ("zones", "markers")):
         raise ValueError("id_field names an attribute of the zones or the markers, but they are no polygons")
