@@ -52,7 +52,7 @@ include(io/itk/itk_modules.cmake OPTIONAL)
 
 # These are slow to optimise, and none of their own code is hot.
 set_source_files_properties(
-  cli/arguments.cpp cli/command.cpp cli/option_text.cpp job/job_options.cpp outputs/report.cpp slicer/module.cpp
+  cli/arguments.cpp cli/command.cpp cli/help.cpp cli/option_text.cpp job/job_options.cpp outputs/report.cpp slicer/module.cpp
   slicer/panel.cpp
   PROPERTIES COMPILE_OPTIONS $<$<CXX_COMPILER_ID:GNU,Clang,AppleClang>:-O0>)
 # These handle headers, names and messages, and have no loop over pixels or labels. -O1 compiles them a third faster.

@@ -1,7 +1,13 @@
-find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module)
+find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module ${SKBUILD_SABI_COMPONENT})
 execute_process(COMMAND "${Python_EXECUTABLE}" -m nanobind --cmake_dir
   OUTPUT_VARIABLE nanobind_ROOT OUTPUT_STRIP_TRAILING_WHITESPACE)
 find_package(nanobind CONFIG REQUIRED)
+
+# pip asks for the stable ABI with its setting wheel.py-api.
+set(abi)
+if(SKBUILD_SABI_COMPONENT)
+  set(abi STABLE_ABI)
+endif()
 
 set(sources src/array.cpp src/module.cpp src/nuclei_tiles.cpp src/segmenter.cpp src/slides.cpp src/watershed_slabs.cpp)
 list(APPEND sources src/measurer.cpp src/polygons.cpp)
@@ -10,7 +16,7 @@ list(APPEND sources src/filter_call.cpp src/filters.cpp)
 
 # Leaves a package that can be imported from `folder`.
 function(cudaseg_add_python target engine folder)
-  nanobind_add_module(${target} NB_STATIC NB_SUPPRESS_WARNINGS NB_DOMAIN cudaseg ${ARGN} ${sources})
+  nanobind_add_module(${target} NB_STATIC ${abi} NB_SUPPRESS_WARNINGS NB_DOMAIN cudaseg ${ARGN} ${sources})
   cudaseg_use_private_headers(${target})
   target_compile_definitions(${target} PRIVATE CUDASEG_WITH_RAY_TRACING=$<BOOL:${CUDASEG_RAY_TRACING}>)
   target_link_libraries(${target} PRIVATE ${engine})

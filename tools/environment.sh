@@ -33,18 +33,22 @@ install_qubalab() {
   "$prefix/bin/python" -m pip install --quiet --no-compile --no-deps 'qubalab==0.2.*'
 }
 
+# create_environment FOLDER FILE makes a conda environment, unless the folder was made from the same file.
+create_environment() {
+  local tool
+  ! cmp -s "$2" "$1/environment.yml" || return 0
+  tool=$(conda_tool)
+  [[ -n $tool ]] || fail "micromamba, mamba or conda is needed to create the environment; install one of them"
+  echo "Creating the environment in $1"
+  rm -rf "$1"
+  "$tool" env create --yes --quiet --prefix "$1" --file "$2"
+  [[ $1 != "$prefix" ]] || install_qubalab
+  cp "$2" "$1/environment.yml"
+}
+
 use_conda() {
   [[ ! -f $prefix/system ]] || fail "this checkout uses the system's packages; delete .env and build to change that"
-  if ! cmp -s environment.yml "$prefix/environment.yml"; then
-    local tool
-    tool=$(conda_tool)
-    [[ -n $tool ]] || fail "micromamba, mamba or conda is needed to create the environment; install one of them"
-    echo "Creating the environment in $prefix"
-    rm -rf "$prefix"
-    "$tool" env create --yes --quiet --prefix "$prefix" --file environment.yml
-    install_qubalab
-    cp environment.yml "$prefix/environment.yml"
-  fi
+  create_environment "$prefix" environment.yml
   export CC="$prefix/bin/gcc" CXX="$prefix/bin/g++" CMAKE_PREFIX_PATH="$prefix"
 }
 

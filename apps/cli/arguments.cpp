@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "cli/arguments.h"
 
+#include "cli/help.h"
 #include "cli/option_text.h"
 #include "commands/commands.h"
 #include "common/error.h"
@@ -9,6 +10,8 @@
 #include "cudaseg/runtime/version.h"
 
 #include <CLI/CLI.hpp>
+
+#include <iostream>
 
 namespace cudaseg::app
 {
@@ -45,9 +48,9 @@ AddOption(CLI::App & parser, Option & option)
           names, [parse] { parse(""); }, help)
       : parser.add_option_function<std::string>(names, parse, help)->type_name(FormOf(option));
   added->required(option.isRequired);
-  if (help.empty())
+  if (!IsPositional(option))
   {
-    added->group(""); // Hides it.
+    added->group(help.empty() ? "" : GroupOf(option)); // No group hides it.
   }
 }
 
@@ -93,6 +96,7 @@ ParseAndRun(const std::vector<std::string> & arguments)
   CLI::App             program("Image segmentation on CUDA or the CPU, with the same labels on both", "cudaseg");
   program.set_version_flag("--version", std::string("cudaseg ") + Version());
   program.require_subcommand(0, 1);
+  program.footer("'cudaseg COMMAND --help' lists a command's options, with examples.");
   for (Command & command : commands)
   {
     AddCommand(program, command);
@@ -108,12 +112,17 @@ ParseAndRun(const std::vector<std::string> & arguments)
       AddRelations(*program.get_subcommand(command.name), command, /* isForHelp */ true);
     }
     program.exit(request); // --help or --version
+    for (const Command & command : commands)
+    {
+      std::cout << (program.got_subcommand(command.name) ? DescribeExamples(command) : "");
+    }
     return;
   }
   catch (const CLI::ParseError & error)
   {
-    const auto given = program.get_subcommands();
-    throw InputError(std::string(error.what()) + "; see 'cudaseg " +
+    const auto        given = program.get_subcommands();
+    const std::string unknown = DescribeUnknownWord(arguments, commands);
+    throw InputError((unknown.empty() ? error.what() : unknown) + "; see 'cudaseg " +
                      (given.empty() ? "" : given.front()->get_name() + ' ') + "--help'");
   }
   for (Command & command : commands)

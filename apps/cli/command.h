@@ -16,6 +16,8 @@ struct Command
   std::string slicerTitle{}; /**< Empty unless it is also a Slicer module. */
   std::string footer{};
   OptionList  options{};
+  /** For --help: what each does, and its arguments. */
+  std::vector<std::pair<std::string, std::string>> examples{};
 
   /** Runs with what the options have stored. It owns the variables that they store into. */
   std::function<void(Command &)> run{};

@@ -135,6 +135,10 @@ DescribeGrow()
   const auto options = std::make_shared<GrowOptions>();
   Command    command{ "grow", "Multiresolution region growing, for any number of bands", "Region Growing" };
   command.footer = "Several scales give nested results, named OUT_A, OUT_B.";
+  command.examples = {
+    { "Segments at a scale that suits the scene, as a map layer", "scene.tif segments.tif --polygons segments.gpkg" },
+    { "About 200 segments that keep to parcels", "scene.tif segments.tif --segments 200 --zones parcels.gpkg" }
+  };
   command.run = [=](Command &) { Run(*segmenter, *options); };
   OptionList & list = command.options;
   AddInputOptions(list, *segmenter, *options);

@@ -117,6 +117,7 @@ DescribeInfo()
   const auto file = std::make_shared<std::filesystem::path>();
   const auto reading = std::make_shared<ReadOptions>();
   Command    command{ "info", "Show how a file is understood, or list the back ends, devices and formats" };
+  command.examples = { { "How a file is understood", "scan.nii.gz" } };
   command.run = [=](Command &) { file->empty() ? RunInfo() : RunFileInfo(*file, *reading); };
   AddReadOptions(command.options, *reading, /* choosesChannels */ true);
   std::for_each(command.options.begin(), command.options.end(), [](Option & option) { option.Needs("FILE"); });

@@ -170,6 +170,9 @@ DescribeMeasure()
   using Kind = Option::Kind;
   const auto job = std::make_shared<MeasureJob>();
   Command    command{ "measure", "Measure the objects in an image of labels, and the contacts between them" };
+  command.examples = { { "Shapes and brightness", "truth.png dapi.tif --table cells.csv" },
+                       { "The vegetation index of parcels",
+                         "parcels.gpkg scene.tif --normalised-difference 4,3 --table parcels.csv" } };
   command.run = [job](Command &) { Run(*job); };
   OptionList & list = command.options;
   AddPath(list,

@@ -142,6 +142,11 @@ DescribeNuclei()
     "Find cell nuclei in stained tissue or fluorescence, up to whole slides, for research and not for diagnosis",
     "Nuclei"
   };
+  command.examples = {
+    { "An H&E slide, for QuPath", "slide.svs nuclei.tif --geojson nuclei.geojson" },
+    { "The Ki-67 index in each annotation", "ki67.svs nuclei.tif --stain hdab --mask regions.geojson" },
+    { "Cells in a multiplex image", "multiplex.ome.tif cells.tif --stain fluorescence --channel DAPI --expand 3" }
+  };
   command.run = [=](Command &) { Run(*segmenter, *options); };
   AddInputOptions(command.options, *segmenter, *options);
   AddOutputOptions(command.options, *options);

@@ -21,6 +21,10 @@ DescribeRaytrace()
   AddInputOptions(command.options, *segmenter, *options);
   AddOutputOptions(command.options, *options);
   AddShownBandsOption(command.options, *options, "`preview`");
+  command.examples = { { "The main regions of a photograph", "photo.jpg regions.png --preview outlines.png" },
+                       { "Superpixels", "photo.jpg superpixels.png --link-limit 1 --seed-spacing 16" },
+                       { "Planes in depth",
+                         "depth.png planes.png --intrinsics 525,525,319.5,239.5 --depth-scale 1000" } };
   command.run = [=](Command &) {
     options->reading.stacksTimePoints = segmenter->options.tracks;
     Job job("raytrace", *segmenter, *options);

@@ -238,6 +238,7 @@ DescribeScore()
 {
   const auto options = std::make_shared<ScoreOptions>();
   Command    command{ "score", "Compare found objects with true ones: Munkres F, F1 at IoU 0.5, and PQ" };
+  command.examples = { { "Labels against the true ones", "truth.png threshold.png" } };
   command.run = [options](Command &) { RunScore(*options); };
   OptionList & list = command.options;
   AddPath(list,

@@ -249,6 +249,8 @@ DescribeTune()
   const auto tune = std::make_shared<TuneOptions>();
   Command    command{ "tune", "Search for the options of grow that best match reference segments" };
   command.footer = "A --shape or --compactness that is given is held, and one that is not is searched.";
+  command.examples = { { "The options of grow that best match some buildings",
+                         "scene.tif buildings.tif --trials 50" } };
   command.run = [=](Command & parsed) {
     tune->search.holdsShape = parsed.options.Find("shape")->isGiven;
     tune->search.holdsCompactness = parsed.options.Find("compactness")->isGiven;

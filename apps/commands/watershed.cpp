@@ -89,6 +89,12 @@ DescribeWatershed()
   const auto segmenter = std::make_shared<WatershedSegmenter>();
   const auto options = std::make_shared<JobOptions>();
   Command    command{ "watershed", "Split an image into the basins of its gradient", "Watershed" };
+  command.examples = {
+    { "The 40 main regions of a scan", "scan.nii.gz labels.nii.gz --regions 40 --preview labels.png" },
+    { "Regions that grow from your scribbles", "head.nii.gz labels.seg.nrrd --markers seeds.seg.nrrd" },
+    { "Bright objects that touch, with a table",
+      "dapi.tif cells.tif --threshold otsu --split-objects --table cells.csv" }
+  };
   command.run = [=](Command &) { Run(*segmenter, *options); };
   AddInputOptions(command.options, *segmenter, *options);
   AddOutputOptions(command.options, *options);

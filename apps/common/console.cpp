@@ -8,6 +8,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include <cmath>
 #include <iostream>
 #include <mutex>
 
@@ -82,9 +83,43 @@ private:
   Stopwatch   m_Stopwatch;
 };
 
+/** Estimates the time left from the pace of the present stage, since stages differ much in theirs. */
+class Countdown
+{
+public:
+  /** Empty until the stage has run for long enough to tell. */
+  std::string
+  Describe(std::string_view stage, double fraction)
+  {
+    if (stage != m_Stage || fraction < m_Start)
+    {
+      *this = {};
+      m_Stage = stage;
+      m_Start = fraction;
+    }
+    const double elapsed = m_Stopwatch.Seconds();
+    if (elapsed < 1 || fraction <= m_Start)
+    {
+      return {};
+    }
+    constexpr double Minute = 60;
+    const double     left = elapsed * (1 - fraction) / (fraction - m_Start);
+    const auto [length, unit] = left < 2 * Minute            ? std::pair(1.0, " s")
+                                : left < 2 * Minute * Minute ? std::pair(Minute, " min")
+                                                             : std::pair(Minute * Minute, " h");
+    return ", about " + FormatNumber(std::ceil(left / length)) + unit + " left";
+  }
+
+private:
+  std::string m_Stage;
+  double      m_Start = 0;
+  Stopwatch   m_Stopwatch;
+};
+
 struct Console
 {
   std::optional<SlicerProgress> slicer;
+  Countdown                     countdown;
 
   int         descriptor = fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, 3);
   std::mutex  mutex;
@@ -178,7 +213,7 @@ void
 ShowProgress(std::string_view stage, double fraction)
 {
   constexpr int         BarWidth = 30;
-  constexpr int         LineWidth = 52;
+  constexpr int         LineWidth = 72;
   Console &             console = TheConsole();
   const std::lock_guard lock(console.mutex);
   if (!console.progressEnabled)
@@ -193,7 +228,8 @@ ShowProgress(std::string_view stage, double fraction)
   }
   const int   filled = percent * BarWidth / 100;
   std::string bar = '[' + std::string(filled, '#') + std::string(BarWidth - filled, '-') + "] " +
-                    FormatNumber(percent) + "% " + std::string(stage);
+                    FormatNumber(percent) + "% " + std::string(stage) +
+                    console.countdown.Describe(stage, std::clamp(fraction, 0.0, 1.0));
   bar.resize(LineWidth, ' ');
   if (bar != console.bar)
   {

@@ -2,11 +2,17 @@
 """`cudaseg grow` and `cudaseg tune` on real scenes."""
 
 import filecmp
+import importlib
 import shutil
 import subprocess
+from functools import partial
 
 import numpy as np
+import tifffile
 from measure import DATA, cudaseg, fastest, header, row, timed
+from objects import fastest_in_turns
+
+import cudaseg as package
 
 SCENES = DATA / "remote-sensing"
 SCENE = SCENES / "aquileia_sentinel2.tif"
@@ -29,13 +35,42 @@ def beside_grass() -> None:
     seconds = peer.seconds - idle.seconds
     found = subprocess.run([*start, "r.info", "-r", "segments"], check=True, capture_output=True, text=True).stdout
 
-    header("aquileia_sentinel2.tif", "Seconds", "Of which compute", "GRASS / ours", "Peak MB", "Segments")
+    header("aquileia_sentinel2.tif", "Seconds", "Of which compute", "GRASS / our compute", "Peak MB", "Segments")
     row("`i.segment`, threshold 0.02", seconds, "", "", peer.megabytes, found.split("max=")[1].strip())
     for options in ("", "--rule best-fit", "--shape-features moments"):
         run = fastest(cudaseg("grow", SCENE, "o.tif", "--scale", 100, *options.split()) for _ in range(15))
         name = f"`--scale 100 {options}".strip() + "`"
         compute = run.report["seconds"]["compute"]
-        row(name, run.seconds, compute, seconds / run.seconds, run.megabytes, run.report["labels"])
+        row(name, run.seconds, compute, seconds / compute, run.megabytes, run.report["labels"])
+
+
+def choices() -> None:
+    """The scene as integers and as reflectances, from Python. Each time is the least of five."""
+    integers = tifffile.imread(SCENE)
+    integers = np.ascontiguousarray(np.moveaxis(integers, integers.shape.index(4), -1))
+    header("Asked for", "Values", "Segments", "Explained variance, %", "Time over that of a run at the chosen scale")
+    for count in (None, 55000, 5000, 500):
+        for name, scene in (("uint16", integers), ("Divided by 10,000", np.float32(integers / 10000))):
+            tifffile.imwrite("in.tif", scene, photometric="minisblack", planarconfig="contig")
+            used = cudaseg("grow", "in.tif", "o.mha", *(("--segments", count) if count else ())).report["parameters"]
+            chosen = partial(package.grow, scene, segment_count=count, backend="cpu")
+            given = partial(package.grow, scene, used["scale"][0], unit=used["unit"], backend="cpu")
+            seconds = fastest_in_turns(5, chosen, given)
+            table = chosen(table=True)[1]
+            within = sum((table["pixels"] * table[f"std_{band}"] ** 2).sum() for band in range(1, 5))
+            explained = 100 * (1 - within / table["pixels"].sum() / scene.var((0, 1), np.float64).sum())
+            row(count or "No scale", name, len(table["label"]), explained, seconds[0] / seconds[1])
+
+
+def polygons() -> None:
+    """The scene's segments as Python objects, beside rasterio's `shapes`, whose polygons form no coverage."""
+    scene = tifffile.imread(SCENE)
+    labels = package.grow(scene, 100, channel_axis=scene.shape.index(4)).astype(np.int32)
+    shapes = importlib.import_module("rasterio.features").shapes
+    calls = [partial(package.polygons, labels), partial(package.polygons, labels, smooth=True)]
+    plain, smooth, peer = fastest_in_turns(5, *calls, lambda: list(shapes(labels)))
+    header("Polygons", "Ours, s", "Smoothed, s", "rasterio, s")
+    row(labels.max(), plain, smooth, peer)
 
 
 def large() -> None:

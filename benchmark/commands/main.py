@@ -28,6 +28,8 @@ SECTIONS = {
     "watershed-streamed": watershed_jobs.streamed,
     "watershed-quality": watershed.quality,
     "growing-grass": growing.beside_grass,
+    "growing-choices": growing.choices,
+    "polygons": growing.polygons,
     "growing-large": growing.large,
     "growing-features": growing.features,
     "nuclei-quality": nuclei.quality,

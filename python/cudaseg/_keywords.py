@@ -3,6 +3,7 @@
 
 from __future__ import annotations
 
+import difflib
 import inspect
 import operator
 import textwrap
@@ -61,6 +62,11 @@ def _rows_joined(intrinsics: Any) -> Any:
     return np.asarray(intrinsics).ravel() if len(shape) > 1 else intrinsics
 
 
+def unknown_keyword(owner: str, name: str, known: Collection[str]) -> TypeError:
+    meant = difflib.get_close_matches(name, known, 1, cutoff=0.7)
+    return TypeError(f"{owner} has no keyword {name!r}" + (f"; did you mean {meant[0]!r}?" if meant else ""))
+
+
 def sort_keywords(
     kind: Callable[[], _engine.Segmenter], given: Mapping[str, Any], left_out: Collection[str] = ()
 ) -> tuple[dict[str, Any], dict[str, Any], dict[str, Any]]:
@@ -69,7 +75,7 @@ def sort_keywords(
     options, images = {}, {}
     for name, value in given.items():
         if name in left_out or (name not in known and name not in _COMMON):
-            raise TypeError(f"this filter has no keyword {name!r}")
+            raise unknown_keyword("this filter", name, {*known, *_COMMON} - {*left_out})
         if value is None or name not in known:
             continue
         if known[name].type == "image":

@@ -13,6 +13,7 @@ import numpy as np
 
 from . import _engine, _settings
 from ._axes import ChannelAxis
+from ._keywords import unknown_keyword
 from ._kinds import Unwrapped, unwrap
 from ._picture import Picture
 
@@ -110,7 +111,7 @@ class Measuring:
     ) -> Measuring:
         """Refuses images that are not on the grid of the labels. Labels without a place take that of an image."""
         if unknown := sorted(set(keywords) - set(MeasureKeywords.__annotations__)):
-            raise TypeError(f"this function has no keyword {unknown[0]!r}")
+            raise unknown_keyword("this function", unknown[0], MeasureKeywords.__annotations__)
         role, spacing = "the label image", keywords.get("spacing")
         grid = own = Picture(opener(labels, role), role, None, spacing)
         pictures, listed = [], listed_images(images)

@@ -77,7 +77,6 @@ def polygons(labels: Any, table: Any = None, *, smooth: bool = False, transform:
 
     found, part_ends, ring_ends, point_ends, flat = _engine.trace_outlines(picture.source(), bool(smooth))
     x, y = flat.reshape(-1, 2).T
-    # Tuples of numbers are passed over by the garbage collector, which would otherwise take most of the time.
     points = tuple(zip(*((row[2] + x * row[0] + y * row[1]).tolist() for row in matrix), strict=True))
     rings = _grouped(points, point_ends, 1 if np.linalg.det(matrix[:, :2]) > 0 else -1)  # Outer rings go anticlockwise.
     shapes = _grouped(_grouped(rings, ring_ends), part_ends)

@@ -6,8 +6,8 @@ import re
 
 import pytest
 from blocks import ROOT, block_named, blocks_to_run
-from program import BIN, run
-from projects import succeed
+from program import BIN, has_tiff, run
+from projects import HAS_RAYS, succeed
 from sample_files import skip_what_the_build_lacks, with_local_paths
 
 
@@ -28,3 +28,14 @@ def test_info_prints_what_the_manual_shows(among_samples):
     skip_what_the_build_lacks(block)
     command, shown = block.text.split("\n", 1)
     assert run(*command.split()[2:]).stdout == shown
+
+
+@pytest.mark.parametrize(
+    "command", ["watershed", "grow", "tune", "nuclei", "measure", "score", "info"] + ["raytrace"] * HAS_RAYS
+)
+def test_the_examples_in_help_succeed(command, among_samples):
+    examples = re.findall(r"^    cudaseg (.*)", run(command, "--help").stdout.partition("EXAMPLES:")[2], re.MULTILINE)
+    assert examples
+    for example in examples:
+        if has_tiff() or not re.search(r"\.(tif|gpkg)", example):
+            succeed(BIN / "cudaseg", *example.split())

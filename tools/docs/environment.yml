@@ -1,0 +1,14 @@
+# What tools/dev docs builds with. Python has the version of the main environment, whose package it imports.
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - python=3.12
+  - mkdocs<2
+  - mkdocs-material
+  - pdoc
+  - doxygen
+  - numpy
+  - dask-core
+  - distributed
+  - zarr>=3
