@@ -20,8 +20,15 @@ namespace itk
  * An input that does not fit the memory budget is pulled in boxes, and gets the same labels. The nuclei are kept, so
  * any region of the labels can then be asked for at little cost.
  *
+ * \code
+ * auto nuclei = itk::CudaBirthDeathImageFilter<itk::Image<itk::RGBPixel<uint8_t>, 2>>::New();
+ * nuclei->SetInput(tile);
+ * nuclei->SetPixelSize(0.25);
+ * nuclei->Update();
+ * \endcode
+ *
  * After C. Avenel, P. Fortin and D. Bereziat, "Parallel Birth and Death Process for Cell Nuclei Extraction in
- * Histopathology Images".
+ * Histopathology Images", 42nd International Conference on Parallel Processing, 2013.
  *
  * \ingroup CudaSegmentation
  */

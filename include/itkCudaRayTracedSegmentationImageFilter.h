@@ -17,7 +17,14 @@ namespace itk
  * The input is a VectorImage, or an Image of scalars, RGBPixel, RGBAPixel or Vector. The alpha of an RGBAPixel serves
  * as a mask. The filter needs the whole image, and keeps its working memory for the next frame.
  *
- * After L. Petrescu and others, "GPU Sparse Ray-Traced Segmentation", which declares a patent application; see NOTICE.
+ * \code
+ * auto regions = itk::CudaRayTracedSegmentationImageFilter<itk::Image<itk::RGBPixel<uint8_t>, 2>>::New();
+ * regions->SetInput(photograph);
+ * regions->Update();
+ * \endcode
+ *
+ * After L. Petrescu, A. Morar, F. Moldoveanu and A. Moldoveanu, "GPU Sparse Ray-Traced Segmentation", IEEE Access 7,
+ * 2019, doi:10.1109/ACCESS.2019.2917721. It declares a patent application; see NOTICE.
  *
  * \ingroup CudaSegmentation
  */

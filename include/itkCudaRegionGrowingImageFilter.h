@@ -19,7 +19,15 @@ namespace itk
  *
  * A scene that does not fit the memory budget is pulled once in strips, and gets the same labels.
  *
- * After P. N. Happ and others, "A Parallel Image Segmentation Algorithm on GPUs".
+ * \code
+ * auto grow = itk::CudaRegionGrowingImageFilter<itk::VectorImage<uint16_t, 2>>::New();
+ * grow->SetInput(scene);
+ * grow->SetNumberOfSegments(500);
+ * grow->Update();
+ * \endcode
+ *
+ * After P. N. Happ, R. Q. Feitosa, C. Bentes and R. Farias, "A Parallel Image Segmentation Algorithm on GPUs",
+ * Proceedings of the 4th GEOBIA, 2012.
  *
  * \ingroup CudaSegmentation
  */

@@ -22,7 +22,15 @@ namespace itk
  * If the whole image does not fit the memory budget, the filter pulls its inputs once, in slabs along their last axis,
  * and then serves any requested region from scratch files. The labels are the same for any budget.
  *
- * After M. Hucko and M. Sramek, "Streamed Watershed Transform on GPU for Processing of Large Volume Data".
+ * \code
+ * auto watershed = itk::CudaStreamedWatershedImageFilter<itk::Image<float, 3>>::New();
+ * watershed->SetInput(gradient);
+ * watershed->SetLevel(2);
+ * watershed->Update();
+ * \endcode
+ *
+ * After M. Hucko and M. Sramek, "Streamed Watershed Transform on GPU for Processing of Large Volume Data",
+ * Proceedings of the 28th Spring Conference on Computer Graphics, 2012.
  *
  * \ingroup CudaSegmentation
  */

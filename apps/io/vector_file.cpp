@@ -24,6 +24,13 @@ Read(const VectorName &                   name,
   throw InputError("this build is without GDAL, so it cannot read " + Quote(name.file) + "; give an image instead");
 #endif
 }
+
+bool
+HoldsOnlyFeatures(const fs::path & geoPackage)
+{
+  const auto [hasRaster, layers] = Gdal().listGeoPackage(geoPackage);
+  return !hasRaster && !layers.empty();
+}
 } // namespace
 
 std::optional<VectorName>
@@ -39,7 +46,7 @@ AsVectorName(const fs::path & path)
   }
   const bool isVector = HasAnyExtension(path, GeoJsonText.endings) ||
                         HasAnyExtension(path, { ".shp", ".shp.zip", ".fgb" }) ||
-                        (CUDASEG_WITH_GDAL && HasExtension(path, ".gpkg") && Gdal().holdsOnlyFeatures(path));
+                        (CUDASEG_WITH_GDAL && HasExtension(path, ".gpkg") && HoldsOnlyFeatures(path));
   return isVector ? std::optional(VectorName{ path, "" }) : std::nullopt;
 }
 

@@ -6,6 +6,7 @@
 #include "io/formats.h"
 #include "io/gdal/gdal_plugin.h"
 #include "io/grids/grid_fitting.h"
+#include "io/grids/resampling.h"
 #include "io/read_image.h"
 #include "io/selection.h"
 #include "io/vector_file.h"
@@ -29,14 +30,22 @@ struct OpenedFile
   }
 };
 
-/** A position says most, then a spacing in a unit of length, and then a picture's resolution. */
+bool
+IsOnKnownMap(const Geometry & geometry)
+{
+  return geometry.size[2] == 1 && geometry.geoReference && geometry.geoReference->transform &&
+         !geometry.geoReference->crs.empty();
+}
+
+/** A place on a known map says most, then any position, then a spacing in a unit of length, and then a picture's
+ * resolution. */
 int
 RankOf(const Geometry & geometry)
 {
   const bool hasSpacing = geometry.unit || geometry.spacing != Placement{}.spacing;
   if (geometry.isPlaced && (hasSpacing || !geometry.HasDefaultOrigin() || !geometry.HasDefaultAxes()))
   {
-    return 3;
+    return IsOnKnownMap(geometry) ? 4 : 3;
   }
   return !hasSpacing ? 0 : (geometry.spacingIsResolution ? 1 : 2);
 }
@@ -53,23 +62,40 @@ ExtendCropped(OpenedFile & labels, const OpenedFile & image, Notes & notes)
   }
 }
 
-bool
-IsOnKnownMap(const Geometry & geometry)
-{
-  return geometry.size[2] == 1 && geometry.geoReference && geometry.geoReference->transform &&
-         !geometry.geoReference->crs.empty();
-}
-
-/** Resamples an image on a map onto the grid of labels that lie otherwise. */
+/** Resamples the images on a map that lie otherwise than the labels. Labels without a CRS take that of an image on
+ * their grid. */
 void
-MoveToGrid(OpenedFile & image, const Geometry & grid, const ReadOptions & options, Notes & notes)
+MoveToLabels(std::deque<OpenedFile> & files, const fs::path & scratch, Notes & notes)
 {
-  const bool isNorthUp = grid.axes[0][0] == 1 && grid.axes[1][1] == -1;
-  const bool hasOddBand = options.ignoresAlpha || image.reader.timePoints > 1; // GDAL would take it for something else.
-  if (IsOnKnownMap(grid) && isNorthUp && IsOnKnownMap(image.GetGeometry()) && !hasOddBand &&
-      !fs::is_directory(image.path) && !DescribeMisfit(image.GetGeometry(), grid).empty())
+  const auto fits = [&](const OpenedFile & file) {
+    return DescribeMisfit(file.GetGeometry(), files[0].GetGeometry()).empty();
+  };
+  const auto grid = std::find_if(files.begin(), files.end(), [&](const OpenedFile & file) {
+    return IsOnKnownMap(file.GetGeometry()) && fits(file);
+  });
+  for (OpenedFile & image : files)
   {
-    image.reader = Gdal().openOnGrid(image.path, grid, options);
+    if (grid == files.end() || !IsOnKnownMap(image.GetGeometry()) ||
+        DescribeMisfit(image.GetGeometry(), grid->GetGeometry()).empty())
+    {
+      continue;
+    }
+    const auto toImage =
+      [own = grid->GetGeometry(),
+       onto = Gdal().projectionBetween(grid->GetGeometry(), image.GetGeometry(), Quote(grid->path))](Ring points) {
+        for (auto & [x, y] : points)
+        {
+          const Vector3 position = own.Position({ x - 0.5, y - 0.5, 0 });
+          x = position[0];
+          y = position[1];
+        }
+        return onto.ToPixels(std::move(points));
+      };
+    if (!Resample(image.reader, grid->GetGeometry(), toImage, scratch))
+    {
+      throw InputError(Quote(image.path) + " lies elsewhere on the map than " + Quote(files[0].path) +
+                       "; check both with 'cudaseg info'");
+    }
     notes.push_back(Quote(image.path) + " is on another grid, so each pixel of the labels takes its nearest one");
   }
 }
@@ -141,7 +167,6 @@ MeasuredInputs::MeasuredInputs(const JobOptions &            options,
   std::deque<OpenedFile> files;
   const auto             polygons = AsVectorName(options.input);
   ReadOptions            reading = options.reading;
-  reading.scratch = options.scratch;
   reading.isFurtherImage = paths.size() > 1; // Labels of one time point may go with a series, and the reverse.
   if (polygons ? images.empty() : !options.idField.empty())
   {
@@ -171,10 +196,7 @@ MeasuredInputs::MeasuredInputs(const JobOptions &            options,
   {
     ExtendCropped(files[0], files[1], notes);
   }
-  for (size_t i = 1; i < files.size(); ++i)
-  {
-    MoveToGrid(files[i], files[0].GetGeometry(), reading, notes);
-  }
+  MoveToLabels(files, options.scratch, notes);
   const OpenedFile & grid = ChooseGrid(files, notes);
   if (const Geometry & geometry = grid.GetGeometry();
       files.size() > 1 && geometry.size[2] > 1 && !geometry.hasSliceSpacing)
@@ -188,6 +210,11 @@ MeasuredInputs::MeasuredInputs(const JobOptions &            options,
   for (size_t i = 1; i < files.size(); ++i)
   {
     starts.push_back(SourceOfStart(files[i].reader, files[i].path, options.scratch));
+    starts.back().areChannels = starts.back().areChannels || measurer.inputOptions.noAlpha;
+  }
+  if (measurer.inputOptions.noAlpha) // The readers have applied it, so any alpha that is left is a file's own mask.
+  {
+    measurer.inputOptions.noAlpha = measurer.inputOptions.isRgba = false;
   }
   std::vector<InputRules> rules = measurer.RulesForImages(starts);
   rules.insert(rules.begin(), measurer.RulesForLabels(SourceFor(files[0].reader.header, Quote(options.input))));

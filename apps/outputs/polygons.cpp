@@ -32,9 +32,17 @@ PolygonOutput::PolygonOutput(const PolygonOptions & options, OutputFiles & files
     throw InputError("--polygons needs GDAL, which this build lacks; install it and build again");
   }
   LoadPluginFor(Format::Tiff);
-  files.Declare(m_Path, "--polygons");
-  if (!m_IsGeoJson)
+  if (m_IsGeoJson)
   {
+    files.Declare(m_Path, "--polygons");
+  }
+  else
+  {
+    // A user who names a GeoPackage may expect a layer to be added to it, and would lose the others.
+    files.DeclareSideFile(m_Path, "--polygons", [](const std::filesystem::path & file) {
+      const auto [hasRaster, layers] = Gdal().listGeoPackage(file);
+      return !hasRaster && (layers.empty() || layers == std::vector<std::string>{ "segments" });
+    });
     // SQLite would apply the unfinished changes of an earlier file to the new one.
     for (const char * ending : { "-wal", "-journal" })
     {

@@ -93,7 +93,9 @@ PolygonLayer::Ids() const
   std::string names;
   for (const Attribute & attribute : attributes)
   {
-    if (idField.empty() ? LooksLikeId(attribute.name) && AreDistinct(attribute.values) : attribute.name == idField)
+    if (idField.empty()
+          ? LooksLikeId(attribute.name) && attribute.values.size() == features.size() && AreDistinct(attribute.values)
+          : attribute.name == idField)
     {
       Require(attribute.values.size() == features.size() &&
                 std::none_of(attribute.values.begin(), attribute.values.end(), IsMissing),

@@ -43,6 +43,11 @@ def watershed(image: Any, *, id_field: str | None = None, **keywords: Unpack[Wat
     -------
     Labels from 1, or with the values of the markers. With ``table=True``, the labels and their table.
 
+    References
+    ----------
+    M. Hučko and M. Šrámek, "Streamed Watershed Transform on GPU for Processing of Large Volume Data", Proceedings of
+    the 28th Spring Conference on Computer Graphics, 2012.
+
     Examples
     --------
     >>> labels = watershed(volume, level=2, spacing=(2, 0.5, 0.5))
@@ -73,6 +78,11 @@ def grow(
     -------
     Labels from 1. With ``table=True``, the labels and their table. If `scale` is a rising sequence, then the labels,
     the tables and any `out` are lists, with an item for each scale.
+
+    References
+    ----------
+    P. N. Happ, R. Q. Feitosa, C. Bentes and R. Farias, "A Parallel Image Segmentation Algorithm on GPUs", Proceedings
+    of the 4th GEOBIA, 2012.
 
     Examples
     --------
@@ -118,6 +128,11 @@ def nuclei(
     of the annotations. Labels count from 1, and are 0 outside nuclei or cells. The table also has each nucleus's
     "outline": 32 points (x, y), where the first pixel's centre is (0.5, 0.5).
 
+    References
+    ----------
+    C. Avenel, P. Fortin and D. Béréziat, "Parallel Birth and Death Process for Cell Nuclei Extraction in Histopathology
+    Images", 42nd International Conference on Parallel Processing, 2013.
+
     Examples
     --------
     >>> cells = nuclei(tile, mpp=0.25, progress=True)
@@ -156,6 +171,11 @@ def raytrace(image: Any, **keywords: Unpack[RaytraceKeywords]) -> Any:
     Returns
     -------
     Labels from 1. With ``table=True``, the labels and their table, which for depth has each region's plane and extent.
+
+    References
+    ----------
+    L. Petrescu, A. Morar, F. Moldoveanu and A. Moldoveanu, "GPU Sparse Ray-Traced Segmentation", IEEE Access 7, 2019,
+    doi:10.1109/ACCESS.2019.2917721.
 
     Examples
     --------

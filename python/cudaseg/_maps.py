@@ -6,11 +6,10 @@ from __future__ import annotations
 import functools
 import importlib
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ._axes import Axis
 
@@ -44,7 +43,13 @@ def ground_of(crs: Any, axes: Sequence[Axis]) -> Ground | None:
     return Ground("geographic", math.radians(1)) if units == ["degree_east", "degree_north"] else None
 
 
-def reproject(points: NDArray[np.float64], source: Any, target: Any) -> NDArray[np.float64]:
-    """Rows of x and y, or of longitude and latitude. A point that has no place on the target's map becomes infinite."""
+def is_in_degrees(crs: Any) -> bool:
+    return bool(crs) and importlib.import_module("pyproj").CRS(crs).axis_info[0].unit_name.startswith("degree")
+
+
+def conversion(source: Any, target: Any) -> Callable[[Any], Any]:
+    """A function of a list of points (x, y), which changes nothing if either system is unknown."""
+    if not source or not target:
+        return lambda points: points
     transformer = importlib.import_module("pyproj").Transformer.from_crs(source, target, always_xy=True)
-    return np.column_stack(transformer.transform(points[:, 0], points[:, 1]))
+    return lambda points: np.column_stack(transformer.transform(*np.transpose(points))).tolist()

@@ -126,7 +126,8 @@ class Measuring:
                     f"labels, {own.label_shape}"
                 )
             _require_same_grid(picture, grid)
-            grid = picture if _is_placed(picture) and not _is_placed(grid) else grid
+            says_more = not _is_placed(grid) or (picture.given.crs and not grid.given.crs)
+            grid = picture if _is_placed(picture) and says_more else grid
             pictures.append(picture)
         if grid is not own:
             if spacing is None and not all(axis.is_even for i, axis in enumerate(grid.given.axes) if i in grid.space):

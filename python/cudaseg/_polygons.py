@@ -31,13 +31,17 @@ def _grouped(items: Sequence[Any], ends: NDArray[Any], step: int = 1) -> list[An
     return [items[begin:end][::step] for begin, end in itertools.pairwise([0, *ends.tolist()])]
 
 
+def _cells(column: Any) -> list[Any]:
+    values = column.to_numpy(object, na_value=None) if hasattr(column, "isna") else np.asarray(column)
+    return [None if isinstance(value, float) and value != value else value for value in values.tolist()]
+
+
 def _rows_by_label(table: Any) -> dict[int, dict[str, Any]]:
-    """Missing values become None, and outlines are left out."""
-    if "label" not in table:
-        raise ValueError("the table has no column 'label'")
-    columns = {str(name): table[name] for name in table if name != "outline"}
-    lists = [values.tolist() if hasattr(values, "tolist") else list(values) for values in columns.values()]
-    cells = ([None if isinstance(value, float) and value != value else value for value in values] for values in lists)
+    """Missing values become None, and shapes are left out, since they would be taken for the features' own."""
+    if "label" not in table or np.asarray(table["label"]).dtype.kind not in "iuf":
+        raise ValueError("the table needs a column 'label' that holds numbers")
+    columns = {str(name): table[name] for name in table if name not in ("outline", "geometry")}
+    cells = (_cells(values) for values in columns.values())
     rows = [dict(zip(columns, row, strict=True)) for row in zip(*cells, strict=True)]
     return {row["label"]: row for row in rows}
 

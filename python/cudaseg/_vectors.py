@@ -13,13 +13,12 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from . import _engine
-from ._maps import reproject
+from ._maps import conversion, is_in_degrees
 from ._picture import Picture
 
-Ring = list[tuple[float, float]]
+Ring = list[Any]
 
 _GEOJSON = re.compile(r"\.(geo)?json(\.gz)?$", re.IGNORECASE)
 _OTHER_FILE = re.compile(r"(.*\.(?:gpkg|shp|shp\.zip|fgb))(?::(.+))?$", re.IGNORECASE)
@@ -46,12 +45,18 @@ def _read_layer(path: str, layer: str | None) -> Any:
     layer = layer or names[0]
     column = importlib.import_module("pyogrio").read_info(path, layer=layer)["fid_column"]
     frame = geopandas.read_file(path, layer=layer, fid_as_index=True)
-    return frame if not column or column in frame else frame.assign(**{column: frame.index})
+    ids = {column: frame.index} if column and column not in frame else {}
+    return frame.assign(**ids).reset_index(drop=True)
 
 
 def _features(item: Any, systems: list[Any]) -> Iterator[Mapping[str, Any]]:
     """Those of a collection or a list. A bare geometry counts as a feature. Any CRS is added to `systems`."""
-    given = getattr(item, "__geo_interface__", item)
+    item = item.to_frame("geometry") if hasattr(item, "to_frame") else item
+    if hasattr(item, "to_geo_dict"):  # A GeoDataFrame's index holds ids only if it has a name.
+        item = item.reset_index(drop=item.index.name is None or item.index.name in item)
+        given = item.to_geo_dict(drop_id=True)
+    else:
+        given = getattr(item, "__geo_interface__", item)
     if crs := getattr(item, "crs", None):
         systems.append(crs)
     elif isinstance(given, Mapping) and given.get("crs"):
@@ -130,22 +135,20 @@ class _Features:
         properties, own_id = dict(feature.get("properties") or {}), feature.get("id")
         kind = _text(properties.get("objectType"), properties.get("object_type"), own_id)
         if _engine.is_region_type(kind) and (rings := _rings(feature.get("geometry"))):
+            properties = {"id": own_id} | properties if isinstance(own_id, str) else properties
             properties.setdefault("fid", own_id if isinstance(own_id, int) else number)
             self._rings.append(rings)
             self._properties.append(properties)
 
     def _move_to_pixels(self, picture: Picture, crs: Any, *, may_be_degrees: bool) -> None:
-        points: NDArray[np.float64] = np.reshape([p for rings in self._rings for ring in rings for p in ring], (-1, 2))
-        if crs is None and may_be_degrees and np.all(np.abs(points) <= (360, 90)):
+        own = picture.given.crs
+        points = (point for rings in self._rings for ring in rings for point in ring)
+        if crs is None and own and may_be_degrees and all(abs(x) <= 360 and abs(y) <= 90 for x, y in points):
             crs = "OGC:CRS84"
-        if crs is not None and picture.given.crs:
-            points = reproject(points, crs, picture.given.crs)
-        points[~np.isfinite(points).all(1)] = np.nan
-        matrix = picture.stated_geometry.from_corners()
-        pixels = iter(((points - matrix[:, 2]) @ np.linalg.inv(matrix[:, :2]).T).tolist())
-        moved = ([[next(pixels) for _ in ring] for ring in rings] for rings in self._rings)
-        # A feature that has no place on the image's map loses its rings.
-        self._rings = [rings if all(x == x for ring in rings for x, _ in ring) else [] for rings in moved]
+        transform = picture.stated_geometry.from_corners()[:, [2, 0, 1]].ravel().tolist()
+        conversions = [conversion(crs, own), conversion(own, crs)]
+        in_degrees = [is_in_degrees(crs or own), is_in_degrees(own or crs)]
+        self._rings = _engine.project_features(self._name, self._rings, transform, self._size, conversions, in_degrees)
 
 
 class Annotations(_Features):
@@ -173,7 +176,12 @@ class Layer(_Features):
 
     def source(self) -> _engine.Source:
         names = sorted({name: None for properties in self._properties for name in properties}, key="fid".__eq__)
-        may_be_ids = [name for name in names if name == self._id_field or _engine.looks_like_id(str(name))]
+        may_be_ids = [
+            name
+            for name in names
+            if name == self._id_field
+            or (_engine.looks_like_id(str(name)) and not isinstance(self._properties[0].get(name), bool))
+        ]
         attributes = [
             (str(name), [_as_id(properties.get(name)) for properties in self._properties if name in may_be_ids])
             for name in names

@@ -40,6 +40,8 @@ def _axes(image: Any) -> list[Axis]:
         if transform and axis.kind in ("x", "y"):
             # The transform has the step without rounding, but slicing the image does not update it.
             exact = transform[1 if axis.kind == "x" else 5]
+            if image.sizes[axis.name] == 1 and axis.name in image.coords:
+                axis.start, axis.step = float(image[axis.name][0]), exact
             axis.step = exact if axis.step and abs(axis.step - exact) < 1e-6 * abs(exact) else axis.step
             if (transform[2] or transform[4]) and {"xc", "yc"} <= set(image.coords) and image.sizes[axis.name] > 1:
                 own, other = (image[name] for name in (("xc", "yc") if axis.kind == "x" else ("yc", "xc")))

@@ -4,6 +4,7 @@
 #include "bindings.h"
 
 #include "cudaseg/polygons/layer.h"
+#include "cudaseg/polygons/map_projection.h"
 #include "cudaseg/polygons/outlines.h"
 
 #include <nanobind/stl/variant.h>
@@ -69,6 +70,20 @@ Draw(const std::string &                                                        
   return layer.Draw({ size[0], size[1], size[2] });
 }
 
+std::vector<std::vector<Ring>>
+Project(const std::string &                              name,
+        std::vector<std::vector<Ring>>                   features,
+        const MapTransform &                             transform,
+        const std::array<int64_t, 3> &                   size,
+        const std::array<MapProjection::Conversion, 2> & conversions,
+        const std::array<bool, 2> &                      areInDegrees)
+{
+  MapProjection(
+    transform, { size[0], size[1], size[2] }, { conversions[0], conversions[1], areInDegrees[0], areInDegrees[1] })
+    .ToPixels(features, name);
+  return features;
+}
+
 /** The rows `first` .. `end` - 1, as far as the image goes. */
 Numpy<uint32_t>
 ReadDrawn(const ImageSource & drawn, int64_t first, int64_t end)
@@ -99,6 +114,7 @@ BindPolygons(nb::module_ & module)
 {
   module.def("trace_outlines", Trace)
     .def("draw_features", Draw)
+    .def("project_features", Project)
     .def("read_drawn", ReadDrawn)
     .def("looks_like_id", PolygonLayer::LooksLikeId)
     .def("ids_of", IdsOf, nb::sig("def ids_of(drawn: Source, values: list[int], /) -> dict[str, typing.Any]"));

@@ -126,3 +126,32 @@ def test_every_command_writes_a_coverage_of_its_labels(job, name):
     assert_array_equal(read_bands("burnt.tif"), read_bands("o.tif"))
     for column, expected in read_table("t.csv").items():
         assert_allclose(layer[column][: len(expected)], expected, 1e-5, 1e-6)
+
+
+@pytest.mark.parametrize("options", [[], ["--no-alpha"], ["--no-data", 5], ["--channel", "N,R"]])
+def test_resampled_image_is_read_as_on_its_own_grid(options):
+    values = fields(20, 30, 2, "float32").transpose(2, 0, 1)
+    values[0, 3:9] = np.nan
+    for name, size in (("coarse.tif", 2), ("fine.tif", 1)):
+        own = values.repeat(3 - size, 1).repeat(3 - size, 2)
+        place = {"crs": "EPSG:32633", "transform": rasterio.Affine(size, 0, 5e5, 0, -size, 4e6), "nodata": np.nan}
+        with rasterio.open(name, "w", "GTiff", *own.shape[::-1], dtype="float32", **place) as file:
+            file.write(own)
+            file.descriptions = ["R", "N"]
+    succeed("grow", "fine.tif", "o.tif", "--channel", 2, "--scale", 20)
+    tables = [
+        succeed("measure", "o.tif", name, "--table", "-", "-q", *options).stdout for name in ("coarse.tif", "fine.tif")
+    ]
+    assert tables[0] == tables[1]
+    gdal("gdal_translate", "-a_ullr", 6e5, 4e6, 6.1e5, 3.9e6, "coarse.tif", "far.tif")
+    assert "lies elsewhere" in refusal("o.tif", "far.tif", "--table", "-", command="measure")
+
+
+def test_labels_without_a_crs_take_the_images():
+    write_geotiff("small.tif", fields(20, 30, 1))
+    gdal("gdal_translate", "-a_srs", "EPSG:4326", "-a_ullr", 10, 50, 10.1, 49.9, "small.tif", "in.tif")
+    succeed("grow", "in.tif", "o.nrrd", "--table", "grown.csv")
+    succeed("measure", "o.nrrd", "in.tif", "--polygons", "p.gpkg")
+    layer = geopandas.read_file("p.gpkg").sort_values("label")
+    assert layer.crs == "EPSG:4326"
+    assert_allclose(layer["area"], read_table("grown.csv")["area"])

@@ -167,3 +167,42 @@ def test_what_cannot_be_used_is_refused_with_its_cause(burnt):
         (["volume.mha", "--zones", "box.json"], "2D"),
     ]:
         assert cause in refusal(arguments[0], "o.mha", *arguments[1:], command="grow")
+
+
+def test_later_feature_wins_whatever_the_spatial_index_and_ids_hold_for_the_whole_layer(burnt):
+    corners = np.random.default_rng(0).uniform((499900, 3999800), (500200, 4000100), (300, 2))
+    shapes = [*shapely.box(*corners.T, *(corners + 40).T), shapely.box(0, 0, 1, 1)]
+    columns = {"valid": np.arange(301) == 0, "farm_id": [*range(1000, 1300), 1000], "parcel_id": np.arange(301) + 1}
+    geopandas.GeoDataFrame(columns, geometry=shapes, crs=32633).to_file("p.gpkg")
+    gdal("gdal_create", "-if", "in.tif", "-bands", 1, "-burn", 0, "burnt.tif")
+    gdal("gdal_rasterize", "-a", "parcel_id", "-sql", "select * from p order by fid", "p.gpkg", "burnt.tif")
+    assert_array_equal(zones_in_table("p.gpkg").astype(int), read_bands("burnt.tif")[..., 0])
+
+
+@pytest.mark.parametrize(
+    ("crs", "corners"),
+    [(4326, (179, 1, 181, 0)), (4326, (250, 1, 251, 0)), (4326, (0, 90, 360, -90)), (32660, (7.9e5, 2e5, 8.9e5, 1e5))],
+)
+def test_longitudes_wrap_around(crs, corners, burnt):
+    gdal("gdal_translate", "-a_srs", f"EPSG:{crs}", "-a_ullr", *corners, "in.tif", "far.tif")
+    labels = grow("far.tif", "--scale", 20, "--polygons", "p.geojson")
+    assert_array_equal(grow("far.tif", "--scale", 1e5, "--zones", "p.geojson"), labels)
+
+
+def test_polygon_that_reaches_beyond_the_projection_still_counts(burnt):
+    land = shapely.Polygon([(-10, 0), (105, 0), (140, 70), (-10, 70)])
+    geopandas.GeoSeries([land], crs=4326).to_file("land.gpkg")
+    assert grow("in.tif", "--mask", "land.gpkg").all()
+
+
+def test_text_in_an_unstated_encoding_is_refused(burnt):
+    parcels(crop=["Süd", "a", "b"]).to_file("p.shp", encoding="cp1252")
+    assert "Süd" in zones_in_table("p.shp", "--id-field", "crop")
+    Path("p.cpg").unlink()
+    assert ".cpg" in refusal("in.tif", "o.tif", "--zones", "p.shp", "--id-field", "crop", command="grow")
+
+
+def test_geopackage_with_other_layers_is_not_replaced(burnt):
+    assert "--overwrite" in refusal("in.tif", "o.tif", "--polygons", "numbered.gpkg", command="grow")
+    grow("in.tif", "--polygons", "numbered.gpkg", "--overwrite")
+    grow("in.tif", "--polygons", "numbered.gpkg")

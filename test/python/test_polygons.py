@@ -218,3 +218,28 @@ def test_normalised_difference_is_that_of_the_means_through_all_images():
     for pairs, cause in [((1, 3), "channel 3, but 2"), ((1,), "pairs"), ((1, 1), "different"), ((0, 1), "1")]:
         with pytest.raises(ValueError, match=cause):
             cudaseg.measure(labels, [red, infrared], normalised_difference=pairs)
+
+
+def test_table_that_was_joined_with_parcels_keeps_the_segments_outlines():
+    named = parcels(pid=["a", "b", "c"], rank=pd.array([1, None, 3], "Int64"))
+    labels, table = cudaseg.grow(SCENE, 30, zones=named.set_index("pid"), table=True)
+    features = cudaseg.polygons(labels, pd.DataFrame(table).merge(named, "left", left_on="zone", right_on="pid"))
+    frame = geopandas.GeoDataFrame.from_features(json.loads(json.dumps(features, allow_nan=False)))
+    assert_allclose(frame.area, table["area"])
+    assert set(frame["pid"].dropna()) == {"a", "b", "c"}
+
+
+@pytest.mark.parametrize("part", [{"x": [3]}, {"y": [3]}])
+def test_single_row_or_column_keeps_its_place(part):
+    labels = xr.ones_like(SCENE[0]).rio.write_transform().isel(part)
+    assert_allclose(shapes_of(cudaseg.polygons(labels))[1].bounds, labels.rio.bounds(recalc=True))
+    assert cudaseg.measure(labels)["area"] == 100 * labels.size
+
+
+def test_longitudes_wrap_around_and_labels_take_the_images_crs():
+    image = on_map(np.ones((4, 8), "uint8"), "EPSG:4326", (178, 1), (0.5, 0.5))
+    west = {"type": "Feature", "id": "way/1", "geometry": shapely.box(-180, -5, -170, 5).__geo_interface__}
+    table = cudaseg.measure(west, image)
+    assert (table["id"], table["pixels"], table["min_i"]) == ("way/1", 16, 4)
+    bare = xr.DataArray(image.to_numpy(), {"y": image.y.to_numpy(), "x": image.x.to_numpy()})
+    assert cudaseg.measure(bare, image)["area"] == cudaseg.measure(image)["area"] > 1e9

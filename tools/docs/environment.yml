@@ -6,9 +6,11 @@ dependencies:
   - python=3.12
   - mkdocs<2
   - mkdocs-material
-  - pdoc
   - doxygen
   - numpy
   - dask-core
   - distributed
   - zarr>=3
+  - pip
+  - pip:
+      - pdoc

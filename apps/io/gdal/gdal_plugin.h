@@ -5,6 +5,7 @@
 #include "io/gdal/gdal_reader.h"
 #include "io/gdal/gdal_side_data.h"
 #include "io/gdal/gdal_text.h"
+#include "io/gdal/reprojection.h"
 #include "io/gdal/vector_reader.h"
 #include "io/gdal/vector_writer.h"
 #include "io/plugins.h"
@@ -20,7 +21,7 @@ struct GdalPlugin
   decltype(&CreateTiff)            createTiff = CreateTiff;
   decltype(&CreateTiledTiff)       createTiledTiff = CreateTiledTiff;
   decltype(&CreateCloudTiff)       createCloudTiff = CreateCloudTiff;
-  decltype(&OpenOnGrid)            openOnGrid = OpenOnGrid;
+  decltype(&ProjectionBetween)     projectionBetween = ProjectionBetween;
   decltype(&OpenRaster)            openRaster = OpenRaster;
   decltype(&GdalReadsJpeg2000)     readsJpeg2000 = GdalReadsJpeg2000;
   decltype(&ReadMapPlacement)      readMapPlacement = ReadMapPlacement;
@@ -28,7 +29,7 @@ struct GdalPlugin
   decltype(&AddGdalSideData)       addSideData = AddGdalSideData;
   decltype(&IsGdalCache)           isCache = IsGdalCache;
   decltype(&ReadVectorFeatures)    readVectorFeatures = ReadVectorFeatures;
-  decltype(&HoldsOnlyFeatures)     holdsOnlyFeatures = HoldsOnlyFeatures;
+  decltype(&ListGeoPackage)        listGeoPackage = ListGeoPackage;
   decltype(&CreateVectorFile)      createVectorFile = CreateVectorFile;
   decltype(&ParseHorizontalCrs)    parseHorizontalCrs = ParseHorizontalCrs;
   decltype(&NameCrs)               nameCrs = NameCrs;

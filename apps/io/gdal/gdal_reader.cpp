@@ -8,11 +8,9 @@
 #include "io/formats.h"
 #include "io/gdal/gdal_bands.h"
 #include "io/gdal/gdal_text.h"
-#include "io/gdal/map_grid.h"
 #include "io/tiff/tiff_geometry.h"
 
 #include <cpl_string.h>
-#include <gdal_utils.h>
 
 #include <set>
 
@@ -127,59 +125,7 @@ RequireWhole(GDALDatasetH dataset, const Image & header, const ImageReader & rea
   }
 }
 
-/** A virtual dataset, which resamples each block as it is read. */
-Dataset
-WarpTo(Dataset source, const Geometry & grid, const fs::path & path, const GdalScope & gdal)
-{
-  CPLStringList arguments;
-  for (const char * argument : { "-r", "near", "-et", "0", "-ovr", "NONE", "-dstalpha", "-of", "VRT", "-t_srs" })
-  {
-    arguments.AddString(argument);
-  }
-  arguments.AddString(grid.geoReference.value_or(GeoReference()).crs.c_str());
-  const auto [left, top] = Apply(TransformOf(grid), { 0, 0 });
-  const auto [right, bottom] =
-    Apply(TransformOf(grid), { static_cast<double>(grid.size[0]), static_cast<double>(grid.size[1]) });
-  for (const std::string & argument : { std::string("-te"),
-                                        FormatNumber(left),
-                                        FormatNumber(bottom),
-                                        FormatNumber(right),
-                                        FormatNumber(top),
-                                        std::string("-ts"),
-                                        FormatNumber(grid.size[0]),
-                                        FormatNumber(grid.size[1]) })
-  {
-    arguments.AddString(argument.c_str());
-  }
-  const Owned<GDALWarpAppOptions *> options(GDALWarpAppOptionsNew(arguments.List(), nullptr), GDALWarpAppOptionsFree);
-  GDALDatasetH                      input = source.release();
-  Dataset warped(options ? GDALWarp("", nullptr, 1, &input, options.get(), nullptr) : nullptr);
-  GDALReleaseDataset(input); // The result holds it too.
-  if (!warped)
-  {
-    throw InputError(Quote(path) + " cannot be resampled onto the labels' grid (" + gdal.Error() + "); use gdalwarp");
-  }
-  return warped;
-}
-
 } // namespace
-
-ImageReader
-OpenOnGrid(const fs::path & path, const Geometry & grid, const ReadOptions & options)
-{
-  const GdalScope gdal;
-  RegisterGdalDrivers();
-  const GdalSource source(DataFileOf(path), { ".hdr", ".prj" }, options.scratch);
-  const auto       open = [source, path, grid](const GdalScope & scope) {
-    return WarpTo(Open(source.Path(), path, scope), grid, path, scope);
-  };
-  const Dataset dataset = open(gdal);
-  Image         header = DescribeBands(dataset.get(), path);
-  header.geometry = grid;
-  ImageReader reader = ReadBands(header, dataset.get(), true, open, path, options);
-  reader.storesAlpha = false;
-  return reader;
-}
 
 ImageReader
 OpenRaster(const fs::path & path, const ReadOptions & options, Notes &)

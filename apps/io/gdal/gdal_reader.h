@@ -13,11 +13,6 @@ namespace cudaseg::app
 ImageReader
 OpenRaster(const std::filesystem::path & path, const ReadOptions & options, Notes & notes);
 
-/** Reads a 2D raster on a map as if it lay on the grid of another, with the nearest pixel for each of that grid's. What
- * it does not cover is missing. Both must have a transform and a CRS, and north must be up in `grid`. */
-ImageReader
-OpenOnGrid(const std::filesystem::path & path, const Geometry & grid, const ReadOptions & options);
-
 /** Replaces `geometry` if GDAL finds map coordinates for a picture, and tells whether it did. */
 bool
 ReadMapPlacement(const std::filesystem::path & path, const ReadOptions & options, Geometry & geometry);

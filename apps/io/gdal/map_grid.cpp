@@ -3,7 +3,7 @@
 
 namespace cudaseg::app
 {
-Transform
+MapTransform
 TransformOf(const Geometry & geometry)
 {
   if (geometry.geoReference && geometry.geoReference->transform)

@@ -2,26 +2,19 @@
 #pragma once
 
 #include "common/error.h"
-#include "io/gdal/map_grid.h"
+#include "image/geometry.h"
 
-#include "cudaseg/polygons/layer.h"
+#include "cudaseg/polygons/map_projection.h"
 
-// Brings the features of a vector file onto an image.
+// These functions exist only if CUDASEG_WITH_GDAL is true.
 namespace cudaseg::app
 {
-/** What a vector file says of its coordinates. */
-struct StatedCoordinates
-{
-  OGRSpatialReferenceH crs;        /**< Null if it declares none. */
-  bool                 isGeoJson;  /**< Without a CRS, what can be longitude and latitude is then taken for them. */
-  bool                 isInPixels; /**< They are pixels, although the image may have a physical position. */
-};
+/** From the coordinates of a vector file to an image's pixels. `crs` is the file's OGRSpatialReferenceH, or null if it
+ * has none. `name` is what messages call the file. */
+MapProjection
+ProjectionOnto(const Geometry & image, void * crs, const std::string & name, Notes & notes);
 
-/** Converts the points of a layer to pixels. A feature that has no place on the image's map loses its rings. */
-void
-ToPixels(PolygonLayer & layer, const StatedCoordinates & stated, const Geometry & image, Notes & notes);
-
-/** The least x and y and the greatest x and y of a box around the image in another CRS, if there is one. */
-std::optional<std::array<double, 4>>
-BoundsOfImageIn(OGRSpatialReferenceH crs, const Geometry & image);
+/** From the coordinates of one image to the pixels of another. Both must be on a map with a CRS. */
+MapProjection
+ProjectionBetween(const Geometry & from, const Geometry & to, const std::string & name);
 } // namespace cudaseg::app

@@ -6,9 +6,11 @@
 #include "io/formats.h"
 #include "io/gdal/gdal_scope.h"
 #include "io/gdal/geojson_text.h"
+#include "io/gdal/map_grid.h"
 #include "io/gdal/reprojection.h"
 
 #include <cpl_conv.h>
+#include <cpl_string.h>
 #include <cpl_vsi.h>
 #include <ogr_api.h>
 
@@ -125,9 +127,54 @@ ValueOf(OGRFeatureH feature, int field)
                                                     : std::string(OGR_F_GetFieldAsString(feature, field));
 }
 
-/** Reads the features in the file's own coordinates. Returns whether any declares a CRS in GeoJSON's way. */
+/** Text in a Shapefile that does not state its encoding may be in any. */
 bool
-ReadFeatures(OGRLayerH layer, bool isGeoJson, VectorFeatures & read)
+IsReadable(OGRFeatureH feature, int field)
+{
+  return CPLIsUTF8(OGR_F_GetFieldAsString(feature, field), -1) != FALSE;
+}
+
+/** Adds a feature's values to the attributes that may hold the ids. */
+void
+AddIds(OGRFeatureH feature, PolygonLayer & layer)
+{
+  for (int field = 0; field < OGR_F_GetFieldCount(feature); ++field)
+  {
+    auto & [name, values] = layer.attributes[field];
+    if (name == layer.idField && !IsReadable(feature, field))
+    {
+      throw InputError(
+        layer.name +
+        " does not say how its text is encoded; put a .cpg file beside it, which holds a name such as 1252");
+    }
+    if (name == layer.idField || (PolygonLayer::LooksLikeId(name) && IsReadable(feature, field) &&
+                                  OGR_Fld_GetSubType(OGR_F_GetFieldDefnRef(feature, field)) != OFSTBoolean))
+    {
+      values.push_back(ValueOf(feature, field));
+    }
+  }
+}
+
+bool
+MayBeDegrees(const std::vector<std::vector<Ring>> & features)
+{
+  bool fits = true;
+  for (const std::vector<Ring> & rings : features)
+  {
+    for (const Ring & ring : rings)
+    {
+      fits = fits && std::all_of(ring.begin(), ring.end(), [](const auto & p) {
+               return std::abs(p[0]) <= 360 && std::abs(p[1]) <= 90;
+             });
+    }
+  }
+  return fits;
+}
+
+/** Reads all features, in the file's order. Returns whether any declares a CRS in GeoJSON's way. With a projection, it
+ * keeps only the rings near the image, since a layer may cover a whole country. */
+bool
+ReadFeatures(OGRLayerH layer, bool isGeoJson, const MapProjection * projection, VectorFeatures & read)
 {
   auto &    attributes = read.layer.attributes;
   const int fields = OGR_FD_GetFieldCount(OGR_L_GetLayerDefn(layer));
@@ -150,17 +197,18 @@ ReadFeatures(OGRLayerH layer, bool isGeoJson, VectorFeatures & read)
     {
       continue;
     }
-    members.name = isGeoJson || nameField < 0 ? members.name : OGR_F_GetFieldAsString(feature.get(), nameField);
-    read.names.push_back({ members.name, members.classification });
-    read.layer.features.push_back(std::move(rings));
-    for (int field = 0; field < fields; ++field)
+    if (!isGeoJson && nameField >= 0 && IsReadable(feature.get(), nameField))
     {
-      if (const std::string & name = attributes[field].name;
-          name == read.layer.idField || PolygonLayer::LooksLikeId(name))
-      {
-        attributes[field].values.push_back(ValueOf(feature.get(), field));
-      }
+      members.name = OGR_F_GetFieldAsString(feature.get(), nameField);
     }
+    std::vector<std::vector<Ring>> own{ std::move(rings) };
+    if (projection != nullptr)
+    {
+      projection->ToPixels(own, read.layer.name);
+    }
+    read.names.push_back({ members.name, members.classification });
+    read.layer.features.push_back(std::move(own.front()));
+    AddIds(feature.get(), read.layer);
     attributes.back().values.push_back(
       ValueOf(OGR_F_GetFID(feature.get()) + (members.hasId || !idColumn.empty() ? 0 : 1)));
   }
@@ -190,32 +238,41 @@ ReadVectorFeatures(const VectorName & name, const Geometry & image, const std::s
   VectorFeatures read{ { Quote(name.file), {}, {}, idField }, {} };
 
   OGRSpatialReferenceH crs = OGR_L_GetSpatialRef(layer);
-  if (const auto box = isGeoJson ? std::nullopt : BoundsOfImageIn(crs, image)) // A layer may cover a whole country.
+  if (!isGeoJson)
   {
-    OGR_L_SetSpatialFilterRect(layer, (*box)[0], (*box)[1], (*box)[2], (*box)[3]);
+    const MapProjection projection = ProjectionOnto(image, crs, read.layer.name, notes);
+    ReadFeatures(layer, isGeoJson, &projection, read);
+    requireSound(true);
+    return read;
   }
-  const bool declaresCrs = ReadFeatures(layer, isGeoJson, read) || !isGeoJson ||
+  const bool declaresCrs = ReadFeatures(layer, isGeoJson, nullptr, read) ||
                            ParseGeoJsonMembers(GDALGetMetadataItem(layer, "NATIVE_DATA", "NATIVE_DATA")).declaresCrs;
   requireSound(true);
-  if (read.layer.features.empty() && OGR_L_GetSpatialFilter(layer) != nullptr && MayHavePolygons(layer))
-  {
-    throw InputError("no polygon of " + Quote(name.file) +
-                     " lies on the image; check the coordinate reference systems");
-  }
   // GeoJSON is in pixels, as QuPath's is, unless it is on a map or --polygons wrote it.
-  const bool isInPixels = isGeoJson && !image.geoReference && std::string_view(OGR_L_GetName(layer)) != "segments";
-  ToPixels(read.layer, { declaresCrs ? crs : nullptr, isGeoJson, isInPixels }, image, notes);
+  if (declaresCrs || image.geoReference || std::string_view(OGR_L_GetName(layer)) == "segments")
+  {
+    const Crs usual = ParseCrs(CrsOf(image) && MayBeDegrees(read.layer.features) ? SRS_WKT_WGS84_LAT_LONG : "");
+    ProjectionOnto(image, declaresCrs ? crs : usual.get(), read.layer.name, notes)
+      .ToPixels(read.layer.features, read.layer.name);
+  }
   return read;
 }
 
-bool
-HoldsOnlyFeatures(const fs::path & path)
+GeoPackageContents
+ListGeoPackage(const fs::path & path)
 {
   const GdalScope scope;
   RegisterGdalDrivers();
   constexpr std::array<const char *, 2> Drivers{ "GPKG" };
   const Dataset                         dataset(
     GDALOpenEx(fs::absolute(path).c_str(), GDAL_OF_VECTOR | GDAL_OF_RASTER, Drivers.data(), nullptr, nullptr));
-  return dataset && GDALGetRasterCount(dataset.get()) == 0 && GDALDatasetGetLayerCount(dataset.get()) > 0;
+  GeoPackageContents contents;
+  contents.hasRaster = dataset && (GDALGetRasterCount(dataset.get()) > 0 ||
+                                   !Item(dataset.get(), "SUBDATASET_1_NAME", "SUBDATASETS").empty());
+  for (int i = 0; dataset && i < GDALDatasetGetLayerCount(dataset.get()); ++i)
+  {
+    contents.layers.emplace_back(OGR_L_GetName(GDALDatasetGetLayer(dataset.get(), i)));
+  }
+  return contents;
 }
 } // namespace cudaseg::app

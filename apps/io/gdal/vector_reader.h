@@ -24,11 +24,17 @@ struct VectorFeatures
   std::vector<std::array<std::string, 2>> names; /**< Each feature's name and class, which may be empty. */
 };
 
-/** The features with an area that may lie on an image, in its pixels. They are reprojected if that is needed. */
+/** The features with an area, in the pixels of an image. Those far from it may be without their rings. */
 VectorFeatures
 ReadVectorFeatures(const VectorName & name, const Geometry & image, const std::string & idField, Notes & notes);
 
-/** Whether a GeoPackage has a layer of features and no raster. */
-bool
-HoldsOnlyFeatures(const std::filesystem::path & path);
+struct GeoPackageContents
+{
+  bool                     hasRaster = false;
+  std::vector<std::string> layers;
+};
+
+/** A file that cannot be opened has nothing. */
+GeoPackageContents
+ListGeoPackage(const std::filesystem::path & path);
 } // namespace cudaseg::app

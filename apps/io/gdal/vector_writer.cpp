@@ -189,10 +189,10 @@ private:
   OGRGeometryH
   MakeRing(const Ring & points) const
   {
-    const Transform & t = m_Transform;
-    const bool        isMirrored = t[1] * t[5] < t[2] * t[4];
-    const std::size_t count = points.size();
-    OGRGeometryH      ring = OGR_G_CreateGeometry(wkbLinearRing);
+    const MapTransform & t = m_Transform;
+    const bool           isMirrored = t[1] * t[5] < t[2] * t[4];
+    const std::size_t    count = points.size();
+    OGRGeometryH         ring = OGR_G_CreateGeometry(wkbLinearRing);
     OGR_G_SetPointCount(ring, static_cast<int>(count + 1));
     for (std::size_t i = 0; i <= count; ++i)
     {
@@ -301,7 +301,7 @@ private:
   bool                  m_HasParts;
   Crs                   m_ReprojectedCrs = ParseCrs(""); /**< Null unless positions are converted from it to WGS 84. */
   bool                  m_DividesSides = false;
-  Transform             m_Transform;
+  MapTransform          m_Transform;
   Table                 m_Table;
   Dataset               m_Dataset;
   OGRLayerH             m_Layer = nullptr;
