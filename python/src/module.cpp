@@ -63,7 +63,12 @@ NB_MODULE(_engine, module) // NOLINT: the macro's own code.
   nb::set_leak_warnings(false); // Defaults of the package's functions outlive the module.
   nb::register_exception_translator(Translate);
   module.attr("version") = Version();
-  module.def("info", Info, nb::sig("def info() -> dict[str, typing.Any]")).def("empty_pool", EmptyPool);
+  module
+    .def("info",
+         Info,
+         nb::sig("def info() -> dict[str, typing.Any]"),
+         "Describes this build and machine: the version, the instruction set, and the GPUs or why there is none.")
+    .def("empty_pool", EmptyPool, "Frees the memory that is kept for later calls, on the host and on every GPU.");
   BindArray(module);
   BindFilters(module);
   BindSegmenter(module);

@@ -10,7 +10,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[2]
 WORK = ROOT / "build" / "docs"
 PAGES = WORK / "pages"
-LINK = re.compile(r"\]\((?!\w+:|#)([^)#]+)")
+LINK = re.compile(r"\]\((?!\w+:|#)([^)#\s]+)(?=[)#])")
 
 
 def gather(file: Path) -> None:

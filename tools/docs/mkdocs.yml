@@ -5,6 +5,7 @@ use_directory_urls: false
 strict: true
 validation:
   anchors: warn
+  omitted_files: ignore
 theme:
   name: material
   font: false

@@ -66,6 +66,10 @@ def measure(
 
     The depth follows the labels' chunks unless it is given. `threads`, which is 1 by default, is for each task.
     `memory` and `scratch` are for each task, and for the caller's process, which holds the sums of all labels.
+
+    Examples
+    --------
+    >>> table = measure("basins.ome.zarr", "scan.ome.zarr")
     """
     return _table(labels, image, slab_depth, keywords, finds_contacts=False)
 
@@ -73,5 +77,10 @@ def measure(
 def contacts(
     labels: Any, relief: Any = None, *, slab_depth: int | None = None, **keywords: Unpack[MeasureKeywords]
 ) -> dict[str, NDArray[Any]]:
-    """As `cudaseg.contacts`, and with the very same table. The tasks are those of `cudaseg.dask.measure`."""
+    """As `cudaseg.contacts`, and with the very same table. The tasks are those of `cudaseg.dask.measure`.
+
+    Examples
+    --------
+    >>> pairs = contacts("basins.ome.zarr")
+    """
     return _table(labels, relief, slab_depth, keywords, finds_contacts=True)

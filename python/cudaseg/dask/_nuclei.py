@@ -44,6 +44,14 @@ def nuclei(
 
     An OME-Zarr gives `mpp` if its axes have units. The caller's process joins and numbers the tiles' nuclei,
     and measures the channels for a table.
+
+    Returns
+    -------
+    The labels as a Dask array, and then any tables that are asked for.
+
+    Examples
+    --------
+    >>> labels, table = nuclei("slide.ome.zarr", table=True)
     """
     job, pyramid = open_job(_engine.Nuclei, image, keywords | {"threads": threads}, _LEFT_OUT)
     extras = NucleiResults(geojson, annotations, keywords.get("mask"))

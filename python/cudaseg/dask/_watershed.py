@@ -223,6 +223,14 @@ def watershed(image: Any, *, slab_depth: int | None = None, threads: int | None 
     uses `threads`. The caller's process keeps the slabs' faces and graphs in `scratch`. For `markers` it holds
     six slices of the relief and of bytes for each slab. With `split_objects` the image must
     be a mask, and a task reads as many further slices as the thickest object in its slab has in radius.
+
+    Returns
+    -------
+    The labels as a Dask array. With ``table=True``, the labels and their table.
+
+    Examples
+    --------
+    >>> basins = watershed("scan.ome.zarr", level=2, out="basins.ome.zarr")
     """
     job, pyramid = open_job(_engine.Watershed, image, keywords | {"threads": threads}, _LEFT_OUT)
     picture, dtype = job.picture, job.label_type

@@ -26,6 +26,10 @@ def distance(mask: Any, *, spacing: Reals | None = None, backend: Backend = None
     Returns
     -------
     An image of float32. If no pixel is 0, every distance is 1.8e19.
+
+    Examples
+    --------
+    >>> depth = distance(mask, spacing=(2, 0.5, 0.5))
     """
     held = Image(mask, "the mask")
     steps = for_engine(held.spacing(spacing), 1.0)

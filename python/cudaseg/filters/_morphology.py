@@ -125,6 +125,10 @@ def dilate(
 
     The parameters and the result's type are those of `erode`. SciPy reflects an asymmetric footprint to dilate, and
     this function does not. To grow labels without one overrunning another, use `expand_labels`.
+
+    Examples
+    --------
+    >>> margin = dilate(mask, radius=3) & ~mask
     """
     return _apply("dilate", image, (footprint, radius, size), mode, cval, backend, threads)
 
@@ -143,6 +147,10 @@ def opening(
     """Removes bright details into which the footprint does not fit, as ``skimage.morphology.opening`` does.
 
     It erodes, and then dilates with the reflected footprint. The parameters and the result's type are those of `erode`.
+
+    Examples
+    --------
+    >>> without_threads = opening(mask, radius=2)
     """
     return _apply("opening", image, (footprint, radius, size), mode, cval, backend, threads)
 
@@ -161,5 +169,9 @@ def closing(
     """Fills dark gaps into which the footprint does not fit, as ``skimage.morphology.closing`` does.
 
     It dilates, and then erodes with the reflected footprint. The parameters and the result's type are those of `erode`.
+
+    Examples
+    --------
+    >>> without_cracks = closing(mask, radius=2)
     """
     return _apply("closing", image, (footprint, radius, size), mode, cval, backend, threads)

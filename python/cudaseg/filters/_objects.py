@@ -43,6 +43,10 @@ def label(
     Returns
     -------
     Labels from 1, in the order of the objects' first pixels, and 0 for the background.
+
+    Examples
+    --------
+    >>> objects, count = label(mask, return_count=True)
     """
     held = Image(mask, "the mask")
     if np.dtype(label_type) not in _LABEL_TYPES:
@@ -65,6 +69,10 @@ def fill_holes(mask: Any, *, connectivity: int | None = 1, backend: Backend = No
     Returns
     -------
     A mask.
+
+    Examples
+    --------
+    >>> solid = fill_holes(mask)
     """
     held = Image(mask, "the mask")
     neighbours, rim = _arguments.connectivity(connectivity, held.ndim), for_engine([1] * held.ndim, 0)
@@ -97,6 +105,10 @@ def remove_small(
     Returns
     -------
     An image of the same type.
+
+    Examples
+    --------
+    >>> cleaned = remove_small(mask, 50)
     """
     held = Image(labels, "labels")
     held.require_labels()

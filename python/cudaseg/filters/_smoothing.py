@@ -73,6 +73,10 @@ def gradient_magnitude(
     Returns
     -------
     An image of float32, or of float64 for float64.
+
+    Examples
+    --------
+    >>> relief = gradient_magnitude(volume, 1.5)
     """
     held = Image(image, computes=True)
     sigmas = for_engine(_arguments.lengths(sigma, "sigma", held.ndim), 0.0)
@@ -106,6 +110,10 @@ def mean(
     Returns
     -------
     An image of float32, or of float64 for float64.
+
+    Examples
+    --------
+    >>> background = mean(image, 31)
     """
     held = Image(image, computes=True)
     radius, beyond = _radius(size, held.ndim), _arguments.beyond(mode, cval)
@@ -131,6 +139,10 @@ def median(
     Returns
     -------
     An image of the same type. NaN counts as greater than any number.
+
+    Examples
+    --------
+    >>> without_specks = median(image, 3)
     """
     held = Image(image, computes=True)
     radius, (border, constant) = _radius(size, held.ndim), _arguments.beyond(mode, cval)
