@@ -4,6 +4,7 @@
 #include "common/error.h"
 #include "common/parallel.h"
 #include "common/scratch_folder.h"
+#include "slicer/messages.h"
 #include "slicer/module.h"
 
 #include "cudaseg/runtime/error.h"
@@ -21,7 +22,7 @@ using namespace cudaseg::app;
 int
 Fail(int status, std::string_view message)
 {
-  PrintMessage("error", message);
+  PrintMessage("error", InPanelWords(std::string(message)));
   // After a failed write, HDF5 1.10 would bury the message as it shuts down.
   [[maybe_unused]] const std::FILE * const silenced = std::freopen("/dev/null", "w", stderr);
   return status;

@@ -5,6 +5,7 @@
 #include "common/console.h"
 #include "common/error.h"
 #include "common/text.h"
+#include "slicer/messages.h"
 #include "slicer/results.h"
 
 #include "cudaseg/runtime/counters.h"
@@ -230,6 +231,7 @@ Job::Finish()
   inputs->Release();
   EraseProgress();
   inputs->AddNotes();
+  report.notes = InPanelWords(report.notes);
   report.input = options.input;
   report.geometry = inputs->Header().geometry;
   report.parameters = segmenter.GetParameters();

@@ -136,6 +136,11 @@ AddOutputOptions(OptionList & list, JobOptions & options)
   AddFile(list, "preview", ".png", options.preview, "Write a PNG of the outlines over the input");
   AddPath(list, "table", Kind::Table, options.table, "Write CSV with a row for each label").Output();
   AddPolygonOptions(list, options);
+  AddPath(
+    list, "slicer_colours", Kind::Table, options.slicerColours, "Write names and colours for a label map in Slicer")
+    .Label("Colour table")
+    .Output()
+    .extensions = ".ctbl";
   AddFile(list, "itksnap_labels", ".txt", options.snapLabels, "Write names and colours for ITK-SNAP").NotInPanel();
   AddFile(list, "itksnap_workspace", ".itksnap", options.snapWorkspace, "Write an ITK-SNAP workspace with IN and OUT")
     .Excludes({ "spacing" }) // ITK-SNAP would show IN at its own spacing.

@@ -26,6 +26,7 @@ struct JobOptions
   std::filesystem::path     report;
   std::filesystem::path     snapLabels;
   std::filesystem::path     snapWorkspace;
+  std::filesystem::path     slicerColours;
   std::filesystem::path     slicerResults;
   std::optional<SampleType> labelType;
   std::vector<unsigned>     shownBands; /**< From 1. */

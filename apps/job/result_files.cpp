@@ -6,6 +6,8 @@
 #include "common/text.h"
 #include "io/tiff/tiff.h"
 #include "outputs/slicer_segments.h"
+#include "outputs/slicer_tables.h"
+#include "slicer/messages.h"
 
 #include <limits>
 
@@ -40,6 +42,7 @@ ResultFiles::ResultFiles(const JobOptions & options, std::string nameSuffix, Out
   if (!table.empty())
   {
     files.DeclareText(table, "--table", CsvText);
+    tableSchema = IsSlicerModule() ? DeclareTableSchema(table, files) : std::filesystem::path();
   }
   if (!options.polygons.path.empty())
   {

@@ -31,6 +31,7 @@ struct ResultFiles
   std::filesystem::path        output;
   std::filesystem::path        preview;
   std::filesystem::path        table;
+  std::filesystem::path        tableSchema; /**< Only a Slicer module writes one. */
   ImageOutput                  labels;
   SampleType                   labelType;
   std::optional<ImageOutput>   mean;

@@ -6,6 +6,7 @@
 #include "common/parallel.h"
 #include "outputs/csv.h"
 #include "outputs/slicer_segments.h"
+#include "outputs/slicer_tables.h"
 #include "streaming/output.h"
 #include "streaming/slabs.h"
 
@@ -96,11 +97,11 @@ ResultWriter::Sweep(std::size_t result, const char * stage, const SlabVisitor & 
 std::string
 ResultWriter::WriteLegend(const ViewerFiles & viewers, LabelCount labels)
 {
+  viewers.CheckLabels(labels.count, labels.largest, m_Remedy, m_Job.report.notes);
   if (!viewers.NeedLegend())
   {
     return {};
   }
-  viewers.CheckLabels(labels.count, labels.largest, m_Remedy, m_Job.report.notes);
   if (labels.given.empty() && labels.largest > labels.count) // The pixels off a sparse net have a label of their own.
   {
     labels.given.resize(++labels.count, labels.largest);
@@ -152,7 +153,12 @@ ResultWriter::Write(std::size_t result, const SlabVisitor & visit)
   if (!files.table.empty())
   {
     const ScopedTimer timer(report.writeSeconds);
-    WriteCsv(m_Job.segmenter.GetTable(result), m_Job.files.Stage(files.table), m_Job.shares.encoder, givenLabels);
+    const Table       table = m_Job.segmenter.GetTable(result);
+    WriteCsv(table, m_Job.files.Stage(files.table), m_Job.shares.encoder, givenLabels);
+    if (!files.tableSchema.empty())
+    {
+      WriteTableSchema(table, m_Job.files.Stage(files.tableSchema));
+    }
   }
   if (files.polygons)
   {

@@ -6,6 +6,8 @@
 #include "common/text.h"
 #include "io/grids/viewer_geometry.h"
 #include "outputs/slicer_segments.h"
+#include "outputs/slicer_tables.h"
+#include "slicer/messages.h"
 
 namespace cudaseg::app
 {
@@ -17,12 +19,17 @@ ViewerFiles::ViewerFiles(const JobOptions &  options,
   : m_Files(files)
   , m_IsSegmentation(IsSlicerSegmentation(options.output))
   , m_LabelFormat(labels.GetFormat().format)
+  , m_SlicerColours(WithSuffix(options.slicerColours, suffix))
   , m_SnapLabels(WithSuffix(options.snapLabels, suffix))
   , m_WorkspaceName(WithSuffix(options.snapWorkspace, suffix))
 {
   if (m_IsSegmentation && options.labelType == SampleType::UInt64)
   {
     throw InputError("a Slicer segmentation cannot hold uint64 labels; leave out --label-type, or write .nrrd");
+  }
+  if (!m_SlicerColours.empty())
+  {
+    files.DeclareText(m_SlicerColours, "--slicer-colours", { "a colour table", { ".ctbl" } });
   }
   if (!m_SnapLabels.empty())
   {
@@ -109,6 +116,16 @@ ViewerFiles::CheckLabels(std::uint64_t count, std::uint64_t largest, const std::
   {
     require("ITK-SNAP", LargestSnapLabel, LargestSnapLabel);
   }
+  if (!m_SlicerColours.empty())
+  {
+    require("a Slicer colour table", LargestColourTableLabel, LargestColourTableLabel);
+  }
+  else if (IsSlicerModule() && !m_IsSegmentation && largest > LargestLabelWithSlicersColours)
+  {
+    notes.push_back("Slicer draws all labels above " + FormatNumber(LargestLabelWithSlicersColours) +
+                    " in one colour; make a table in the Colors module, choose it as --slicer-colours, apply again, "
+                    "and select it as the labels' lookup table in the Volumes module");
+  }
   if (m_IsSegmentation)
   {
     require("a Slicer segmentation", MostSlicerSegments, LargestSlicerLabel);
@@ -123,13 +140,17 @@ ViewerFiles::CheckLabels(std::uint64_t count, std::uint64_t largest, const std::
 std::string
 ViewerFiles::Write(const Legend & legend, const Geometry & geometry) const
 {
+  if (!m_SlicerColours.empty())
+  {
+    WriteSlicerColours(legend, m_Files.Stage(m_SlicerColours));
+  }
   if (!m_SnapLabels.empty())
   {
     WriteSnapLabels(legend, m_Files.Stage(m_SnapLabels));
   }
   if (m_Workspace)
   {
-    m_Workspace->Write(legend, m_Files.Stage(m_WorkspaceName));
+    m_Workspace->Write(legend, geometry, m_Files.Stage(m_WorkspaceName));
   }
   return m_IsSegmentation ? SlicerSegmentFields(legend, geometry) : "";
 }

@@ -10,7 +10,8 @@
 namespace cudaseg::app
 {
 
-/** What Slicer and ITK-SNAP are told of one set of labels: the header of a .seg.nrrd, and ITK-SNAP's two files. */
+/** What Slicer and ITK-SNAP are told of one set of labels: the header of a .seg.nrrd, Slicer's colour table, and
+ * ITK-SNAP's two files. */
 class ViewerFiles
 {
 public:
@@ -20,7 +21,7 @@ public:
   bool
   NeedLegend() const
   {
-    return m_IsSegmentation || IsForSnap();
+    return m_IsSegmentation || !m_SlicerColours.empty() || IsForSnap();
   }
 
   /** The geometry with which the labels overlay the image `path` in the viewers, if that is not the image's own.
@@ -32,7 +33,7 @@ public:
   void
   CheckLabels(std::uint64_t count, std::uint64_t largest, const std::string & remedy, Notes & notes) const;
 
-  /** Writes ITK-SNAP's files. Returns what the header of the labels should add. */
+  /** Writes the files. Returns what the header of the labels should add. */
   std::string
   Write(const Legend & legend, const Geometry & geometry) const;
 
@@ -46,6 +47,7 @@ private:
   OutputFiles &                m_Files;
   bool                         m_IsSegmentation;
   Format                       m_LabelFormat;
+  std::filesystem::path        m_SlicerColours;
   std::filesystem::path        m_SnapLabels;
   std::filesystem::path        m_WorkspaceName;
   std::optional<SnapWorkspace> m_Workspace;

@@ -94,7 +94,7 @@ SnapWorkspace::SnapWorkspace(const fs::path & name, const fs::path & image, cons
 }
 
 void
-SnapWorkspace::Write(const Legend & legend, const OutputFile & file) const
+SnapWorkspace::Write(const Legend & legend, const Geometry & geometry, const OutputFile & file) const
 {
   FileWriter writer(file);
   // If the workspace is found elsewhere than SaveLocation, ITK-SNAP takes the images to have moved with it. The version
@@ -106,8 +106,10 @@ SnapWorkspace::Write(const Legend & legend, const OutputFile & file) const
   {
     writer.Write(Folder("IOHints") + Entry("Format", "DICOM Image Series") + EndFolder);
   }
-  writer.Write(Folder("ProjectMetaData") + Folder("IRIS") + Folder("LabelTable") +
-               Entry("NumberOfElements", FormatNumber(legend.labels.count)));
+  // ITK-SNAP ignores the names and colours unless these dimensions are those of the image.
+  writer.Write(Folder("ProjectMetaData") + Folder("Files") + Folder("Grey") +
+               Entry("Dimensions", JoinNumbers(geometry.size, 3, " ")) + EndFolder + EndFolder);
+  writer.Write(Folder("IRIS") + Folder("LabelTable") + Entry("NumberOfElements", FormatNumber(legend.labels.count)));
   for (std::uint64_t rank = 0; rank < legend.labels.count; ++rank)
   {
     const std::uint64_t label = legend.labels.LabelIn(rank);

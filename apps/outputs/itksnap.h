@@ -2,6 +2,7 @@
 #pragma once
 
 #include "common/output_files.h"
+#include "image/geometry.h"
 #include "outputs/legend.h"
 
 namespace cudaseg::app
@@ -23,8 +24,9 @@ public:
                 const std::filesystem::path & image,
                 const std::filesystem::path & labels);
 
+  /** `geometry` is that of the image. */
   void
-  Write(const Legend & legend, const OutputFile & file) const;
+  Write(const Legend & legend, const Geometry & geometry, const OutputFile & file) const;
 
 private:
   std::filesystem::path m_Folder;

@@ -6,6 +6,7 @@
 #include "common/console.h"
 #include "common/error.h"
 #include "common/text.h"
+#include "slicer/messages.h"
 #include "slicer/panel.h"
 
 #include <iostream>
@@ -37,11 +38,11 @@ RequireUsable(const Option & option, const std::string & value)
 {
   if (option.isOutput && value == StandardStream)
   {
-    throw InputError("a Slicer module reports its progress on standard output; name a file for " + FlagOf(option));
+    throw InputError("a Slicer module reports its progress on standard output; name a file for " + QuotedLabel(option));
   }
   if (PanelKind(option) == Option::Kind::Number && value.find(',') != std::string::npos)
   {
-    throw InputError(FlagOf(option) + ": '" + value + "' is not one number, such as 1.5");
+    throw InputError(QuotedLabel(option) + ": '" + value + "' is not one number, such as 1.5");
   }
 }
 
@@ -59,12 +60,20 @@ FindOption(const Command & command, const std::string & flag)
   return nullptr;
 }
 
-/** Turns Slicer's arguments into those of `cudaseg`. Unknown ones are kept, for the parser to refuse. */
-Arguments
-Translate(const Command & command, const Arguments & given)
+/** One of Slicer's arguments, with its value if it has one. */
+struct Setting
 {
-  // Slicer hands over a picture as MetaImage, which cannot name its bands.
-  Arguments translated{ command.name, "--rgba" };
+  const Option * option; /**< Null for a positional or unknown argument. */
+  Arguments      words;  /**< As `cudaseg` takes it. */
+};
+
+using Settings = std::vector<Setting>;
+
+/** Finds what the user has set. Unknown arguments are kept, for the parser to refuse. */
+Settings
+ReadSettings(const Command & command, const Arguments & given)
+{
+  Settings settings;
   for (std::size_t i = 1; i < given.size(); ++i)
   {
     const std::size_t    equals = given[i].find('=');
@@ -81,18 +90,103 @@ Translate(const Command & command, const Arguments & given)
       {
         throw InputError("a Slicer module takes no pipes; name a file");
       }
-      translated.push_back(given[i]);
+      settings.push_back({ nullptr, { given[i] } });
     }
     else if (option->kind == Option::Kind::Flag || (!isAttached && i + 1 == given.size()))
     {
-      translated.push_back(FlagOf(*option) + given[i].substr(flag.size()));
+      settings.push_back({ option, { FlagOf(*option) + given[i].substr(flag.size()) } });
     }
     else if (const std::string value = isAttached ? given[i].substr(equals + 1) : given[++i];
              !IsUntouched(*option, value))
     {
       RequireUsable(*option, value);
-      translated.insert(translated.end(), { FlagOf(*option), value });
+      settings.push_back({ option, { FlagOf(*option), value } });
     }
+  }
+  return settings;
+}
+
+/** A panel keeps its numbers from run to run. So a chosen image, such as the markers, sets aside the numbers that the
+ * command would refuse with it, and the options that need those. Returns notes that say so. */
+Notes
+SetAsideExcluded(Settings & settings)
+{
+  Notes notes;
+  for (const Setting & chosen : Settings(settings))
+  {
+    if (chosen.option == nullptr || !chosen.option->role)
+    {
+      continue;
+    }
+    const auto isExcluded = [&names = chosen.option->excludes](const std::string & name) {
+      return std::count(names.begin(), names.end(), name) > 0;
+    };
+    const auto ignored = std::stable_partition(settings.begin(), settings.end(), [&](const Setting & setting) {
+      const Option * const option = setting.option;
+      return option == nullptr ||
+             !(isExcluded(option->name) || std::any_of(option->needs.begin(), option->needs.end(), isExcluded));
+    });
+    for (auto setting = ignored; setting != settings.end(); ++setting)
+    {
+      notes.push_back(FlagOf(*setting->option) + " is ignored, because " + FlagOf(*chosen.option) + " is chosen");
+    }
+    settings.erase(ignored, settings.end());
+  }
+  return notes;
+}
+
+/** The panel's names for the command's flags, and for the temporary files in which Slicer passes its nodes. */
+PanelWording
+WordingFor(const Command & command, const Settings & settings)
+{
+  PanelWording wording;
+  auto &       replacements = wording.replacements;
+  replacements["--spacing"] = "the Volumes module";
+  replacements["; see 'cudaseg " + command.name + " --help'"] = "";
+  replacements[", or a name that 'cudaseg info' lists for the file"] = "";
+  std::deque<const Option *> positionals;
+  for (const Option & option : command.options)
+  {
+    if (option.panel != Option::Panel::None)
+    {
+      replacements[FlagOf(option)] = QuotedLabel(option);
+    }
+    if (IsPositional(option))
+    {
+      positionals.push_back(&option);
+    }
+  }
+  for (const Setting & setting : settings)
+  {
+    const Option * option = setting.option;
+    if (option == nullptr && !positionals.empty() && !StartsWith(setting.words.back(), "-"))
+    {
+      option = positionals.front();
+      positionals.pop_front();
+    }
+    // What the user has typed stays as it is, even if it has a flag in it.
+    const std::string quoted = Quote(setting.words.back());
+    const bool        isNode =
+      option != nullptr && option->kind >= Option::Kind::AnyImage && option->kind <= Option::Kind::Table;
+    replacements.emplace(quoted, isNode ? QuotedLabel(*option) : quoted);
+  }
+  return wording;
+}
+
+/** Turns Slicer's arguments into those of `cudaseg`, and has messages speak of the panel from now on. */
+Arguments
+Translate(const Command & command, const Arguments & given)
+{
+  Settings     settings = ReadSettings(command, given);
+  PanelWording wording = WordingFor(command, settings);
+  wording.notes = SetAsideExcluded(settings);
+  UsePanelWording(std::move(wording));
+
+  // Slicer hands over a picture as MetaImage, which cannot name its bands.
+  Arguments translated{ command.name, "--rgba" };
+  for (const Setting & setting : settings)
+  {
+    translated.insert(translated.end(), setting.words.begin(), setting.words.end());
   }
   return translated;
 }

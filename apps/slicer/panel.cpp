@@ -91,7 +91,9 @@ TagOf(const Option & option)
     case Kind::LabelImage:
       return image("label");
     case Kind::Table:
-      return { "table", Attribute("fileExtensions", ".csv") };
+      return { "table",
+               option.extensions == ".ctbl" ? Attribute("type", "color") + Attribute("fileExtensions", ".ctbl")
+                                            : Attribute("fileExtensions", ".csv") };
     case Kind::File:
       return { "file", Attribute("fileExtensions", option.extensions) };
     case Kind::Folder: // Slicer's <directory> cannot be empty: it starts as the working directory.
@@ -113,17 +115,36 @@ LabelOf(const Option & option)
   return label;
 }
 
+/** Help in which the options that are named in backquotes have the titles of their controls. */
 std::string
-TooltipOf(const Option & option)
+WithLabels(const Command & command, std::string help)
 {
-  std::string text = WithFlags(option.help) + '.';
-  if (DefaultHelp(option) != NeutralText(option) && !option.isRequired)
+  for (const Option & option : command.options)
   {
-    const std::string meaning = DefaultHelp(option).empty() ? "none" : DefaultHelp(option);
-    text += ' ' + (NeutralText(option).empty() ? "Empty" : NeutralText(option)) + " means " + meaning + '.';
+    const std::string name = '`' + option.name + '`';
+    for (std::size_t at = help.find(name); at != std::string::npos; at = help.find(name))
+    {
+      help.replace(at, name.size(), QuotedLabel(option));
+    }
   }
-  // Messages call it by this name.
-  return IsPositional(option) ? text : text + " (" + FlagOf(option) + ')';
+  return help;
+}
+
+std::string
+TooltipOf(const Command & command, const Option & option)
+{
+  std::string       text = option.help + '.';
+  const std::string meaning = option.defaultHelp.empty() ? InitialText(option) : option.defaultHelp;
+  if (meaning != NeutralText(option) && !option.isRequired)
+  {
+    text += ' ' + (NeutralText(option).empty() ? "Empty" : NeutralText(option)) + " means " +
+            (meaning.empty() ? "none" : meaning) + '.';
+  }
+  if (option.role && !option.excludes.empty())
+  {
+    text += " If it is chosen, these are ignored: `" + Join(option.excludes, "`, `") + "`.";
+  }
+  return WithLabels(command, text);
 }
 
 bool
@@ -145,13 +166,13 @@ DefaultOf(const Option & option)
 }
 
 std::string
-DescribeOption(const Option & option, unsigned & positionals)
+DescribeOption(const Command & command, const Option & option, unsigned & positionals)
 {
   const auto [tag, attributes] = TagOf(option);
   std::string xml = Element(3, "name", SlicerName(option));
   xml += IsPositional(option) ? Element(3, "index", FormatNumber(positionals++))
                               : Element(3, "longflag", SlicerName(option));
-  xml += Element(3, "label", LabelOf(option)) + Element(3, "description", TooltipOf(option));
+  xml += Element(3, "label", LabelOf(option)) + Element(3, "description", TooltipOf(command, option));
   if (tag == "image" || tag == "table" || tag == "file")
   {
     xml += Element(3, "channel", option.isOutput ? "output" : "input");
@@ -211,6 +232,12 @@ SlicerName(const Option & option)
   return option.name;
 }
 
+std::string
+QuotedLabel(const Option & option)
+{
+  return '"' + LabelOf(option) + '"';
+}
+
 Kind
 PanelKind(const Option & option)
 {
@@ -242,7 +269,9 @@ DescribePanel(const Command & command)
     std::string xml;
     for (const Option & option : command.options)
     {
-      xml += option.panel != Option::Panel::None && GroupOf(option) == group ? DescribeOption(option, positionals) : "";
+      xml += option.panel != Option::Panel::None && GroupOf(option) == group
+               ? DescribeOption(command, option, positionals)
+               : "";
     }
     return xml;
   };

@@ -10,6 +10,10 @@ namespace cudaseg::app
 std::string
 SlicerName(const Option & option);
 
+/** The title of an option's control in double quotes, as messages and tooltips name it. */
+std::string
+QuotedLabel(const Option & option);
+
 /** The XML from which Slicer builds a module's panel. */
 std::string
 DescribePanel(const Command & command);

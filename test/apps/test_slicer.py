@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: Apache-2.0
-"""The Slicer modules keep Slicer's contract, and give the labels of the command."""
+"""The Slicer modules keep Slicer's contract, and give the labels of the command. test/hosts runs them in Slicer."""
 
+import csv
 import json
 import os
 import re
@@ -53,6 +54,7 @@ def test_description(command, caplog):
     assert xml.startswith("<?xml")
     sibling = executable(command).with_suffix(".xml")
     assert sibling.read_text() == xml
+    assert not re.search("--|`", xml)  # Tooltips name the panel's controls.
 
     described = ctk_cli.CLIModule(str(sibling))
     arguments, options, results = described.classifyParameters()
@@ -80,7 +82,8 @@ def test_every_option_of_the_command_is_offered(command):
     )
     of_module = {option.longflag.replace("_", "-") for option in module(command).classifyParameters()[1]}
     withheld = {"--help", "--quiet", "--label-type", "--compress", "--itksnap-labels", "--itksnap-workspace"}
-    assert of_module == of_command - withheld - {"--polygons", "--rgba", "--time", "--spacing", "--overwrite"}
+    withheld |= {"--polygons", "--smooth-polygons", "--id-field"}
+    assert of_module == of_command - withheld - {"--rgba", "--time", "--spacing", "--overwrite"}
 
 
 CASES = [
@@ -140,13 +143,42 @@ def test_a_volume_streams_and_keeps_its_place(command):
     assert labels.GetDirection() == pytest.approx(image.GetDirection())
 
 
-def test_nuclei_take_micrometres_from_a_spacing_in_millimetres():
-    write_picture(np.dstack([stained(), np.full((80, 120), 255, "uint8")]), (0.00025, 0.00025, 1))
-    results, _ = apply("nuclei", **FILES)
-    succeed("nuclei", "in.png", "direct.mha", "--mpp", 0.25)
-    assert np.array_equal(read("out.mha")[0], read("direct.mha"))
-    assert results["label_count"] == 6
-    assert "blue and alpha" in results["notes"]
+def test_markers_set_aside_the_numbers_that_they_exclude():
+    write_mha("in.mha", noise(1, 20, 30))
+    write_mha("few.mha", np.pad(np.array([[[3, 0, 8]]], "uint8"), ((0, 0), (9, 10), (9, 18))))
+    results, _ = apply("watershed", **FILES, markers="few.mha", level=2, min_size=4, regions=9, rank="depth")
+    succeed("watershed", "in.mha", "direct.mha", "--markers", "few.mha")
+    assert np.array_equal(read("out.mha"), read("direct.mha"))
+    ignored = re.findall(r'"([\w ]+)" is ignored, because "Markers" is chosen', results["notes"])
+    assert ignored == ["Level", "Min size", "Regions", "Rank"]
+
+
+@each_command
+def test_a_table_comes_with_the_types_of_its_columns(command):
+    write_picture(stained(), (0.00025, 0.00025, 1))
+    for _ in range(2):  # The second run replaces the files of the first.
+        apply(command, **FILES, table="t.csv")
+    rows, schema = (list(csv.DictReader(Path(name).read_text().splitlines())) for name in ("t.csv", "t.schema.csv"))
+    types = {row["columnName"]: row["type"] for row in schema}
+    assert list(types) == list(rows[0])
+    assert set(types.values()) == {"unsigned long", "double"}
+    assert all(row[name].isdigit() for row in rows for name in types if types[name] == "unsigned long")
+
+
+def test_only_a_module_writes_a_schema_and_it_spares_the_users_own():
+    write_picture(stained())
+    Path("t.schema.csv").write_text("my own")
+    succeed("watershed", "in.mha", "out.mha", "--table", "t.csv")
+    assert finish(command_line("watershed", **FILES, table="t.csv"))[0] == 2
+    assert Path("t.schema.csv").read_text() == "my own"
+
+
+@pytest.mark.parametrize("count", [256, 257])
+def test_many_labels_get_a_colour_table_or_a_note(count):
+    write_mha("in.mha", np.tile(np.array([[[0, 1]]], "uint8"), count))
+    assert ('"Colour table"' in apply("watershed", **FILES, relief=True)[0]["notes"]) == (count > 256)
+    assert apply("watershed", **FILES, relief=True, slicer_colours="c.ctbl")[0]["notes"] == ""
+    assert Path("c.ctbl").read_text().splitlines()[-1].startswith(f"{count} Basin_{count} ")
 
 
 @each_command
@@ -204,9 +236,13 @@ def test_cancel_leaves_nothing_behind():
 @pytest.mark.parametrize(
     ("command", "values", "cause"),
     [
-        ("nuclei", {}, "gives no pixel size"),
-        ("grow", {"scale": "1,5"}, "not one number"),
-        ("watershed", {"split_objects": True, "relief": True}, "excludes"),
+        ("nuclei", {}, '"Input" gives no pixel size'),
+        ("grow", {"scale": "1,5"}, "\"Scale\": '1,5' is not one number"),
+        ("watershed", {"split_objects": True, "relief": True}, '"Relief" excludes "Split objects"\n'),
+        ("watershed", {"no_data_in": "none"}, "\"No data in\": 'none' is not one of"),
+        ("watershed", {"channel": "7"}, "give a number from 1\n"),
+        ("watershed", {"memory": "1k"}, 'use "Memory"'),
+        ("watershed", {"preview": "my --level.txt"}, "was given 'my --level.txt'"),
         ("watershed", {"table": "-"}, "name a file"),
         ("watershed", {"output": "-"}, "name a file"),
         ("watershed", {"output": "in.mha"}, "would overwrite the input"),
@@ -218,6 +254,7 @@ def test_an_error_is_one_line_on_standard_error(command, values, cause):
     status, _, errors = finish(command_line(command, **(FILES | values)))
     assert (status, errors.count("\n")) == (2, 1)
     assert cause in errors
+    assert "--" not in errors.replace(cause, "")
     assert folder_contents() == before
 
 

@@ -29,6 +29,14 @@ def read_descriptions(path):
     return {int(row[0]): (row[7], tuple(map(int, row[1:4]))) for row in rows}
 
 
+def read_colour_table(path):
+    """The name and colour of each label."""
+    clear, *rows = (line.split(" ") for line in Path(path).read_text().splitlines() if not line.startswith("#"))
+    assert clear == ["0", "Background", "0", "0", "0", "0"]
+    assert all(row[5:] == ["255"] for row in rows)
+    return {int(row[0]): (row[1].replace("_", " "), tuple(map(int, row[2:5]))) for row in rows}
+
+
 def read_registry(element):
     assert element.tag in ("registry", "folder")
     return {child.get("key"): child.get("value") if child.tag == "entry" else read_registry(child) for child in element}
@@ -75,7 +83,7 @@ def test_each_label_has_one_name_and_colour_in_every_file(command, noun, argumen
     markers[20, 20], markers[60, 60], markers[0, 0] = 65535, 4, 300
     write_mha("markers.mha", markers)
     succeed(command, "in.png", "plain.mha", *arguments)
-    succeed(command, "in.png", "out.seg.nrrd", *arguments, *SNAP)
+    succeed(command, "in.png", "out.seg.nrrd", *arguments, *SNAP, "--slicer-colours", "colours.ctbl")
     labels = read("plain.mha")
     segmentation, legend = read_segmentation("out.seg.nrrd")
     assert np.array_equal(segmentation["voxels"].T, labels[None])
@@ -83,6 +91,19 @@ def test_each_label_has_one_name_and_colour_in_every_file(command, noun, argumen
     assert all(name == f"{noun} {label}" for label, (name, _) in legend.items())
     assert len({colour for _, colour in legend.values()}) == len(legend) > 2
     assert read_descriptions("labels.txt") == read_workspace("work.itksnap")[2] == legend
+    assert read_colour_table("colours.ctbl") == legend
+    assert read_workspace("work.itksnap")[0]["ProjectMetaData"]["Files"]["Grey"]["Dimensions"] == "120 80 1"
+
+
+@pytest.mark.parametrize(("name", "read_back"), [("left  kidney\t1 2", "left kidney 1 2"), ("''", "'' ")])
+def test_a_markers_name_stays_one_field_of_a_colour_table(name, read_back):
+    write_mha("in.mha", noise(1, 4, 5))
+    markers = SimpleITK.GetImageFromArray(np.ones((1, 4, 5), "uint8"))
+    for key, value in {"ID": "a", "Name": name, "LabelValue": "1", "Layer": "0", "Color": "1 0 0"}.items():
+        markers.SetMetaData(f"Segment0_{key}", value)
+    SimpleITK.WriteImage(markers, "markers.seg.nrrd")
+    watershed("in.mha", "out.mha", "--markers", "markers.seg.nrrd", "--slicer-colours", "colours.ctbl")
+    assert read_colour_table("colours.ctbl") == {1: (read_back, (255, 0, 0))}
 
 
 @pytest.mark.parametrize("name", ["out.seg.nrrd", "out.seg.nhdr", "ÉTÉ 1.SEG.NRRD"])
@@ -137,6 +158,7 @@ def test_a_workspace_opens_a_dicom_folder_as_a_series():
     image, _, _ = read_workspace("work.itksnap")
     assert image["AbsolutePath"] == str(Path("ct/slice0").resolve())
     assert image["IOHints"] == {"Format": "DICOM Image Series"}
+    assert image["ProjectMetaData"]["Files"]["Grey"]["Dimensions"] == "8 6 3"
 
 
 def pits(count):
@@ -170,7 +192,10 @@ def test_many_segments_get_a_note():
     assert "slow to open 2001 segments" in watershed("in.mha", "out.seg.nrrd", "--relief").stderr
 
 
-@pytest.mark.parametrize(("value", "arguments"), [(65536, ["o.mha", *SNAP]), (2**31, ["o.seg.nrrd"])])
+@pytest.mark.parametrize(
+    ("value", "arguments"),
+    [(65536, ["o.mha", *SNAP]), (2**31, ["o.seg.nrrd"]), (10**6 + 1, ["o.mha", "--slicer-colours", "c.ctbl"])],
+)
 def test_a_label_that_is_too_large(value, arguments):
     write_mha("in.mha", noise(1, 2))
     write_mha("markers.mha", np.array([[1, value]], "uint32"))
