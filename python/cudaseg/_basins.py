@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
     from ._filters import WatershedKeywords
 
-_FOR_LABELS = ("level", "min_size", "regions", "rank", "markers", "lines", "table", "out", "progress")
+LABEL_KEYWORDS = ("level", "min_size", "regions", "rank", "markers", "lines", "table", "out", "progress")
 
 
 class Basins:
@@ -32,7 +32,7 @@ class Basins:
     >>> organs = basins.labels(markers=scribbles)
     """
 
-    @documented(_engine.Watershed, _FOR_LABELS)
+    @documented(_engine.Watershed, LABEL_KEYWORDS)
     def __init__(self, image: Any, **keywords: Unpack[WatershedKeywords]) -> None:
         """Takes the keywords of `cudaseg.watershed`, but for those of `labels`.
 
@@ -40,7 +40,7 @@ class Basins:
         ----------
 
         """
-        if misplaced := [name for name in _FOR_LABELS if name in keywords]:
+        if misplaced := [name for name in LABEL_KEYWORDS if name in keywords]:
             raise TypeError(f"{misplaced[0]} is a keyword of Basins.labels, and not of Basins")
         self._image, self._keywords = image, dict(keywords)
         self._lock = threading.Lock()
@@ -66,7 +66,7 @@ class Basins:
         No call depends on the keywords of an earlier one. Giving the last labels as `out` saves allocating new ones.
         """
         values = (level, min_size, regions, rank, markers, lines, table, out, progress)
-        keywords = self._keywords | dict(zip(_FOR_LABELS, values, strict=True))
+        keywords = self._keywords | dict(zip(LABEL_KEYWORDS, values, strict=True))
         with self._lock:
             self._segmenter.reset_options()
             return segment(lambda: self._segmenter, "watershed", self._image, keywords)

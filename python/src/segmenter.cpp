@@ -115,6 +115,7 @@ struct Keyword
   bool        isList;
   OptionValue initial;
   std::string help;
+  Option      option; ///< What a panel needs to know. It has no functions, since they would outlive their variables.
 };
 
 std::vector<Keyword>
@@ -124,6 +125,10 @@ KeywordsOf(Segmenter & segmenter)
   std::vector<Keyword> keywords;
   for (const Option & option : AllOptions(segmenter))
   {
+    Option described = option;
+    described.get = nullptr;
+    described.set = nullptr;
+
     const Kind  kind = option.kind;
     const bool  isPerAxis = option.name == "sigma"; // Python takes it in the order of the array's axes.
     std::string help = option.help + (isPerAxis                                      ? ", in the order of `spacing`"
@@ -142,7 +147,8 @@ KeywordsOf(Segmenter & segmenter)
                                                                          : "str",
                          kind == Kind::Numbers || kind == Kind::Names,
                          option.get && !isAutomatic ? option.get() : OptionValue(),
-                         help + (option.defaultHelp.empty() ? "." : ". Default: " + option.defaultHelp + '.') });
+                         help + (option.defaultHelp.empty() ? "." : ". Default: " + option.defaultHelp + '.'),
+                         std::move(described) });
   }
   return keywords;
 }
@@ -225,7 +231,19 @@ BindSegmenter(nb::module_ & module)
     .def_ro("type", &Keyword::type)
     .def_ro("is_list", &Keyword::isList)
     .def_ro("initial", &Keyword::initial)
-    .def_ro("help", &Keyword::help);
+    .def_ro("help", &Keyword::help)
+    .def_prop_ro("summary", [](const Keyword & keyword) { return keyword.option.help; })
+    .def_prop_ro("default_help", [](const Keyword & keyword) { return keyword.option.defaultHelp; })
+    .def_prop_ro("form", [](const Keyword & keyword) { return keyword.option.form; })
+    .def_prop_ro("label", [](const Keyword & keyword) { return keyword.option.label; })
+    .def_prop_ro("choices", [](const Keyword & keyword) { return keyword.option.choices; })
+    .def_prop_ro("excludes", [](const Keyword & keyword) { return keyword.option.excludes; })
+    .def_prop_ro("needs", [](const Keyword & keyword) { return keyword.option.needs; })
+    .def_prop_ro("least", [](const Keyword & keyword) { return keyword.option.least; })
+    .def_prop_ro("most", [](const Keyword & keyword) { return keyword.option.most; })
+    .def_prop_ro("is_in_panel", [](const Keyword & keyword) { return keyword.option.panel != Option::Panel::None; })
+    .def_prop_ro("is_advanced", [](const Keyword & keyword) { return keyword.option.panel == Option::Panel::Advanced; })
+    .def_prop_ro("is_one_in_panel", [](const Keyword & keyword) { return keyword.option.isOneInPanel; });
 
   nb::class_<ImageSource>(module, "Source")
     .def(
