@@ -130,7 +130,7 @@ AddOutputOptions(OptionList & list, JobOptions & options)
                std::vector{ SampleType::UInt16, SampleType::UInt32, SampleType::UInt64 },
                { "uint16", "uint32", "uint64" },
                "The type of OUT's pixels")
-    .Default("uint32, or uint16 for PNG and MRC")
+    .Default("uint32, or uint16 for PNG, MRC and a TIFF for ITK-SNAP")
     .NotInPanel();
   list.Add("compress", options.compress, "Compress NRRD and MetaImage outputs").NotInPanel();
   AddFile(list, "preview", ".png", options.preview, "Write a PNG of the outlines over the input");

@@ -13,6 +13,19 @@
 
 namespace cudaseg::app
 {
+namespace
+{
+
+SampleType
+DefaultLabelType(const JobOptions & options, const FormatInfo & format)
+{
+  // ITK-SNAP 3.6 shows a TIFF of 32-bit integers as stripes. Its labels have only 16 bits anyway.
+  const bool isForSnap = !options.snapWorkspace.empty() || !options.snapLabels.empty();
+  return isForSnap && format.format == Format::Tiff ? SampleType::UInt16
+                                                    : std::min(SampleType::UInt32, format.widestLabel);
+}
+
+} // namespace
 
 ResultFiles::ResultFiles(const JobOptions & options, std::string nameSuffix, OutputFiles & files)
   : suffix(std::move(nameSuffix))
@@ -20,7 +33,7 @@ ResultFiles::ResultFiles(const JobOptions & options, std::string nameSuffix, Out
   , preview(WithSuffix(options.preview, suffix))
   , table(WithSuffix(options.table, suffix))
   , labels(output, "OUT", options.compress, files)
-  , labelType(options.labelType.value_or(std::min(SampleType::UInt32, labels.GetFormat().widestLabel)))
+  , labelType(options.labelType.value_or(DefaultLabelType(options, labels.GetFormat())))
   , viewers(options, suffix, labels, files)
   , isForItkSnap(!options.snapWorkspace.empty())
 {

@@ -161,6 +161,16 @@ def test_a_workspace_opens_a_dicom_folder_as_a_series():
     assert image["ProjectMetaData"]["Files"]["Grey"]["Dimensions"] == "8 6 3"
 
 
+@pytest.mark.parametrize(
+    ("arguments", "dtype"),
+    [([], "uint32"), (SNAP[:2], "uint16"), (SNAP[2:], "uint16"), ([*SNAP, "--label-type", "uint32"], "uint32")],
+)
+def test_a_tiff_for_itksnap_has_16_bits(arguments, dtype):
+    write_mha("in.mha", noise(5, 6))
+    watershed("in.mha", "out.tif", *arguments)
+    assert read("out.tif").dtype == dtype
+
+
 def pits(count):
     write_mha("in.mha", np.tile(np.array([[0, 1]], "uint8"), count))
 
