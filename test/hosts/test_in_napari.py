@@ -109,6 +109,9 @@ class Gated:
             assert self.gate.wait(PATIENCE / 1000)
         return self._values[index]
 
+    def __setitem__(self, index, values):
+        self._values[index] = values
+
 
 @each_filter
 def test_a_panel_gives_the_labels_and_the_table_of_the_function(viewer, open_panel, title):
@@ -127,12 +130,13 @@ def test_a_panel_gives_the_labels_and_the_table_of_the_function(viewer, open_pan
 
 
 @each_filter
-def test_every_option_has_a_control_that_starts_at_its_default(viewer, open_panel, title):
+def test_every_option_has_a_control_that_starts_at_its_default(viewer, open_panel, qtbot, title):
     form = open_panel(title).panel.form
     own = {keyword.name for keyword in getattr(_engine, FILTERS[title][1])().keywords()}
     assert own - set(form.controls) == {"rgba"}
     assert form.values() == {"table": True}
     assert not [name for name, control in form.controls.items() if "`" in control.widget.toolTip()]
+    qtbot.waitUntil(lambda: form.visibleRegion().boundingRect().width() == form.width(), timeout=PATIENCE)
 
 
 def test_a_volume_keeps_its_place_and_is_measured_in_its_units(viewer, open_panel):
@@ -325,6 +329,16 @@ def test_scribbles_grow_as_they_are_painted_and_undone(viewer, open_panel):
     user.wait()
     assert np.array_equal(basins.data, by_level)
     assert user.panel.slider.isEnabled()
+
+
+def test_markers_that_are_not_in_memory_are_read_again_after_a_stroke(viewer, open_panel):
+    viewer.add_image(COINS)
+    user = open_panel("Live watershed")
+    markers = viewer.add_labels(Gated(np.zeros(COINS.shape, "uint8")))
+    markers.paint((5, 5), 1)
+    assert user.run(markers=markers) == "1 label."
+    markers.paint((55, 45), 2)
+    assert user.wait() == "2 labels."
 
 
 def test_the_live_panel_recovers_from_an_error_and_stops_with_its_layer(viewer, open_panel):

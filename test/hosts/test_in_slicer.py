@@ -130,6 +130,15 @@ def test_markers_work_whatever_the_level_is(host):
     assert '"Level" is ignored, because "Markers" is chosen' in module.GetParameterAsString("notes")
 
 
+def test_a_segmentation_node_is_an_output_and_then_the_markers(host):
+    volume, segments = host.volume(noise(6, 20, 30)), host.node("Segmentation")
+    plain, _ = host.run("watershed", input=volume, regions=4)
+    host.run("watershed", input=volume, regions=4, output=segments)
+    assert segments.GetSegmentation().GetNumberOfSegments() == 4
+    grown, _ = host.run("watershed", input=volume, markers=segments)
+    assert np.array_equal(array_of(grown), array_of(plain))
+
+
 def test_an_error_speaks_of_the_panel(host):
     volume, output = host.volume(stained()[None], kind="VectorVolume"), host.node("LabelMapVolume")
     module = host.apply("nuclei", input=volume, output=output)

@@ -31,13 +31,16 @@ def resolutions_of(layer: Any) -> list[Any]:
 class _LazyPart:
     """Some axes of an array that is not in memory. It reads only the boxes that the filter asks for."""
 
-    def __init__(self, array: Any, index: Sequence[int | slice], dtype: Any) -> None:
+    def __init__(self, array: Any, index: Sequence[int | slice], layer: Any) -> None:
         self._array, self._index = array, index
+        self._may_change = isinstance(layer, Labels) and layer.editable
         self.shape = tuple(size for size, part in zip(array.shape, index, strict=True) if isinstance(part, slice))
-        self.dtype = np.dtype(dtype)
+        self.dtype = np.dtype(layer.dtype)
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, _LazyPart) and other._array is self._array and other._index == self._index
+        """Whether both are sure to read the same values, which is not so if the user can paint in them."""
+        is_same_part = isinstance(other, _LazyPart) and other._array is self._array and other._index == self._index
+        return is_same_part and not self._may_change
 
     def __getitem__(self, box: Sequence[slice]) -> NDArray[Any]:
         parts = iter(box)
@@ -93,7 +96,7 @@ class Grid:
         """The grid's array. Labels in memory are copied, because the user may paint in them during a run."""
         index = self._index + [slice(None)] * (len(self._array.shape) - len(self._index))
         if not isinstance(self._array, np.ndarray):
-            return _LazyPart(self._array, index, self.layer.dtype)
+            return _LazyPart(self._array, index, self.layer)
         part = self._array[tuple(index)]
         return part.copy() if isinstance(self.layer, Labels) else part
 

@@ -122,7 +122,8 @@ class LiveWatershedPanel(Panel):
         elif self._label_keywords is not None and _are_same(for_labels, self._label_keywords):
             return
         basins, self._label_keywords = self._basins, for_labels
-        self._move_slider(for_labels.get("level", 0))
+        if "markers" not in for_labels:
+            self._move_slider(for_labels.get("level", 0))
         self.runner.submit(
             lambda report: Result.of(basins.labels(progress=report, **for_labels)),
             lambda result: self._show(grid, result),

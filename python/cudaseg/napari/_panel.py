@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from qtpy.QtCore import Qt
+from qtpy.QtCore import QEvent, Qt
 from qtpy.QtWidgets import QFrame, QHBoxLayout, QLabel, QProgressBar, QPushButton, QScrollArea, QVBoxLayout, QWidget
 
 from ._fields import Field, in_panel_words
@@ -42,6 +42,23 @@ class Result:
             return "Done."
         count = len(self.features["index"])
         return f"{count:,} label{'' if count == 1 else 's'}."
+
+
+class _VerticalScroller(QScrollArea):
+    """Scrolls only up and down. It stays as wide as its content, which changes with the theme and the rows shown."""
+
+    def __init__(self, content: Any) -> None:
+        super().__init__()
+        self.setWidgetResizable(True)
+        self.setFrameShape(QFrame.Shape.NoFrame)
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.setWidget(content)
+
+    def eventFilter(self, watched: Any, event: Any) -> bool:
+        if event.type() in (QEvent.Type.LayoutRequest, QEvent.Type.Show):
+            border = self.verticalScrollBar().sizeHint().width() + 2 * self.frameWidth()
+            self.setMinimumWidth(self.widget().minimumSizeHint().width() + border)
+        return bool(super().eventFilter(watched, event))
 
 
 class Panel(QWidget):
@@ -115,16 +132,11 @@ class Panel(QWidget):
         column.addWidget(self.image)
         column.addWidget(self.form)
         column.addStretch()
-        scroller = QScrollArea()
-        scroller.setWidgetResizable(True)
-        scroller.setFrameShape(QFrame.Shape.NoFrame)
-        scroller.setWidget(choices)
-        scroller.setMinimumWidth(choices.sizeHint().width() + scroller.verticalScrollBar().sizeHint().width())
         buttons = QHBoxLayout()
         buttons.addWidget(self.start_button)
         buttons.addWidget(self.cancel_button)
         whole = QVBoxLayout(self)
-        whole.addWidget(scroller, stretch=1)
+        whole.addWidget(_VerticalScroller(choices), stretch=1)
         whole.addLayout(buttons)
         whole.addWidget(self.progress)
         whole.addWidget(self.status)
