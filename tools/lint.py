@@ -12,7 +12,7 @@ from pathlib import Path
 from tidy import tidy_commands
 
 CPP_SUFFIXES = {".h", ".hxx", ".cuh", ".cpp", ".cxx", ".cu"}
-SHELL_SCRIPTS = {"tools/dev", "tools/environment.sh", ".ci/run", "benchmark/gpu/run", "tools/release/hosts.sh"}
+SHELL_SCRIPTS = {"tools/dev", "tools/environment.sh", ".ci/run", "benchmark/gpu/run"}
 BUILD = Path("build")
 
 

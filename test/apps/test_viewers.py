@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 import SimpleITK
 import slicerio
+import tifffile
 import tissue
 from image_files import noise, read, write_dicom, write_mha, write_nifti
 from PIL import Image
@@ -168,7 +169,7 @@ def test_a_workspace_opens_a_dicom_folder_as_a_series():
 def test_a_tiff_for_itksnap_has_16_bits(arguments, dtype):
     write_mha("in.mha", noise(5, 6))
     watershed("in.mha", "out.tif", *arguments)
-    assert read("out.tif").dtype == dtype
+    assert tifffile.imread("out.tif").dtype == dtype
 
 
 def pits(count):

@@ -21,7 +21,9 @@ build_fronts() {
 
 # The environment has the Python that the package was built for, and the napari extra as pyproject.toml lists it.
 install_hosts() {
-  install_system_packages tools/release/hosts-debian-packages.txt
+  local packages
+  mapfile -t packages <tools/release/hosts-debian-packages.txt
+  install_system_packages "${packages[@]}"
   [[ -x $python ]] || "$(cached _Python_EXECUTABLE)" -m venv "$folder/venv"
   "$python" - >"$folder/napari-requirements.txt" <<'PYTHON'
 import pathlib, tomllib
