@@ -16,13 +16,18 @@ namespace cudaseg::app
 namespace
 {
 
+bool
+IsForItkSnap(const JobOptions & options)
+{
+  return !options.snapWorkspace.empty() || !options.snapLabels.empty();
+}
+
 SampleType
 DefaultLabelType(const JobOptions & options, const FormatInfo & format)
 {
   // ITK-SNAP 3.6 shows a TIFF of 32-bit integers as stripes. Its labels have only 16 bits anyway.
-  const bool isForSnap = !options.snapWorkspace.empty() || !options.snapLabels.empty();
-  return isForSnap && format.format == Format::Tiff ? SampleType::UInt16
-                                                    : std::min(SampleType::UInt32, format.widestLabel);
+  return IsForItkSnap(options) && format.format == Format::Tiff ? SampleType::UInt16
+                                                                : std::min(SampleType::UInt32, format.widestLabel);
 }
 
 } // namespace
@@ -35,7 +40,7 @@ ResultFiles::ResultFiles(const JobOptions & options, std::string nameSuffix, Out
   , labels(output, "OUT", options.compress, files)
   , labelType(options.labelType.value_or(DefaultLabelType(options, labels.GetFormat())))
   , viewers(options, suffix, labels, files)
-  , isForItkSnap(!options.snapWorkspace.empty())
+  , isForItkSnap(IsForItkSnap(options))
 {
   if (const FormatInfo & format = labels.GetFormat(); SizeOf(labelType) > SizeOf(format.widestLabel))
   {

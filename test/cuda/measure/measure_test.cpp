@@ -350,10 +350,11 @@ TYPED_TEST(Measuring, ArraysInTheContextsMemoryAreNotCopied)
   Context                context(On(TypeParam::value));
   const Buffer<uint32_t> heldLabels(context, labels);
   const Buffer<float>    heldValues(context, values);
-  const Counters         before = GetCounters();
-  const Tables           tables = MeasureAll({ TypeParam::value },
-                                             ImageSource::Lend(heldLabels.Data(), shape, 1, context.GetPlace()),
-                                             { ImageSource::Lend(heldValues.Data(), shape, 1, context.GetPlace()) });
+  context.Synchronize(); // The measurer has a stream of its own.
+  const Counters before = GetCounters();
+  const Tables   tables = MeasureAll({ TypeParam::value },
+                                     ImageSource::Lend(heldLabels.Data(), shape, 1, context.GetPlace()),
+                                     { ImageSource::Lend(heldValues.Data(), shape, 1, context.GetPlace()) });
   EXPECT_EQ(GetCounters().uploads, before.uploads);
   EXPECT_EQ(GetCounters().downloads, before.downloads);
   EXPECT_EQ(GetCounters().kernelLaunches > before.kernelLaunches, context.OnDevice());

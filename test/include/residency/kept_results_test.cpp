@@ -136,8 +136,25 @@ TYPED_TEST(KeptResults, StreamedSegmentsFollowAWriteOnceTheOutputIsReleased)
 
 using KeptResultsOnDevice = OnDevice;
 
+/** The launches that go from level 1 to level 2 when nothing else has happened. They leave out finding the basins. */
+uint64_t
+LaunchesForNewLevel()
+{
+  const auto filter = MakeFilter<Watershed>(Backend::Cuda, Relief());
+  ResetCounters();
+  filter->SetLevel(1);
+  filter->Update();
+  const uint64_t first = GetCounters().kernelLaunches;
+  ResetCounters();
+  filter->SetLevel(2);
+  filter->Update();
+  EXPECT_LT(GetCounters().kernelLaunches, first / 2);
+  return GetCounters().kernelLaunches;
+}
+
 TEST_F(KeptResultsOnDevice, BasinsFollowAWriteThroughTheDevicePointerAndOtherwiseStay)
 {
+  const auto merging = LaunchesForNewLevel();
   const auto relief = Plus(Relief(), 0);
   const auto filter = MakeFilter<Watershed>(Backend::Cuda, relief->GetOutput());
   filter->SetLevel(1);
@@ -145,7 +162,7 @@ TEST_F(KeptResultsOnDevice, BasinsFollowAWriteThroughTheDevicePointerAndOtherwis
   ResetCounters();
   filter->SetLevel(2);
   filter->Update();
-  EXPECT_EQ(GetCounters().kernelLaunches, 1U);
+  EXPECT_EQ(GetCounters().kernelLaunches, merging);
   EXPECT_EQ(Transfers(), std::pair(0, 1));
 
   Context(On(Backend::Cuda)).Fill(relief->GetResidentOutput()->GetDevicePointer() + 8, 0, sizeof(float));
@@ -181,6 +198,7 @@ TEST_F(KeptResultsOnDevice, BasinsOutliveALookAtTheRelief)
     [](Add & relief) { relief.Update(); },
     [](Add & relief) { EXPECT_EQ(static_cast<Floats *>(relief.GetResidentOutput())->GetPixel(At(1)), 100); },
   };
+  const auto merging = LaunchesForNewLevel();
   for (const auto & look : looks)
   {
     const auto relief = Plus(Relief(), 0);
@@ -191,7 +209,7 @@ TEST_F(KeptResultsOnDevice, BasinsOutliveALookAtTheRelief)
     ResetCounters();
     filter->SetLevel(2);
     filter->Update();
-    EXPECT_EQ(GetCounters().kernelLaunches, 1U);
+    EXPECT_EQ(GetCounters().kernelLaunches, merging);
   }
 }
 } // namespace

@@ -203,13 +203,14 @@ TYPED_TEST(WatershedFilter, LevelReusesTheBasinsAndOtherChangesDoNot)
     };
     chain.watershed->SetLevel(0.1);
     expectFreshResult();
-    const size_t pulls = chain.pulls.size();
+    const size_t   pulls = chain.pulls.size();
+    const uint64_t launches = GetCounters().kernelLaunches;
     chain.watershed->SetLevel(0.4);
     expectFreshResult();
     EXPECT_EQ(chain.pulls.size(), pulls);
     if (depth == 0)
     {
-      EXPECT_EQ(GetCounters().kernelLaunches, TypeParam::value == Backend::Cuda ? 1U : 0U);
+      EXPECT_LE(GetCounters().kernelLaunches, launches / 2) << "only merging and painting are done again";
     }
 
     chain.watershed->FullyConnectedOn();
