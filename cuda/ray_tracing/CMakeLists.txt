@@ -1,4 +1,4 @@
-set(vectorised net/net_cpu.cpp features/pixels_cpu.cpp)
+set(vectorised net/net_cpu.cpp features/pixels_cpu.cpp superpixels/clusters_cpu.cpp)
 cudaseg_sources(
   HOST ${vectorised} features/estimates.cpp net/strips.cpp options.cpp segmenter.cpp sequence_cpu.cpp
        workspace.cpp

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
-/** The constants of all the stages. Those without a unit are multiples of the frame's noise (see estimates.h). */
+/** The constants of all the stages. Those without a unit are multiples of the frame's noise (see estimates.h).
+ * tools/ray_fitting fits those for images and for edge maps. */
 namespace cudaseg::ray_tracing
 {
 // Features are stored as integers, whose unit is called a count. The span is the range of a frame's usual values.
@@ -12,6 +13,9 @@ inline constexpr float CountsPerSpan = 3200;
 // The noise is a share of the span of the values, plus a share of the median flux.
 inline constexpr float NoiseFloor = 0.012F;
 inline constexpr float NoiseShare = 0.39F;
+
+// The thresholds change by a factor of e to this power over the range of the sensitivity.
+inline constexpr float SensitivityRange = 1.4F;
 
 // These limit the rays and their links. A limit rises by TextureShare of the flux around the seed.
 inline constexpr float TextureShare = 0.35F;
@@ -52,6 +56,34 @@ inline constexpr float LargestCells = 1200.0F;
 inline constexpr float MostTexture = 9.8F;
 inline constexpr int   RisingRounds = 12;
 inline constexpr float ScoreStep = 0.24F;
+
+// These apply with an edge map, mostly in the score of scores.h. The map's noise says nothing about the values, so
+// their unit is then MapValueShare of their span.
+inline constexpr float MapValueShare = 0.013F;
+inline constexpr float MapSeedShare = 0.33F;
+inline constexpr float MapBorderShare = 0.196F;
+inline constexpr float MapBorderNoise = 0.218F;
+inline constexpr float MapCalmerShare = 0.235F;
+inline constexpr float MapRougherShare = 0.523F;
+inline constexpr float MapScoreScale = 2.59F;
+inline constexpr float MapSizeWeight = 0.0676F;
+inline constexpr float MapLargestCells = 53.2F;
+inline constexpr float MapContactWeight = 0.0449F;
+inline constexpr float MapValuesBias = -0.144F;
+inline constexpr float MapContrastWeight = 0.0907F;
+inline constexpr float MapDifferenceWeight = 0.209F;
+inline constexpr float MapPaletteWeight = 0.0767F;
+inline constexpr float MapValuesReach = 0.389F;
+
+// These shape superpixels. traits.h says how they are used.
+inline constexpr int   ClusterRounds = 6;
+inline constexpr float CompactNoise = 0.6F;
+inline constexpr float CompactShare = 0.045F;
+inline constexpr float GrainWeight = 7.0F;
+inline constexpr float SmoothingLimit = 7.0F;
+inline constexpr float ClusterChromaWeight = 1.6F;
+inline constexpr float NormalWeight = 1.5F;
+inline constexpr float DepthWeight = 0.7F;
 
 // Depth is kept as its inverse, in which planes are flat and the noise of a triangulating sensor is even.
 inline constexpr float CountsPerDepthNoise = 16;

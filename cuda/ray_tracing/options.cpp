@@ -4,6 +4,7 @@
 #include "ray_tracing/merging/merging.h"
 #include "ray_tracing/phases.h"
 #include "ray_tracing/points/points.h"
+#include "ray_tracing/superpixels/superpixels.h"
 #include "runtime/message.h"
 
 #include <algorithm>
@@ -154,8 +155,8 @@ RayTracingBytes(const RayFrame & givenFrame, const Shape & shape, const RayOptio
   const uint64_t setBytes = (frame.depth ? 2 : 1) * sizeof(uint32_t) + /* to number them */ 1;
   const uint64_t seed =
     sizeof(Seed) + sizeof(float) * picture.channels + RaysPerSeed * (grid.steps + /* length */ 2) + setBytes;
-  const uint64_t net =
-    position * grid.size + seed * grid.Seeds() + sizeof(double) * ProbeCount * (picture.channels + 2);
+  const uint64_t images = position * grid.size + sizeof(double) * ProbeCount * (picture.channels + 2);
+  const uint64_t net = images + seed * grid.Seeds();
   const uint64_t table = options.measure ? RegionTable::BytesPerRegion(frame) * grid.Seeds() : 0;
   if (options.output == RayOutput::Sparse)
   {
@@ -164,6 +165,10 @@ RayTracingBytes(const RayFrame & givenFrame, const Shape & shape, const RayOptio
   const Regions  regions{ picture.valueChannels, frame.depth.has_value(), nullptr, nullptr, nullptr, nullptr };
   const uint64_t words = (/* bit images */ 4 + /* runs before */ 1) * sizeof(uint32_t) * grid.Words();
   const uint64_t runSets = sizeof(uint32_t) * shape.Count();
+  if (MakesClusters(frame, options))
+  {
+    return images + table + words + runSets + SuperpixelBytes(Clusters::On(picture, frame.depth.has_value()));
+  }
   return net + table + words + runSets + MergerBytes(grid, regions, UsualPieces(grid));
 }
 

@@ -3,6 +3,7 @@
 
 #include "ray_tracing/net/links.h"
 #include "ray_tracing/labelling/pieces.h"
+#include "ray_tracing/superpixels/clusters.h"
 
 /** The phases of ray tracing that have a separate body for each back end. sequence.h puts them in order. */
 namespace cudaseg::ray_tracing
@@ -29,6 +30,24 @@ void
 LinkSeeds(Cpu cpu, const Net & net);
 void
 LinkSeeds(Gpu gpu, const Net & net);
+
+/** Runs MakeTraitsOn with the back end's own loop over pixels. */
+void
+MakeTraits(Cpu cpu, const Clusters & all, float noise, float focalLength);
+void
+MakeTraits(Gpu gpu, const Clusters & all, float noise, float focalLength);
+
+/** Applies ChooseCentre to every pixel of the sampled rows. */
+void
+ChooseCentres(Cpu cpu, const Clusters & all, const RowSample & sample);
+void
+ChooseCentres(Gpu gpu, const Clusters & all, const RowSample & sample);
+
+/** Moves each centre to the mean of its members in the sampled rows. The sums are integers. */
+void
+MoveCentres(Cpu cpu, const Clusters & all, const RowSample & sample, bool haveChosen);
+void
+MoveCentres(Gpu gpu, const Clusters & all, const RowSample & sample, bool haveChosen);
 
 /** Applies PaintNet to every pixel. On a CPU the owners may lie in the labels' own memory. */
 void

@@ -6,6 +6,22 @@
 
 namespace cudaseg
 {
+namespace
+{
+/** The focal length along x, in pixels. It is the part of the first row that lies across the camera's axis. */
+double
+FocalLengthOf(const Projection & projection)
+{
+  const auto dot = [](const std::array<double, 4> & a, const std::array<double, 4> & b) {
+    return a[0] * b[0] + a[1] * b[1] + a[2] * b[2];
+  };
+  const std::array<double, 4> & first = projection.rows[0];
+  const std::array<double, 4> & axis = projection.rows[2];
+  const double                  along = dot(first, axis) / dot(axis, axis);
+  return std::sqrt(std::max(dot(first, first) / dot(axis, axis) - along * along, 0.0));
+}
+} // namespace
+
 RayTracer::RayTracer() = default;
 RayTracer::~RayTracer() = default;
 RayTracer::RayTracer(RayTracer &&) noexcept = default;
@@ -41,6 +57,7 @@ RayTracer::Segment(Context &          context,
       double & perMetre = used.camera.unitsPerMetre;
       projection = ray_tracing::FindDepthOfPoints(context, *frame.points, frame.mask, shape, perMetre, depth);
       perMetre = perMetre > 0 ? perMetre : 1;
+      used.camera.fx = FocalLengthOf(*projection); // Superpixels weigh a step in depth by it.
       m_DepthOfPoints = depth;
     }
     const RayFrame  withDepth = ray_tracing::WithDepthOfPoints(frame, m_DepthOfPoints);

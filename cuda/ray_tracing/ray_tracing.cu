@@ -4,6 +4,7 @@
 #include "cudaseg/primitives/for_each.cuh"
 #include "primitives/for_each_pixel.cuh"
 #include "ray_tracing/features/flux.cuh"
+#include "ray_tracing/superpixels/centres.cuh"
 
 #include "ray_tracing/sequence.h"
 
@@ -89,6 +90,29 @@ LinkSeeds(Gpu gpu, const Net & net)
   ForEach(gpu, "rays: meet", rays, MeetRays<Gpu>{ net });
   ForEach(gpu, "rays: end", rays, EndRays<Gpu>{ net });
   ForEachVoxel(gpu, "rays: enforce connectivity", net.picture.grid, EnforceConnectivity<Gpu>{ net });
+}
+
+void
+MakeTraits(Gpu gpu, const Clusters & all, float noise, float focalLength)
+{
+  MakeTraitsOn(gpu, all, noise, focalLength);
+}
+
+void
+ChooseCentres(Gpu gpu, const Clusters & all, const RowSample & sample)
+{
+  const Grid & grid = all.picture.grid;
+  ForEachPixel(gpu, "rays: choose centres", grid.nx, all.y.cells * grid.nz, ChooseCentre{ all, sample });
+}
+
+void
+MoveCentres(Gpu gpu, const Clusters & all, const RowSample & sample, bool haveChosen)
+{
+  constexpr int     Threads = 128;
+  const int64_t     lanes = int64_t{ all.Count() } * LanesPerCluster;
+  const LaunchShape shape{ dim3(static_cast<unsigned>(DivideUp(lanes, Threads))), dim3(Threads) };
+  const auto        kernel = all.traitCount == 1 ? MoveCentresKernel<1> : MoveCentresKernel<3>;
+  Launch(gpu, "rays: move centres", kernel, shape, all, sample, haveChosen);
 }
 
 void

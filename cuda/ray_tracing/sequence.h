@@ -7,6 +7,7 @@
 #include "ray_tracing/merging/merging.h"
 #include "ray_tracing/net/strips.h"
 #include "ray_tracing/phases.h"
+#include "ray_tracing/superpixels/superpixels.h"
 
 #include <chrono>
 #include <utility>
@@ -67,6 +68,11 @@ public:
       }
     }
     Stage(isSparse ? 0.3 : 0.05, seconds.flux, [&] { FindFlux(); });
+    if (MakesClusters(m_Frame, m_Options))
+    {
+      WriteSuperpixels(labels);
+      return m_Result;
+    }
     Stage(isSparse ? 0.9 : 0.3, seconds.net, [&] { CastNet(); });
     if (isSparse)
     {
@@ -74,9 +80,8 @@ public:
     }
     else
     {
-      // Labelling uses these four bit images. Merging reuses the first two for runs, and the last two to number sets.
-      auto * bits = m_Workspace.Take<uint32_t>(Slot::Bits, int64_t{ 4 } * m_Grid.Words() + 1);
-      Stage(0.6, seconds.labelling, [&] { CompleteLabels(m_Executor, m_Net, bits); });
+      uint32_t * bits = TakeBits();
+      Stage(0.6, seconds.labelling, [&] { CompleteLabels(m_Executor, m_Net, m_Frame.edges && !m_Frame.depth, bits); });
       Stage(1, seconds.merging, [&] { WriteRegions(bits, labels); });
     }
     return m_Result;
@@ -175,12 +180,24 @@ private:
     Paint(m_Executor, m_Net.picture, m_Net.sets, unvisited, labels);
   }
 
-  void
-  WriteRegions(uint32_t * bits, Pixels labels)
+  /** Labelling uses these four bit images. Merging reuses the first two for runs, and the last two to number sets. */
+  uint32_t *
+  TakeBits()
+  {
+    return m_Workspace.Take<uint32_t>(Slot::Bits, int64_t{ 4 } * m_Grid.Words() + 1);
+  }
+
+  uint64_t
+  MinimumSize() const
+  {
+    return m_Options.minimumSize.value_or(m_Grid.CellArea() / 2);
+  }
+
+  /** Returns the runs of the owners, united into connected pieces, and the number of runs. */
+  std::pair<Runs, int64_t>
+  FindPieces(uint32_t * bits)
   {
     const int64_t words = m_Grid.Words();
-    uint32_t *    roots = bits + 2 * words;
-    uint32_t *    rootsBefore = bits + 3 * words;
     const Runs    runs{ m_Net.picture,
                         bits,
                         bits + words,
@@ -191,6 +208,27 @@ private:
     const int64_t count = m_Executor.context.Read(runs.before + words);
     StartSets(m_Executor, runs.sets, count);
     ForEachCostly(m_Executor, "rays: unite runs", words, UniteRuns<TExecutor>{ runs });
+    return { runs, count };
+  }
+
+  void
+  WriteSuperpixels(Pixels labels)
+  {
+    Superpixels<TExecutor> superpixels(m_Executor, m_Workspace, m_Frame, m_Options, m_Net.picture);
+    Stage(0.6, m_Result.seconds.labelling, [&] { superpixels.Cluster(m_Net.limits); });
+    Stage(1, m_Result.seconds.merging, [&] {
+      uint32_t * bits = TakeBits();
+      const auto [runs, count] = FindPieces(bits);
+      m_Result.regions = superpixels.Write(runs, count, MinimumSize(), bits + int64_t{ 2 } * m_Grid.Words(), labels);
+    });
+  }
+
+  void
+  WriteRegions(uint32_t * bits, Pixels labels)
+  {
+    uint32_t * roots = bits + int64_t{ 2 } * m_Grid.Words();
+    uint32_t * rootsBefore = roots + m_Grid.Words();
+    const auto [runs, count] = FindPieces(bits);
     const auto pieces = static_cast<int64_t>(NumberSets(m_Executor, runs.sets, count, roots, rootsBefore));
 
     const Regions regions{ m_Net.picture.valueChannels, m_Frame.depth.has_value(), nullptr, nullptr, nullptr, nullptr };
@@ -203,8 +241,7 @@ private:
     m_Workspace.ExpectMore((m_Options.measure ? pieces * RegionTable::BytesPerRegion(m_Frame) : 0) +
                            (m_Grid.Is3D() ? 2 * sizeof(Border) * BorderSlotsFor(m_Grid, pieces) : 0));
     Merger<TExecutor> merger(m_Executor, m_Workspace, runs, m_Net.unlimitedSets, Max<int64_t>(pieces, 1), scorer);
-    merger.Merge(m_Options.output == RayOutput::Merged && m_Options.linkLimit == 0,
-                 m_Options.minimumSize.value_or(m_Grid.CellArea() / 2));
+    merger.Merge(m_Options.output == RayOutput::Merged && m_Options.linkLimit == 0, MinimumSize());
     m_Result.regions = NumberSets(m_Executor, merger.Sets(), pieces, roots, rootsBefore);
     RequireLabelsFit(m_Result.regions, labels.Type(), "regions");
     Paint(m_Executor, runs, merger.Sets(), labels);

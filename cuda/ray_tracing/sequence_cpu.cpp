@@ -8,16 +8,22 @@ Paint(Cpu cpu, const Runs & runs, const uint32_t * numbers, Pixels labels)
 {
   const Grid & grid = runs.picture.grid;
   labels.Visit(LabelTypes{}, [&](auto * typed) {
-    const PaintPieces<Pointee<decltype(typed)>> rule{ runs, numbers, typed };
+    using T = Pointee<decltype(typed)>;
+    const PaintPieces<T> rule{ runs, numbers, typed };
     ParallelRanges(cpu.context, grid.Rows(), DivideUp(1 << 16, grid.nx), [&](int64_t first, int64_t last) {
       for (int64_t row = first; row < last; ++row)
       {
         const int32_t start = grid.RowStart(static_cast<int32_t>(row));
         for (int32_t word = start / 32; word * 32 < start + grid.nx; ++word)
         {
-          Runs::ForStretches(word, runs.changes[word], [&](int32_t begin, int32_t end) {
-            std::fill_n(typed + row * grid.nx + (begin - start), Min(end, start + grid.nx) - begin, rule.At(begin));
-          });
+          // Each stretch fills a whole word's length, and the next overwrites the excess. That needs no branch.
+          T painted[64];
+          for (uint32_t bits = runs.changes[word]; bits != 0; bits &= bits - 1)
+          {
+            std::fill_n(painted + LowestBit(bits), 32, rule.At(word * 32 + LowestBit(bits)));
+          }
+          const int32_t x = word * 32 - start;
+          std::copy_n(painted, Min(grid.nx - x, 32), typed + row * grid.nx + x);
         }
       }
     });

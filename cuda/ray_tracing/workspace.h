@@ -35,6 +35,7 @@ enum class Slot
   Borders,
   OtherBorders,
   Schedule,
+  Stiffness,
   Count
 };
 

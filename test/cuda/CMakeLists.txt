@@ -16,6 +16,7 @@ if(CUDASEG_RAY_TRACING)
   cudaseg_add_tests(ray_tracing LABEL engine
     SOURCES ray_tracing/depth_test.cpp ray_tracing/ray_tracing_test.cpp ray_tracing/rules_test.cpp
             ray_tracing/strips_test.cpp ray_tracing/points_test.cpp ray_tracing/tracking_test.cpp
+            ray_tracing/superpixels_test.cpp
     EMULATED ray_tracing/device_test.cpp)
 endif()
 add_subdirectory(filters)

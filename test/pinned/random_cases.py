@@ -133,7 +133,7 @@ class Draw:
         return self.stored(tissue(self.size, seed) if is_stained else dimmed)
 
     def raytrace(self):
-        self.maybe(seed_spacing=[2, 4, 5, 11], sensitivity=[0.2, 0.9], link_limit=[2])
+        self.maybe(seed_spacing=[2, 4, 5, 11], sensitivity=[0.2, 0.9], link_limit=[1, 2])
         self.maybe(0.1, noise=[2], edge_threshold=[9], link_threshold=[6])
         self.options |= self.pick({}, {}, {}, {"no_merge": True}, {"sparse": True})
         if "sparse" in self.options:

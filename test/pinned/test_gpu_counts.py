@@ -39,6 +39,13 @@ JOBS = {
     "grow_specks": (specks, "grow(image, scale=[1, 1e4], shape=0", 48, 355, 16500),
     "nuclei": (lambda: data.immunohistochemistry()[256:448, 256:448], "nuclei(image, mpp=0.5", 18, 67, 21400),
     "raytrace_sparse": (data.astronaut, "raytrace(image, sparse=True, seed_spacing=16", 6, 18, 665),
+    "raytrace_superpixels": (
+        lambda: data.astronaut()[:256],
+        "raytrace(image, link_limit=1, seed_spacing=16",
+        8,
+        56,
+        2800,
+    ),
     "raytrace_merged": (lambda: data.astronaut()[:256, 100:420], "raytrace(image", 10, 180, 2950),
 }
 

@@ -154,24 +154,29 @@ EstimateLimits(Workspace &        workspace,
 
   const RayThresholds & given = options.thresholds;
   const auto            insensitivity = static_cast<float>(0.5 - options.sensitivity);
-  const float           scale = portable::Exp(1.4F * insensitivity);
+  const float           scale = portable::Exp(SensitivityRange * insensitivity);
   const double          estimate = Max(NoiseFloor * units.span, units.step) + NoiseShare * median;
-  const auto noise = static_cast<float>(Clamp(given.noise > 0 ? given.noise * units.counts : estimate, 1., 1e5));
-  const auto limit = [&](float factor, double fixed = 0) {
+  const auto  noise = static_cast<float>(Clamp(given.noise > 0 ? given.noise * units.counts : estimate, 1., 1e5));
+  const float valueNoise = hasEdges && units.depthNoise == 0 ? MapValueShare * CountsPerSpan : noise;
+  const auto  limit = [&](float factor, float unit, double fixed = 0) {
     return fixed > 0 ? Limit{ static_cast<float>(Min(fixed * units.counts, 1e6)), 0 }
-                     : Limit{ factor * scale * noise, factor * scale * TextureShare };
+                     : Limit{ factor * scale * unit, factor * scale * TextureShare };
   };
 
   Limits limits{};
   limits.noise = noise;
+  limits.valueNoise = valueNoise;
+  limits.seedFlux = hasEdges ? MapSeedShare * CountsPerSpan : 0;
   limits.span = static_cast<float>(units.span);
   limits.mostTexture = hasEdges ? 0 : (units.depthNoise > 0 ? 1.0F : 8.0F) * noise;
-  limits.edge = limit(EdgeLimit, given.edge);
-  limits.deviation = limit(DeviationLimit);
-  limits.accumulation = limit(AccumulationLimit);
-  limits.link = limit(LinkLimit, given.link);
-  limits.clash = limit(ClashLimit, given.link * (ClashLimit / LinkLimit));
-  limits.border = given.edge > 0 ? limits.edge.base : noise + (given.noise > 0 ? noise : 0.1F * limits.span);
+  limits.edge = limit(EdgeLimit, noise, given.edge);
+  limits.deviation = limit(DeviationLimit, valueNoise);
+  limits.accumulation = limit(AccumulationLimit, noise);
+  limits.link = limit(LinkLimit, valueNoise, given.link);
+  limits.clash = limit(ClashLimit, valueNoise, given.link * (ClashLimit / LinkLimit));
+  limits.border = given.edge > 0
+                    ? limits.edge.base
+                    : (given.noise > 0 ? 2 * noise : MapBorderNoise * noise + MapBorderShare * limits.span);
   limits.planeScale = scale * scale;
   limits.scoreBias = -4 * insensitivity;
   limits.noiseScore = NoiseWeight * portable::Log(noise / (0.03F * limits.span));

@@ -69,8 +69,10 @@ struct Limit
 struct Limits
 {
   float noise;
+  float valueNoise; ///< The unit for differences in the features. It is the noise, unless that is an edge map's.
   float span;
   float mostTexture;
+  float seedFlux; ///< A seed may lie on this much flux in any case. In an edge map it lets narrow basins have seeds.
   Limit edge;
   Limit deviation;
   Limit accumulation; ///< The flux that a ray may accumulate for each step that it may take.

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "ray_tracing/features/flux.h"
 #include "ray_tracing/phases.h"
+#include "ray_tracing/superpixels/traits.h"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "ray_tracing/features/pixels_cpu.cpp"
@@ -95,6 +96,12 @@ Make(Context & context, const RayFrame & frame, const Scaling & scaling, const P
   MakePictureOn(Vectors{ context }, frame, scaling, picture, lines);
 }
 
+void
+Describe(Context & context, const Clusters & all, float noise, float focalLength)
+{
+  MakeTraitsOn(Vectors{ context }, all, noise, focalLength);
+}
+
 /** In three loops, since the lookups are faster one at a time, and the rest in vectors. */
 template <typename T>
 HWY_FLATTEN void
@@ -146,12 +153,19 @@ HWY_AFTER_NAMESPACE();
 namespace cudaseg::ray_tracing
 {
 HWY_EXPORT(Make);
+HWY_EXPORT(Describe);
 HWY_EXPORT(PaintSparse);
 
 void
 MakePicture(Cpu cpu, const RayFrame & frame, const Scaling & scaling, const Picture & picture, float * lines)
 {
   HWY_DYNAMIC_DISPATCH(Make)(cpu.context, frame, scaling, picture, lines);
+}
+
+void
+MakeTraits(Cpu cpu, const Clusters & all, float noise, float focalLength)
+{
+  HWY_DYNAMIC_DISPATCH(Describe)(cpu.context, all, noise, focalLength);
 }
 
 void

@@ -92,7 +92,7 @@ struct ReachNet
     const Picture & picture = work.net.picture;
     const auto      first = static_cast<int32_t>(word * 32);
     const uint32_t  wasOpen = work.open[word];
-    const float     limit = Squared(ReachLimit * work.net.limits.noise);
+    const float     limit = Squared(ReachLimit * work.net.limits.valueNoise);
     uint32_t        open = wasOpen;
     uint32_t        alive[6];
     uint32_t        any = open & work.lowFlux[word];
@@ -212,10 +212,50 @@ struct NameRegions
   }
 };
 
-/** Leaves a region's name in each valid pixel's owner. `bits` has room for four bit images. */
+/** The rounds of the second step where the flux is the values' own gradient. */
 template <typename TExecutor>
 void
-CompleteLabels(TExecutor executor, const Net & net, uint32_t * bits)
+SpreadByValues(TExecutor executor, const Labelling (&turns)[2])
+{
+  constexpr int GrowthRounds = 8;
+  const Grid &  grid = turns[0].net.picture.grid;
+  const float   firstLimit = FirstGrowthLimit * turns[0].net.limits.noise;
+  const float   rise = portable::Log(turns[0].LastLimit() / firstLimit) / GrowthRounds;
+  ForEachWordInRounds(executor, "rays: spread", grid, GrowthRounds + 4 + grid.spacing, [&](int round) {
+    const float limit = firstLimit * portable::Exp(rise * static_cast<float>(Min(round, GrowthRounds)));
+    const float mostFlux = round < GrowthRounds ? limit / FluxDelay : LargestFlux;
+    return Spread{ turns[round % 2], limit, mostFlux, round >= GrowthRounds - 4 ? firstLimit : 0 };
+  });
+}
+
+/** Its rounds with an edge map, which is flooded as in a watershed. Merging weighs a border by the map's height along
+ * it, so the border must lie on the ridge. The values only decide between neighbours that arrive in the same round. */
+template <typename TExecutor>
+void
+FloodEdgeMap(TExecutor executor, const Labelling (&turns)[2])
+{
+  constexpr int   FloodRounds = 24;
+  constexpr int   CrestRounds = 4; // In these, the highest pixels wait for a neighbour with similar values.
+  constexpr float AnyDifference = 1e18F;
+  const Grid &    grid = turns[0].net.picture.grid;
+  const Limits &  limits = turns[0].net.limits;
+  const float     low = Min(limits.edge.base, limits.span);
+  ForEachWordInRounds(executor, "rays: spread", grid, FloodRounds + CrestRounds + 2 * grid.spacing, [&](int round) {
+    // Labels get a spacing's rounds to cross the low ground before the level rises, and as many to cover the top.
+    const int   step = Max(round - grid.spacing, 0);
+    const float level = low + (limits.span - low) * Squared(static_cast<float>(step) / FloodRounds);
+    const bool  isCrest = step >= FloodRounds && step < FloodRounds + CrestRounds;
+    return Spread{
+      turns[round % 2], isCrest ? turns[0].LastLimit() : AnyDifference, step < FloodRounds ? level : LargestFlux, 0
+    };
+  });
+}
+
+/** Leaves a region's name in each valid pixel's owner. `bits` has room for four bit images. `floods` says that the flux
+ * is an edge map and nothing else. */
+template <typename TExecutor>
+void
+CompleteLabels(TExecutor executor, const Net & net, bool floods, uint32_t * bits)
 {
   const Grid &  grid = net.picture.grid;
   const int64_t words = grid.Words();
@@ -231,15 +271,8 @@ CompleteLabels(TExecutor executor, const Net & net, uint32_t * bits)
   {
     ForEachCostly(executor, "rays: reach the net", words, ReachNet{ turn() });
   }
-  constexpr int   GrowthRounds = 8;
-  const float     firstLimit = FirstGrowthLimit * net.limits.noise;
-  const float     rise = portable::Log(work.LastLimit() / firstLimit) / GrowthRounds;
   const Labelling turns[2] = { turn(), turn() };
-  ForEachWordInRounds(executor, "rays: spread", grid, GrowthRounds + 4 + grid.spacing, [&](int round) {
-    const float limit = firstLimit * portable::Exp(rise * static_cast<float>(Min(round, GrowthRounds)));
-    const float mostFlux = round < GrowthRounds ? limit / FluxDelay : LargestFlux;
-    return Spread{ turns[round % 2], limit, mostFlux, round >= GrowthRounds - 4 ? firstLimit : 0 };
-  });
+  floods ? FloodEdgeMap(executor, turns) : SpreadByValues(executor, turns);
   FlattenSets(executor, net.sets, grid.Seeds());
   ForEachVoxel(executor, "rays: name regions", grid, NameRegions{ net });
 }

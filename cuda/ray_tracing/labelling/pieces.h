@@ -99,12 +99,25 @@ struct UniteRuns
   CUDASEG_HD void
   operator()(int64_t word) const
   {
-    runs.ForContacts(word, [&](int32_t at, int32_t, int32_t stride) {
-      if (runs.picture.owners[at] == runs.picture.owners[at - stride])
+    const auto       first = static_cast<int32_t>(word * 32);
+    const uint32_t * owners = runs.picture.owners + first;
+    for (int axis = 0; runs.starts[word] != 0 && axis < runs.picture.grid.Axes(); ++axis)
+    {
+      // Along a row, only a word's first run can continue another. The test has no branch, as its result is erratic.
+      const int32_t stride = runs.picture.grid.Stride(axis);
+      uint32_t      same = 0;
+      for (uint32_t bits = axis == 0 ? 1 : runs.changes[word] | runs.changes[word - stride / 32]; bits != 0;
+           bits &= bits - 1)
       {
+        const int bit = LowestBit(bits);
+        same |= (uint32_t{ owners[bit] == owners[bit - stride] } & uint32_t{ owners[bit] != Hole }) << bit;
+      }
+      for (; same != 0; same &= same - 1)
+      {
+        const int32_t at = first + LowestBit(same);
         UnionFind<TExecutor, uint32_t>{ runs.sets }.Unite(runs.RunAt(at), runs.RunAt(at - stride));
       }
-    });
+    }
   }
 };
 

@@ -251,7 +251,8 @@ public:
 
     executor.context.Fill(regions.sums, 0, pieces * regions.SumCount() * sizeof(uint64_t));
     StartSets(executor, regions.sets, pieces);
-    const auto mostFlux = static_cast<uint32_t>(Min(MostTexture * scorer.limits.noise, LargestFlux));
+    const float mostTexture = scorer.hasEdges ? scorer.limits.span : MostTexture * scorer.limits.noise;
+    const auto  mostFlux = static_cast<uint32_t>(Min(mostTexture, LargestFlux));
     ForEachCostly(executor, "rays: sum runs", grid.Words(), SumRuns<TExecutor>{ runs, regions, mostFlux });
     FindAllBorders(runs, unlimitedSets);
     ForEachCostly(executor, "rays: summarise", pieces, Summarise{ regions });

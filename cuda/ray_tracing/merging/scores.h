@@ -55,14 +55,37 @@ struct Scorer
            ContactWeight * (Log(faces) - (is3D ? 2.0F / 3 : 0.5F) * Log(smaller));
   }
 
-  /** The score with an edge map. An edge stays if it stands out from its surroundings, and is not that of a speck. */
+  /** What the values add to the score with an edge map. It is bounded, so they decide only the doubtful borders: a high
+   * edge stays between like regions, and unlike regions merge where the map has none. */
+  CUDASEG_HD float
+  SupportOfValues(const Border & border, const float * a, const float * b) const
+  {
+    using portable::Log;
+    const float perUnit = 1 / limits.valueNoise;
+    const float contrast = static_cast<float>(border.contrast) / static_cast<float>(border.faces);
+    const float variance = Squared(a[Regions::Spread]) + Squared(b[Regions::Spread]) + Squared(limits.valueNoise);
+    const float support = MapValuesBias + MapContrastWeight * Log(contrast * perUnit + 0.1F) +
+                          MapDifferenceWeight * 0.5F * Log(SquaredDifference(a, b) / variance + 0.01F) +
+                          MapPaletteWeight * Log(PaletteDifference(a, b) + PaletteFloor);
+    return Clamp(support, -MapValuesReach, MapValuesReach);
+  }
+
+  /** The score with an edge map. A border stays if the map along it stands out from both regions, which it does not
+   * around a region on the flank of a ridge. It must stand out more around a small
+   * region, and where it is much of the smaller region's outline. */
   CUDASEG_HD float
   ByEdges(const Border & border, const float * a, const float * b) const
   {
-    const float flux = static_cast<float>(border.flux) / static_cast<float>(border.faces);
-    const float height = Max(flux - Min(a[Regions::Texture], b[Regions::Texture]), 1.0F);
-    const float size = Min(Min(a[Regions::Area], b[Regions::Area]) / (2 * cellArea), 1.0F);
-    return limits.scoreBias + portable::Log(height * sqrtf(size) / limits.border);
+    using portable::Log;
+    const auto  faces = static_cast<float>(border.faces);
+    const float calmer = Min(a[Regions::Texture], b[Regions::Texture]);
+    const float rougher = Max(a[Regions::Texture], b[Regions::Texture]);
+    const float ground = MapCalmerShare * calmer + MapRougherShare * rougher;
+    const float height = Max(static_cast<float>(border.flux) / faces - ground, 1.0F);
+    const float smallness = 1 + MapLargestCells * (cellArea / a[Regions::Area] + cellArea / b[Regions::Area]);
+    const float contact = Log(faces) - (is3D ? 2.0F / 3 : 0.5F) * Log(Min(a[Regions::Area], b[Regions::Area]));
+    const float score = Log(height / limits.border) - MapSizeWeight * Log(smallness) - MapContactWeight * contact;
+    return MapScoreScale * (limits.scoreBias + score + (regions.channels > 0 ? SupportOfValues(border, a, b) : 0));
   }
 
   /** The score for depth: how much farther either region's points lie from a plane through both than from their own

@@ -139,7 +139,8 @@ struct PlaceSeed
         break;
       }
     }
-    const bool isPlaced = static_cast<float>(least) <= Min(net.limits.edge.At(texture), LargestFlux);
+    const bool isPlaced =
+      static_cast<float>(least) <= Min(Max(net.limits.edge.At(texture), net.limits.seedFlux), LargestFlux);
     net.seeds[seed] = { isPlaced ? positionOf(best) : Seed::Nowhere, texture, 0, corner.x + best.x, corner.y + best.y };
     net.sets[seed] = seed;
     if (net.unlimitedSets != nullptr)

@@ -11,7 +11,9 @@ namespace
 TEST(EmulatedRayTracing, ThreadOrderChangesNothing)
 {
   const Patches patches({ 33, 28 }, 3, 25);
-  for (const RayOptions & options : { RayOptions{ RayOutput::Sparse, 3 }, RayOptions{ RayOutput::Merged, 3, 0.9 } })
+  for (const RayOptions & options : { RayOptions{ RayOutput::Sparse, 3 },
+                                      RayOptions{ RayOutput::Merged, 3, 0.9 },
+                                      RayOptions{ RayOutput::Merged, 4, 1, 1 } })
   {
     const Labels expected = Shot(On(Backend::Cpu), patches).Run(options);
     for (int seed = 0; seed < 50; ++seed)

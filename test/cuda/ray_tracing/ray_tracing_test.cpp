@@ -159,6 +159,40 @@ TYPED_TEST(RayTracing, AnEdgeMapServesAloneOrBesideAnImage)
   EXPECT_EQ(shot.result.regions, 1U);
 }
 
+/** The map has a thick, high ridge, and a faint false one. The values have a step near the ridge, and stripes. */
+TYPED_TEST(RayTracing, BordersLieOnTheHighRidgesOfAnEdgeMapWhateverTheValues)
+{
+  const Shape          shape{ 96, 64 };
+  std::minstd_rand     random(1);
+  std::vector<float>   edges;
+  std::vector<uint8_t> values;
+  for (int64_t i = 0; i < shape.Count(); ++i)
+  {
+    const Voxel at = VoxelAt(shape, i);
+    const auto  ridge = [](int64_t distance) { return std::exp(static_cast<double>(-distance * distance) / 18); };
+    edges.push_back(static_cast<float>(ridge(at.x - 40) + 0.16 * ridge(at.x - 70) + 0.005 * NormalDeviate(random)));
+    values.push_back(static_cast<uint8_t>((at.x > 44 ? 150 : 50) + at.y / 3 % 2 * 40));
+  }
+  for (const int spacing : { 4, 8, 16 })
+  {
+    for (const bool hasValues : { false, true })
+    {
+      Shot shot(On(TypeParam::value), shape);
+      shot.frame.edges = shot.Keep(edges);
+      shot.frame.values = hasValues ? std::optional<ConstPixels>(shot.Keep(values)) : std::nullopt;
+      const Labels labels = shot.Run({ RayOutput::Merged, spacing });
+      for (int64_t i = 0; i < shape.Count(); ++i)
+      {
+        const int64_t x = i % shape.nx;
+        ASSERT_TRUE(std::abs(x - 40) <= 1 || labels[i] == (x < 40 ? 1U : 2U))
+          << x << ' ' << spacing << ' ' << hasValues;
+      }
+      shot.Run({ RayOutput::Merged, spacing, 1 });
+      EXPECT_GE(shot.result.regions, 3U) << "a high sensitivity keeps the faint ridge";
+    }
+  }
+}
+
 TYPED_TEST(RayTracing, AFurtherFrameAllocatesNothingAndForgetsTheLast)
 {
   const Patches first({ 70, 60 }, 3, 0);
