@@ -13,6 +13,7 @@ import objects
 import package
 import peers
 import raytrace
+import raytrace_photographs
 import sharing
 import start_up
 import tracking
@@ -36,6 +37,8 @@ SECTIONS = {
     "nuclei-accuracy": nuclei_accuracy.accuracy,
     "nuclei-slides": nuclei.slides,
     "raytrace-quality": raytrace.quality,
+    "raytrace-superpixels": raytrace_photographs.superpixels,
+    "raytrace-edges": raytrace_photographs.edge_maps,
     "raytrace-fast-slic": raytrace.beside_fast_slic,
     "raytrace-simpleitk": raytrace.beside_simpleitk,
     "raytrace-tracking": tracking.depth_video,

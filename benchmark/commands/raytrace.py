@@ -8,6 +8,7 @@ import sys
 import timeit
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import SimpleITK as sitk
@@ -94,13 +95,18 @@ def mosaic(side: int) -> NDArray[np.uint8]:
     return np.ascontiguousarray(np.vstack(rows)[:side, :side])
 
 
-def beside_fast_slic() -> None:
-    """Both are called again and again from Python, the peer with its AVX2 code. The command runs once a process."""
+def fast_slic() -> Any:
+    """The peer's class for AVX2."""
     try:
-        slic = importlib.import_module("fast_slic.avx2").SlicAvx2
+        return importlib.import_module("fast_slic.avx2").SlicAvx2
     except ImportError:
         pip = ".env/bin/python -m pip install"
         raise SystemExit(f"this needs the peer: {pip} cython && {pip} --no-build-isolation fast-slic") from None
+
+
+def beside_fast_slic() -> None:
+    """Both are called again and again from Python, the peer with its AVX2 code. The command runs once a process."""
+    slic = fast_slic()
     header("Side", "fast-slic, ms", "Sparse, ms", "fast-slic / ours", "The command's compute, ms")
     for side in (1024, 2048, 4096):
         pixels = mosaic(side)
