@@ -28,6 +28,7 @@ cudaseg_sources(
     runtime/version.cpp
     runtime/workload.cpp
   DEVICE runtime/device.cu)
+add_subdirectory(runtime/platform)
 add_subdirectory(primitives)
 add_subdirectory(filters)
 add_subdirectory(measure)

@@ -6,7 +6,6 @@
 #include "itkImportImageContainer.h"
 #include "cudaseg/runtime/mirror.h"
 
-#include <cstdlib>
 #include <type_traits>
 
 namespace itk
@@ -132,7 +131,7 @@ protected:
     {
       if (this->GetContainerManageMemory())
       {
-        std::free(elements);
+        cudaseg::FreeWholePages(elements);
       }
       Superclass::SetImportPointer(nullptr); // The base class would use delete[].
       m_OwnPages = nullptr;

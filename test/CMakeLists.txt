@@ -30,6 +30,7 @@ endif()
 add_library(cudaseg_test_support INTERFACE)
 target_include_directories(cudaseg_test_support INTERFACE .)
 target_compile_definitions(cudaseg_test_support INTERFACE CUDASEG_SHARED_DATA="${CUDASEG_SHARED_DATA}")
+target_compile_definitions(cudaseg_test_support INTERFACE $<$<PLATFORM_ID:Windows>:_USE_MATH_DEFINES>) # For M_PI.
 target_link_libraries(cudaseg_test_support INTERFACE GTest::gtest_main)
 
 # Test code spends its time compiling, not running. So each kind of test shares one precompiled header, and is optimised
@@ -101,6 +102,12 @@ function(cudaseg_add_project_tests label)
 endfunction()
 
 add_subdirectory(cuda)
+
+# The pinned labels through the engine alone. It is here because the rest of pinned/ needs ITK.
+add_executable(pinned_engine pinned/engine_driver.cpp)
+target_link_libraries(pinned_engine PRIVATE cudaseg_engine)
+target_compile_definitions(pinned_engine PRIVATE PINNED_RAY_TRACING=$<BOOL:${CUDASEG_RAY_TRACING}>)
+target_compile_options(pinned_engine PRIVATE -O0)
 
 if(TARGET CudaSegmentation)
   add_subdirectory(include)

@@ -58,15 +58,16 @@ install_cuda() {
   export PATH="$toolkit/bin:$PATH"
 }
 
+# Installs those of the named packages that are missing.
 install_system_packages() {
   local package missing=() as_root=()
   type -P apt-get dpkg-query >/dev/null ||
     fail "without Debian's or Ubuntu's packages, micromamba, mamba or conda is needed; install one of them"
-  while read -r package; do
+  for package in "$@"; do
     # shellcheck disable=SC2016 # The field is dpkg's.
     [[ $(dpkg-query --show --showformat '${db:Status-Status}' "$package" 2>/dev/null) == installed* ]] ||
       missing+=("$package")
-  done <tools/debian-packages.txt
+  done
   ((${#missing[@]} > 0)) || return 0
   if [[ $(id -u) != 0 ]]; then
     as_root=(sudo -n)
@@ -80,7 +81,9 @@ install_system_packages() {
 
 use_system() {
   [[ ! -f $prefix/environment.yml ]] || fail "this checkout uses conda's packages; delete .env and build to change that"
-  install_system_packages
+  local packages
+  mapfile -t packages <tools/debian-packages.txt
+  install_system_packages "${packages[@]}"
   if ! cmp -s tools/requirements.txt "$prefix/requirements.txt"; then
     /usr/bin/python3 -c 'import sys; sys.exit(sys.version_info < (3, 11))' ||
       fail "this system's packages are older than Debian 12's; install micromamba, mamba or conda"

@@ -12,7 +12,7 @@ from pathlib import Path
 from tidy import tidy_commands
 
 CPP_SUFFIXES = {".h", ".hxx", ".cuh", ".cpp", ".cxx", ".cu"}
-SHELL_SCRIPTS = {"tools/dev", "tools/environment.sh", ".ci/run", "benchmark/gpu/run"}
+SHELL_SCRIPTS = {"tools/dev", ".ci/run", "benchmark/gpu/run"}
 BUILD = Path("build")
 
 
@@ -39,7 +39,7 @@ def main() -> int:
     python = [str(path) for path in files if path.suffix in (".py", ".pyi")]
     # The package is checked where the build has put it, beside its generated stub.
     typed = [str(BUILD / n) if n.startswith("python/cudaseg/") else n for n in python if not n.startswith("test/")]
-    shell = [str(path) for path in files if str(path) in SHELL_SCRIPTS]
+    shell = [str(path) for path in files if path.suffix == ".sh" or str(path) in SHELL_SCRIPTS]
 
     quick = [
         (["clang-format", *(["-i"] if arguments.fix else ["--dry-run", "--Werror"])], cpp),

@@ -3,9 +3,9 @@
 
 #include "cudaseg/runtime/backend.h"
 #include "cudaseg/runtime/error.h"
+#include "runtime/platform/platform.h"
 
 #include <cuda_runtime.h>
-#include <pthread.h>
 #if __has_include(<nvtx3/nvToolsExt.h>) // It is a separate package of the toolkit.
 #  include <nvtx3/nvToolsExt.h>
 #  define CUDASEG_NVTX(call) call
@@ -56,7 +56,7 @@ Probe()
   {
     return CompiledStatus(Describe(code == cudaSuccess ? cudaErrorNoDevice : code));
   }
-  pthread_atfork(nullptr, nullptr, [] { g_Forked = true; });
+  platform::OnFork(nullptr, nullptr, [] { g_Forked = true; });
 
   CudaStatus status = CompiledStatus("");
   for (int index = 0; index < count; ++index)

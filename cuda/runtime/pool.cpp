@@ -3,14 +3,10 @@
 
 #include "cudaseg/runtime/device.h"
 #include "cudaseg/runtime/error.h"
-
-#include <pthread.h>
-#include <sys/mman.h>
-#include <unistd.h>
+#include "runtime/platform/platform.h"
 
 #include <algorithm>
 #include <cstdint>
-#include <cstdlib>
 #include <mutex>
 #include <utility>
 #include <vector>
@@ -23,7 +19,7 @@ namespace
 constexpr size_t MaximumCachedHostBytes = size_t{ 256 } << 20;
 constexpr size_t MaximumCachedBlocks = 64;
 
-constexpr size_t HugePage = size_t{ 2 } << 20;
+/** Large blocks are mapped apart from the C library's heap, which would keep freed ones in gaps that nothing fits. */
 constexpr size_t LeastMapped = size_t{ 512 } << 10;
 
 struct Allocation
@@ -34,33 +30,12 @@ struct Allocation
   device::Stream stream = nullptr; ///< If not null, work that is queued on it may still use the memory.
 };
 
-/** Large blocks are mapped apart from the C library's heap, which would keep freed ones in gaps that nothing fits. */
-void *
-MapAligned(size_t bytes)
-{
-  const size_t length = bytes + HugePage;
-  void * const mapped =
-    length > bytes ? mmap(nullptr, length, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0) : MAP_FAILED;
-  if (mapped == MAP_FAILED)
-  {
-    return nullptr;
-  }
-  const auto   page = static_cast<size_t>(sysconf(_SC_PAGESIZE));
-  const size_t before = -reinterpret_cast<uintptr_t>(mapped) % HugePage;
-  char * const data = static_cast<char *>(mapped) + before;
-  munmap(mapped, before);
-  munmap(data + (bytes + page - 1) / page * page, HugePage - before);
-  AdviseHugePages(data, bytes);
-  return data;
-}
-
 void *
 SystemAllocate(Place place, size_t bytes)
 {
   if (place == HostPlace)
   {
-    void * data = nullptr;
-    return bytes >= LeastMapped ? MapAligned(bytes) : (posix_memalign(&data, 64, bytes) == 0 ? data : nullptr);
+    return bytes >= LeastMapped ? platform::MapPages(bytes) : platform::AllocateAligned(bytes, 64);
   }
   return place == PinnedPlace ? device::AllocatePinned(bytes) : device::Allocate(bytes);
 }
@@ -70,11 +45,11 @@ SystemFree(const Allocation & allocation) noexcept
 {
   if (allocation.place == HostPlace && allocation.capacity >= LeastMapped)
   {
-    munmap(allocation.data, allocation.capacity);
+    platform::UnmapPages(allocation.data, allocation.capacity);
   }
   else if (allocation.place == HostPlace)
   {
-    std::free(allocation.data);
+    platform::FreeAligned(allocation.data);
   }
   else if (allocation.place == PinnedPlace)
   {
@@ -204,7 +179,7 @@ private:
     m_Cache.reserve(MaximumCachedBlocks);
     // A child must not inherit the lock from a thread that it does not have.
     const auto unlock = [] { Instance().m_Mutex.unlock(); };
-    pthread_atfork([] { Instance().m_Mutex.lock(); }, unlock, unlock);
+    platform::OnFork([] { Instance().m_Mutex.lock(); }, unlock, unlock);
   }
 
   PoolUsage &
@@ -340,14 +315,8 @@ TrimHostPool(size_t bytes)
 }
 
 void
-AdviseHugePages([[maybe_unused]] void * data, [[maybe_unused]] size_t bytes)
+AdviseHugePages(void * data, size_t bytes)
 {
-#ifdef MADV_HUGEPAGE
-  const size_t head = -reinterpret_cast<uintptr_t>(data) % HugePage;
-  if (bytes >= head + HugePage)
-  {
-    madvise(static_cast<char *>(data) + head, (bytes - head) / HugePage * HugePage, MADV_HUGEPAGE);
-  }
-#endif
+  platform::AdviseHugePages(data, bytes);
 }
 } // namespace cudaseg

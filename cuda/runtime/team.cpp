@@ -4,20 +4,17 @@
 #include "runtime/team.h"
 
 #include "cudaseg/runtime/counters.h"
-
-#include <dlfcn.h>
-#include <pthread.h>
-#include <sched.h>
+#include "runtime/platform/platform.h"
 
 #include <algorithm>
 #include <atomic>
+#include <cctype>
 #include <chrono>
 #include <condition_variable>
-#include <csignal>
 #include <cstdlib>
-#include <cstring>
 #include <future>
 #include <mutex>
+#include <string>
 #include <system_error>
 #include <thread>
 #include <vector>
@@ -46,36 +43,13 @@ YieldBrieflyUntil(const TCondition & condition)
 bool
 MayBeBoundByOpenMp()
 {
-  const char * binding = std::getenv("OMP_PROC_BIND");
-  return binding != nullptr ? strcasecmp(binding, "false") != 0
-                            : std::getenv("OMP_PLACES") != nullptr || std::getenv("GOMP_CPU_AFFINITY") != nullptr;
-}
-
-/** Lets this thread run on every processor. The system still keeps it to those of its container or batch job. */
-void
-Unbind()
-{
-  cpu_set_t all;
-  std::memset(&all, 0xff, sizeof(all));
-  sched_setaffinity(0, sizeof(all), &all);
-}
-
-int
-CountOwnProcessors()
-{
-  cpu_set_t allowed;
-  return sched_getaffinity(0, sizeof(allowed), &allowed) == 0 ? CPU_COUNT(&allowed)
-                                                              : static_cast<int>(std::thread::hardware_concurrency());
-}
-
-/** The helpers run this library's code until the process ends, so a plug-in that holds it must not be unloaded. */
-void
-KeepThisLibraryLoaded()
-{
-  if (Dl_info library{}; dladdr(&StayAwake, &library) != 0)
+  if (const char * binding = std::getenv("OMP_PROC_BIND"))
   {
-    dlopen(library.dli_fname, RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE);
+    std::string lower = binding;
+    std::transform(lower.begin(), lower.end(), lower.begin(), [](unsigned char c) { return std::tolower(c); });
+    return lower != "false";
   }
+  return std::getenv("OMP_PLACES") != nullptr || std::getenv("GOMP_CPU_AFFINITY") != nullptr;
 }
 
 /** One call of RunTeam. */
@@ -97,8 +71,9 @@ public:
   {
     static Helpers * instance = [] {
       // A forked child has none of the threads, and may have inherited a held lock, so it starts afresh.
-      pthread_atfork(nullptr, nullptr, [] { instance = new Helpers; });
-      KeepThisLibraryLoaded();
+      platform::OnFork(nullptr, nullptr, [] { instance = new Helpers; });
+      // The helpers run this library's code until the process ends, so a plug-in that holds it must not be unloaded.
+      platform::KeepEngineLoaded();
       return new Helpers;
     }();
     return *instance;
@@ -160,13 +135,10 @@ private:
   Serve()
   {
     // A helper may be started from the handler that downloads a guarded image, and would inherit its blocked signal.
-    sigset_t faults;
-    sigemptyset(&faults);
-    sigaddset(&faults, SIGSEGV);
-    pthread_sigmask(SIG_UNBLOCK, &faults, nullptr);
+    platform::UnblockFaults();
     if (MayBeBoundByOpenMp())
     {
-      Unbind();
+      platform::AllowAllProcessors();
     }
     const auto hasOffers = [this] { return m_HasOffers.load(); };
     for (;;)
@@ -223,11 +195,11 @@ CountUsableProcessors()
 {
   if (!MayBeBoundByOpenMp())
   {
-    return CountOwnProcessors();
+    return platform::CountAllowedProcessors();
   }
   static const int unbound = std::async(std::launch::async, [] {
-                               Unbind();
-                               return CountOwnProcessors();
+                               platform::AllowAllProcessors();
+                               return platform::CountAllowedProcessors();
                              }).get();
   return unbound;
 }

@@ -1,6 +1,9 @@
+if(UNIX)
+  set(posix_tests runtime/fork_test.cpp)
+endif()
 cudaseg_add_tests(runtime LABEL engine
-  SOURCES runtime/context_test.cpp runtime/fork_test.cpp runtime/memory_test.cpp runtime/mirror_test.cpp
-    runtime/pool_test.cpp runtime/team_test.cpp runtime/workload_test.cpp
+  SOURCES runtime/context_test.cpp runtime/memory_test.cpp runtime/mirror_test.cpp runtime/page_guard_test.cpp
+    runtime/pool_test.cpp runtime/team_test.cpp runtime/workload_test.cpp ${posix_tests}
   EMULATED runtime/device_test.cpp)
 cudaseg_add_tests(watershed LABEL engine
   SOURCES watershed/labelling_test.cpp watershed/streaming_test.cpp watershed/watershed_test.cpp

@@ -29,6 +29,7 @@ function(cudaseg_add_pinned_test name file selection package)
 endfunction()
 
 set(package "${PROJECT_BINARY_DIR}/python")
+cudaseg_add_pinned_test(pinned.engine test_engine.py test_ "${package}" "--engine='$<TARGET_FILE:pinned_engine>'")
 set(fronts command itk)
 if(CUDASEG_BUILD_PYTHON)
   list(APPEND fronts python)

@@ -35,8 +35,8 @@ struct Trial
     for (int k = 0; k < Directions; ++k)
     {
       const Offset corner = record.Corner(k);
-      const Box    pixel{ (record.x + std::lround(scale * corner.x)) >> StepBits,
-                          (record.y + std::lround(scale * corner.y)) >> StepBits,
+      const Box    pixel{ (record.x + std::llround(scale * corner.x)) >> StepBits,
+                          (record.y + std::llround(scale * corner.y)) >> StepBits,
                           1,
                           1 };
       if (pixel.Within(box).Count() > 0)
@@ -74,7 +74,9 @@ HasOrdinaryNuclei(Context &             context,
                   const Record &        best)
 {
   const auto isIn = [&](const Record & small, const Record & large, double share) {
-    return std::hypot(small.x / factor - large.x, small.y / factor - large.y) < share * large.mean;
+    const int64_t dx = small.x / factor - large.x;
+    const int64_t dy = small.y / factor - large.y;
+    return std::sqrt(static_cast<double>(dx * dx + dy * dy)) < share * large.mean;
   };
   const auto around = [&](int64_t reach) {
     const Box box = Box{ best.x * factor / Steps, best.y * factor / Steps, 0, 0 }.Grown(reach).Within(own.Whole());

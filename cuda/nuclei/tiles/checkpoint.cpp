@@ -4,9 +4,7 @@
 
 #include "nuclei/map/grid.h"
 #include "cudaseg/runtime/error.h"
-
-#include <sys/file.h>
-#include <unistd.h>
+#include "runtime/platform/platform.h"
 
 #include <cerrno>
 #include <system_error>
@@ -57,13 +55,13 @@ IsSound(const Record & record)
 
 Checkpoint::Checkpoint(std::string path, std::string_view job)
   : m_Path(std::move(path))
-  , m_File(std::fopen(m_Path.c_str(), "a+be"), std::fclose)
+  , m_File(platform::OpenForAppending(m_Path), std::fclose)
 {
   if (!m_File || std::fseek(m_File.get(), 0, SEEK_SET) != 0)
   {
     Fail("open");
   }
-  if (flock(fileno(m_File.get()), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK)
+  if (!platform::TryToLock(m_File.get()))
   {
     throw Error(ErrorKind::InvalidInput, "the checkpoint '" + m_Path + "' is in use by another run; name another file");
   }
@@ -100,7 +98,7 @@ Checkpoint::Recall(uint64_t inputs)
     return std::nullopt;
   }
   std::FILE * const file = m_File.get();
-  const off_t       start = ftello(file);
+  const int64_t     start = platform::PositionIn(file);
   uint64_t          keptInputs = 0;
   uint64_t          count = 0;
   uint64_t          hash = 0;
@@ -136,7 +134,7 @@ void
 Checkpoint::Append(std::string_view bytes)
 {
   std::FILE * const file = m_File.get();
-  if (std::fseek(file, 0, SEEK_END) != 0 || std::fwrite(bytes.data(), 1, bytes.size(), file) != bytes.size() ||
+  if (!platform::SeekToEnd(file) || std::fwrite(bytes.data(), 1, bytes.size(), file) != bytes.size() ||
       std::fflush(file) != 0)
   {
     Fail("write");
@@ -146,7 +144,7 @@ Checkpoint::Append(std::string_view bytes)
 void
 Checkpoint::Truncate(int64_t bytes)
 {
-  if (std::ferror(m_File.get()) != 0 || ftruncate(fileno(m_File.get()), bytes) != 0)
+  if (std::ferror(m_File.get()) != 0 || !platform::Truncate(m_File.get(), bytes))
   {
     Fail("read");
   }

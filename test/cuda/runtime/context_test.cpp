@@ -2,6 +2,7 @@
 #include "cudaseg/runtime/counters.h"
 #include "cudaseg/runtime/parallel.h"
 #include "support/backends.h"
+#include "support/environment.h"
 
 #include <atomic>
 #include <cstdlib>
@@ -22,15 +23,15 @@ TEST(Backend, NamesAreParsedInAnyCase)
 
 TEST(Backend, DefaultComesFromTheProgramThenTheEnvironment)
 {
-  unsetenv("CUDASEG_BACKEND");
+  SetVariable("CUDASEG_BACKEND", nullptr);
   EXPECT_EQ(GetDefaultBackend(), Backend::Auto);
-  setenv("CUDASEG_BACKEND", "cpu", 1);
+  SetVariable("CUDASEG_BACKEND", "cpu");
   EXPECT_EQ(GetDefaultBackend(), Backend::Cpu);
-  setenv("CUDASEG_BACKEND", "fast", 1);
+  SetVariable("CUDASEG_BACKEND", "fast");
   EXPECT_TRUE(Fails(ErrorKind::InvalidInput, "CUDASEG_BACKEND", GetDefaultBackend));
   SetDefaultBackend(Backend::Auto);
   EXPECT_EQ(GetDefaultBackend(), Backend::Auto);
-  unsetenv("CUDASEG_BACKEND");
+  SetVariable("CUDASEG_BACKEND", nullptr);
 }
 
 TEST(Backend, AutoTakesTheGpuOrSaysWhyNotAndCudaThrows)

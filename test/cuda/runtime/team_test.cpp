@@ -3,7 +3,9 @@
 #include "runtime/team.h"
 
 #include <gtest/gtest.h>
-#include <sched.h>
+#ifndef _WIN32
+#  include <sched.h>
+#endif
 
 #include <atomic>
 #include <csignal>
@@ -63,6 +65,7 @@ TEST(CpuTeam, ServesSeveralCallersAndNestedLoopsAtOnce)
   EXPECT_EQ(sum, 4 * 200 * 5 * 45);
 }
 
+#ifndef _WIN32 // A thread there inherits neither blocked signals nor its parent's processors.
 TEST(CpuTeam, HelpersTakeFaultsAlthoughTheyWereStartedFromAHandler)
 {
   GTEST_FLAG_SET(death_test_style, "threadsafe"); // A new process, whose helpers have not started.
@@ -112,5 +115,6 @@ TEST(CpuTeam, UsesAllProcessorsAlthoughOpenMpHasBoundTheCaller)
   };
   EXPECT_EXIT(check(), testing::ExitedWithCode(0), "");
 }
+#endif
 } // namespace
 } // namespace cudaseg::test

@@ -2,6 +2,7 @@
 #include "cudaseg/runtime/costs.h"
 #include "cudaseg/runtime/workload.h"
 #include "support/backends.h"
+#include "support/environment.h"
 
 #include <cstdlib>
 
@@ -13,7 +14,7 @@ TEST(AutosRule, HalfASecondIsWorthAGpuAndStartingItLowersThat)
 {
   GTEST_FLAG_SET(death_test_style, "threadsafe"); // A new process, which has not started CUDA.
   const auto check = [] {
-    unsetenv("CUDASEG_GPU_THRESHOLD");
+    SetVariable("CUDASEG_GPU_THRESHOLD", nullptr);
     const bool    before = !IsWorthAGpu({ 0.49 }, 1) && IsWorthAGpu({ 0.51 }, 1) && !IsWorthAGpu({ 0.8 }, 2) &&
                            !IsWorthAGpu({ 0.6, 1'000'000'000 }, 1) && IsWorthAGpu({ 0, 0, true }, 1);
     const Context started(On(Backend::Auto));
@@ -39,10 +40,10 @@ TEST(AutosRule, AnUnreadableThresholdIsNamed)
 {
   for (const char * text : { "0,5", "-1", "soon", "nan" })
   {
-    setenv("CUDASEG_GPU_THRESHOLD", text, 1);
+    SetVariable("CUDASEG_GPU_THRESHOLD", text);
     EXPECT_TRUE(Fails(ErrorKind::InvalidInput, "CUDASEG_GPU_THRESHOLD", [] { IsWorthAGpu({}, 1); })) << text;
   }
-  unsetenv("CUDASEG_GPU_THRESHOLD");
+  SetVariable("CUDASEG_GPU_THRESHOLD", nullptr);
 }
 } // namespace
 } // namespace cudaseg::test

@@ -1,7 +1,11 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "segmenting.h"
 
-#include <sys/resource.h>
+#ifdef _WIN32
+#  include <io.h>
+#else
+#  include <sys/resource.h>
+#endif
 
 #include <csignal>
 #include <filesystem>
@@ -57,7 +61,17 @@ NoisyLandscape(const Shape & shape, uint32_t levels = 1000)
 int64_t
 OpenFiles()
 {
+#ifdef _WIN32
+  constexpr int MostDescriptors = 2048;
+  int64_t       count = 0;
+  for (int descriptor = 0; descriptor < MostDescriptors; ++descriptor)
+  {
+    count += _get_osfhandle(descriptor) != -1 ? 1 : 0;
+  }
+  return count;
+#else
   return std::distance(std::filesystem::directory_iterator("/proc/self/fd"), {});
+#endif
 }
 
 CUDASEG_BACKEND_SUITE(Slabs);
@@ -327,7 +341,8 @@ TYPED_TEST(Slabs, FailuresLeaveNothingAndTheNextRunWorks)
   scene.run.Plan(scene.context, scene.request);
   EXPECT_THROW(scene.run.SegmentInSlabs(scene.context, truncated), std::out_of_range);
 
-  // A limit on the size of files stands in for a full disk.
+#ifndef _WIN32
+  // A limit on the size of files, which Windows lacks, stands in for a full disk.
   rlimit limit{};
   getrlimit(RLIMIT_FSIZE, &limit);
   const rlimit small{ 20'000, limit.rlim_max };
@@ -337,6 +352,7 @@ TYPED_TEST(Slabs, FailuresLeaveNothingAndTheNextRunWorks)
   setrlimit(RLIMIT_FSIZE, &limit);
   static_cast<void>(std::signal(SIGXFSZ, handler));
   EXPECT_TRUE(full);
+#endif
 
   scene.request.scratchDirectory = "/no/such/folder";
   EXPECT_TRUE(Fails(ErrorKind::Storage, "/no/such/folder", [&] { scene.Segment(6, { 1 }); }));

@@ -9,7 +9,8 @@
 namespace cudaseg
 {
 /** The bytes that this process could still take: the least of the system's available memory, the room in each of its
- * control groups, and the room under its address-space limit. `root` is where /proc and /sys are found. */
+ * control groups, and the room under its address-space limit. `root` is where Linux's /proc and /sys are found.
+ * On Windows the limits are the memory that can still be committed, and that of the process's job object. */
 uint64_t
 AvailableHostMemory(const std::string & root = "");
 

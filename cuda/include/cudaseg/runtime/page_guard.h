@@ -8,14 +8,18 @@
 namespace cudaseg
 {
 /** Host memory that shares no page with anything else, so that a PageGuard can protect it. The pages are not touched.
- * Returns null if there is no room. Free it with std::free. */
+ * Returns null if there is no room. */
 void *
 AllocateWholePages(size_t bytes);
+
+/** Frees what AllocateWholePages gave. On Linux, std::free does the same. */
+void
+FreeWholePages(void * data) noexcept;
 
 /** Makes the host memory of an image inaccessible while its pixels are only on a device. A thread that accesses it
  * waits until the pixels have been fetched, and then carries on.
  *
- * The first use installs a handler for SIGSEGV, which passes every other fault on to the handler that was there before.
+ * The first use installs a handler for SIGSEGV, or for access violations on Windows, which passes every other fault on.
  * The caller makes one call at a time, under a lock that it never holds while it touches the protected memory. */
 class PageGuard
 {
@@ -48,7 +52,7 @@ public:
   bool
   IsActive() const;
 
-  /** An entry in the list that the signal handler reads. */
+  /** An entry in the list that the handler of faults reads. */
   struct Range;
 
 private:

@@ -4,15 +4,17 @@
 #include <cstddef>
 #include <cstdint>
 #include <string>
+#include <system_error>
 
 namespace cudaseg
 {
-/** A private file without a name, so that it vanishes however the process ends. Any thread may use it.
+/** A private file that vanishes however the process ends. On Linux it has no name. Any thread may use it.
  * What was never written takes no disk and reads as zeros. Failures are ErrorKind::Storage. */
 class ScratchFile
 {
 public:
-  /** "" means TMPDIR, or else /var/tmp, which unlike /tmp is seldom held in memory. */
+  /** The path is UTF-8. "" means TMPDIR, or else /var/tmp, which unlike /tmp is seldom held in memory. On Windows it
+   * means the user's folder for temporary files. */
   explicit ScratchFile(const std::string & directory);
   ~ScratchFile();
   ScratchFile(const ScratchFile &) = delete;
@@ -29,8 +31,9 @@ public:
   WillRead(uint64_t offset, size_t bytes) const;
 
 private:
-  [[noreturn]] void
-  Fail(const char * verb, int code) const;
+  /** Throws if there is an error. */
+  void
+  Check(const char * verb, std::error_code error) const;
 
   std::string m_Directory;
   int         m_Descriptor = -1;
