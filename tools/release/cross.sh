@@ -41,6 +41,8 @@ build() {
 prepare_emulator() {
   if [[ $machine == arm ]]; then
     emulator=$PWD/tools/release/run_on_arm.sh suffix=
+    # qemu 7.2 stops at an assertion of its own when the child of a program with threads starts a thread.
+    export GTEST_FILTER=${GTEST_FILTER:--Fork/*}
     return
   fi
   emulator=wine suffix=.exe

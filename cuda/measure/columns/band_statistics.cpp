@@ -3,6 +3,7 @@
 #include "measure/columns/band_statistics.h"
 
 #include "primitives/order_key.h"
+#include "primitives/portable_math.h"
 
 #include <algorithm>
 #include <limits>
@@ -13,6 +14,14 @@ namespace
 {
 constexpr double         NaN = std::numeric_limits<double>::quiet_NaN();
 constexpr BandStatistics NoPixels{ 0, NaN, NaN, NaN, NaN, 0 };
+
+/** A number rounded to 26 bits. What is left also fits in 26, so the product of any two such parts is exact. */
+double
+UpperHalf(double value)
+{
+  constexpr uint64_t LastKept = uint64_t{ 1 } << 27;
+  return portable::BitCast<double>((portable::BitCast<uint64_t>(value) + LastKept / 2) & ~(LastKept - 1));
+}
 
 /** A sum with about twice the precision of a double. The variance is a small difference of two large numbers. */
 struct PreciseSum
@@ -30,13 +39,17 @@ struct PreciseSum
     rounded = sum;
   }
 
-  /** A fused multiply-add does the same for a product, and has one result on every processor. */
+  /** Dekker's method does the same for a product. std::fma would too, but MinGW's is not exact. */
   void
   AddProduct(double a, double b)
   {
     const double product = a * b;
     Add(product);
-    error += std::fma(a, b, -product);
+    const double upperA = UpperHalf(a);
+    const double upperB = UpperHalf(b);
+    const double lowerA = a - upperA;
+    const double lowerB = b - upperB;
+    error += upperA * upperB - product + upperA * lowerB + lowerA * upperB + lowerA * lowerB;
   }
 
   double

@@ -54,6 +54,9 @@ protected:
 
 TEST_F(CpuPageGuard, ThreadsThatReadWaitForOneFetchAndSeeAllOfIt)
 {
+#ifdef __SANITIZE_THREAD__
+  GTEST_SKIP() << "ThreadSanitizer reports any handler of signals that starts a thread";
+#endif
   ASSERT_TRUE(m_Guard.IsActive());
   std::vector<std::thread> readers(4);
   for (std::thread & reader : readers)
