@@ -33,6 +33,12 @@ install_qubalab() {
   "$prefix/bin/python" -m pip install --quiet --no-compile --no-deps 'qubalab==0.2.*'
 }
 
+complete_main_environment() {
+  install_qubalab
+  # Unless the environment is activated, conda-forge's PROJ 9.7 finds its database only here when GDAL has loaded it.
+  ln -sfn ../share "$prefix/lib/share"
+}
+
 # create_environment FOLDER FILE makes a conda environment, unless the folder was made from the same file.
 create_environment() {
   local tool
@@ -42,7 +48,7 @@ create_environment() {
   echo "Creating the environment in $1"
   rm -rf "$1"
   "$tool" env create --yes --quiet --prefix "$1" --file "$2"
-  [[ $1 != "$prefix" ]] || install_qubalab
+  [[ $1 != "$prefix" ]] || complete_main_environment
   cp "$2" "$1/environment.yml"
 }
 

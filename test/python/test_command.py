@@ -125,7 +125,7 @@ def test_nested_scales_give_lists_and_parents():
 @pytest.mark.parametrize("name", ["watershed", "grow", "nuclei", "raytrace"][: 3 + HAS_RAYS])
 def test_every_option_of_the_command_is_there_with_its_default(name):
     files = ["help", "quiet", "report", "compress", "preview", "mean", "picture", "show_bands", "polygons", "geojson"]
-    files += ["itksnap_labels", "itksnap_workspace", "overwrite", "smooth_polygons"]
+    files += ["itksnap_labels", "itksnap_workspace", "overwrite", "smooth_polygons", "slicer_colours"]
     files += ["time"]  # It picks a part of a file, which indexing does for an array.
     # Where the help gives the default in words, Python has None, or one of these.
     in_words = {"regions": 0, "link_limit": 0, "segment_count": 0, "table": False, "kind": "auto"}
