@@ -25,7 +25,7 @@ public:
     bool     findsContacts = false; ///< GetContacts will be called.
     uint64_t slabDepth = 0;         ///< Anything but 0 is the most slices that are read at a time.
     /** Pairs of channels A, B, from 1. Each adds a column with (A - B) / (A + B) of their means, such as the NDVI. */
-    std::vector<unsigned> normalisedDifferences;
+    std::vector<unsigned> normalisedDifferences = {};
 
     /** Lists those that users set. */
     void
