@@ -55,6 +55,7 @@ class Picture:
         self.has_frames: bool = like.has_frames if like else has_frames
         if self.has_frames:
             axes = [Axis(axis.name, "z") if axis.kind == "t" else axis for axis in axes]
+            dimension = 3 if dimension is None and len(shape) == 3 and shape[-1] > 4 else dimension
         self.space, self.channel_axis = sort_axes(role, shape, axes, channel_axis, dimension, filter_name)
         if like and len(self.space) == dimension:
             self._align(like)

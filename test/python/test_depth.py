@@ -118,3 +118,33 @@ def test_pictures_in_floats_are_not_taken_for_clouds():
     for picture in [*pictures, np.dstack([x, y, 0 * x + 0.5]), np.dstack([x, y, 1 - x]), np.dstack([x, y, x * y])]:
         assert cudaseg.raytrace(picture).all()
         assert cudaseg.raytrace(np.float32(255 * picture), kind="colour").all()
+
+
+def test_near_points_count_under_a_distant_sky():
+    cloud = CLOUD.copy()
+    cloud[:70] *= 1000 / cloud[:70, :, 2:]
+    assert (cudaseg.raytrace(cloud, kind="points", depth_scale=1)[70:] > 0).mean() > 0.9
+
+
+@pytest.mark.parametrize("pitch", [0.6, 1, 1.4])
+@pytest.mark.parametrize("floor", [0, 0.75, -0.5])
+@pytest.mark.parametrize("decimals", [3, 9])
+def test_a_floor_without_noise_faces_its_camera_in_the_worlds_frame(pitch, floor, decimals):
+    y, x = np.indices((120, 160))
+    sine, cosine = np.sin(pitch), np.cos(pitch)
+    rays = np.dstack([(x - 80) / 150, (y - 60) / 150, np.ones(x.shape)])
+    rays = rays @ np.array([[0, -sine, cosine], [-1, 0, 0], [0, -cosine, -sine]]).T
+    depth = -1.2 / rays[..., 2:]
+    _, table = cudaseg.raytrace(
+        np.float32((rays * depth + [0.2, 0, 1.2 + floor]).round(decimals)), kind="points", table=True
+    )
+    assert_allclose(vectors(table, "normal_{}"), [[0, 0, 1]], atol=1e-3)
+    assert_allclose(table["mean_depth_m"], depth.mean(), 0.1)
+
+
+@pytest.mark.parametrize(
+    "cloud", [np.dstack([CLOUD, np.ones(DEPTH.shape)]), np.stack([CLOUD] * 6)], ids=["xyzw", "stack"]
+)
+def test_padded_and_stacked_clouds_are_not_taken_for_colour(cloud):
+    with pytest.raises(ValueError, match="point cloud"):
+        cudaseg.raytrace(cloud)

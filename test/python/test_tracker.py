@@ -92,3 +92,14 @@ def test_mistakes_are_refused_early():
         cudaseg.raytrace(DEPTHS, **CAMERA)
     with pytest.raises(ValueError, match="needs track"):
         cudaseg.raytrace(DEPTHS[0], max_gap=2)
+
+
+@pytest.mark.parametrize("before", [0 * DEPTHS[0], DEPTHS[3, ::-1, ::-1] * 3], ids=["blank", "another scene"])
+def test_labels_return_after_a_blank_frame_soon_after_an_earlier_cut(before):
+    *_, last, _, again = map(cudaseg.Tracker(**CAMERA), [before, DEPTHS[0], DEPTHS[0], 0 * DEPTHS[0], DEPTHS[0]])
+    assert_array_equal(again, last)
+
+
+def test_a_short_video_is_not_taken_for_bands():
+    whole = cudaseg.raytrace(DEPTHS, track=True, **CAMERA)
+    assert_array_equal(cudaseg.raytrace(DEPTHS[:3], track=True, **CAMERA), whole[:3])

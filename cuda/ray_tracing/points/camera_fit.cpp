@@ -22,6 +22,32 @@ Dot(const Vector & a, const Vector & b)
   return a[0] * b[0] + a[1] * b[1] + a[2] * b[2] + a[3] * b[3];
 }
 
+/** a + factor * b */
+Vector
+Plus(const Vector & a, double factor, const Vector & b)
+{
+  return { a[0] + factor * b[0], a[1] + factor * b[1], a[2] + factor * b[2], a[3] + factor * b[3] };
+}
+
+/** The first three coordinates. */
+Vector
+Direction(const Vector & row)
+{
+  return { row[0], row[1], row[2], 0 };
+}
+
+Vector
+Unit(const Vector & vector)
+{
+  return Plus({}, 1 / std::sqrt(Dot(vector, vector)), vector);
+}
+
+Vector
+Cross(const Vector & a, const Vector & b)
+{
+  return { a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0], 0 };
+}
+
 Vector
 Times(const Matrix & matrix, const Vector & vector)
 {
@@ -119,9 +145,67 @@ public:
     return WithDepthRow(c);
   }
 
-  /** With the best a and b, the squared error is a quadratic form of c. This finds its least for a mean depth of 1. */
   std::optional<CameraFit>
   Best() const
+  {
+    const Vector c = BestDepthRow();
+    const double length = std::copysign(std::sqrt(c[0] * c[0] + c[1] * c[1] + c[2] * c[2]), Dot(c, m_Mean));
+    return WithDepthRow({ c[0] / length, c[1] / length, c[2] / length, c[3] / length });
+  }
+
+  /** For centred points, the normal of their plane, if they lie on it more exactly than any sensor measures. */
+  std::optional<Vector>
+  Normal() const
+  {
+    Vector normal{ 0.61, 0.53, 0.37, 0 };
+    for (int step = 0; step < 4; ++step) // Inverse iteration finds the direction of the least spread.
+    {
+      normal = Unit(Direction(Solve(m_Products, normal, m_Ridge)));
+    }
+    constexpr double Thickness = 5e-4;
+    const bool       isFlat = Dot(normal, Times(m_Products, normal)) < Thickness * Thickness * m_Products[3][3];
+    return isFlat ? std::optional(normal) : std::nullopt;
+  }
+
+  /** The points determine the rows only within their plane. The parts along its normal follow from square pixels. */
+  std::optional<CameraFit>
+  FacingPlane(const Vector & normal)
+  {
+    for (int i = 0; i < 3; ++i) // This keeps the least squares from using the normal.
+    {
+      m_Products[i] = Plus(m_Products[i], m_Products[3][3] * normal[i], normal);
+      m_TimesSquares[i] = Plus(m_TimesSquares[i], m_Products[3][3] * normal[i], normal);
+    }
+    Vector c = BestDepthRow();
+    c = Plus({}, 1 / Dot(c, m_Mean), c);
+    Vector a = Solve(m_Products, Times(m_TimesU, c), m_Ridge);
+    Vector b = Solve(m_Products, Times(m_TimesV, c), m_Ridge);
+
+    // The whole rows a and b must be perpendicular and equally long, and the depth must rise along their cross product.
+    const double excess = Dot(Direction(b), b) - Dot(Direction(a), a);
+    const double product = Dot(Direction(a), b);
+    const double root = std::sqrt(excess * excess + 4 * product * product);
+    const double alpha = std::sqrt(std::max(root + excess, 0.0) / 2);
+    const double beta = std::copysign(std::sqrt(std::max(root - excess, 0.0) / 2), -product);
+    const double sign = Dot(c, Cross(Plus(a, alpha, normal), Plus(b, beta, normal))) < 0 ? -1 : 1;
+    a = Plus(a, sign * alpha, normal);
+    b = Plus(b, sign * beta, normal);
+
+    // A plane that faces the camera does not show the focal length, so that is held to those of ordinary lenses.
+    const double facing = Dot(Unit(Cross(a, b)), normal);
+    const double across = std::sqrt(Dot(Direction(a), a));
+    const double focalLength =
+      across * std::sqrt(std::max(1 - facing * facing, 0.0) / (Dot(Direction(c), c) + m_Ridge));
+    c = Plus(c, facing * across / std::clamp(focalLength, 1.0, 10.0), normal);
+    const double scale = 1 / std::sqrt(Dot(Direction(c), c));
+    return WithRows(Plus({}, scale, a), Plus({}, scale, b), Plus({}, scale, c));
+  }
+
+private:
+  /** With the best a and b, the squared error is a quadratic form of c. This finds its least, for a fixed mean depth.
+   */
+  Vector
+  BestDepthRow() const
   {
     Matrix form = m_TimesSquares;
     for (int i = 0; i < 4; ++i)
@@ -133,12 +217,9 @@ public:
         form[i][j] -= explainedU[j] + explainedV[j];
       }
     }
-    const Vector c = Solve(form, m_Mean, m_Ridge);
-    const double length = std::copysign(std::sqrt(c[0] * c[0] + c[1] * c[1] + c[2] * c[2]), Dot(c, m_Mean));
-    return WithDepthRow({ c[0] / length, c[1] / length, c[2] / length, c[3] / length });
+    return Solve(form, m_Mean, m_Ridge);
   }
 
-private:
   Vector
   Centred(const PointProbe & probe) const
   {
@@ -154,12 +235,16 @@ private:
     };
   }
 
-  /** The direction of `c` must have length 1. Each test is written so that NaN fails it. */
   std::optional<CameraFit>
   WithDepthRow(const Vector & c) const
   {
-    const Vector a = Solve(m_Products, Times(m_TimesU, c), m_Ridge);
-    const Vector b = Solve(m_Products, Times(m_TimesV, c), m_Ridge);
+    return WithRows(Solve(m_Products, Times(m_TimesU, c), m_Ridge), Solve(m_Products, Times(m_TimesV, c), m_Ridge), c);
+  }
+
+  /** The direction of `c` must have length 1. Each test is written so that NaN fails it. */
+  std::optional<CameraFit>
+  WithRows(const Vector & a, const Vector & b, const Vector & c) const
+  {
     // The determinant is the product of the focal lengths. Colours that change evenly fit one that is 0 or endless.
     const double determinant = std::abs(c[0] * (a[1] * b[2] - a[2] * b[1]) + c[1] * (a[2] * b[0] - a[0] * b[2]) +
                                         c[2] * (a[0] * b[1] - a[1] * b[0]));
@@ -179,9 +264,11 @@ private:
       errors.push_back(depth > 0 && std::isfinite(square) ? std::sqrt(square) / m_PixelSpread : 1);
       depths.push_back(depth > 0 ? depth : 0);
     }
-    const double    usual = Quantile(depths, 0.5);
+    const double usual = Quantile(depths, 0.5);
+    const double spread = (Quantile(depths, 0.95) - Quantile(depths, 0.05)) / usual;
+    depths.erase(std::remove(depths.begin(), depths.end(), 0), depths.end());
     const CameraFit fit{
-      projection, Quantile(errors, 0.5), usual, (Quantile(depths, 0.95) - Quantile(depths, 0.05)) / usual
+      projection, Quantile(errors, 0.5), usual, depths.empty() ? 0 : Quantile(depths, 0.02), spread
     };
     return fit.error <= MostError ? std::optional(fit) : std::nullopt;
   }
@@ -238,5 +325,30 @@ FitCamera(const std::vector<PointProbe> & probes)
   const auto * const chosen = std::find_if(
     fits.begin(), fits.end(), [least](const auto & fit) { return fit && fit->error <= 2 * least + RoundingError; });
   return chosen != fits.end() ? *chosen : std::nullopt;
+}
+
+std::optional<CameraFit>
+FitCameraEvenToPlane(const std::vector<PointProbe> & probes)
+{
+  if (probes.size() < LeastPointProbes)
+  {
+    return std::nullopt;
+  }
+  Fitter                      anywhere(probes, false);
+  const std::optional<Vector> normal = anywhere.Normal();
+  const auto                  facing = normal ? anywhere.FacingPlane(*normal) : std::nullopt;
+  if (!facing)
+  {
+    return FitCamera(probes);
+  }
+  const Fitter atOrigin(probes, true);
+  for (const int axis : { 2, 0, 1 })
+  {
+    if (const auto fit = atOrigin.Along(axis); fit && fit->error <= 2 * facing->error + RoundingError)
+    {
+      return fit;
+    }
+  }
+  return facing;
 }
 } // namespace cudaseg::ray_tracing

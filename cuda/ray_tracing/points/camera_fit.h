@@ -21,6 +21,7 @@ struct CameraFit
   Projection projection;
   double     error;       ///< How far a point usually projects from its pixel, as a share of the pixels' spread.
   double     usualDepth;  ///< The median, in the cloud's unit.
+  double     nearDepth;   ///< That of the nearest points, without outliers.
   double     depthSpread; ///< The range of the depths without outliers, as a share of the median.
 };
 
@@ -35,4 +36,10 @@ KeepDistinctPoints(std::vector<PointProbe> & probes);
  * origin, or one anywhere. Returns nothing if none fits. */
 std::optional<CameraFit>
 FitCamera(const std::vector<PointProbe> & probes);
+
+/** The same, but points that lie exactly on one plane do not determine their camera. Unless one at the origin that
+ * looks along an axis fits them, they get one with square pixels that looks at their middle, in a right-handed frame.
+ */
+std::optional<CameraFit>
+FitCameraEvenToPlane(const std::vector<PointProbe> & probes);
 } // namespace cudaseg::ray_tracing

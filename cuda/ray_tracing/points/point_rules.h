@@ -15,6 +15,7 @@ struct Cloud
   const uint8_t * mask;
   int32_t         width;
   int32_t         height;
+  int32_t         bands = 3; ///< Only probing takes more, of which it reads the first three.
 };
 
 /** A box of pixels, which is cut into as many cells as there are probes. Some are empty if the box is small. */
@@ -28,9 +29,8 @@ struct ProbedBox
 
 template <typename T>
 CUDASEG_HD bool
-IsPoint(const T * points, const uint8_t * mask, int64_t pixel)
+IsPoint(const T * p, const uint8_t * mask, int64_t pixel)
 {
-  const T * p = points + 3 * pixel;
   return IsFinite(p[0]) && IsFinite(p[1]) && IsFinite(p[2]) && (p[0] != 0 || p[1] != 0 || p[2] != 0) &&
          (mask == nullptr || mask[pixel] != 0);
 }
@@ -42,6 +42,7 @@ struct ProbeCell
   const T *       points;
   const uint8_t * mask;
   int32_t         width;
+  int32_t         bands;
   ProbedBox       box;
   PointProbe *    probes;
 
@@ -58,9 +59,9 @@ struct ProbeCell
     {
       for (int32_t x = cut(box.left, box.width, across); x < cut(box.left, box.width, across + 1); ++x)
       {
-        if (const int64_t pixel = int64_t{ y } * width + x; IsPoint(points, mask, pixel))
+        if (const int64_t pixel = int64_t{ y } * width + x; IsPoint(points + bands * pixel, mask, pixel))
         {
-          const T * p = points + 3 * pixel;
+          const T * p = points + bands * pixel;
           probes[cell] = { { static_cast<double>(p[0]), static_cast<double>(p[1]), static_cast<double>(p[2]) }, x, y };
           return;
         }
@@ -84,7 +85,7 @@ struct DepthOfPoint
   {
     const T *    p = points + 3 * pixel;
     const double ahead = x * p[0] + y * p[1] + z * p[2] + offset;
-    const bool   isValid = IsPoint(points, mask, pixel) && ahead > nearest && ahead < std::numeric_limits<float>::max();
+    const bool   isValid = IsPoint(p, mask, pixel) && ahead > nearest && ahead < std::numeric_limits<float>::max();
     depth[pixel] = isValid ? static_cast<float>(ahead) : 0;
   }
 };
@@ -106,7 +107,10 @@ PointSteps<TExecutor>::Probe(TExecutor executor, const Cloud & cloud, const Prob
 {
   VisitPixels(cloud.points, [&](const auto * points) {
     using Rule = ProbeCell<Pointee<decltype(points)>>;
-    ForEach(executor, "rays: probe points", ProbedBox::Cells, Rule{ points, cloud.mask, cloud.width, box, probes });
+    ForEach(executor,
+            "rays: probe points",
+            ProbedBox::Cells,
+            Rule{ points, cloud.mask, cloud.width, cloud.bands, box, probes });
   });
 }
 

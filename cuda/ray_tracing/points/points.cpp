@@ -63,7 +63,7 @@ FindDepthOfPoints(Context &       context,
 {
   const Cloud                    cloud = CloudOf(points, mask, shape);
   const std::vector<PointProbe>  probes = ProbeCloud(context, cloud);
-  const std::optional<CameraFit> fit = FitCamera(probes);
+  const std::optional<CameraFit> fit = FitCameraEvenToPlane(probes);
   Require(
     fit || probes.size() < LeastPointProbes,
     "the points do not lie on the rays of a pinhole camera through their pixels; give an organised cloud from one "
@@ -80,7 +80,7 @@ FindDepthOfPoints(Context &       context,
     " ahead of the camera, which is unlikely in metres; give a depth scale of 1000 if they are in millimetres, or "
     "of 1 if they are in metres");
   Dispatch(context, [&](auto executor) {
-    PointSteps<decltype(executor)>::FindDepth(executor, cloud, fit->projection, fit->usualDepth / 100, depth);
+    PointSteps<decltype(executor)>::FindDepth(executor, cloud, fit->projection, fit->nearDepth / 100, depth);
   });
   return fit->projection;
 }
@@ -88,12 +88,14 @@ FindDepthOfPoints(Context &       context,
 bool
 HoldsPoints(Context & context, const RayFrame & frame, const Shape & shape)
 {
-  if (!frame.values || frame.bands != 3 || !frame.values->Type().isSigned || shape.nz > 1 ||
+  // Clouds are often padded to four bands. Of a stack, the first slice tells.
+  if (!frame.values || frame.bands < 3 || frame.bands > 4 || !frame.values->Type().isSigned ||
       std::max(shape.nx, shape.ny) > 65536)
   {
     return false;
   }
-  const Cloud                   cloud = CloudOf(*frame.values, frame.mask, shape);
+  Cloud cloud = CloudOf(*frame.values, frame.mask, { shape.nx, shape.ny, 1 });
+  cloud.bands = static_cast<int32_t>(frame.bands);
   const std::vector<PointProbe> probes = ProbeBox(context, cloud, { 0, 0, cloud.width, cloud.height });
   double                        least = 0;
   double                        most = 0;

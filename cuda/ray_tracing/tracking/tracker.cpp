@@ -128,7 +128,13 @@ Tracker::Follow(Context &        context,
     else if (!continues(m_Last))
     {
       present->StartAfresh(context);
-      beforeCut = beforeCut ? beforeCut : m_Last;
+      // An interruption may be several unlike frames. A scene that has lasted takes the place of the one before it.
+      const auto hasLasted = [&](const Track & track) { return track.firstFrame < m_Last->frameNumber; };
+      if (!beforeCut || beforeCut->tracks.empty() ||
+          std::any_of(m_Last->tracks.begin(), m_Last->tracks.end(), hasLasted))
+      {
+        beforeCut = m_Last;
+      }
     }
 
     if (beforeCut && beforeCut->tracks.size() + present->tracks.size() > expiry.largestLabel)
