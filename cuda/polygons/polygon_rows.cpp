@@ -123,7 +123,7 @@ std::vector<PolygonRows>
 PlaceOnImage(const std::vector<std::vector<Ring>> & features, const Shape & image, const std::string & name)
 {
   Require(
-    image.nz == 1, "polygons go only with a 2D image, so ", name, " cannot go with a volume; give an image instead");
+    image.nz == 1, "polygons can lie on only a 2D image, so ", name, " cannot go with a volume; give an image instead");
   Require(!features.empty(),
           "there is no region in ",
           name,

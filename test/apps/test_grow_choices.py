@@ -30,8 +30,8 @@ def explained(labels, values):
 @pytest.mark.parametrize("count", [12, 300, 9000])
 def test_a_number_of_segments_is_met_in_any_unit(picture, count):
     whole, fractions = (grow(name, "--segments", count) for name in ("whole.mha", "fractions.mha"))
-    assert whole.max() == pytest.approx(count, rel=0.1)
-    assert fractions.max() == pytest.approx(count, rel=0.1)
+    assert int(whole.max()) == pytest.approx(count, rel=0.1)
+    assert int(fractions.max()) == pytest.approx(count, rel=0.1)
     assert explained(fractions, picture) == pytest.approx(explained(whole, picture), abs=0.01 if count > 99 else 0.05)
 
 
@@ -40,7 +40,7 @@ def test_the_chosen_scale_is_alike_in_any_unit_and_gives_the_same_labels_again(p
     for name in "whole.mha", "fractions.mha":
         chosen = re.search("chose (.*) from the image", succeed("grow", name, "chosen.mha", "--overwrite").stderr)[1]
         assert_array_equal(grow(name, *chosen.split()), read("chosen.mha"))
-        counts.append(read("chosen.mha").max())
+        counts.append(int(read("chosen.mha").max()))
     assert counts[1] == pytest.approx(counts[0], rel=0.03)
     assert picture.size / 1000 < counts[0] < picture.size / 10
 
@@ -48,9 +48,10 @@ def test_the_chosen_scale_is_alike_in_any_unit_and_gives_the_same_labels_again(p
 def test_fractions_with_a_scale_are_not_segmented_by_shape(picture):
     whole = grow("whole.mha", "--scale", 64)
     fractions = grow("fractions.mha", "--scale", 1)
-    assert fractions.max() == pytest.approx(whole.max(), rel=0.1)
+    assert int(fractions.max()) == pytest.approx(int(whole.max()), rel=0.1)
     assert explained(fractions, picture) > explained(whole, picture) - 0.005
-    assert explained(grow("fractions.mha", "--scale", 1, "--unit", 1), picture) < explained(whole, picture) - 0.01
+    by_shape = grow("fractions.mha", "--scale", 1, "--unit", 1)
+    assert by_shape.max() > 3 * whole.max() and explained(by_shape, picture) < explained(whole, picture)
     assert "leave --scale out" in succeed("grow", "fractions.mha", "one.mha", "--scale", 1000).stderr
 
 
@@ -75,7 +76,7 @@ def test_the_sample_comes_from_inside_a_small_mask(picture):
     mask = np.zeros(picture.shape, "uint8")
     mask[200:250, 250:310] = 1
     write_mha("mask.mha", mask)
-    assert grow("whole.mha", "--mask", "mask.mha", "--segments", 60).max() == pytest.approx(60, rel=0.1)
+    assert int(grow("whole.mha", "--mask", "mask.mha", "--segments", 60).max()) == pytest.approx(60, rel=0.1)
 
 
 @pytest.mark.parametrize(
