@@ -38,16 +38,17 @@ PolygonOutput::PolygonOutput(const PolygonOptions & options, OutputFiles & files
   }
   else
   {
+    // SQLite would apply the unfinished changes of an earlier file to the new one. These checks come first, because
+    // opening the earlier file may remove them.
+    for (const char * ending : { "-wal", "-journal" })
+    {
+      files.DeclareObsolete(m_Path.string() + ending, "--polygons");
+    }
     // A user who names a GeoPackage may expect a layer to be added to it, and would lose the others.
     files.DeclareSideFile(m_Path, "--polygons", [](const std::filesystem::path & file) {
       const auto [hasRaster, layers] = Gdal().listGeoPackage(file);
       return !hasRaster && (layers.empty() || layers == std::vector<std::string>{ "segments" });
     });
-    // SQLite would apply the unfinished changes of an earlier file to the new one.
-    for (const char * ending : { "-wal", "-journal" })
-    {
-      files.DeclareObsolete(m_Path.string() + ending, "--polygons");
-    }
   }
 }
 

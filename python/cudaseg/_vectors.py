@@ -60,7 +60,7 @@ def _features(item: Any, systems: list[Any]) -> Iterator[Mapping[str, Any]]:
     if crs := getattr(item, "crs", None):
         systems.append(crs)
     elif isinstance(given, Mapping) and given.get("crs"):
-        systems.append(given["crs"]["properties"]["name"])
+        systems.append(given["crs"].get("properties", {}).get("name", "unnamed"))
     if isinstance(given, list | tuple) or given["type"] == "FeatureCollection":
         for member in given["features"] if isinstance(given, Mapping) else given:
             yield from _features(member, systems)

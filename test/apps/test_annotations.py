@@ -143,7 +143,7 @@ def test_files_that_cannot_serve_are_refused():
     write_mha("volume.mha", np.zeros((3, 9, 9), "uint8"))
     assert "only a 2D image" in refusal("volume.mha", "o.mha", "--mask", "m.geojson")
     scenes.write_geotiff("map.tif", PICTURE)
-    assert "placed on a map" in refusal("map.tif", "o.tif", "--mask", "m.geojson")
+    assert "on a map, check the coordinate reference systems" in refusal("map.tif", "o.tif", "--mask", "m.geojson")
     Path("m.geojson").write_text(json.dumps(COLLECTION)[:-200])
     assert "not valid GeoJSON" in refusal(*arguments, command="nuclei")
     Path("m.geojson").unlink()

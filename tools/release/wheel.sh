@@ -13,6 +13,12 @@ export PATH="$tools/bin:$PATH" CXX=$tools/bin/x86_64-conda-linux-gnu-g++ CC=$too
 export CUDAHOSTCXX=$CXX CUDACXX=$tools/bin/nvcc CMAKE_PREFIX_PATH=$tools
 export LDFLAGS="-static-libstdc++ -static-libgcc" # The compiler is newer than the C++ library of many systems.
 
+# Highway's library needs a newer libgcc than manylinux allows. Under another name, auditwheel packs that too.
+highway=$(realpath "$tools/lib/libhwy.so")
+patchelf --set-soname libgcc_hwy.so.1 --output "$tools/lib/libgcc_hwy.so.1" "$tools/lib/libgcc_s.so.1"
+patchelf --replace-needed libgcc_s.so.1 libgcc_hwy.so.1 --output "$highway.new" "$highway"
+mv "$highway.new" "$highway" # The old file may be a hard link into conda's cache.
+
 (($# > 0)) || set -- 3.12 3.11 3.10
 for version in "$@"; do
   python=$work/python-$version

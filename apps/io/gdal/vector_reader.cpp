@@ -264,9 +264,8 @@ ListGeoPackage(const fs::path & path)
   const GdalScope scope;
   RegisterGdalDrivers();
   constexpr std::array<const char *, 2> Drivers{ "GPKG" };
-  constexpr std::array<const char *, 2> Options{ "IMMUTABLE=YES" }; // SQLite would remove a journal that is beside it.
   const Dataset                         dataset(
-    GDALOpenEx(fs::absolute(path).c_str(), GDAL_OF_VECTOR | GDAL_OF_RASTER, Drivers.data(), Options.data(), nullptr));
+    GDALOpenEx(fs::absolute(path).c_str(), GDAL_OF_VECTOR | GDAL_OF_RASTER, Drivers.data(), nullptr, nullptr));
   GeoPackageContents contents;
   contents.hasRaster = dataset && (GDALGetRasterCount(dataset.get()) > 0 ||
                                    !Item(dataset.get(), "SUBDATASET_1_NAME", "SUBDATASETS").empty());
