@@ -13,12 +13,6 @@ export PATH="$tools/bin:$PATH" CXX=$tools/bin/x86_64-conda-linux-gnu-g++ CC=$too
 export CUDAHOSTCXX=$CXX CUDACXX=$tools/bin/nvcc CMAKE_PREFIX_PATH=$tools
 export LDFLAGS="-static-libstdc++ -static-libgcc" # The compiler is newer than the C++ library of many systems.
 
-# Highway's library needs a newer libgcc than manylinux allows. Under another name, auditwheel packs that too.
-highway=$(realpath "$tools/lib/libhwy.so")
-patchelf --set-soname libgcc_hwy.so.1 --output "$tools/lib/libgcc_hwy.so.1" "$tools/lib/libgcc_s.so.1"
-patchelf --replace-needed libgcc_s.so.1 libgcc_hwy.so.1 --output "$highway.new" "$highway"
-mv "$highway.new" "$highway" # The old file may be a hard link into conda's cache.
-
 (($# > 0)) || set -- 3.12 3.11 3.10
 for version in "$@"; do
   python=$work/python-$version
@@ -30,7 +24,8 @@ for version in "$@"; do
   "$python/bin/python" -m pip wheel . --no-build-isolation --no-deps --wheel-dir "$work/plain" \
     -C "build-dir=$work/cmake" -C wheel.py-api=cp312 -C cmake.define.CUDASEG_CUDA=ON \
     -C cmake.define.CMAKE_REQUIRE_FIND_PACKAGE_hwy=ON
-  auditwheel repair --plat manylinux_2_28_x86_64 --wheel-dir "$work/repaired" "$work"/plain/*.whl
+  # conda-forge's Highway needs the libgcc of GCC 12, which no older tag allows.
+  auditwheel repair --plat manylinux_2_35_x86_64 --wheel-dir "$work/repaired" "$work"/plain/*.whl
 
   "$python/bin/python" -m venv "$work/trial"
   "$work/trial/bin/python" -m pip install --quiet --only-binary :all: "$work"/repaired/*.whl

@@ -1,4 +1,4 @@
-# What tools/dev wheel builds with. The system root decides the oldest C library on which the wheels run.
+# What tools/dev wheel builds with.
 channels:
   - conda-forge
   - nodefaults
@@ -7,7 +7,7 @@ dependencies:
   - sysroot_linux-64=2.28
   - cmake>=3.25
   - ninja
-  - libhwy>=1.3
+  - libhwy>=1.4
   - cuda-version=13.0
   - cuda-nvcc-impl
   - cuda-cudart-static
