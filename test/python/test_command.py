@@ -130,7 +130,7 @@ def test_every_option_of_the_command_is_there_with_its_default(name):
     # Where the help gives the default in words, Python has None, or one of these.
     in_words = {"regions": 0, "link_limit": 0, "segment_count": 0, "table": False, "kind": "auto"}
     parameters = inspect.signature(getattr(cudaseg, name)).parameters
-    for entry in re.split(r"\n(?= +(?:-\w, +)?--)", succeed(name, "--help").stdout)[1:]:
+    for entry in re.findall(r"^ {1,19}(?:-\w, +)?--.*(?:\n {20,}.*)*", succeed(name, "--help").stdout, re.MULTILINE):
         option, value = re.search(r"--([\w-]+)( (?!Excludes|Needs)\S)?", entry).groups()
         option = option.replace("-", "_")
         if option in files or option == "scale":
