@@ -58,13 +58,21 @@ use_conda() {
   export CC="$prefix/bin/gcc" CXX="$prefix/bin/g++" CMAKE_PREFIX_PATH="$prefix"
 }
 
+# install_tools FOLDER PACKAGE... puts packages of conda-forge into a folder of their own, unless that was done before.
+install_tools() {
+  local tool
+  [[ ! -f $1/installed ]] || return 0
+  tool=$(conda_tool)
+  [[ -n $tool ]] || fail "micromamba, mamba or conda is needed to install ${*:2}; install one of them"
+  rm -rf "$1"
+  "$tool" create --yes --quiet --prefix "$1" --override-channels --channel conda-forge "${@:2}"
+  touch "$1/installed"
+}
+
 # Puts nvcc on the path, from conda-forge. clang-tidy needs cuRAND's headers to read CUDA.
 install_cuda() {
-  local toolkit=$PWD/build/cuda-toolkit tool
-  tool=$(conda_tool)
-  [[ -n $tool ]] || fail "nvcc is missing, and micromamba, mamba or conda is needed to install it"
-  [[ -x $toolkit/bin/nvcc ]] || "$tool" create --yes --quiet --prefix "$toolkit" --override-channels --channel conda-forge \
-    cuda-version=13.0 cuda-nvcc-impl cuda-cudart-static cuda-nvtx-dev libcurand-dev
+  local toolkit=$PWD/build/cuda-toolkit
+  install_tools "$toolkit" cuda-version=13.0 cuda-nvcc-impl cuda-cudart-static cuda-nvtx-dev libcurand-dev
   export PATH="$toolkit/bin:$PATH"
 }
 

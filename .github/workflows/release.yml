@@ -1,4 +1,4 @@
-# The wheels and the site of a release, made by the same commands as on a developer's machine.
+# The wheels, the conda packages and the site of a release, made by the same commands as on a developer's machine.
 name: Release
 
 on:
@@ -16,6 +16,7 @@ jobs:
       matrix:
         include:
           - { command: wheel, folder: dist }
+          - { command: conda, folder: conda/linux-64 }
           - { command: docs, folder: site }
     steps:
       - uses: actions/checkout@v4
@@ -23,5 +24,5 @@ jobs:
       - run: tools/dev ${{ matrix.command }}
       - uses: actions/upload-artifact@v4
         with:
-          name: ${{ matrix.folder }}
+          name: ${{ matrix.command }}
           path: build/${{ matrix.folder }}

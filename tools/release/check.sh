@@ -6,10 +6,8 @@ cd "$(dirname "$0")/../.."
 source tools/environment.sh
 
 check_workflows() {
-  local tools=$PWD/build/actionlint
-  [[ -x $tools/bin/actionlint ]] ||
-    "$(conda_tool)" create --yes --quiet --prefix "$tools" --override-channels --channel conda-forge actionlint
-  "$tools/bin/actionlint"
+  install_tools "$PWD/build/actionlint" actionlint
+  build/actionlint/bin/actionlint
 }
 
 # The tests skip themselves without a wrapping, so this first insists on one.
@@ -23,12 +21,12 @@ check_wrapping() {
   tools/dev test -L wrapping
 }
 
-(($# > 0)) || set -- workflows docs wheel hosts tsan arm windows wrapping
+(($# > 0)) || set -- workflows docs wheel conda hosts tsan arm windows wrapping
 for name in "$@"; do
   echo "Checking: $name"
   case $name in
     workflows) check_workflows ;;
-    docs | wheel) tools/dev "$name" ;;
+    docs | wheel | conda) tools/dev "$name" ;;
     hosts) tools/release/hosts.sh ;;
     tsan) tools/dev sanitize tsan ;;
     arm | windows) tools/release/cross.sh "$name" ;;

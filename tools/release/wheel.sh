@@ -16,8 +16,7 @@ export LDFLAGS="-static-libstdc++ -static-libgcc" # The compiler is newer than t
 (($# > 0)) || set -- 3.12 3.11 3.10
 for version in "$@"; do
   python=$work/python-$version
-  [[ -x $python/bin/python ]] || "$(conda_tool)" create --yes --quiet --prefix "$python" --override-channels \
-    --channel conda-forge "python=$version" pip numpy scikit-build-core 'nanobind>=2.12,<4'
+  install_tools "$python" "python=$version" pip numpy scikit-build-core 'nanobind>=2.12,<4'
 
   # All versions share one folder, so the engine is compiled once.
   rm -rf "$work/plain" "$work/repaired" "$work/trial" "$work/cmake/CMakeCache.txt"

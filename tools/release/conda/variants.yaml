@@ -1,0 +1,5 @@
+# conda-forge sets these for a recipe in its own channel.
+c_compiler_version: ["14"]
+cxx_compiler_version: ["14"]
+c_stdlib: [sysroot]
+c_stdlib_version: ["2.28"]
