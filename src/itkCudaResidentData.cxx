@@ -36,6 +36,9 @@ public:
 private:
   TFlag & m_Flag;
 };
+
+template <typename TFlag>
+RaisedFlag(TFlag &) -> RaisedFlag<TFlag>;
 } // namespace
 
 struct CudaResidentData::Origin

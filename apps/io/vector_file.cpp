@@ -55,6 +55,7 @@ ReadAnnotations(const VectorName & name, const Geometry & image, Notes & notes)
 {
   VectorFeatures          read = Read(name, image, "", notes);
   std::vector<Annotation> regions;
+  regions.reserve(read.names.size());
   for (std::size_t i = 0; i < read.names.size(); ++i)
   {
     regions.push_back({ read.names[i][0], read.names[i][1], std::move(read.layer.features[i]) });

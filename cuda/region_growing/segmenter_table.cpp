@@ -37,7 +37,7 @@ FindParents(Context & context, Pixels fine, Pixels coarse, int64_t pixels, uint6
   return parents;
 }
 
-struct SegmentRow : measure::PlacedRow
+struct SegmentRow : RegionRow
 {
   uint64_t perimeter;
   uint64_t zone;

@@ -16,15 +16,8 @@ struct RegionRow
 {
   uint64_t             label;
   uint64_t             pixels;
-  std::array<Voxel, 2> box; ///< The least and the greatest index.
-
-  /** The index at which its pixels have their usual size on the ground. A row that knows its centroid gives that. */
-  Vector3
-  Centre() const
-  {
-    const auto middle = [this](int64_t Voxel::* axis) { return static_cast<double>(box[0].*axis + box[1].*axis) / 2; };
-    return { middle(&Voxel::x), middle(&Voxel::y), middle(&Voxel::z) };
-  }
+  std::array<Voxel, 2> box;    ///< The least and the greatest index.
+  Vector3              centre; ///< An index: the centroid, or the middle of the box where no column needs that.
 };
 
 /** Makes a Table from a filter's own records. Each column is one call of Add, with a function of a TRow. */
@@ -71,7 +64,7 @@ public:
     Add(countName, [](const TRow & row) { return row.pixels; });
     Add(sizeName, [placement, usual = placement.OnGround({}).VoxelVolume()](const TRow & row) {
       const bool varies = placement.ground.Varies() && row.pixels > 0;
-      return static_cast<double>(row.pixels) * (varies ? placement.OnGround(row.Centre()).VoxelVolume() : usual);
+      return static_cast<double>(row.pixels) * (varies ? placement.OnGround(row.centre).VoxelVolume() : usual);
     });
     for (const size_t corner : { 0, 1 })
     {

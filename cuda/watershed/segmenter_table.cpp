@@ -12,7 +12,7 @@ namespace
 /** The number of voxels that are measured at a time. */
 constexpr int64_t MeasuredVoxels = 1 << 16;
 
-struct BasinRow : measure::PlacedRow
+struct BasinRow : RegionRow
 {
   double mean;
 };

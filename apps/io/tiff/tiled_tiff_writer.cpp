@@ -131,7 +131,9 @@ public:
   CloudTiffWriter(const Image & header, const OutputFile & file)
     : m_File(file)
     , m_Draft{ file.name, file.staged.string() + ".draft", -1, false, file.software }
-    , m_Tiles(std::in_place, header, m_Draft, /* compresses */ header.ByteCount() > std::size_t{ 64 } << 20U)
+    , m_Tiles(std::make_unique<TiledTiffWriter>(header,
+                                                m_Draft,
+                                                /* compresses */ header.ByteCount() > std::size_t{ 64 } << 20U))
   {}
 
   void
@@ -168,9 +170,9 @@ public:
   }
 
 private:
-  OutputFile                     m_File;
-  OutputFile                     m_Draft;
-  std::optional<TiledTiffWriter> m_Tiles;
+  OutputFile                       m_File;
+  OutputFile                       m_Draft;
+  std::unique_ptr<TiledTiffWriter> m_Tiles;
 };
 
 } // namespace

@@ -9,7 +9,7 @@ namespace cudaseg::measure
 {
 namespace
 {
-struct LabelRow : PlacedRow
+struct LabelRow : RegionRow
 {
   double                       size;
   double                       surface;
@@ -135,7 +135,7 @@ TableOfLabels(const std::shared_ptr<LabelSums> & sums,
     LabelRow         row{};
     Describe(position.label, position, row);
     const auto local =
-      placement.ground.Varies() ? std::optional(Weights(placement.OnGround(row.meanIndex))) : std::nullopt;
+      placement.ground.Varies() ? std::optional(Weights(placement.OnGround(row.centre))) : std::nullopt;
     const auto & [grid, voxel, faces, chords] = local ? *local : usual;
     row.size = static_cast<double>(row.pixels) * voxel;
     row.axes = PrincipalAxesOf(position, shape, grid);

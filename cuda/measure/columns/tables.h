@@ -9,21 +9,9 @@
 // The tables of `measure` and `contacts`. docs/filters/measure.md describes their columns.
 namespace cudaseg::measure
 {
-/** What a label's PositionSums say. */
-struct PlacedRow : RegionRow
-{
-  Vector3 meanIndex;
-
-  Vector3
-  Centre() const
-  {
-    return meanIndex;
-  }
-};
-
 /** A label without pixels gets a box of zeros, and no centroid. */
 inline void
-Describe(uint64_t label, const PositionSums & sums, PlacedRow & row)
+Describe(uint64_t label, const PositionSums & sums, RegionRow & row)
 {
   row.label = label;
   row.pixels = sums.pixels;
@@ -32,12 +20,12 @@ Describe(uint64_t label, const PositionSums & sums, PlacedRow & row)
   {
     row.box[0].*coordinate = sums.pixels > 0 ? ~sums.lowestComplement[axis] : 0;
     row.box[1].*coordinate = sums.highest[axis];
-    row.meanIndex[axis] = static_cast<double>(sums.indices[axis]) / static_cast<double>(sums.pixels);
+    row.centre[axis] = static_cast<double>(sums.indices[axis]) / static_cast<double>(sums.pixels);
     ++axis;
   }
 }
 
-/** For rows that are PlacedRows. */
+/** For rows that are RegionRows. */
 template <typename TRow>
 void
 AddCentroidColumns(TableBuilder<TRow> & table, const Placement & placement)
@@ -46,7 +34,7 @@ AddCentroidColumns(TableBuilder<TRow> & table, const Placement & placement)
   {
     const Vector3 steps{ StepAlong(placement, 0)[c], StepAlong(placement, 1)[c], StepAlong(placement, 2)[c] };
     table.Add(Message("centroid_", "xyz"[c]), [steps, origin = placement.origin[c]](const TRow & row) {
-      return origin + steps[0] * row.meanIndex[0] + steps[1] * row.meanIndex[1] + steps[2] * row.meanIndex[2];
+      return origin + steps[0] * row.centre[0] + steps[1] * row.centre[1] + steps[2] * row.centre[2];
     });
   }
 }

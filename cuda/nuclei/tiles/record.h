@@ -63,11 +63,11 @@ struct Record
 
   /** Raster order of the centres. No two nuclei agree in all of these. */
   bool
-  operator<(const Record & other) const
+  operator<(const Record & that) const
   {
     // NOLINTNEXTLINE(bugprone-suspicious-memory-comparison): any fixed order of the bytes will do.
-    const auto byBytes = [&] { return memcmp(this, &other, sizeof(Record)) < 0; };
-    return y != other.y ? y < other.y : (x != other.x ? x < other.x : byBytes());
+    const auto byBytes = [&] { return memcmp(this, &that, sizeof(Record)) < 0; };
+    return y != that.y ? y < that.y : (x != that.x ? x < that.x : byBytes());
   }
 };
 static_assert(sizeof(Record) == 64, "A record has no padding.");

@@ -14,7 +14,10 @@ TableRows::Add(const RegionTable & regions)
   {
     const uint64_t label = regions.LabelIn(index);
     Row &          row = m_Rows->emplace_back();
-    static_cast<RegionRow &>(row) = { label, regions.Area(label), regions.Box(label) };
+    const auto     box = regions.Box(label);
+    const auto middle = [&box](int64_t Voxel::* axis) { return static_cast<double>(box[0].*axis + box[1].*axis) / 2; };
+    static_cast<RegionRow &>(
+      row) = { label, regions.Area(label), box, { middle(&Voxel::x), middle(&Voxel::y), middle(&Voxel::z) } };
     for (int band = 0; band < m_Bands; ++band)
     {
       row.means.push_back(regions.Mean(label, band));

@@ -62,8 +62,8 @@ RegionTable::Measure(Context &                         context,
   m_Means.resize(count * m_Bands);
   for (uint64_t index = 0; index < count; ++index)
   {
-    const uint64_t *   record = sums.RecordOf(index + 1, index);
-    measure::PlacedRow row{};
+    const uint64_t * record = sums.RecordOf(index + 1, index);
+    RegionRow        row{};
     measure::Describe(index + 1, measure::PartOf<measure::PositionSums>(record), row);
     m_Records[index] = { index + 1, index, row.pixels, row.box };
     for (int band = 0; band < m_Bands; ++band)

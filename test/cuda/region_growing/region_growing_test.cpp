@@ -162,8 +162,9 @@ TEST(CpuGrowing, WaveCrossesAJoinedGraphAsInMemory)
   Picture     picture{ {}, shape };
   for (int64_t i = 0; i < shape.Count(); ++i)
   {
-    const auto row = static_cast<double>(i / shape.nx / 3);
-    picture.values.push_back(row + row * row / 4096 + static_cast<double>(i % shape.nx / 4 * 1000));
+    const int64_t row = i / shape.nx / 3;
+    const int64_t column = i % shape.nx / 4;
+    picture.values.push_back(static_cast<double>(row + column * 1000) + static_cast<double>(row * row) / 4096);
   }
   const GrowingOptions options{ { 0.1, 4.2 }, 0 };
   const Grown          streamed = Grow(On(Backend::Cpu), picture, options, 3 << 20);

@@ -58,6 +58,7 @@ TYPED_TEST(MeasurementFilter, MeasuresAPipelineWholeOrInSlabs)
   filter->SetInput(cast->GetOutput());
   filter->AddImage(vectors.GetPointer());
   filter->AddImage(layers.GetPointer());
+  filter->AddNormalisedDifference(3, 2);
   filter->SetNoDataValue(-1);
   filter->FindContactsOn();
   filter->SetBackend(TypeParam::value);
@@ -89,6 +90,7 @@ TYPED_TEST(MeasurementFilter, MeasuresAPipelineWholeOrInSlabs)
     EXPECT_EQ(table.Values("mean_1"), Values({ 0.5, 3.5 }));
     EXPECT_EQ(table.Values("mean_2"), Values({ 3, 3 }));
     EXPECT_EQ(table.Values("max_3"), Values({ 4, 9 }));
+    EXPECT_EQ(table.Values("normalised_difference_3_2"), Values({ 1.0 / 7, 0.5 }));
     EXPECT_EQ(filter->GetContacts().Values("area"), Values({ 128 * 2 }));
     EXPECT_EQ(filter->GetContacts().Values("pass_1"), Values({ 2 }));
   }
