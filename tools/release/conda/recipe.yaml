@@ -50,6 +50,8 @@ outputs:
     build:
       script:
         - export CUDAHOSTCXX=$CXX CUDACXX=$BUILD_PREFIX/bin/nvcc CMAKE_BUILD_PARALLEL_LEVEL=$CPU_COUNT
+        # conda's compilers confine the search to the host's packages, and CUDA's runtime comes with nvcc.
+        - export CMAKE_ARGS="$CMAKE_ARGS -DCMAKE_FIND_ROOT_PATH_MODE_LIBRARY=BOTH -DCMAKE_FIND_ROOT_PATH_MODE_INCLUDE=BOTH"
         - >-
           $PREFIX/bin/python -m pip install . --no-build-isolation --no-deps --no-compile
           -C build-dir=conda-build -C wheel.py-api=cp312
