@@ -114,7 +114,10 @@ ParseAndRun(const std::vector<std::string> & arguments)
     program.exit(request); // --help or --version
     for (const Command & command : commands)
     {
-      std::cout << (program.got_subcommand(command.name) ? DescribeExamples(command) : "");
+      if (program.got_subcommand(command.name))
+      {
+        std::cout << (command.footer.empty() ? "" : "\n") << DescribeExamples(command);
+      }
     }
     return;
   }

@@ -248,7 +248,6 @@ DescribeTune()
   const auto segmenter = std::make_shared<RegionGrowingSegmenter>();
   const auto tune = std::make_shared<TuneOptions>();
   Command    command{ "tune", "Search for the options of grow that best match reference segments" };
-  command.footer = "A --shape or --compactness that is given is held, and one that is not is searched.";
   command.examples = { { "The options of grow that best match some buildings",
                          "scene.tif buildings.tif --trials 50" } };
   command.run = [=](Command & parsed) {
@@ -260,6 +259,17 @@ DescribeTune()
   AddInputOptions(list, *segmenter, *tune);
   Option & scale = list.Find("scale")->Default("from the image").Form("NUMBER");
   scale.help = "Where the search starts";
+  list.Find("shape")->Default("searched");
+  list.Find("compactness")->Default("searched");
+  Option & segments = *list.Find("segments");
+  segments.set = [setFile = segments.set](const OptionValue & value) {
+    if (ParseNumber<std::uint64_t>(std::get<std::string>(value)))
+    {
+      throw InputError(
+        "tune takes no number of segments, because it searches for the scale; give a file or leave --segments out");
+    }
+    setFile(value);
+  };
   list.erase(
     std::find_if(list.begin(), list.end(), [](const Option & option) { return option.name == "segment_count"; }));
   AddPath(list,

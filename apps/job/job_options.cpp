@@ -17,7 +17,7 @@ AddReadOptions(OptionList & list, ReadOptions & options, bool choosesChannels)
   if (choosesChannels)
   {
     list.Add("channel", options.channels, "The channels to use, by number from 1 or by name")
-      .Default("all")
+      .Default("OMP_NUM_THREADS, or else all")
       .Form("C[,C..]");
   }
   // Slicer has its own controls for these two.

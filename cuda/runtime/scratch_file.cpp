@@ -54,9 +54,10 @@ ScratchFile::Check(const char * verb, std::error_code error) const
 {
   if (error)
   {
+    const char * remedy = error == std::errc::no_such_file_or_directory ? "create it" : "make room there";
     throw Error(ErrorKind::Storage,
                 std::string("cannot ") + verb + " scratch data in '" + m_Directory + "': " +
-                  error.default_error_condition().message() + "; make room there or choose another scratch folder");
+                  error.default_error_condition().message() + "; " + remedy + " or choose another scratch folder");
   }
 }
 } // namespace cudaseg

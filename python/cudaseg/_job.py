@@ -64,15 +64,23 @@ class Extras(Protocol):
     def collect(self, job: Job[Any], segmenter: Any, /) -> list[Any]: ...
 
 
-def further_image(
-    picture: Picture, name: str, image: Any, id_field: str | None = None
-) -> Picture | Annotations | Layer:
+def _further_image(picture: Picture, name: str, image: Any, id_field: str | None) -> Picture | Annotations | Layer:
     role = "the mask" if name == "mask" else name
     if name not in ("mask", "zones", "markers", "segments") or not is_vector(image):
         return picture.companion(image, role)
     if name == "mask":
         return Annotations(image, picture, role)
     return Layer(image, picture, role, None if name == "segments" else id_field)
+
+
+def further_images(
+    picture: Picture, images: Mapping[str, Any], id_field: str | None
+) -> dict[str, Picture | Annotations | Layer]:
+    """The mask, the markers and so on, each as an image on the picture's grid."""
+    others = {key: _further_image(picture, key, other, id_field) for key, other in images.items()}
+    if id_field is not None and not any(isinstance(others.get(key), Layer) for key in ("zones", "markers")):
+        raise ValueError("id_field names an attribute of the zones or the markers, but they are no polygons")
+    return others
 
 
 def returned(values: list[Any]) -> Any:
@@ -98,9 +106,7 @@ def segment(
     options, images, common = sort_keywords(kind, keywords)
     axis, spacing = common["channel_axis"], common["spacing"]
     picture = Picture(image, "the image", axis, spacing, filter_name=name, has_frames=options.get("track", False))
-    others = {key: further_image(picture, key, other, id_field) for key, other in images.items()}
-    if id_field is not None and not any(isinstance(others.get(key), Layer) for key in ("zones", "markers")):
-        raise ValueError("id_field names an attribute of the zones or the markers, but they are no polygons")
+    others = further_images(picture, images, id_field)
     out, count = common["out"], results or 1
     outs = [out] * count if results is None or out is None else list(out)
     if len(outs) != count:

@@ -136,7 +136,7 @@ def test_unusable_inputs() -> None:
         (["o.mha", "--mask", ""], "--mask"),
         (["o.mha", "--memory", "0"], "--memory"),
         (["o.mha", "--memory", "12Q"], "--memory"),
-        (["o.mha", "--scratch", "absent"], "scratch"),
+        (["o.mha", "--scratch", "absent"], "create it or choose another scratch folder"),
         (["o.mha", "--level", "-1"], "--level"),
         (["o.mha", "--min-size", "-1"], "--min-size"),
         (["o.mha", "--regions", "0"], "--regions"),

@@ -104,6 +104,7 @@ def test_trials_that_exceed_the_budget_are_passed_over():
         (["other.mha"], "the reference 'other.mha' is on another grid"),
         (["-"], "standard input"),
         (["in.mha", "--scale", "1,2"], "one scale above 0"),
+        (["in.mha", "--segments", 200], "no number of segments"),
         (["in.mha", "--trials", 0], "1 or more"),
         (["in.mha", "--band-weights", "1,2"], "2 band weights for 1 band"),
     ],

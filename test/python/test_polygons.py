@@ -169,6 +169,7 @@ def test_polygons_as_markers_give_their_ids_as_labels():
     expected = cudaseg.watershed(SCENE[0], markers=np.array([0, 7, 9, 8])[burnt()])
     assert_array_equal(cudaseg.watershed(SCENE[0], markers=markers), expected)
     assert_array_equal(cudaseg.dask.watershed(SCENE[0].chunk(y=15), markers=markers), expected)
+    assert_array_equal(cudaseg.dask.watershed(SCENE[0], markers=parcels(crop=[7, 9, 8]), id_field="crop"), expected)
 
 
 def test_polygons_that_cannot_be_placed_are_refused():

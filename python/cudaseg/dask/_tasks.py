@@ -17,7 +17,7 @@ from dask.base import compute
 from dask.delayed import delayed
 
 from .. import _engine
-from .._job import Job, further_image
+from .._job import Job, further_images
 from .._keywords import sort_keywords
 from .._kinds import with_coordinates
 from .._labels import label_dtype
@@ -60,7 +60,7 @@ def tasks_at_once() -> int:
 
 
 def open_job(
-    kind: type[_Segmenter], image: Any, keywords: dict[str, Any], left_out: Collection[str]
+    kind: type[_Segmenter], image: Any, keywords: dict[str, Any], left_out: Collection[str], id_field: str | None = None
 ) -> tuple[Job[_Segmenter], Pyramid | None]:
     """Opens the images, and refuses what the filter would."""
     options, images, common = sort_keywords(kind, keywords, left_out)
@@ -69,10 +69,8 @@ def open_job(
     given, pyramid = open_image(image, "the image")
     channel_axis = "auto" if pyramid else common["channel_axis"]
     picture = Picture(given, "the image", channel_axis, common["spacing"], filter_name=kind.__name__.lower())
-    others = {
-        name: further_image(picture, name, other if is_vector(other) else open_image(other, name)[0])
-        for name, other in images.items()
-    }
+    opened = {name: other if is_vector(other) else open_image(other, name)[0] for name, other in images.items()}
+    others = further_images(picture, opened, id_field)
     dtype = label_dtype(common["label_type"]).name
     job = Job(
         kind, picture, others, options, dtype, common["backend"], common["threads"], common["scratch"], tasks_at_once()

@@ -216,7 +216,9 @@ def _depth(picture: Picture) -> int:
 
 
 @documented(_engine.Watershed, _LEFT_OUT)
-def watershed(image: Any, *, slab_depth: int | None = None, threads: int | None = 1, **keywords: Any) -> Any:
+def watershed(
+    image: Any, *, slab_depth: int | None = None, threads: int | None = 1, id_field: str | None = None, **keywords: Any
+) -> Any:
     """As `cudaseg.watershed`, with a task for each slab of `slab_depth` slices, or rows in 2D.
 
     The depth follows the image's chunks unless it is given. A task takes about 25 bytes for each voxel of its slab, and
@@ -232,7 +234,7 @@ def watershed(image: Any, *, slab_depth: int | None = None, threads: int | None 
     --------
     >>> basins = watershed("scan.ome.zarr", level=2, out="basins.ome.zarr")
     """
-    job, pyramid = open_job(_engine.Watershed, image, keywords | {"threads": threads}, _LEFT_OUT)
+    job, pyramid = open_job(_engine.Watershed, image, keywords | {"threads": threads}, _LEFT_OUT, id_field)
     picture, dtype = job.picture, job.label_type
     if picture.layer_shape == (1, 1):
         raise ValueError("a single column of voxels cannot be shared out; use cudaseg.watershed")
