@@ -7,8 +7,6 @@
 #include "ray_tracing/table/columns.h"
 #include "segmenter/input/input_reader.h"
 
-#include <set>
-
 namespace cudaseg
 {
 bool
@@ -41,19 +39,20 @@ RayTracingSegmenter::ExecuteVideo(Context & context, const WholeLabels & labels)
   const Block       onHost(HostPlace, spool && context.OnDevice() ? frameBytes : 0);
   const Pixels      first = spool ? Pixels(room.Data(), type) : labels(0);
 
+  const MemoryNeeds needs = FilterNeeds(false);
+  const uint64_t    spareBytes = Budget() - std::min(Budget(), Streams() ? needs.least : needs.whole);
+
   // The tracer would take the progress to its end in each frame, so it gets a context that reports none.
-  Context            silent(OptionsFor(context, context.GetPlace()));
-  std::set<uint64_t> given;
+  Context  silent(OptionsFor(context, context.GetPlace()));
+  uint64_t largest = 0; // New labels count upwards from 1, so all up to this one are used.
   m_Tracker.Reset();
   context.BeginPhase(1);
   for (int64_t slice = 0; slice < shape.nz; ++slice)
   {
     context.Tick(static_cast<double>(slice) / static_cast<double>(shape.nz));
     TraceFrame(context, silent, SlicesOf(shape, slice, slice + 1), first + (spool ? 0 : slice * shape.Slice()));
-    for (const TrackedRegion & region : m_Tracker.Tracked())
-    {
-      given.insert(region.label);
-    }
+    largest = std::max(largest, m_Tracker.Tracked().empty() ? 0 : m_Tracker.Tracked().back().label);
+    m_TrackedRows->KeepWithin(spareBytes, settings.scratchDirectory);
     if (spool && context.OnDevice())
     {
       CopyAcross(context, { onHost.Data(), HostPlace }, { room.Data(), room.GetPlace() }, frameBytes, "the labels");
@@ -67,7 +66,8 @@ RayTracingSegmenter::ExecuteVideo(Context & context, const WholeLabels & labels)
   {
     ReleaseSources();
   }
-  SetCount({ given.begin(), given.end() });
+  m_Count = { largest, largest };
+  m_Counts = { m_Count };
   m_Spool = std::move(spool);
 }
 

@@ -12,7 +12,7 @@ from depth_scenes import MATRIX, cloud_of, labels_by_face, room
 from image_files import nrrd_bytes, read
 from numpy.testing import assert_array_equal
 from PIL import Image
-from program import refusal, report, skip_tiff_without_gdal, succeed
+from program import peak_mib, refusal, report, skip_tiff_without_gdal, succeed
 
 CAMERA = ("--intrinsics", ",".join(map(str, MATRIX.flat)), "--depth-scale", 1000)
 DEPTHS, FACES = map(np.array, zip(*(room(0.03 * frame) for frame in range(12)), strict=True))
@@ -51,6 +51,20 @@ def test_a_long_video_is_streamed_in_the_budget_that_is_named():
     budget = re.search(r"--memory (\d+M)", message)[1]
     assert report("frames", "o.mha", "--track", *CAMERA, "--memory", budget, command="raytrace")["streamed"]
     assert_array_equal(read("o.mha"), expected)
+
+
+def test_the_table_of_a_long_video_keeps_to_the_budget():
+    frames = np.random.default_rng(0).integers(0, 255, (400, 64, 64), "uint8")
+    Path("long.nrrd").write_bytes(nrrd_bytes(frames))
+    Path("short.nrrd").write_bytes(nrrd_bytes(frames[:2]))
+    options = ("o.mha", "--track", "--link-limit", 1, "--seed-spacing", 3, "--table")
+    succeed("raytrace", "long.nrrd", *options, "expected.csv")
+    assert len(Path("expected.csv").read_bytes().splitlines()) > 100_000
+    short, long = (
+        peak_mib("raytrace", f"{n}.nrrd", *options, f"{n}.csv", "--memory", "16M") for n in ("short", "long")
+    )
+    assert long - short < 16
+    assert Path("long.csv").read_bytes() == Path("expected.csv").read_bytes()
 
 
 def test_time_points_are_frames(tracked):
