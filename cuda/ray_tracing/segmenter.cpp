@@ -175,9 +175,7 @@ RayTracingSegmenter::GetParameters()
 {
   Options used = m_Used;
   used.tracing.thresholds = m_Result.thresholds;
-  Parameters parameters = ParametersOf(List(used));
-  parameters.emplace_back("output", Message(used.tracing.output));
-  return parameters;
+  return ParametersOf(List(used));
 }
 
 double
