@@ -5,6 +5,7 @@ from __future__ import annotations
 
 import difflib
 import inspect
+import math
 import operator
 import textwrap
 from collections.abc import Callable, Collection, Mapping, Sequence
@@ -48,8 +49,9 @@ def _one_value(keyword: _engine.Keyword, value: Any) -> Any:
             raise TypeError(f"{keyword.name} must be {wanted}, not {value!r}") from None
     if not hasattr(value, "__index__") or np.ndim(value):
         raise TypeError(f"{keyword.name} must be a whole number, not {value!r}")
-    if not 0 <= operator.index(value) < 2**64:
-        raise ValueError(f"{keyword.name} must be from 0 to {2**64 - 1}, not {value}")
+    if not 0 <= operator.index(value) < 2**64:  # The engine checks the range of any number that it can be given.
+        limit = " (below 2^64)" if value > 0 and math.isinf(keyword.most) else ""
+        raise ValueError(f"{keyword.name} must be {keyword.range}{limit}, not {value}")
     return operator.index(value)
 
 

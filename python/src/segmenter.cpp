@@ -241,6 +241,7 @@ BindSegmenter(nb::module_ & module)
     .def_prop_ro("needs", [](const Keyword & keyword) { return keyword.option.needs; })
     .def_prop_ro("least", [](const Keyword & keyword) { return keyword.option.least; })
     .def_prop_ro("most", [](const Keyword & keyword) { return keyword.option.most; })
+    .def_prop_ro("range", [](const Keyword & keyword) { return keyword.option.DescribeRange(); })
     .def_prop_ro("is_in_panel", [](const Keyword & keyword) { return keyword.option.panel != Option::Panel::None; })
     .def_prop_ro("is_advanced", [](const Keyword & keyword) { return keyword.option.panel == Option::Panel::Advanced; })
     .def_prop_ro("is_one_in_panel", [](const Keyword & keyword) { return keyword.option.isOneInPanel; });

@@ -86,6 +86,11 @@ def test_mistakes_are_refused_early():
             cudaseg.Tracker(**options)
     with pytest.raises(ValueError, match="sensitivity"):
         cudaseg.Tracker(sensitivity=2)
+    for gap in (-1, 2**31, 2**64):
+        with pytest.raises(ValueError, match=f"max_gap must be a whole number from 0 to 2147483647, not {gap}"):
+            cudaseg.Tracker(max_gap=gap)
+    with pytest.raises(ValueError, match=r"min_size must be a whole number of 0 or more \(below 2\^64\)"):
+        cudaseg.Tracker(min_size=2**64)
     with pytest.raises(ValueError, match="one by one"):
         cudaseg.Tracker(**CAMERA)(DEPTHS)
     with pytest.raises(ValueError, match="turn on track"):
