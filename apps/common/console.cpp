@@ -58,11 +58,11 @@ public:
     }
   }
 
-  /** Escapes the line, so that Slicer takes nothing in it for a tag. */
+  /** Escapes the line, so that Slicer takes nothing in it for a tag. Its log does not undo that, so quotes stay. */
   void
   PrintLine(std::string_view line) const
   {
-    WriteTo(m_Descriptor, EscapeXml(line) + '\n');
+    WriteTo(m_Descriptor, EscapeXml(line, Quotes::Keep) + '\n');
   }
 
 private:

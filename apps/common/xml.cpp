@@ -40,7 +40,7 @@ IsXmlText(std::string_view text)
 }
 
 std::string
-EscapeXml(std::string_view text)
+EscapeXml(std::string_view text, Quotes quotes)
 {
   constexpr std::string_view            Special = "&<>\"\t\n\r";
   constexpr std::array<const char *, 7> Escapes{ "&amp;", "&lt;", "&gt;", "&quot;", "&#9;", "&#10;", "&#13;" };
@@ -48,7 +48,8 @@ EscapeXml(std::string_view text)
   for (const char c : text)
   {
     const std::size_t at = Special.find(c);
-    escaped += at == std::string_view::npos ? std::string(1, c) : Escapes[at];
+    const bool        isKept = at == std::string_view::npos || (c == '"' && quotes == Quotes::Keep);
+    escaped += isKept ? std::string(1, c) : Escapes[at];
   }
   return escaped;
 }

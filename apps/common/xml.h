@@ -11,8 +11,14 @@ namespace cudaseg::app
 bool
 IsXmlText(std::string_view text);
 
+enum class Quotes
+{
+  Escape,
+  Keep ///< Only for the content of an element.
+};
+
 /** Escapes a text for use as the content of an element, or of an attribute in double quotes. */
 std::string
-EscapeXml(std::string_view text);
+EscapeXml(std::string_view text, Quotes quotes = Quotes::Escape);
 
 } // namespace cudaseg::app

@@ -146,11 +146,12 @@ def test_a_volume_streams_and_keeps_its_place(command):
 def test_markers_set_aside_the_numbers_that_they_exclude():
     write_mha("in.mha", noise(1, 20, 30))
     write_mha("few.mha", np.pad(np.array([[[3, 0, 8]]], "uint8"), ((0, 0), (9, 10), (9, 18))))
-    results, _ = apply("watershed", **FILES, markers="few.mha", level=2, min_size=4, regions=9, rank="depth")
+    results, log = apply("watershed", **FILES, markers="few.mha", level=2, min_size=4, regions=9, rank="depth")
     succeed("watershed", "in.mha", "direct.mha", "--markers", "few.mha")
     assert np.array_equal(read("out.mha"), read("direct.mha"))
     ignored = re.findall(r'"([\w ]+)" is ignored, because "Markers" is chosen', results["notes"])
     assert ignored == ["Level", "Min size", "Regions", "Rank"]
+    assert '"Level" is ignored, because "Markers" is chosen' in log  # Slicer shows it as it is.
 
 
 @each_command

@@ -127,7 +127,8 @@ def test_markers_work_whatever_the_level_is(host):
     labels, module = host.run("watershed", **images, level=2, regions=40, rank="depth")
     assert np.unique(array_of(labels)).tolist() == [3, 8]
     assert np.array_equal(array_of(labels), array_of(plain))
-    assert '"Level" is ignored, because "Markers" is chosen' in module.GetParameterAsString("notes")
+    for text in (module.GetParameterAsString("notes"), module.GetOutputText()):
+        assert '"Level" is ignored, because "Markers" is chosen' in text
 
 
 def test_a_segmentation_node_is_an_output_and_then_the_markers(host):
