@@ -52,6 +52,13 @@ Suggest(const std::string & typed, const std::vector<std::string> & words)
   return best.empty() ? "" : " (did you mean '" + best + "'?)";
 }
 
+/** An argument without the value that may be attached to it. */
+std::string
+FlagIn(const std::string & argument)
+{
+  return argument.substr(0, argument.find('='));
+}
+
 bool
 Takes(const Command & command, const std::string & flag)
 {
@@ -112,25 +119,35 @@ DescribeUnknownWord(const std::vector<std::string> & arguments, const std::vecto
   const auto command =
     std::find_if(commands.begin(), commands.end(), [&](const Command & c) { return c.name == arguments[0]; });
   std::vector<std::string> known{ "--help" };
+  const auto               takerOf = [&commands](const std::string & flag) {
+    return std::find_if(commands.begin(), commands.end(), [&](const Command & c) { return Takes(c, flag); });
+  };
   if (command == commands.end())
   {
+    if (const std::string flag = FlagIn(arguments[0]);
+        flag == "-q" || (StartsWith(flag, "--") && takerOf(flag) != commands.end()))
+    {
+      return "the command must come before '" + flag + "'";
+    }
     known.emplace_back("--version");
     std::transform(commands.begin(), commands.end(), std::back_inserter(known), std::mem_fn(&Command::name));
     return "there is no command '" + arguments[0] + "'" + Suggest(arguments[0], known);
   }
   for (const Option & option : command->options)
   {
-    known.resize(known.size() + (IsPositional(option) || option.help.empty() ? 0 : 1), FlagOf(option));
+    if (!IsPositional(option) && !option.help.empty())
+    {
+      known.push_back(FlagOf(option));
+    }
   }
   for (auto argument = arguments.begin() + 1; argument != arguments.end() && *argument != "--"; ++argument)
   {
-    const std::string flag = argument->substr(0, argument->find('='));
+    const std::string flag = FlagIn(*argument);
     const bool isWord = flag.size() > 2 && flag[0] == '-' && std::isalpha(static_cast<unsigned char>(flag[2])) != 0 &&
                         (flag[1] == '-' || Takes(*command, '-' + flag));
     if (isWord && flag != "--help" && !Takes(*command, flag))
     {
-      const auto owner =
-        std::find_if(commands.begin(), commands.end(), [&](const Command & c) { return Takes(c, flag); });
+      const auto owner = takerOf(flag);
       return command->name + " has no option '" + flag + "'" +
              (owner != commands.end() ? " (" + owner->name + " has it)" : Suggest(flag, known));
     }

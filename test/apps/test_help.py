@@ -39,6 +39,8 @@ def test_options_are_listed_in_groups():
         ("Nuclei a b", "(did you mean 'nuclei'?)"),
         ("help", "(did you mean '--help'?)"),
         ("frobnicate", "no command 'frobnicate'; see"),
+        ("--threads=2 watershed a b", "the command must come before '--threads'"),
+        ("-q watershed a b", "the command must come before '-q'"),
         ("watershed a b --levle 2", "watershed has no option '--levle' (did you mean '--level'?)"),
         ("watershed --min_size=2", "(did you mean '--min-size'?)"),
         ("watershed a b --thresh otsu", "(did you mean '--threshold'?)"),
