@@ -176,6 +176,14 @@ def test_a_time_series_is_read_only_at_the_time_that_is_shown(viewer, open_panel
     assert {index[0] for index in series.reads} == {2}
 
 
+def test_a_tracked_region_counts_once_for_all_its_frames(viewer, open_panel):
+    viewer.add_image(np.stack([STAINED] * 3), name="video")
+    status = open_panel("Ray tracing").run(track=True, no_merge=True, seed_spacing=4)
+    layer = viewer.layers["video raytrace"]
+    assert len(layer.features) == 3 * layer.data.max()
+    assert status == f"{layer.data.max()} labels."
+
+
 def test_the_slice_is_the_one_that_is_shown(viewer, open_panel):
     volume = noise(20, 25, 30)
     image = viewer.add_image(volume)

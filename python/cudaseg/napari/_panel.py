@@ -40,7 +40,7 @@ class Result:
     def describe(self) -> str:
         if not self.features:
             return "Done."
-        count = len(self.features["index"])
+        count = len(np.unique(self.features["index"]))  # A tracked label has a row for each frame.
         return f"{count:,} label{'' if count == 1 else 's'}."
 
 
