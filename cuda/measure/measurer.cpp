@@ -4,6 +4,7 @@
 
 #include "cudaseg/runtime/costs.h"
 #include "measure/columns/tables.h"
+#include "segmenter/chosen_backend.h"
 #include "segmenter/input/input_reader.h"
 
 #include <set>
@@ -202,12 +203,7 @@ Measurer::SetInputs(ImageSource labels, std::vector<ImageSource> images)
   CheckPlacement(labels, settings.spelling);
   for (const ImageSource & image : images)
   {
-    const Shape & shape = image.shape;
-    Require(shape.nx == labels.shape.nx && shape.ny == labels.shape.ny && shape.nz == labels.shape.nz,
-            image.name,
-            " has another size than ",
-            labels.name,
-            "; resample it onto that grid");
+    RequireSameSize(image, labels);
   }
   const bool        isPlain = ArePlainLabels(labels);
   const LabelCoding coding = isPlain ? LabelCoding(labels.type, labels.name) : LabelCoding();
@@ -379,36 +375,9 @@ Measurer::Run(Context & context)
 void
 Measurer::OnChosenBackend(const std::function<void(Context &)> & step)
 {
-  std::string failure; // It is told only once the CPU has done the work.
-  const auto  attempt = [&](Backend backend) {
-    Context context({ backend, settings.threads, settings.device, settings.progress, nullptr, GetWorkload() });
-    m_LastBackend = context.GetBackend();
-    // Asking for the devices starts CUDA, so it is left to a job that has already tried to.
-    if (const std::string & note = context.Note();
-        !note.empty() && note != SmallJobNote && !GetCudaStatus().devices.empty())
-    {
-      failure = note;
-    }
-    step(context);
-  };
+  std::string note;
   m_LastBackend = Backend::Auto;
-  try
-  {
-    attempt(settings.backend);
-  }
-  catch (const Error & error)
-  {
-    if (settings.backend != Backend::Auto || !error.IsOfTheGpu() || m_LastBackend == Backend::Cpu)
-    {
-      throw;
-    }
-    failure = error.what();
-    attempt(Backend::Cpu);
-  }
-  if (!failure.empty())
-  {
-    settings.warn("the job ran on the CPU: " + failure);
-  }
+  RunOnChosenBackend(settings, GetWorkload(), step, m_LastBackend, note);
 }
 
 void

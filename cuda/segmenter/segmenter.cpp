@@ -1,9 +1,10 @@
 // SPDX-License-Identifier: Apache-2.0
-// The part of Segmenter that divides the budget, chooses the back end, and delivers the labels.
+// The part of Segmenter that divides the budget, runs the filter, and delivers the labels.
 
 #include "cudaseg/segmenter/segmenter.h"
 
 #include "runtime/message.h"
+#include "segmenter/chosen_backend.h"
 #include "segmenter/input/input_reader.h"
 
 #include <utility>
@@ -248,36 +249,7 @@ Segmenter::WriteLabels(Context & context, const Window & box, size_t result, con
 void
 Segmenter::OnChosenBackend(const std::function<void(Context &)> & step)
 {
-  std::string failure; // It is told only once the CPU has done the work.
-  const auto  attempt = [&](Backend backend) {
-    Context context({ backend, settings.threads, settings.device, settings.progress, nullptr, GetWorkload() });
-    m_LastBackend = context.GetBackend();
-    if (const std::string & note = context.Note(); !note.empty())
-    {
-      // Asking for the devices starts CUDA, so it is left to a job that has already tried to.
-      m_BackendNote = note;
-      failure = note != SmallJobNote && !GetCudaStatus().devices.empty() ? note : "";
-    }
-    step(context);
-    context.Synchronize();
-  };
-  try
-  {
-    attempt(m_BackendNote.empty() ? settings.backend : Backend::Cpu);
-  }
-  catch (const Error & error)
-  {
-    if (settings.backend != Backend::Auto || !error.IsOfTheGpu() || !m_BackendNote.empty())
-    {
-      throw;
-    }
-    failure = m_BackendNote = error.what();
-    attempt(Backend::Cpu);
-  }
-  if (!failure.empty())
-  {
-    settings.warn("the job ran on the CPU: " + failure);
-  }
+  RunOnChosenBackend(settings, GetWorkload(), step, m_LastBackend, m_BackendNote);
 }
 
 bool

@@ -31,12 +31,7 @@ Segmenter::SetInputs(ImageSource image, Images others)
     {
       throw Error(ErrorKind::InvalidInput, "this filter takes no image named " + name);
     }
-    const Shape & shape = other.shape;
-    Require(shape.nx == image.shape.nx && shape.ny == image.shape.ny && shape.nz == image.shape.nz,
-            other.name,
-            " has another size than ",
-            image.name,
-            "; resample it onto that grid");
+    RequireSameSize(other, image);
     const InputRules rules(other, *role, settings.labelType, settings.spelling);
     m_Inputs[name] = std::make_shared<InputReader>(std::move(other), rules, role, false);
   }

@@ -80,6 +80,17 @@ OptionsFor(const Context & context, Place place)
 }
 
 void
+RequireSameSize(const ImageSource & other, const ImageSource & image)
+{
+  const Shape & shape = other.shape;
+  Require(shape.nx == image.shape.nx && shape.ny == image.shape.ny && shape.nz == image.shape.nz,
+          other.name,
+          " has another size than ",
+          image.name,
+          "; resample it onto that grid");
+}
+
+void
 CopyAcross(Context & context, Placed<void> to, Placed<const void> from, size_t bytes, const std::string & name)
 {
   Require(

@@ -51,6 +51,10 @@ private:
   mutable std::vector<bool> m_IsKnownEmpty; ///< For each slice, so that no empty one is searched twice.
 };
 
+/** Refuses a further image whose size is not that of the main one. */
+void
+RequireSameSize(const ImageSource & other, const ImageSource & image);
+
 /** Memory and the place where it lies. */
 template <typename T>
 struct Placed
