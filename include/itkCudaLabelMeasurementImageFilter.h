@@ -2,8 +2,8 @@
 #ifndef itkCudaLabelMeasurementImageFilter_h
 #define itkCudaLabelMeasurementImageFilter_h
 
+#include "itkCudaDescribeImage.h"
 #include "itkCudaResidentImageFilter.h"
-#include "itkRGBAPixel.h"
 #include "itkSimpleDataObjectDecorator.h"
 #include "cudaseg/measure/measurer.h"
 
@@ -17,6 +17,14 @@ namespace itk
  * The labels may have any scalar type and any whole values, with 0 for background. The images may have scalar, RGB or
  * vector pixels, and each may have another type. Inputs that are on the device are measured there, and inputs that a
  * pipeline makes are requested in slabs if they exceed the memory budget. docs/filters/measure.md has the columns.
+ *
+ * \code
+ * auto measure = itk::CudaLabelMeasurementImageFilter<itk::Image<uint32_t, 3>>::New();
+ * measure->SetInput(labels);
+ * measure->AddImage(scan.GetPointer());
+ * measure->Update();
+ * const std::vector<double> volumes = measure->GetTable().Values("volume");
+ * \endcode
  *
  * \sa LabelStatisticsImageFilter, LabelImageToShapeLabelMapFilter
  * \ingroup CudaSegmentation
@@ -228,26 +236,8 @@ private:
     using Pixel = typename TImage::PixelType;
     using Component = typename NumericTraits<Pixel>::ValueType;
     const auto *         input = static_cast<const TImage *>(this->ProcessObject::GetInput(number));
-    cudaseg::ImageSource source;
-    source.name = number == 0 ? "the label image" : "image " + std::to_string(number);
-    source.shape = CudaExecution::ShapeOf(input->GetLargestPossibleRegion());
-    source.type = cudaseg::ElementType::Of<Component>();
-    source.bands = input->GetNumberOfComponentsPerPixel();
-    source.hasAlpha = std::is_same_v<Pixel, RGBAPixel<Component>>;
-    source.heldBytes = input->GetSource() ? source.bands * sizeof(Component) : 0;
-    source.canReadAtWill = false; // The pipeline is told before the run which regions it needs.
-    source.placement.dimension = ImageDimension;
-    const auto origin =
-      input->template TransformIndexToPhysicalPoint<double>(input->GetLargestPossibleRegion().GetIndex());
-    for (unsigned int axis = 0; axis < ImageDimension; ++axis)
-    {
-      source.placement.spacing[axis] = std::abs(input->GetSpacing()[axis]);
-      source.placement.origin[axis] = origin[axis];
-      for (unsigned int c = 0; c < ImageDimension; ++c)
-      {
-        source.placement.axes[axis][c] = input->GetDirection()(c, axis);
-      }
-    }
+    cudaseg::ImageSource source =
+      CudaDescribeImage(input, number == 0 ? "the label image" : "image " + std::to_string(number));
     source.read = [this, input, number](cudaseg::Context & context, const cudaseg::Window & box) {
       if (m_Streams && number == 0) // The labels are read first, and one request brings the slab of every input.
       {

@@ -2,6 +2,7 @@
 #ifndef itkCudaSlabImageFilter_h
 #define itkCudaSlabImageFilter_h
 
+#include "itkCudaDescribeImage.h"
 #include "itkCudaOptionMacro.h"
 #include "itkCudaResidentImageFilter.h"
 #include "itkRGBAPixel.h"

@@ -119,27 +119,8 @@ CudaSlabImageFilter<TInputImage, TOutputImage>::SourceOf(const TImage * input, c
 {
   using Pixel = typename TImage::PixelType;
   using Component = typename NumericTraits<Pixel>::ValueType;
-  cudaseg::ImageSource source;
-  source.name = name;
-  source.shape = CudaExecution::ShapeOf(input->GetLargestPossibleRegion());
-  source.type = cudaseg::ElementType::Of<Component>();
-  source.bands = input->GetNumberOfComponentsPerPixel();
-  source.hasAlpha = std::is_same_v<Pixel, RGBAPixel<Component>>;
+  cudaseg::ImageSource source = CudaDescribeImage(input, name);
   source.isRgb = source.hasAlpha || std::is_same_v<Pixel, RGBPixel<Component>>;
-  source.heldBytes = input->GetSource() ? source.bands * sizeof(Component) : 0;
-  source.canReadAtWill = false; // The pipeline is told before the run which regions it needs.
-  source.placement.dimension = ImageDimension;
-  const auto origin =
-    input->template TransformIndexToPhysicalPoint<double>(input->GetLargestPossibleRegion().GetIndex());
-  for (unsigned int axis = 0; axis < ImageDimension; ++axis)
-  {
-    source.placement.spacing[axis] = std::abs(input->GetSpacing()[axis]);
-    source.placement.origin[axis] = origin[axis];
-    for (unsigned int c = 0; c < ImageDimension; ++c)
-    {
-      source.placement.axes[axis][c] = input->GetDirection()(c, axis);
-    }
-  }
   auto * self = const_cast<Self *>(this); // The source is read only during an update.
   source.release = [self] { self->ReleaseSlabs(); };
   source.read = [self, input](cudaseg::Context & context, const cudaseg::Window & box) {
