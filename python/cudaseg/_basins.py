@@ -61,9 +61,20 @@ class Basins:
         out: Any = None,
         progress: Progress = None,
     ) -> Any:
-        """The labels, and with ``table=True`` their table too. The keywords are those of `cudaseg.watershed`.
+        """Labels the image from its basins. No call depends on the keywords of an earlier one.
 
-        No call depends on the keywords of an earlier one. Giving the last labels as `out` saves allocating new ones.
+        Parameters
+        ----------
+        level, min_size, regions, rank
+            How far the basins are merged, as in `cudaseg.watershed`.
+        markers, lines
+            The markers to flood from, and whether regions are parted by lines, as in `cudaseg.watershed`.
+        table, out, progress
+            See ``help(cudaseg)``. Giving the last labels as `out` saves allocating new ones.
+
+        Returns
+        -------
+        The labels. With ``table=True``, the labels and their table.
         """
         values = (level, min_size, regions, rank, markers, lines, table, out, progress)
         keywords = self._keywords | dict(zip(LABEL_KEYWORDS, values, strict=True))

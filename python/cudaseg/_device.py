@@ -23,7 +23,15 @@ def is_on_device(array: object) -> bool:
 
 
 class DeviceArray:
-    """A dense array on a CUDA device, which DLPack passes on without a copy. No work on it is pending."""
+    """A dense array on a CUDA device, which DLPack passes on without a copy. No work on it is pending.
+
+    A filter returns one for a device array of a library that it does not know.
+
+    Examples
+    --------
+    >>> on_device = DeviceArray.from_numpy(volume)
+    >>> labels = watershed(on_device, level=2).to_numpy()
+    """
 
     def __init__(self, array: _engine.Array) -> None:
         self.array = array

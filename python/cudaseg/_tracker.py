@@ -75,11 +75,21 @@ class Tracker:
         table: bool | None = None,
         out: Any = None,
     ) -> Any:
-        """The labels of the next frame, and with ``table=True`` their table too.
+        """Segments the next frame. A frame that is refused does not count.
 
-        The keywords are those of `cudaseg.raytrace`, and `mask` and `table` replace the tracker's own for this frame.
-        The table also has the `frame`, from 0, and the `age` of each label in frames. A frame that is refused does not
-        count.
+        Parameters
+        ----------
+        frame
+            A 2D image, which may have bands.
+        depth, edges, out
+            This frame's further images, and an array for its labels, as in `cudaseg.raytrace`.
+        mask, table
+            They replace the tracker's own for this frame.
+
+        Returns
+        -------
+        The labels. With ``table=True``, the labels and their table, which also has the `frame`, from 0, and the `age`
+        of each label in frames.
         """
         given = {"depth": depth, "edges": edges, "mask": mask, "table": table, "out": out}
         keywords = self._keywords | {name: value for name, value in given.items() if value is not None}

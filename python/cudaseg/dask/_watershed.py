@@ -220,9 +220,9 @@ def watershed(image: Any, *, slab_depth: int | None = None, threads: int | None 
     """As `cudaseg.watershed`, with a task for each slab of `slab_depth` slices, or rows in 2D.
 
     The depth follows the image's chunks unless it is given. A task takes about 25 bytes for each voxel of its slab, and
-    uses `threads`. The caller's process keeps the slabs' faces and graphs in `scratch`. For `markers` it holds
-    six slices of the relief and of bytes for each slab. With `split_objects` the image must
-    be a mask, and a task reads as many further slices as the thickest object in its slab has in radius.
+    uses `threads`. The caller's process keeps the slabs' faces and graphs in `scratch`. For `markers` it holds six
+    slices of the relief and of bytes for each slab. With `split_objects` the image must be a mask, and a task reads as
+    many further slices as the thickest object in its slab has in radius.
 
     Returns
     -------

@@ -59,6 +59,11 @@ def expand_labels(
     -------
     Labels of the same type.
 
+    References
+    ----------
+    C. R. Maurer, R. Qi and V. Raghavan, "A Linear Time Algorithm for Computing Exact Euclidean Distance Transforms of
+    Binary Images in Arbitrary Dimensions", IEEE Transactions on Pattern Analysis and Machine Intelligence 25, 2003.
+
     Examples
     --------
     >>> cells = expand_labels(nuclei, 5, spacing=(0.25, 0.25))

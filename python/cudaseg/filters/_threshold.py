@@ -58,6 +58,11 @@ def threshold(
     -------
     A mask.
 
+    References
+    ----------
+    N. Otsu, "A Threshold Selection Method from Gray-Level Histograms", IEEE Transactions on Systems, Man, and
+    Cybernetics 9, 1979.
+
     Examples
     --------
     >>> bright, value = threshold(image, "otsu", return_value=True)
