@@ -101,7 +101,7 @@ void
 ParseFunction(Tokens & tokens, Module & module)
 {
   Function function;
-  function.isKernel = tokens.Take() == ".entry";
+  tokens.Take(); // ".entry" or ".func"
   function.results = ParseParameters(tokens);
   const std::string_view name = tokens.Take();
   function.parameters = ParseParameters(tokens);

@@ -62,7 +62,6 @@ using Statement = std::variant<Declaration, Instruction, Label, OpenScope, Close
 
 struct Function
 {
-  bool                     isKernel = false;
   std::vector<Declaration> results;
   std::vector<Declaration> parameters;
   std::uint64_t            mostThreads = 0; ///< From __launch_bounds__, or 0.
