@@ -18,6 +18,7 @@ dependencies:
   - nlohmann_json
   - libgdal-core
   - libgdal-jp2openjpeg>=3.12
+  - sqlite>=3.45 # An older one overwrites the libsqlite that GDAL needs.
   - libtiff>=4.5
   - openslide
   - zlib

@@ -98,6 +98,7 @@ outputs:
       run:
         - libitk 5.4.*
         - libgdal-jp2openjpeg
+        - sqlite >=3.45 # An older one overwrites the libsqlite that GDAL needs.
         - openslide
     tests:
       - requirements:
