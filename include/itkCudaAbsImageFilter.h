@@ -10,6 +10,12 @@ namespace itk
 /** \class CudaAbsImageFilter
  * \brief The absolute value. A signed integer type's lowest value stays as it is.
  *
+ * \code
+ * auto magnitude = itk::CudaAbsImageFilter<Floats>::New();
+ * magnitude->SetInput(floats);
+ * magnitude->Update();
+ * \endcode
+ *
  * \sa AbsImageFilter
  * \ingroup CudaSegmentation
  */

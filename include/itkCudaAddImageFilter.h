@@ -9,6 +9,13 @@ namespace itk
 /** \class CudaAddImageFilter
  * \brief Adds two images, or an image and a constant. Integers wrap around.
  *
+ * \code
+ * auto sum = itk::CudaAddImageFilter<Floats>::New();
+ * sum->SetInput1(floats);
+ * sum->SetConstant2(100);
+ * sum->Update();
+ * \endcode
+ *
  * \sa AddImageFilter
  * \ingroup CudaSegmentation
  */

@@ -9,6 +9,15 @@ namespace itk
 /** \class CudaBinaryDilateImageFilter
  * \brief Stamps the structuring element on every foreground pixel.
  *
+ * \code
+ * using Kernel = itk::FlatStructuringElement<3>;
+ * auto dilate = itk::CudaBinaryDilateImageFilter<Bytes, Bytes, Kernel>::New();
+ * dilate->SetInput(mask);
+ * dilate->SetKernel(Kernel::Ball(Kernel::RadiusType::Filled(2)));
+ * dilate->SetForegroundValue(1);
+ * dilate->Update();
+ * \endcode
+ *
  * \sa BinaryDilateImageFilter
  * \ingroup CudaSegmentation
  */

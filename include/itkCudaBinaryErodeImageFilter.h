@@ -9,6 +9,15 @@ namespace itk
 /** \class CudaBinaryErodeImageFilter
  * \brief Keeps as foreground the pixels where the reflected structuring element covers only foreground.
  *
+ * \code
+ * using Kernel = itk::FlatStructuringElement<3>;
+ * auto erode = itk::CudaBinaryErodeImageFilter<Bytes, Bytes, Kernel>::New();
+ * erode->SetInput(mask);
+ * erode->SetKernel(Kernel::Ball(Kernel::RadiusType::Filled(2)));
+ * erode->SetForegroundValue(1);
+ * erode->Update();
+ * \endcode
+ *
  * \sa BinaryErodeImageFilter
  * \ingroup CudaSegmentation
  */

@@ -10,6 +10,13 @@ namespace itk
 /** \class CudaBinaryFillholeImageFilter
  * \brief Gives the foreground's value to the pixels that it cuts off from the edge of the image.
  *
+ * \code
+ * auto fill = itk::CudaBinaryFillholeImageFilter<Bytes>::New();
+ * fill->SetInput(mask);
+ * fill->SetForegroundValue(1);
+ * fill->Update();
+ * \endcode
+ *
  * \sa BinaryFillholeImageFilter
  * \ingroup CudaSegmentation
  */

@@ -9,6 +9,15 @@ namespace itk
 /** \class CudaBinaryMorphologicalClosingImageFilter
  * \brief Adds to the foreground the gaps into which the structuring element does not fit.
  *
+ * \code
+ * using Kernel = itk::FlatStructuringElement<3>;
+ * auto closing = itk::CudaBinaryMorphologicalClosingImageFilter<Bytes, Bytes, Kernel>::New();
+ * closing->SetInput(mask);
+ * closing->SetKernel(Kernel::Ball(Kernel::RadiusType::Filled(2)));
+ * closing->SetForegroundValue(1);
+ * closing->Update();
+ * \endcode
+ *
  * \sa BinaryMorphologicalClosingImageFilter
  * \ingroup CudaSegmentation
  */

@@ -9,6 +9,15 @@ namespace itk
 /** \class CudaBinaryMorphologicalOpeningImageFilter
  * \brief Removes the parts of the foreground into which the structuring element does not fit.
  *
+ * \code
+ * using Kernel = itk::FlatStructuringElement<3>;
+ * auto opening = itk::CudaBinaryMorphologicalOpeningImageFilter<Bytes, Bytes, Kernel>::New();
+ * opening->SetInput(mask);
+ * opening->SetKernel(Kernel::Ball(Kernel::RadiusType::Filled(2)));
+ * opening->SetForegroundValue(1);
+ * opening->Update();
+ * \endcode
+ *
  * \sa BinaryMorphologicalOpeningImageFilter
  * \ingroup CudaSegmentation
  */

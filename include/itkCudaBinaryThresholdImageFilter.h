@@ -11,6 +11,14 @@ namespace itk
 /** \class CudaBinaryThresholdImageFilter
  * \brief InsideValue where LowerThreshold <= input <= UpperThreshold, and OutsideValue elsewhere and for NaN.
  *
+ * \code
+ * auto bright = itk::CudaBinaryThresholdImageFilter<Floats, Bytes>::New();
+ * bright->SetInput(floats);
+ * bright->SetLowerThreshold(100);
+ * bright->SetInsideValue(1);
+ * bright->Update();
+ * \endcode
+ *
  * \sa BinaryThresholdImageFilter
  * \ingroup CudaSegmentation
  */

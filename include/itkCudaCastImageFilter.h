@@ -13,6 +13,12 @@ namespace itk
  * Integers wrap around. A real number that an integer type cannot hold becomes the nearest that it can, and NaN
  * becomes 0.
  *
+ * \code
+ * auto cast = itk::CudaCastImageFilter<Shorts, Floats>::New();
+ * cast->SetInput(shorts);
+ * cast->Update();
+ * \endcode
+ *
  * \sa CastImageFilter
  * \ingroup CudaSegmentation
  */

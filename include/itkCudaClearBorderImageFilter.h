@@ -12,6 +12,12 @@ namespace itk
  *
  * An object is a connected set of pixels with one value other than 0, so the input may be a mask or labels.
  *
+ * \code
+ * auto inner = itk::CudaClearBorderImageFilter<Labels>::New();
+ * inner->SetInput(labels);
+ * inner->Update();
+ * \endcode
+ *
  * \sa BinaryGrindPeakImageFilter
  * \ingroup CudaSegmentation
  */

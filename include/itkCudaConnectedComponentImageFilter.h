@@ -10,6 +10,13 @@ namespace itk
 /** \class CudaConnectedComponentImageFilter
  * \brief Gives each connected set of non-zero pixels a label, in raster order of the sets' first pixels.
  *
+ * \code
+ * auto objects = itk::CudaConnectedComponentImageFilter<Bytes, Labels>::New();
+ * objects->SetInput(mask);
+ * objects->FullyConnectedOn();
+ * objects->Update();
+ * \endcode
+ *
  * \sa ConnectedComponentImageFilter
  * \ingroup CudaSegmentation
  */

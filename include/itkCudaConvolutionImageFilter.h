@@ -19,6 +19,18 @@ namespace itk
  * condition must be zero-flux (the default), constant or periodic. Integer outputs are truncated towards zero and
  * saturate. Any streamed division gives the same bytes.
  *
+ * \code
+ * auto weights = Floats::New();
+ * weights->SetRegions(Floats::SizeType::Filled(3));
+ * weights->Allocate();
+ * weights->FillBuffer(1);
+ * auto blur = itk::CudaConvolutionImageFilter<Floats>::New();
+ * blur->SetInput(floats);
+ * blur->SetKernelImage(weights);
+ * blur->NormalizeOn();
+ * blur->Update();
+ * \endcode
+ *
  * \sa ConvolutionImageFilter
  * \ingroup CudaSegmentation
  */

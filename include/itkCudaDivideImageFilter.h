@@ -12,6 +12,13 @@ namespace itk
  * A denominator of 0, or a real one within a tenth of its type's epsilon of 0, gives the type's highest value. As a
  * constant it is an error.
  *
+ * \code
+ * auto quotient = itk::CudaDivideImageFilter<Floats>::New();
+ * quotient->SetInput1(floats);
+ * quotient->SetConstant2(255);
+ * quotient->Update();
+ * \endcode
+ *
  * \sa DivideImageFilter
  * \ingroup CudaSegmentation
  */

@@ -12,6 +12,13 @@ namespace itk
  *
  * Labels grow without overlap, as when cells are estimated from their nuclei. Distances are Euclidean and exact.
  *
+ * \code
+ * auto cells = itk::CudaExpandLabelsImageFilter<Labels>::New();
+ * cells->SetInput(labels);
+ * cells->SetDistance(3);
+ * cells->Update();
+ * \endcode
+ *
  * \sa DanielssonDistanceMapImageFilter
  * \ingroup CudaSegmentation
  */

@@ -11,6 +11,13 @@ namespace itk
  *
  * A ramp gives its slope, and a constant region exactly 0. At sigma 0 the derivatives are central differences.
  *
+ * \code
+ * auto edges = itk::CudaGradientMagnitudeGaussianImageFilter<Shorts>::New();
+ * edges->SetInput(shorts);
+ * edges->SetSigma(1);
+ * edges->Update();
+ * \endcode
+ *
  * \sa GradientMagnitudeRecursiveGaussianImageFilter
  * \ingroup CudaSegmentation
  */

@@ -9,6 +9,14 @@ namespace itk
 /** \class CudaGrayscaleDilateImageFilter
  * \brief The greatest value under a flat structuring element.
  *
+ * \code
+ * using Kernel = itk::FlatStructuringElement<3>;
+ * auto dilate = itk::CudaGrayscaleDilateImageFilter<Shorts, Shorts, Kernel>::New();
+ * dilate->SetInput(shorts);
+ * dilate->SetKernel(Kernel::Ball(Kernel::RadiusType::Filled(2)));
+ * dilate->Update();
+ * \endcode
+ *
  * \sa GrayscaleDilateImageFilter
  * \ingroup CudaSegmentation
  */

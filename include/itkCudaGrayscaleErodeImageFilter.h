@@ -9,6 +9,14 @@ namespace itk
 /** \class CudaGrayscaleErodeImageFilter
  * \brief The least value under a flat structuring element.
  *
+ * \code
+ * using Kernel = itk::FlatStructuringElement<3>;
+ * auto erode = itk::CudaGrayscaleErodeImageFilter<Shorts, Shorts, Kernel>::New();
+ * erode->SetInput(shorts);
+ * erode->SetKernel(Kernel::Ball(Kernel::RadiusType::Filled(2)));
+ * erode->Update();
+ * \endcode
+ *
  * \sa GrayscaleErodeImageFilter
  * \ingroup CudaSegmentation
  */

@@ -9,6 +9,14 @@ namespace itk
 /** \class CudaGrayscaleMorphologicalClosingImageFilter
  * \brief Fills the dark gaps into which the structuring element does not fit.
  *
+ * \code
+ * using Kernel = itk::FlatStructuringElement<3>;
+ * auto closing = itk::CudaGrayscaleMorphologicalClosingImageFilter<Shorts, Shorts, Kernel>::New();
+ * closing->SetInput(shorts);
+ * closing->SetKernel(Kernel::Ball(Kernel::RadiusType::Filled(2)));
+ * closing->Update();
+ * \endcode
+ *
  * \sa GrayscaleMorphologicalClosingImageFilter
  * \ingroup CudaSegmentation
  */

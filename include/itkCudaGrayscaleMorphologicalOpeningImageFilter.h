@@ -9,6 +9,14 @@ namespace itk
 /** \class CudaGrayscaleMorphologicalOpeningImageFilter
  * \brief Removes the bright details into which the structuring element does not fit.
  *
+ * \code
+ * using Kernel = itk::FlatStructuringElement<3>;
+ * auto opening = itk::CudaGrayscaleMorphologicalOpeningImageFilter<Shorts, Shorts, Kernel>::New();
+ * opening->SetInput(shorts);
+ * opening->SetKernel(Kernel::Ball(Kernel::RadiusType::Filled(2)));
+ * opening->Update();
+ * \endcode
+ *
  * \sa GrayscaleMorphologicalOpeningImageFilter
  * \ingroup CudaSegmentation
  */

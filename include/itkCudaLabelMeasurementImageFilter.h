@@ -21,7 +21,7 @@ namespace itk
  * \code
  * auto measure = itk::CudaLabelMeasurementImageFilter<itk::Image<uint32_t, 3>>::New();
  * measure->SetInput(labels);
- * measure->AddImage(scan.GetPointer());
+ * measure->AddImage(floats.GetPointer());
  * measure->Update();
  * const std::vector<double> volumes = measure->GetTable().Values("volume");
  * \endcode

@@ -13,6 +13,13 @@ namespace itk
  * It finds objects in an unevenly lit image. The result is that of scikit-image's threshold_local, and a streamed piece
  * has the same bytes as the whole image.
  *
+ * \code
+ * auto bright = itk::CudaLocalThresholdImageFilter<Floats>::New();
+ * bright->SetInput(floats);
+ * bright->SetBlockSize(15);
+ * bright->Update();
+ * \endcode
+ *
  * \sa CudaOtsuThresholdImageFilter
  * \ingroup CudaSegmentation
  */

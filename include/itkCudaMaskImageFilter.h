@@ -10,6 +10,13 @@ namespace itk
 /** \class CudaMaskImageFilter
  * \brief OutsideValue where the mask equals MaskingValue, and the input elsewhere.
  *
+ * \code
+ * auto inside = itk::CudaMaskImageFilter<Floats, Bytes>::New();
+ * inside->SetInput(floats);
+ * inside->SetMaskImage(mask);
+ * inside->Update();
+ * \endcode
+ *
  * \sa MaskImageFilter
  * \ingroup CudaSegmentation
  */

@@ -9,6 +9,13 @@ namespace itk
 /** \class CudaMaximumImageFilter
  * \brief The greater of two operands, or the second if either is NaN. Either may be a constant.
  *
+ * \code
+ * auto positive = itk::CudaMaximumImageFilter<Floats>::New();
+ * positive->SetInput1(floats);
+ * positive->SetConstant2(0);
+ * positive->Update();
+ * \endcode
+ *
  * \sa MaximumImageFilter
  * \ingroup CudaSegmentation
  */

@@ -11,6 +11,13 @@ namespace itk
  *
  * Integer outputs are truncated towards zero. Any streamed division gives the same bytes.
  *
+ * \code
+ * auto mean = itk::CudaMeanImageFilter<Floats>::New();
+ * mean->SetInput(floats);
+ * mean->SetRadius(2);
+ * mean->Update();
+ * \endcode
+ *
  * \sa MeanImageFilter
  * \ingroup CudaSegmentation
  */

@@ -11,6 +11,13 @@ namespace itk
  *
  * -0 counts as less than +0, and NaN as greater than infinity. Any streamed division gives the same bytes.
  *
+ * \code
+ * auto median = itk::CudaMedianImageFilter<Shorts>::New();
+ * median->SetInput(shorts);
+ * median->SetRadius(1);
+ * median->Update();
+ * \endcode
+ *
  * \sa MedianImageFilter
  * \ingroup CudaSegmentation
  */

@@ -9,6 +9,13 @@ namespace itk
 /** \class CudaMinimumImageFilter
  * \brief The lesser of two operands, or the second if either is NaN. Either may be a constant.
  *
+ * \code
+ * auto capped = itk::CudaMinimumImageFilter<Floats>::New();
+ * capped->SetInput1(floats);
+ * capped->SetConstant2(100);
+ * capped->Update();
+ * \endcode
+ *
  * \sa MinimumImageFilter
  * \ingroup CudaSegmentation
  */

@@ -9,6 +9,13 @@ namespace itk
 /** \class CudaMultiplyImageFilter
  * \brief Multiplies two images, or an image and a constant. Integers wrap around.
  *
+ * \code
+ * auto product = itk::CudaMultiplyImageFilter<Floats>::New();
+ * product->SetInput1(floats);
+ * product->SetConstant2(0.5F);
+ * product->Update();
+ * \endcode
+ *
  * \sa MultiplyImageFilter
  * \ingroup CudaSegmentation
  */

@@ -14,6 +14,14 @@ namespace itk
  * As in ITK's class, "inside" is at or below the threshold, so by default bright objects become 0. The threshold is
  * scikit-image's; see cudaseg::OtsuHistogram.
  *
+ * \code
+ * auto bright = itk::CudaOtsuThresholdImageFilter<Floats>::New();
+ * bright->SetInput(floats);
+ * bright->SetInsideValue(0);
+ * bright->SetOutsideValue(1);
+ * bright->Update();
+ * \endcode
+ *
  * \sa OtsuThresholdImageFilter
  * \ingroup CudaSegmentation
  */

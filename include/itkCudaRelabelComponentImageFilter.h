@@ -15,6 +15,13 @@ namespace itk
  *
  * 0 is the background. Objects of one size keep the order of their labels.
  *
+ * \code
+ * auto bySize = itk::CudaRelabelComponentImageFilter<Labels, Labels>::New();
+ * bySize->SetInput(labels);
+ * bySize->SetMinimumObjectSize(20);
+ * bySize->Update();
+ * \endcode
+ *
  * \sa RelabelComponentImageFilter
  * \ingroup CudaSegmentation
  */

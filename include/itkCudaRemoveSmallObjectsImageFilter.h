@@ -13,6 +13,13 @@ namespace itk
  * In an image with one value besides 0, an object is a connected set of pixels. In any other, it is all the pixels of
  * one label.
  *
+ * \code
+ * auto large = itk::CudaRemoveSmallObjectsImageFilter<Labels>::New();
+ * large->SetInput(labels);
+ * large->SetMinimumObjectSize(20);
+ * large->Update();
+ * \endcode
+ *
  * \sa CudaRelabelComponentImageFilter
  * \ingroup CudaSegmentation
  */

@@ -13,6 +13,14 @@ namespace itk
  * The range is the whole image's, whatever region is requested. NaN takes no part in it, and becomes OutputMinimum in
  * an integer output.
  *
+ * \code
+ * auto bytes = itk::CudaRescaleIntensityImageFilter<Floats, Bytes>::New();
+ * bytes->SetInput(floats);
+ * bytes->SetOutputMinimum(0);
+ * bytes->SetOutputMaximum(255);
+ * bytes->Update();
+ * \endcode
+ *
  * \sa RescaleIntensityImageFilter
  * \ingroup CudaSegmentation
  */

@@ -12,6 +12,13 @@ namespace itk
  *
  * The contour is the object's pixels that have background among their 8 or 26 neighbours.
  *
+ * \code
+ * auto distance = itk::CudaSignedMaurerDistanceMapImageFilter<Bytes, Floats>::New();
+ * distance->SetInput(mask);
+ * distance->SquaredDistanceOff();
+ * distance->Update();
+ * \endcode
+ *
  * \sa SignedMaurerDistanceMapImageFilter
  * \ingroup CudaSegmentation
  */

@@ -9,6 +9,13 @@ namespace itk
 /** \class CudaSmoothingGaussianImageFilter
  * \brief Convolves with a sampled Gaussian whose weights sum to 1.
  *
+ * \code
+ * auto smooth = itk::CudaSmoothingGaussianImageFilter<Shorts>::New();
+ * smooth->SetInput(shorts);
+ * smooth->SetSigma(2);
+ * smooth->Update();
+ * \endcode
+ *
  * \sa SmoothingRecursiveGaussianImageFilter
  * \ingroup CudaSegmentation
  */

@@ -17,6 +17,13 @@ namespace itk
  * The results are the same on every back end, and sums of integers are exact until they are rounded to double. NaN
  * takes no part in the minimum and the maximum, and makes the others NaN.
  *
+ * \code
+ * auto statistics = itk::CudaStatisticsImageFilter<Floats>::New();
+ * statistics->SetInput(floats);
+ * statistics->Update();
+ * const double mean = statistics->GetMean();
+ * \endcode
+ *
  * \sa StatisticsImageFilter
  * \ingroup CudaSegmentation
  */

@@ -24,7 +24,7 @@ namespace itk
  *
  * \code
  * auto watershed = itk::CudaStreamedWatershedImageFilter<itk::Image<float, 3>>::New();
- * watershed->SetInput(gradient);
+ * watershed->SetInput(gradient->GetOutput());
  * watershed->SetLevel(2);
  * watershed->Update();
  * \endcode

@@ -9,6 +9,13 @@ namespace itk
 /** \class CudaSubtractImageFilter
  * \brief Subtracts the second operand from the first. Either may be a constant. Integers wrap around.
  *
+ * \code
+ * auto difference = itk::CudaSubtractImageFilter<Floats>::New();
+ * difference->SetInput1(floats);
+ * difference->SetConstant2(100);
+ * difference->Update();
+ * \endcode
+ *
  * \sa SubtractImageFilter
  * \ingroup CudaSegmentation
  */

@@ -11,6 +11,7 @@ namespace itk
  * \brief Applies a user's functor to each pixel, on the CPU or a GPU.
  *
  * The functor's call operator is const and marked CUDASEG_HD. A .cu file compiles it: see cudaseg::CompiledFunctor.
+ * The manual's page on arithmetic has an example.
  *
  * \sa UnaryFunctorImageFilter
  * \ingroup CudaSegmentation

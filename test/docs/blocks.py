@@ -52,6 +52,15 @@ def blocks_to_run(language):
     return [block for block in all_blocks() if block.language == language and not (block.excuse or block.name)]
 
 
+def header_examples():
+    """What the ITK classes' comments show between Doxygen's marks for code."""
+    for header in sorted(ROOT.glob("include/*.h")):
+        text = header.read_text()
+        for found in re.finditer(r"\\code\n(.*?) \* \\endcode", text, re.DOTALL):
+            code = re.sub(r"(?m)^ \* ?", "", found[1])
+            yield Block(header, text.count("\n", 0, found.start(1)) + 1, "cpp", code, None, None)
+
+
 def block_named(name):
     (block,) = (block for block in all_blocks() if block.name == name)
     return block

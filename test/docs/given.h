@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: Apache-2.0
-// The names that the manual's C++ fragments take for granted. They are read from the sample files.
+// The names that the C++ fragments of the manual and the headers take for granted. They are read from the sample files.
 #pragma once
 
 #include "itkFlatStructuringElement.h"
@@ -11,6 +11,8 @@
 using Image = itk::Image<float, 3>;
 using Shorts = itk::Image<int16_t, 3>;
 using Floats = Image;
+using Bytes = itk::Image<uint8_t, 3>;
+using Labels = itk::Image<uint32_t, 3>;
 
 template <typename TImage>
 typename TImage::Pointer
@@ -41,8 +43,10 @@ struct Given
   Shorts::Pointer                      shorts = Read<Shorts>("scan.nii.gz");
   Shorts::Pointer                      image = shorts;
   Floats::Pointer                      floats = Read<Floats>("scan.nii.gz");
-  itk::Image<uint8_t, 3>::Pointer      mask = Read<itk::Image<uint8_t, 3>>("scan.nii.gz");
+  Bytes::Pointer                       mask = Read<Bytes>("scan.nii.gz");
+  Labels::Pointer                      labels = Read<Labels>("scan.nii.gz");
   itk::Image<uint16_t, 2>::Pointer     depth = Read<itk::Image<uint16_t, 2>>("depth.png");
   Tile::Pointer                        tile = Read<Tile>("tile.png");
+  Tile::Pointer                        photograph = tile;
   Scene::Pointer                       scene = Read<Scene>("scene.mha");
 };

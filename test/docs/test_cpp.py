@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: Apache-2.0
-"""The manual's C++ builds against the installed package, and runs.
+"""The C++ of the manual and of the headers' comments builds against the installed package, and runs.
 
 A block that has includes of its own is a program, and is compiled by itself; `main` may be left out. The others are
 fragments, which share one translation unit and given.h. In a fragment, a comment such as `// blend.h` starts a
@@ -10,11 +10,11 @@ import re
 from pathlib import Path
 
 import pytest
-from blocks import block_named, blocks_to_run
+from blocks import block_named, blocks_to_run, header_examples
 from projects import SOURCE, build, install, succeed
 from sample_files import lacks_ray_tracing
 
-BLOCKS = [block for block in blocks_to_run("cpp") if not lacks_ray_tracing(block)]
+BLOCKS = [block for block in [*blocks_to_run("cpp"), *header_examples()] if not lacks_ray_tracing(block)]
 
 
 def files_of(block):

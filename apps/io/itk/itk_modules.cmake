@@ -9,10 +9,11 @@ foreach(entry
     MINC:ITKIOMINC SiemensVision:ITKIOSiemens Stimulate:ITKIOStimulate)
   string(REPLACE ":" ";" entry ${entry})
   list(GET entry 0 name)
-  list(GET entry 1 library)
-  if(NOT TARGET ${library})
+  list(GET entry 1 module)
+  if(NOT module IN_LIST ITK_MODULES_ENABLED)
     continue()
   endif()
+  set(library ${${module}_LIBRARIES}) # In ITK 6 the target with the module's name only stands for this one.
   get_target_property(type ${library} TYPE)
   if(type STREQUAL "SHARED_LIBRARY")
     string(APPEND rows "  Module{ \"${name}\", \"$<TARGET_SONAME_FILE_NAME:${library}>\", nullptr }, \\\n")
