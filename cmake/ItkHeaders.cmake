@@ -1,5 +1,5 @@
-# The box filters and the convolution derive from templates in two more of ITK's modules. Only those headers are needed,
-# so the modules are no dependencies: programs need not link them, nor Python load them.
+# The box filters and the convolution derive from templates in two more of ITK's modules. The modules are no
+# dependencies, so that Python need not load them, and only a program that convolves links ITKConvolution.
 function(cudaseg_append_base_class_folders variable)
   set(folders ${${variable}})
   foreach(module ITKImageFilterBase ITKConvolution)

@@ -17,7 +17,7 @@ namespace itk
  *
  * KernelImage, Normalize, OutputRegionMode and BoundaryCondition come from ConvolutionImageFilterBase. The boundary
  * condition must be zero-flux (the default), constant or periodic. Integer outputs are truncated towards zero and
- * saturate. Any streamed division gives the same bytes.
+ * saturate. Any streamed division gives the same bytes. A program that uses it links ITK's module ITKConvolution.
  *
  * \code
  * auto weights = Floats::New();

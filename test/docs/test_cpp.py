@@ -67,6 +67,7 @@ def programs(tmp_path_factory):
         block_named("find-package").text,
         "if(CudaSegmentation_HAS_CUDA)\n  enable_language(CUDA)\nendif()",
         f"cudaseg_add_kernels(segment {' '.join(sources)})",
+        "target_link_libraries(segment PRIVATE ${ITKConvolution_LIBRARIES})",
         f'target_include_directories(segment PRIVATE "{SOURCE}/test/docs")',
     ]
     for index, block in enumerate(PROGRAMS):
