@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <cstddef>
 #include <functional>
 #include <tuple>
 
@@ -168,7 +169,7 @@ Straighten(std::vector<Stop> & stops, Ring & ring)
     std::reverse(stops.begin(), stops.end());
     std::for_each(stops.begin(), stops.end(), [](Stop & stop) { stop.toLeft = Point{} - stop.toLeft; });
   }
-  const auto first = static_cast<ptrdiff_t>(ring.size());
+  const auto first = static_cast<std::ptrdiff_t>(ring.size());
   const auto add = [&](const Point & point) {
     ring.push_back({ static_cast<double>(point.x) / Parts, static_cast<double>(point.y) / Parts });
   };
