@@ -14,7 +14,7 @@ check_workflows() {
 check_wrapping() {
   [[ -n ${CUDASEG_WRAPPED_ITK:-} ]] || fail "set CUDASEG_WRAPPED_ITK to a build tree of ITK with Python's wrapping"
   use_environment
-  cmake -S . -B build/wrapped -G Ninja -DITK_DIR="$CUDASEG_WRAPPED_ITK"
+  cmake -S . -B build/wrapped -G Ninja -DITK_DIR="$CUDASEG_WRAPPED_ITK" -DITK_USE_KWSTYLE=OFF -DITK_USE_CLANG_FORMAT=OFF
   cmake --build build/wrapped
   export PYTHONPATH=$CUDASEG_WRAPPED_ITK/Wrapping/Generators/Python
   python -c 'import itk; itk.CudaSegmentationRuntime.GetCounters()'
