@@ -154,14 +154,17 @@ protected:
   void
   VerifyInputInformation() const override
   {
+    // ITK 5.2 has no IsCongruentImageGeometry.
     const LabelImageType * labels = this->GetInput();
+    const double length = ImageToImageFilterCommon::GetGlobalDefaultCoordinateTolerance() * labels->GetSpacing()[0];
+    const double cosine = ImageToImageFilterCommon::GetGlobalDefaultDirectionTolerance();
     for (size_t number = 1; number <= m_SourceMakers.size(); ++number)
     {
       const auto * image = static_cast<const ImageBase<ImageDimension> *>(this->ProcessObject::GetInput(number));
       if (image->GetLargestPossibleRegion() != labels->GetLargestPossibleRegion() ||
-          !labels->IsCongruentImageGeometry(image,
-                                            ImageToImageFilterCommon::GetGlobalDefaultCoordinateTolerance(),
-                                            ImageToImageFilterCommon::GetGlobalDefaultDirectionTolerance()))
+          !image->GetOrigin().GetVnlVector().is_equal(labels->GetOrigin().GetVnlVector(), length) ||
+          !image->GetSpacing().GetVnlVector().is_equal(labels->GetSpacing().GetVnlVector(), length) ||
+          !image->GetDirection().GetVnlMatrix().is_equal(labels->GetDirection().GetVnlMatrix(), cosine))
       {
         itkCudaInvalidInputMacro("image " + std::to_string(number) +
                                  " is on another grid than the labels; resample it");

@@ -6,6 +6,7 @@ import pytest
 from itk_images import blobs, need
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import ndimage
+from skimage import filters, segmentation
 
 
 @pytest.fixture(params=[(40, 50), (12, 20, 30)], ids=["2D", "3D"])
@@ -108,6 +109,33 @@ def test_distance_map(itk, values):
     mask = (values > 130).astype("uint8")
     distance = itk.cuda_signed_maurer_distance_map_image_filter(mask)
     assert_allclose(distance[mask == 0], ndimage.distance_transform_edt(1 - mask)[mask == 0], rtol=1e-6)
+
+
+def test_thresholds_that_come_from_the_image(itk, values):
+    above = itk.cuda_otsu_threshold_image_filter(values, inside_value=0, outside_value=1)
+    assert_array_equal(above, values > filters.threshold_otsu(values))
+    locally = itk.cuda_local_threshold_image_filter(values, block_size=7, offset=0.3)
+    assert_array_equal(locally, values > filters.threshold_local(values, 7, offset=0.3))
+
+
+def test_opening_and_closing(itk, values):
+    opened = itk.cuda_grayscale_morphological_opening_image_filter(values, radius=1, safe_border=False)
+    assert_array_equal(opened, ndimage.grey_opening(values, 3))
+    mask = (values > 130).astype("uint8")
+    closed = itk.cuda_binary_morphological_closing_image_filter(mask, radius=1, foreground_value=1, safe_border=False)
+    assert_array_equal(closed, ndimage.grey_closing(mask, 3))
+
+
+def test_cleaning_objects(itk, values):
+    mask = (values > 130).astype("uint8")
+    labels = ndimage.label(mask)[0].astype("uint16")
+    assert_array_equal(itk.cuda_binary_fillhole_image_filter(mask, foreground_value=1), ndimage.binary_fill_holes(mask))
+    assert_array_equal(itk.cuda_clear_border_image_filter(labels), segmentation.clear_border(labels))
+    large = itk.cuda_remove_small_objects_image_filter(labels, minimum_object_size=30)
+    assert_array_equal(large, labels * (np.bincount(labels.ravel())[labels] >= 30))
+    assert_array_equal(
+        itk.cuda_expand_labels_image_filter(labels, distance=2) > 0, segmentation.expand_labels(labels, 2) > 0
+    )
 
 
 def test_every_instantiation_can_be_made_and_printed(itk):

@@ -10,13 +10,14 @@ from itk_images import blobs
     ("name", "parameter", "default", "others"),
     [
         ("StreamedWatershed", "Descent", "pointer-jumping", ["path-following"]),
+        ("StreamedWatershed", "Rank", "volume", ["depth"]),
         ("RegionGrowing", "ShapeFeatures", "perimeter", ["moments"]),
         ("RegionGrowing", "MergeRule", "mutual", ["best-fit"]),
         ("RegionGrowing", "NoDataValue", None, [-9999.0, 0.0]),
         ("RegionGrowing", "Scales", (), [(5.0,), (5.0, 9.5)]),
-        ("BirthDeath", "Stain", "he", ["fluorescence"]),
+        ("BirthDeath", "Stain", "he", ["hdab", "fluorescence"]),
         ("BirthDeath", "Energy", "combined", ["border"]),
-        ("RayTracedSegmentation", "InputKind", "auto", ["bands", "colour", "depth", "edges"]),
+        ("RayTracedSegmentation", "InputKind", "auto", ["bands", "colour", "depth", "edges", "points"]),
         ("RayTracedSegmentation", "OutputKind", "merged", ["sparse", "complete"]),
         ("RayTracedSegmentation", "MinimumSize", None, [0, 2**40]),
     ],
@@ -37,7 +38,7 @@ def test_scales_may_be_any_array_of_numbers(itk):
 
 def test_a_wrong_name_lists_the_choices_and_changes_nothing(itk):
     finder = itk.CudaBirthDeathImageFilter.New(stain="Fluorescence")
-    with pytest.raises(ValueError, match="expected one of 'he', 'fluorescence', not 'dab'"):
+    with pytest.raises(ValueError, match="expected one of 'he', 'hdab', 'fluorescence', not 'dab'"):
         finder.SetStain("dab")
     with pytest.raises(TypeError, match="not 1"):
         finder.SetStain(1)

@@ -25,7 +25,7 @@ MakeImage(unsigned components = 1)
 {
   const auto image = TImage::New();
   image->SetRegions(itk::ImageRegion<3>({ { 5, 0, -1 } }, { { 16, 8, 6 } }));
-  image->SetSpacing(itk::MakeVector(2.0, 1.0, 3.0));
+  image->SetSpacing(std::array{ 2.0, 1.0, 3.0 }.data());
   image->SetNumberOfComponentsPerPixel(components);
   image->Allocate();
   return image;
@@ -121,7 +121,7 @@ TEST(CpuMeasurementFilter, RefusesAnImageOnAnotherGrid)
   const auto labels = MakeImage<Labels>();
   labels->FillBuffer(1);
   const auto image = TwoLayers();
-  image->SetOrigin(itk::MakePoint(0.0, 0.0, 1.0));
+  image->SetOrigin(std::array{ 0.0, 0.0, 1.0 }.data());
   const auto filter = Filter::New();
   EXPECT_THROW(filter->GetTable(), itk::CudaSegmentationError);
   EXPECT_THROW(filter->Update(), itk::ExceptionObject);
