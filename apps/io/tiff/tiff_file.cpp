@@ -188,9 +188,11 @@ ReadExifOrientation(std::string_view exif)
   Source source;
   source.memory = exif;
   source.length = exif.size();
-  // The directory describes no pixels, so it is read as a custom one, after the header alone.
+  // The directory describes no pixels, so it is read as a custom one, after the header alone. libtiff 4.5.0
+  // crashes in that unless there has been a directory before.
   const Handle tiff = Open(source, "rh");
-  if (!tiff || TIFFReadEXIFDirectory(tiff.get(), DecodeUnsigned(exif.substr(4, 4), exif[0] == 'M')) == 0)
+  if (!tiff || TIFFCreateDirectory(tiff.get()) != 0 ||
+      TIFFReadEXIFDirectory(tiff.get(), DecodeUnsigned(exif.substr(4, 4), exif[0] == 'M')) == 0)
   {
     return 1;
   }

@@ -82,7 +82,7 @@ class _Slabs:
             values = np.unique(np.ma.filled(markers.read(markers.index(first, end)), 0))
         else:
             values = np.unique(_engine.read_drawn(markers.source(), first, end))
-        return values[(values > 0) & np.isfinite(values)].astype(np.uint64)
+        return np.asarray(values[(values > 0) & np.isfinite(values)], np.uint64)
 
     def visit(self, known: _Known) -> tuple[Any, ...]:
         return self._slab(known).visit()
