@@ -134,9 +134,11 @@ ForgetSteps(TExecutor            executor,
       }
     }
   };
-  ForEach(executor, "watershed: forget first steps", byRuns * (end - first) / nx, [=] CUDASEG_LAMBDA(int64_t row) {
-    forget(first + row * nx);
-  });
+  [[maybe_unused]] const auto forgetFirst = [=] CUDASEG_LAMBDA(int64_t row) { forget(first + row * nx); };
+  if constexpr (byRuns != 0)
+  {
+    ForEach(executor, "watershed: forget first steps", (end - first) / nx, forgetFirst);
+  }
   const auto startsRun = [=]
     CUDASEG_LAMBDA(int64_t i) { return (distances[i] > 1) & (byRuns == 0 || distances[i - byRuns] <= 1); };
   ForEachRare(executor, "watershed: forget steps", first + byRuns, end, startsRun, forget);
