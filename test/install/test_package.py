@@ -76,7 +76,7 @@ add_executable(names names.cpp)
 target_compile_options(names PRIVATE -idirafter ${CMAKE_SOURCE_DIR}/theirs) # A header of ours would hide theirs.
 target_link_libraries(names PRIVATE
   "$<LINK_LIBRARY:WHOLE_ARCHIVE,CudaSegmentation::CudaSegmentation>")
-if(NOT ITKIONIFTI IN_LIST ITK_LIBRARIES)
+if(NOT ${ITKIONIFTI_LIBRARIES} IN_LIST ITK_LIBRARIES)
   message(FATAL_ERROR "Finding the package changed ITK_LIBRARIES")
 endif()
 """
