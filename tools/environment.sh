@@ -35,7 +35,7 @@ install_qubalab() {
 
 complete_main_environment() {
   install_qubalab
-  # Unless the environment is activated, conda-forge's PROJ 9.7 finds its database only here when GDAL has loaded it.
+  # The tests run GDAL's own programs. Without an activated environment, those find PROJ's database only here.
   ln -sfn ../share "$prefix/lib/share"
 }
 

@@ -70,7 +70,8 @@ AnimatedFile(const fs::path & path)
 inline std::runtime_error
 WriteFailure(const fs::path & path, const std::string & cause)
 {
-  return std::runtime_error{ "cannot write " + Quote(path) + ": " + cause + "; free some space or write elsewhere" };
+  return std::runtime_error{ "cannot write " + Quote(path) + ": " + cause +
+                             "; see if the disk is full, or write elsewhere" };
 }
 
 } // namespace cudaseg::app

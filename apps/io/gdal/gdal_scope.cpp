@@ -77,6 +77,15 @@ GoOffline()
   CPLSetConfigOption("GDAL_VRT_ENABLE_PYTHON", "NO");
 }
 
+/** conda pads the folder that is compiled into PROJ with zeros, so PROJ finds its coordinate systems only in an
+ * activated environment. Slicer activates none. As C strings, the folders lose the padding. */
+void
+TrimProjFolders()
+{
+  const CPLStringList folders(OSRGetPROJSearchPaths());
+  OSRSetPROJSearchPaths(folders.List());
+}
+
 void
 KeepLocalDrivers()
 {
@@ -112,7 +121,10 @@ RegisterGdalDrivers()
 GdalScope::GdalScope()
 {
   static std::once_flag once;
-  std::call_once(once, GoOffline);
+  std::call_once(once, [] {
+    TrimProjFolders();
+    GoOffline();
+  });
   GDALRegister_GTiff();
   CPLSetConfigOption("GDAL_NUM_THREADS", std::to_string(ThreadCount()).c_str());
   // Otherwise a truncated JPEG tile is only a warning, and comes back grey.

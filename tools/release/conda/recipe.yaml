@@ -107,7 +107,9 @@ outputs:
           - cudaseg --version | grep -Fx "cudaseg ${{ version }}"
           - python -c "from skimage import data, io; io.imsave('in.tif', data.immunohistochemistry())"
           - cudaseg watershed in.tif watershed.nii.gz --level 2
-          - cudaseg grow in.tif grow.tif --polygons grow.gpkg
+          - gdal_translate -q -a_srs EPSG:32633 -a_ullr 500000 4000512 500512 4000000 in.tif map.tif
+          # Slicer does not activate the environment.
+          - env -i $PREFIX/bin/cudaseg grow map.tif grow.tif --polygons grow.geojson
           - cudaseg nuclei in.tif nuclei.h5 --stain hdab --mpp 0.5
           - cudaseg raytrace in.tif raytrace.png
 
