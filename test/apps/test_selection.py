@@ -10,7 +10,7 @@ import tifffile
 from image_files import load_nifti, noise, nrrd_of_bands, numbers, read, write_mha, write_nifti
 from numpy.testing import assert_allclose, assert_array_equal
 from PIL import Image
-from program import has_tiff, refusal, report, run, segment, segment_array, succeed, watershed
+from program import has_tiff, refusal, report, run, segment, segment_array, skip_without, succeed, watershed
 from scenes import fields, gdal, write_geotiff
 from tissue import draw, grid, write_svs
 
@@ -168,3 +168,16 @@ def test_info_describes_a_map():
     expected = {"no-data": "7", "scale": "0.01", "spacing": "30 x 30", "unit": "metre", "CRS": "WGS 84 / UTM zone 33N"}
     assert listed.items() >= expected.items()
     assert listed["position"].startswith("500015, 4000705 ")
+
+
+@needs_gdal
+@needs_slides
+def test_info_lists_the_extensions_that_the_manual_does():
+    page = (Path(__file__).parents[2] / "docs/reference/formats.md").read_text()
+    tables = page[page.index("## Read and written") : page.index("The rows from")]
+    names = " ".join(row.split("|")[2] for row in tables.splitlines() if row.startswith("|") and "`.spr`" not in row)
+    for format_name in ("JPEG 2000", "MINC", "Bio-Rad"):
+        skip_without(format_name)
+    documented = set(re.findall(r"`(\.[\w.]+)`", names))
+    assert len(documented) > 40
+    assert documented - set(re.findall(r"\.[\w.]+", succeed("info").stdout)) == set()
