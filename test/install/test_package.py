@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: Apache-2.0
 """An installed package works after it is moved, with the CMake code that docs/reference/building.md gives."""
 
+import re
 import shutil
 
 import image_files
@@ -139,4 +140,6 @@ def test_another_version_of_itk_is_refused(package, tmp_path):
     )
     result = attempt(*configuration(tmp_path, tmp_path / "build", package, ITK_DIR=tmp_path))
     assert result.returncode != 0
-    assert "It was built with ITK 5." in result.stdout
+    info = succeed(package / "bin/cudaseg", "info")
+    version = re.search(r"\(ITK (\d+\.\d+)", info)[1]
+    assert f"It was built with ITK {version}." in result.stdout

@@ -7,6 +7,15 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#ifdef __SANITIZE_THREAD__
+/** By default, ThreadSanitizer ends a child that starts threads. */
+extern "C" const char *
+__tsan_default_options()
+{
+  return "die_after_fork=0";
+}
+#endif
+
 namespace cudaseg::test
 {
 namespace
