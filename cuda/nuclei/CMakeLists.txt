@@ -1,7 +1,8 @@
 set(vectorised process/process_cpu.cpp process/local_search_cpu.cpp map/resampling_cpu.cpp)
 cudaseg_sources(
   HOST ${vectorised} budget.cpp find_nuclei.cpp nuclei.cpp options.cpp segmenter.cpp
-    survey/large_nuclei.cpp survey/models.cpp survey/scale.cpp survey/survey.cpp survey/value_range.cpp
+    survey/colours.cpp survey/large_nuclei.cpp survey/models.cpp survey/scale.cpp survey/survey.cpp
+    survey/value_range.cpp
     map/held_source.cpp network/layer_cpu.cpp network/network.cpp process/overlaps_cpu.cpp
     tiles/checkpoint.cpp tiles/overlaps.cpp tiles/seams.cpp tiles/store.cpp tiles/tiles.cpp painting/painting.cpp
   DISPATCH process/dispatch.cpp

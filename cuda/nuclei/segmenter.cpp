@@ -209,7 +209,9 @@ NucleiSegmenter::Prepare()
   Require(options.detection.stain == Stain::Fluorescence || bands == 3,
           hasBands,
           options.detection.stain == Stain::HDab ? ", and H-DAB" : ", and H&E",
-          " needs red, green and blue; for bright nuclei on a dark ground, use ",
+          " needs red, green and blue; ",
+          bands > 3 ? "choose those with " + Name("channel") + ", or " : "",
+          "for bright nuclei on a dark ground, use ",
           Name("stain"),
           " fluorescence");
   if (options.detection.stain == Stain::Fluorescence && bands > 1)
@@ -306,11 +308,13 @@ NucleiSegmenter::Tiles(Context & context) const
   };
   NucleusSource source = Describe();
   source.largestRead = m_LargestRead;
-  source.read = [this, &context, windowOf, held = std::make_shared<std::optional<PreparedPixels>>()](const Box & box) {
+  const auto held = std::make_shared<std::optional<PreparedPixels>>();
+  const auto read = [this, &context, windowOf, held](const Box & box, bool isMasked) {
     context.Synchronize();
     held->reset();
-    PreparedPixels & pixels = held->emplace(ReadImage(context, windowOf(box)));
-    const float *    probability = nullptr;
+    PreparedPixels & pixels =
+      held->emplace(isMasked ? ReadImage(context, windowOf(box)) : Input()->Read(context, windowOf(box)));
+    const float * probability = nullptr;
     if (m_Probability)
     {
       const PreparedPixels map = m_Probability->Read(context, windowOf(box));
@@ -319,6 +323,12 @@ NucleiSegmenter::Tiles(Context & context) const
     }
     return NucleusPixels{ pixels.values, pixels.present, probability };
   };
+  source.read = [read](const Box & box) { return read(box, true); };
+  if (const auto covers = Input("mask") != nullptr ? Input("mask")->Source().covers : nullptr)
+  {
+    source.region = { [read](const Box & box) { return read(box, false); },
+                      [covers, windowOf](const Box & box) { return covers(windowOf(box)); } };
+  }
   source.mayLackPixels = HasMask() || source.hasAlpha || Input()->Rules().Type().isFloat;
   const auto isOutside = Input("mask") != nullptr ? Input("mask")->Source().isEmpty : nullptr;
   if (isOutside || Image().isEmpty)

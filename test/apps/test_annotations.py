@@ -49,14 +49,22 @@ def masked(document, *arguments):
     return "in.png", "o.mha", "--mpp", 0.25, "--mask", "m.geojson", *arguments
 
 
-def test_regions_mask_as_their_pixels_do_and_are_counted():
-    rows = report(*masked(COLLECTION, "--table", "t.csv", "--expand", 9), command="nuclei")["annotations"]
-    inside = [shapely.contains_xy(region, X, Y) for region in REGIONS]
-    write_mha("mask.mha", np.any(inside, 0).astype("uint8"))
-    succeed("nuclei", "in.png", "plain.mha", "--mpp", 0.25, "--mask", "mask.mha", "--expand", 9)
-    assert_array_equal(read("o.mha"), read("plain.mha"))
-    table = np.genfromtxt("t.csv", delimiter=",", names=True)
-    counts = [pixels[table["y_px"].astype(int), table["x_px"].astype(int)].sum() for pixels in inside]
+def test_regions_keep_and_count_the_nuclei_that_are_centred_in_them():
+    rows = report(*masked(COLLECTION, "--table", "t.csv"), command="nuclei")["annotations"]
+    inside = np.array([shapely.contains_xy(region, X, Y) for region in REGIONS])
+    succeed("nuclei", "in.png", "all.mha", "--mpp", 0.25, "--table", "all.csv")
+    table, whole = (np.genfromtxt(name, delimiter=",", names=True) for name in ("t.csv", "all.csv"))
+    holds = inside[:, whole["y_px"].astype(int), whole["x_px"].astype(int)]
+    kept, counts = holds.any(0), holds.sum(1)
+    renumbered = np.r_[0, kept.cumsum() * kept][read("all.mha")]
+    assert_array_equal(read("o.mha"), renumbered * inside.any(0))
+    assert ((read("all.mha") > 0) & (renumbered == 0) & inside.any(0)).any()  # Others reach in.
+    for column in ("x_px", "y_px", "major_axis_um", "stain"):
+        assert_array_equal(table[column], whole[column][kept])
+    assert_array_equal(table["cut_by_edge"], table["pixels"] < whole["pixels"][kept])
+    assert table["cut_by_edge"].any()
+    succeed("nuclei", *masked(COLLECTION, "--expand", 9))
+    assert not read("o.mha")[~inside.any(0)].any()
     assert min(counts[:2]) > 2
     assert [(row["name"], row["class"]) for row in rows] == [
         ('2024-01-02 "é"\n', "Tumor"),

@@ -105,7 +105,9 @@ def test_qubalab_reads_our_geojson():
 
 def test_every_kind_of_geojson_is_a_mask():
     y, x = np.mgrid[:130, :170] + 0.5
-    expected = cudaseg.nuclei(TISSUE, mpp=0.25, mask=shapely.contains_xy(DISC, x, y))
+    labels, table = cudaseg.nuclei(TISSUE, mpp=0.25, table=True)
+    kept = shapely.contains_xy(DISC, np.floor(table["x_px"]) + 0.5, np.floor(table["y_px"]) + 0.5)
+    expected = np.r_[0, kept.cumsum() * kept][labels] * shapely.contains_xy(DISC, x, y)
     feature = annotation(DISC)
     collection = {"type": "FeatureCollection", "features": [feature, *FEATURES[1:3]]}
     from_qubalab = ImageFeature.create_from_feature(geojson_features_from_string(json.dumps(collection))[0])
@@ -139,6 +141,13 @@ def test_every_kind_of_geojson_is_a_mask():
 def test_wrong_arguments_are_refused(options, error, cause):
     with pytest.raises(error, match=cause):
         cudaseg.nuclei(TISSUE, mpp=0.25, **options)
+
+
+@pytest.mark.parametrize("names", [["CD8", "DAPI", "CK"], ["Actin", "Tubulin", "DNA"]])
+def test_channels_that_are_named_after_dyes_are_no_colours(names):
+    image = xarray.DataArray(TISSUE, dims=("y", "x", "c"), coords={"c": names})
+    with pytest.raises(ValueError, match=r"fluorescent channel D.*use stain fluorescence"):
+        cudaseg.nuclei(image, mpp=0.25)
 
 
 def test_booleans_are_probabilities():

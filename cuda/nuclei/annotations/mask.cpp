@@ -43,15 +43,23 @@ Annotations::Mask() const
   mask.shape = m_Shape;
   mask.type = ElementType::Of<uint8_t>();
   mask.heldBytes = 1;
-  mask.read = [polygons = m_Polygons](Context &, const Window & window) {
-    const auto   block = std::make_shared<Block>(HostPlace, window.size.Count());
-    auto * const pixels = static_cast<uint8_t *>(block->Data());
-    std::fill_n(pixels, window.size.Count(), 0);
+  const auto draw = [polygons = m_Polygons](const Window & window, uint8_t * pixels) {
     for (const PolygonRows & polygon : *polygons)
     {
       polygon.Fill<uint8_t>(BoxOf(window), 1, pixels);
     }
+  };
+  mask.read = [draw](Context &, const Window & window) {
+    const auto   block = std::make_shared<Block>(HostPlace, window.size.Count());
+    auto * const pixels = static_cast<uint8_t *>(block->Data());
+    std::fill_n(pixels, window.size.Count(), 0);
+    draw(window, pixels);
     return ImagePart{ pixels, window, HostPlace, nullptr, block };
+  };
+  mask.covers = [draw](const Window & window) {
+    std::vector<uint8_t> pixels(window.size.Count());
+    draw(window, pixels.data());
+    return std::count(pixels.begin(), pixels.end(), 0) == 0;
   };
   mask.isEmpty = [polygons = m_Polygons](const Window & window) { return !AnyMeets(*polygons, BoxOf(window)); };
   return mask;

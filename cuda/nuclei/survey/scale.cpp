@@ -47,11 +47,12 @@ WorkingPixel(const NucleusOptions & options)
 }
 
 Setting
-ChooseSetting(Context & context, const NucleusSource & source, const NucleusOptions & options)
+ChooseSetting(Context & context, const NucleusSource & masked, const NucleusOptions & options)
 {
-  const bool      isColour = options.stain != Stain::Fluorescence;
-  const ValueAxis values = isColour ? ValueAxis{} : ChooseValueAxis(context, source);
-  const double    pixel =
+  const NucleusSource source = masked.Unmasked();
+  const bool          isColour = options.stain != Stain::Fluorescence;
+  const ValueAxis     values = isColour ? ValueAxis{} : ChooseValueAxis(context, source);
+  const double        pixel =
     isColour || options.pixelSize[0] > 0 ? WorkingPixel(options) : CoarseningFor(context, source, values);
   Setting setting{ options.stain, GridFor(source, options, values, pixel), 0, ModelFor(options), options.seed };
   if (source.bands - (source.hasAlpha ? 1 : 0) == 3)

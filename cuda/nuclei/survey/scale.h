@@ -20,5 +20,5 @@ WorkingPixel(const NucleusOptions & options);
 
 /** Chooses the working grid, and surveys the image on it. */
 Setting
-ChooseSetting(Context & context, const NucleusSource & source, const NucleusOptions & options);
+ChooseSetting(Context & context, const NucleusSource & masked, const NucleusOptions & options);
 } // namespace cudaseg::nuclei

@@ -3,9 +3,8 @@
 #include "nuclei/survey/survey.h"
 
 #include "nuclei/map/resampling.h"
-#include "nuclei/map/stains.h"
+#include "nuclei/survey/colours.h"
 #include "nuclei/tiles/batch.h"
-#include "runtime/message.h"
 
 #include <numeric>
 #include <utility>
@@ -14,9 +13,6 @@ namespace cudaseg::nuclei
 {
 namespace
 {
-using Colour = std::array<float, 3>;
-using Patch = std::vector<Colour>;
-
 struct Samples
 {
   std::vector<Patch> patches;
@@ -56,83 +52,6 @@ Sample(Context & context, const NucleusSource & source, const Grid & grid, const
     red += 4 * count;
   }
   return samples;
-}
-
-float
-Brightest(const Colour & colour)
-{
-  return *std::max_element(colour.begin(), colour.end());
-}
-
-/** The share of a patch's colours that pass a test. */
-template <typename TTest>
-double
-ShareOf(const Patch & patch, const TTest & test)
-{
-  return static_cast<double>(std::count_if(patch.begin(), patch.end(), test)) / static_cast<double>(patch.size());
-}
-
-/** Bytes, and real numbers up to 1, use their whole range. Deeper colours often do not, and their white is then near
- * the brightest. */
-float
-WhiteOf(float brightest, bool areCounts)
-{
-  for (const float white : { areCounts ? 255.0F : 1.0F, 255.0F, 1023.0F, 4095.0F, 16383.0F, 32767.0F, 65535.0F })
-  {
-    if (brightest <= 1.1F * white && (white <= 255 || brightest >= 0.85F * white))
-    {
-      return white;
-    }
-  }
-  return 1.02F * brightest;
-}
-
-/** Fluorescence has an even floor with brighter things on it, and tissue a bright ground with darker things. Ink, folds
- * and fills cover only some patches, and are not held against a stain. */
-void
-CheckStain(const std::vector<Patch> & patches, Stain stain, float white)
-{
-  std::vector<float> greys;
-  for (const Patch & patch : patches)
-  {
-    for (const auto & [red, green, blue] : patch)
-    {
-      greys.insert(greys.end(), red + green + blue > 0 ? 1 : 0, (red + green + blue) / 3);
-    }
-  }
-  if (greys.empty())
-  {
-    return;
-  }
-  const float middle = Quantile(greys, 0.5);
-  const float below = middle - Quantile(greys, 0.05);
-  const float above = Quantile(greys, 0.995) - middle;
-  const auto  dark = static_cast<size_t>(std::count_if(patches.begin(), patches.end(), [&](const Patch & patch) {
-    return ShareOf(patch, [&](const Colour & c) { return Brightest(c) < 0.25F * white; }) > 0.3;
-  }));
-  if (stain == Stain::Fluorescence)
-  {
-    Require(white != 255 || 2 * dark > patches.size() || middle < 0.33F * white || below < 0.4F * above,
-            "the image has a bright ground, as stained tissue has and fluorescence has not; choose the stain he or "
-            "hdab, or else choose the channel that shows bright nuclei");
-    return;
-  }
-  // A camera adds an offset to deeper values, so their floor may be at any height.
-  const bool hasFloor = below < 0.12F * above && (middle < 1.2F * above || white > 255);
-  Require(10 * dark <= 9 * patches.size() && !hasFloor,
-          "the image has a dark ground, as fluorescence has and stained tissue has not; choose the stain fluorescence, "
-          "and the channel that shows the nuclei");
-  double stained = 0;
-  double pink = 0;
-  for (const Patch & patch : patches)
-  {
-    stained += ShareOf(patch, [&](const Colour & c) { return Density(c[1], white) > 0.25F; });
-    pink += ShareOf(patch, [&](const Colour & c) {
-      return Density(c[1], white) > 0.18F + (Density(c[0], white) + Density(c[2], white)) / 2 && c[0] > 1.15F * c[1];
-    });
-  }
-  Require(stain != Stain::HDab || pink <= 0.5 * stained + 0.1,
-          "most of the tissue is pink with eosin, which would be mistaken for DAB; choose the stain he");
 }
 } // namespace
 
@@ -178,49 +97,46 @@ ForEachPatch(Context &                                context,
 float
 SurveyColours(Context & context, const NucleusSource & source, Stain stain, const Grid & grid)
 {
-  constexpr size_t   Enough = 16;
-  constexpr size_t   MostFlat = 256; // More are read only while all have been absent or black.
+  constexpr int64_t Side = 64;
+  constexpr size_t  Enough = 16;
+  // A small biopsy on a large slide must be found too. More are read only while all have been absent or black.
+  const auto         mostEven = std::max<size_t>(256, grid.Whole().Count() / (Side * Side) / 16);
   std::vector<Patch> patches;
-  float              brightest = 0;
+  Patch              grounds;
+  bool               isLit = false;
   bool               areCounts = false;
-  size_t             flat = 0;
   std::vector<Box>   boxes;
   const auto         sampleBoxes = [&] {
     Samples samples = Sample(context, source, grid, std::exchange(boxes, {}));
     areCounts = samples.areCounts;
-    bool goesOn = true;
     for (Patch & patch : samples.patches)
     {
-      for (const Colour & colour : patch)
+      if (IsEven(patch))
       {
-        brightest = std::max(brightest, Brightest(colour));
-      }
-      // Glass and fills tell nothing of the stain.
-      if (std::adjacent_find(patch.begin(), patch.end(), std::not_equal_to()) != patch.end())
-      {
-        patches.push_back(std::move(patch));
-        goesOn = patches.size() < Enough;
+        grounds.push_back(patch.empty() ? Colour{} : patch.front());
+        isLit = isLit || grounds.back() != Colour{};
       }
       else
       {
-        goesOn = ++flat < MostFlat || brightest == 0;
+        patches.push_back(std::move(patch));
+        isLit = true;
       }
     }
-    return goesOn;
+    return patches.size() < Enough && (grounds.size() < mostEven || !isLit);
   };
   // Boxes are gathered until the last of them is one that could end the survey, so none is read in vain.
-  ForEachPatch(context, source, grid, 64, [&](const Box & box) {
+  ForEachPatch(context, source, grid, Side, [&](const Box & box) {
     boxes.push_back(box);
-    return (patches.size() + boxes.size() < Enough && flat + boxes.size() < MostFlat) || sampleBoxes();
+    return (patches.size() + boxes.size() < Enough && grounds.size() + boxes.size() < mostEven) || sampleBoxes();
   });
   if (!boxes.empty())
   {
     sampleBoxes();
   }
-  const float white = WhiteOf(brightest, areCounts);
+  const float white = WhiteOf(patches, grounds, areCounts);
   if (!source.hasProbability)
   {
-    CheckStain(patches, stain, white);
+    CheckStain(std::move(patches), stain, white, areCounts);
   }
   return white;
 }

@@ -9,8 +9,7 @@
  * stain that was asked for. */
 namespace cudaseg::nuclei
 {
-/** Returns the value of white. Throws if they are evidently of another stain.
- */
+/** Returns the value of white. Throws if the image is evidently of another stain. */
 float
 SurveyColours(Context & context, const NucleusSource & source, Stain stain, const Grid & grid);
 

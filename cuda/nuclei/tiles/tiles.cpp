@@ -80,7 +80,7 @@ public:
              Checkpoint *          checkpoint,
              Detector              detect)
     : m_Context(context)
-    , m_Source(source)
+    , m_Source(source.Unmasked())
     , m_Setting(setting)
     , m_Tiles(std::move(tiles))
     , m_Checkpoint(checkpoint)
@@ -153,7 +153,7 @@ private:
   }
 
   Context &                       m_Context;
-  const NucleusSource &           m_Source;
+  NucleusSource                   m_Source;
   const Setting &                 m_Setting;
   std::vector<Box>                m_Tiles;
   Checkpoint *                    m_Checkpoint;
@@ -162,6 +162,29 @@ private:
   size_t                          m_Next = 0; ///< The tile that Next gives next.
   std::deque<std::vector<Record>> m_Found; ///< The records of that tile, and of those after it that have been searched.
 };
+
+/** Keeps the records whose centre lies in the source's region, if it has one, and flags those that reach out of it. */
+std::vector<Record>
+WithinRegion(const NucleusSource & source, const Grid & grid, std::vector<Record> records)
+{
+  if (!source.region)
+  {
+    return records;
+  }
+  const auto pixel = [](int32_t centre, const Axis & axis) {
+    return std::clamp<int64_t>(static_cast<int64_t>(centre * (axis.Ratio() / Steps)), 0, axis.size - 1);
+  };
+  std::vector<Record> kept;
+  for (Record & record : records)
+  {
+    if (source.region->covers({ pixel(record.x, grid.x), pixel(record.y, grid.y), 1, 1 }))
+    {
+      record.isNearAbsence |= source.region->covers(PolygonOf(record, grid).box.Within(source.Whole())) ? 0 : 1;
+      kept.push_back(record);
+    }
+  }
+  return kept;
+}
 
 /** Holds the records that later tiles may still repeat or overlap, and passes on the others with their areas. */
 class Frontier
@@ -251,7 +274,7 @@ JoinTiles(Context &                                               context,
   {
     done += tile.Count();
     context.BeginPhase(start + (0.98 - start) * static_cast<double>(done) / static_cast<double>(whole.Count()));
-    frontier.Add(tile, found(tile));
+    frontier.Add(tile, WithinRegion(source, grid, found(tile)));
     if (tile.Right() == whole.width)
     {
       frontier.Advance(tile.y + TileSize);

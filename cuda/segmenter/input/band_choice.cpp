@@ -118,6 +118,17 @@ FindChannel(const std::string & wanted, const Names & names, const ImageSource &
   return static_cast<unsigned>(std::find_if(names.begin(), names.end(), matches) - names.begin());
 }
 
+constexpr std::array NuclearDyes{ "dapi", "hoechst", "draq5" };
+constexpr std::array OtherFluorescence{ "dna", "fitc", "tritc", "gfp", "cy3", "cy5", "alexa", "opal" };
+
+template <typename TWords>
+bool
+Mentions(const std::string & name, const TWords & words)
+{
+  const auto isInName = [lower = ToLower(name)](const char * word) { return lower.find(word) != std::string::npos; };
+  return std::any_of(words.begin(), words.end(), isInName);
+}
+
 std::vector<unsigned>
 ChooseChannels(const ImageSource & image,
                const Names &       names,
@@ -139,21 +150,18 @@ ChooseChannels(const ImageSource & image,
   }
   for (unsigned band = 0; wanted.empty() && band < names.size(); ++band)
   {
-    for (const char * stain : { "dapi", "hoechst", "draq5" })
+    if (seeksNuclei && names.size() > 1 && Mentions(names[band], NuclearDyes))
     {
-      if (seeksNuclei && names.size() > 1 && ToLower(names[band]).find(stain) != std::string::npos)
-      {
-        note(Message("looking for nuclei in channel ",
-                     band + 1,
-                     " of ",
-                     image.name,
-                     ", ",
-                     names[band],
-                     "; ",
-                     Spell("channel", spelling),
-                     " chooses another"));
-        return { band };
-      }
+      note(Message("looking for nuclei in channel ",
+                   band + 1,
+                   " of ",
+                   image.name,
+                   ", ",
+                   names[band],
+                   "; ",
+                   Spell("channel", spelling),
+                   " chooses another"));
+      return { band };
     }
     chosen.push_back(band);
   }
@@ -220,8 +228,20 @@ ChooseBands(const ImageSource &  image,
   layout.isRgb = layout.isRgb || (mayBeColour && layout.ValueBands() == 3);
 
   const Names names = ChannelNames(layout, given);
-  BandChoice  choice{ layout, ChooseChannels(image, names, options.channels, use.seeksNuclei, spelling, note) };
+  BandChoice  choice{
+    layout, ChooseChannels(image, names, options.channels, use.seeksNuclei && !use.needsColour, spelling, note)
+  };
   const std::vector<unsigned> & stored = choice.stored;
+  for (const unsigned band : stored)
+  {
+    Require(!use.needsColour || !(Mentions(names[band], NuclearDyes) || Mentions(names[band], OtherFluorescence)),
+            image.name,
+            " has the fluorescent channel ",
+            names[band],
+            ", and not the colours of stained tissue; use ",
+            Spell("stain", spelling),
+            " fluorescence");
+  }
   Require(!options.isRgb || stored.size() >= 3,
           Spell("rgb", spelling),
           " needs three channels, but ",

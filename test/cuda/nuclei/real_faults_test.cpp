@@ -187,6 +187,25 @@ TEST(CpuNucleusStains, DeepColoursThatDoNotFillTheirRangeAreNotBrown)
   }
 }
 
+TEST(CpuNucleusStains, GlintsAndFillsDoNotMoveTheWhiteOfDeepColours)
+{
+  const Tissue<float> blue(300, 96, Scattered(200, 96, 24, 8, 1, 1), 3, { 245, 245, 245 }, { 150, 160, 205 });
+  const auto          isGlint = [](int64_t x, int64_t y) { return x < 4 && y < 4; };
+  const auto          isFill = [](int64_t x, int64_t) { return x > 230; };
+  for (const auto & [scale, top] : { std::pair{ 45.0F, 16383.0F }, { 150.0F, 65535.0F }, { 12.0F, 65535.0F } })
+  {
+    for (const auto isWhite : { +isGlint, +isFill })
+    {
+      const auto spoilt = [=, scale = scale, top = top](float value, int64_t x, int64_t y) {
+        return isWhite(x, y) ? top : scale * value;
+      };
+      Search search(On(Backend::Cpu), Changed(blue, spoilt));
+      EXPECT_EQ(F1(blue.truth, search.Run(At(0.5, Stain::HDab))), 1) << scale;
+      EXPECT_NEAR(search.All().at(0).dab, 0, 0.04) << scale;
+    }
+  }
+}
+
 TEST(CpuNucleusStains, APaleCounterstainIsNotTakenForGlass)
 {
   const auto isGlass = [](uint8_t darkest) {
@@ -212,6 +231,22 @@ TEST(CpuNucleusStains, AnImageOfAnotherStainIsRefusedWithTheRemedy)
   EXPECT_TRUE(refuses("dark ground", { 150, 150, blobs, 4, { 40, 70, 40 }, { 60, 120, 220 } }, Stain::HE));
   EXPECT_TRUE(refuses("bright ground", { 150, 150, blobs }, Stain::Fluorescence));
   EXPECT_TRUE(refuses("eosin", { 150, 150, blobs }, Stain::HDab));
+
+  // Noisy glass does not use up the sample, wherever a small biopsy lies on it.
+  const Tissue<> slide(1400, 1400, {}, 2, { 243, 243, 243 });
+  const Tissue<> biopsy(150, 150, blobs);
+  for (const int64_t corner : { 200, 700, 1100 })
+  {
+    Tissue<> placed = slide;
+    for (int64_t y = 0; y < 150; ++y)
+    {
+      std::copy_n(&biopsy.pixels[y * 150 * 3], 150 * 3, &placed.pixels[((corner + y) * 1400 + corner) * 3]);
+    }
+    EXPECT_TRUE(refuses("eosin", placed, Stain::HDab)) << corner;
+  }
+  // Blue nuclei in a confluent red cytoplasm leave no dark ground.
+  EXPECT_TRUE(
+    refuses("choose the stain fluorescence", { 150, 150, blobs, 4, { 150, 70, 20 }, { 30, 40, 220 } }, Stain::HE));
 
   // Black where the scanner stopped is no dark ground.
   const Tissue<float> edge(600, 100, Scattered(150, 100, 25, 8, 2, 1));

@@ -46,7 +46,8 @@ public:
     return *m_List;
   }
 
-  /** An image that is 1 in any annotation. Each box is drawn when it is read, so the whole is never held. */
+  /** An image that is 1 in any annotation. Each box is drawn when it is read, so the whole is never held. Unlike
+   * another mask, it hides nothing from the search for nuclei, which keeps those that are centred in it. */
   ImageSource
   Mask() const;
 

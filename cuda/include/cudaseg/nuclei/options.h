@@ -102,6 +102,23 @@ struct NucleusSource
    * from here, which saves a copy and a wait for each. */
   std::optional<NucleusPixels> whole = std::nullopt;
 
+  /** A mask that only chooses among the nuclei, by their centres, and hides nothing from the search. */
+  struct Region
+  {
+    std::function<NucleusPixels(const Box &)> readUnmasked;
+    std::function<bool(const Box &)>          covers; ///< Whether all of a box's pixels are in the region.
+  };
+  std::optional<Region> region = std::nullopt;
+
+  /** What the search reads. */
+  NucleusSource
+  Unmasked() const
+  {
+    NucleusSource searched = *this;
+    searched.read = region ? region->readUnmasked : read;
+    return searched;
+  }
+
   Box
   Whole() const
   {

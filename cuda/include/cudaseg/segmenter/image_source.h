@@ -151,6 +151,9 @@ struct ImageSource : BandLayout
   /** Optional. It says whether a box is known to be bare glass, or for a mask to be all 0. The search for nuclei
    * then does not read the box. */
   std::function<bool(const Window &)> isEmpty;
+  /** Only for a mask that is a region of interest, beyond which the pixels are sound. It says whether the region covers
+   * a whole box. The search for nuclei then looks past the border, and keeps those that are centred inside. */
+  std::function<bool(const Window &)> covers;
 
   uint64_t heldBytes = 0;        ///< The memory that a read takes for each pixel. It is 0 if the pixels are lent.
   bool     hasPresence = false;  ///< A part may have `present`.
