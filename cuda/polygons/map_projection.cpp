@@ -125,9 +125,10 @@ MapProjection::NearImage(const std::vector<Ring> & rings) const
   {
     for (Ring ring : rings)
     {
+      const bool endsPart = ring.empty() && !near.empty() && !near.back().empty();
       std::for_each(ring.begin(), ring.end(), [&](auto & point) { point[0] += turn * Turn; });
       ring = Clipped(Clipped(Clipped(Clipped(ring, 0, left, 1), 0, right, -1), 1, bottom, 1), 1, top, -1);
-      if (!ring.empty())
+      if (endsPart || !ring.empty())
       {
         near.push_back(std::move(ring));
       }

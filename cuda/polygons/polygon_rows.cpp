@@ -17,19 +17,41 @@ FirstPixelFrom(double position, int64_t least, int64_t most)
   return static_cast<int64_t>(
     std::clamp(std::ceil(position - 0.5), static_cast<double>(least), static_cast<double>(most)));
 }
+
+std::vector<PolygonRows::Run>
+United(std::vector<PolygonRows::Run> runs)
+{
+  std::sort(runs.begin(), runs.end(), [](const auto & a, const auto & b) { return a.begin < b.begin; });
+  size_t kept = 0;
+  for (const PolygonRows::Run run : runs)
+  {
+    if (kept > 0 && run.begin <= runs[kept - 1].end)
+    {
+      runs[kept - 1].end = std::max(runs[kept - 1].end, run.end);
+    }
+    else
+    {
+      runs[kept++] = run;
+    }
+  }
+  runs.resize(kept);
+  return runs;
+}
 } // namespace
 
 PolygonRows::PolygonRows(const std::vector<Ring> & rings, const Box & image)
 {
   std::array<double, 2> low{ HUGE_VAL, HUGE_VAL };
   std::array<double, 2> high{ -HUGE_VAL, -HUGE_VAL };
+  size_t                part = 0;
   for (const Ring & ring : rings)
   {
+    part += ring.empty() ? 1 : 0;
     for (size_t i = 0; i < ring.size(); ++i)
     {
       const auto & from = ring[i];
       const auto & to = ring[(i + 1) % ring.size()];
-      m_Edges.push_back(from[1] < to[1] ? Edge{ from, to } : Edge{ to, from });
+      m_Edges.push_back(from[1] < to[1] ? Edge{ from, to, part } : Edge{ to, from, part });
       low = { std::min(low[0], from[0]), std::min(low[1], from[1]) };
       high = { std::max(high[0], from[0]), std::max(high[1], from[1]) };
     }
@@ -54,14 +76,14 @@ PolygonRows::PolygonRows(const std::vector<Ring> & rings, const Box & image)
 std::vector<PolygonRows::Run>
 PolygonRows::RunsIn(int64_t y) const
 {
-  const double         centre = static_cast<double>(y) + 0.5;
-  std::vector<int64_t> crossings;
+  const double                            centre = static_cast<double>(y) + 0.5;
+  std::vector<std::pair<size_t, int64_t>> crossings; // Each part has an even number.
   for (const size_t index : m_Bands[(y - m_Bounds.y) / BandRows])
   {
-    if (const auto & [top, bottom] = m_Edges[index]; top[1] <= centre && centre < bottom[1])
+    if (const auto & [top, bottom, part] = m_Edges[index]; top[1] <= centre && centre < bottom[1])
     {
       const double x = top[0] + (bottom[0] - top[0]) * (centre - top[1]) / (bottom[1] - top[1]);
-      crossings.push_back(FirstPixelFrom(x, m_Bounds.x, m_Bounds.Right()));
+      crossings.emplace_back(part, FirstPixelFrom(x, m_Bounds.x, m_Bounds.Right()));
     }
   }
   std::sort(crossings.begin(), crossings.end());
@@ -70,10 +92,10 @@ PolygonRows::RunsIn(int64_t y) const
   {
     if (crossings[i] < crossings[i + 1])
     {
-      runs.push_back({ crossings[i], crossings[i + 1] });
+      runs.push_back({ crossings[i].second, crossings[i + 1].second });
     }
   }
-  return runs;
+  return United(std::move(runs));
 }
 
 bool

@@ -21,7 +21,7 @@ public:
     int64_t end;
   };
 
-  /** The points must be finite. */
+  /** The points must be finite. An empty ring ends a part, and the parts are united. */
   PolygonRows(const std::vector<Ring> & rings, const Box & image);
 
   /** A box within the image that holds all of its pixels. */
@@ -70,6 +70,7 @@ private:
   {
     std::array<double, 2> top;
     std::array<double, 2> bottom;
+    size_t                part;
   };
 
   Box                              m_Bounds;

@@ -48,5 +48,16 @@ TEST(Polygons, DrawingTheOutlinesGivesTheLabelsAgain)
     ASSERT_TRUE(std::equal(labels.begin(), labels.end(), drawn.pixels.As<uint32_t>())) << trial;
   }
 }
+
+TEST(Polygons, PartsAreUnitedAndKeepTheirHoles)
+{
+  const auto  span = [](double from, double to) { return Ring{ { from, 0 }, { to, 0 }, { to, 1 }, { from, 1 } }; };
+  const Shape shape{ 9, 1, 1 };
+  const PolygonLayer layer{ "the parts", { { span(0, 6), span(1, 4), {}, span(3, 8), {}, span(4, 5) } } };
+  Context            host({ Backend::Cpu, 1 });
+  const ImagePart    drawn = layer.Draw(shape).read(host, WholeOf(shape));
+  EXPECT_EQ(std::vector(drawn.pixels.As<uint32_t>(), drawn.pixels.As<uint32_t>() + 9),
+            (std::vector<uint32_t>{ 1, 0, 0, 1, 1, 1, 1, 1, 0 }));
+}
 } // namespace
 } // namespace cudaseg::test

@@ -13,8 +13,8 @@ struct Annotation
 {
   std::string name;
   std::string classification;
-  /** The outlines of its parts and of their holes, in any order and direction. They need not repeat their first point.
-   * A pixel belongs to the annotation if its centre is inside an odd number of them. */
+  /** The outlines of its parts and of their holes, in any order and direction. An empty ring ends a part, and is needed
+   * if parts overlap. A pixel belongs to the annotation if its centre is inside an odd number of any part's rings. */
   std::vector<Ring> rings;
 };
 

@@ -24,8 +24,8 @@ struct PolygonLayer
   };
 
   std::string name; ///< What messages call it.
-  /** For each feature, the rings of its parts and of their holes, in any order and direction. A pixel belongs to the
-   * last feature that has its centre inside an odd number of rings. */
+  /** Each feature's rings, in any order and direction. An empty ring ends a part, and is needed if parts overlap. A
+   * pixel belongs to the last feature that has its centre inside an odd number of any part's rings. */
   std::vector<std::vector<Ring>> features;
   std::vector<Attribute>         attributes = {};
   /** The attribute with the ids. Features with the same id are drawn as one. If it is empty, the ids are those of the
