@@ -6,10 +6,12 @@ from __future__ import annotations
 import gzip
 import importlib
 import json
+import math
 import numbers
 import os
 import re
-from collections.abc import Iterator, Mapping
+import zlib
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 import numpy as np
@@ -34,6 +36,19 @@ def is_vector(given: Any) -> bool:
     return _is_object(given) or (isinstance(given, list | tuple) and all(map(_is_object, given)))
 
 
+def file_of(name: str) -> str:
+    """The name without that of any layer."""
+    return other_file[1] if (other_file := _OTHER_FILE.match(name)) else name
+
+
+def _read_json(path: str) -> Any:
+    with (gzip.open if path.lower().endswith(".gz") else open)(path, "rb") as file:
+        text = file.read().decode("utf-8-sig", "surrogateescape")
+    if re.search("[\0\udc80-\udcff]", text):
+        raise ValueError("its text is not UTF-8; save it in that encoding")
+    return json.loads(text)
+
+
 def _read_layer(path: str, layer: str | None) -> Any:
     """A GeoDataFrame. A GeoPackage's own ids become an attribute."""
     geopandas = importlib.import_module("geopandas")
@@ -49,8 +64,8 @@ def _read_layer(path: str, layer: str | None) -> Any:
     return frame.assign(**ids).reset_index(drop=True)
 
 
-def _features(item: Any, systems: list[Any]) -> Iterator[Mapping[str, Any]]:
-    """Those of a collection or a list. A bare geometry counts as a feature. Any CRS is added to `systems`."""
+def _features(item: Any, systems: list[Any], levels: float) -> Iterator[Any]:
+    """The members of collections and lists, down to so many levels. Any CRS is added to `systems`."""
     item = item.to_frame("geometry") if hasattr(item, "to_frame") else item
     if hasattr(item, "to_geo_dict"):  # A GeoDataFrame's index holds ids only if it has a name.
         item = item.reset_index(drop=item.index.name is None or item.index.name in item)
@@ -59,24 +74,61 @@ def _features(item: Any, systems: list[Any]) -> Iterator[Mapping[str, Any]]:
         given = getattr(item, "__geo_interface__", item)
     if crs := getattr(item, "crs", None):
         systems.append(crs)
-    elif isinstance(given, Mapping) and given.get("crs"):
+    elif isinstance(given, Mapping) and isinstance(given.get("crs"), Mapping):
         systems.append(given["crs"].get("properties", {}).get("name", "unnamed"))
-    if isinstance(given, list | tuple) or given["type"] == "FeatureCollection":
-        for member in given["features"] if isinstance(given, Mapping) else given:
-            yield from _features(member, systems)
-    else:
-        yield given if given["type"] == "Feature" else {"geometry": given}
+    if levels and (isinstance(given, list | tuple) or _type_of(given).lower() == "featurecollection"):
+        for member in _list_of(given.get("features") if isinstance(given, Mapping) else given, "features", "it"):
+            yield from _features(member, systems, levels - 1)
+    elif given is not None:
+        yield given
 
 
-def _rings(geometry: Any) -> list[Ring]:
-    """Those of every polygon in a geometry. Points and lines have none."""
-    kind = geometry["type"] if geometry else None
+def _type_of(item: Any) -> str:
+    return _text(item.get("type")) if isinstance(item, Mapping) else ""
+
+
+def _wrong_type(kind: str, wanted: str, feature: str) -> ValueError:
+    """Here and below, `feature` begins any message."""
+    fault = f"has the type {kind!r}" if kind else "lacks a type"
+    return ValueError(f"{feature} {fault}, where {wanted} belongs")
+
+
+def _list_of(given: Any, items: str, feature: str) -> Iterable[Any]:
+    if not isinstance(given, Iterable) or isinstance(given, str | Mapping):
+        raise ValueError(f"{feature} lacks a list of {items}")
+    return given
+
+
+def _point(position: Any, feature: str) -> tuple[float, float]:
+    try:
+        x, y, *_ = position
+        if math.isfinite(x) and math.isfinite(y) and bool not in (type(x), type(y)):
+            return float(x), float(y)
+    except (OverflowError, TypeError, ValueError):
+        pass
+    raise ValueError(f"{feature} has a point that is not a pair of numbers")
+
+
+def _polygon(given: Any, feature: str) -> list[Ring]:
+    listed = (_list_of(ring, "points", feature) for ring in _list_of(given, "rings", feature))
+    rings = [ring for points in listed if (ring := [_point(position, feature) for position in points])]
+    return [*rings, []] if rings else []
+
+
+def _rings(geometry: Any, feature: str) -> list[Ring]:
+    """Those of every polygon in a geometry, and an empty one after each. Points and lines have none."""
+    kind = _type_of(geometry)
+    if kind == "Polygon":
+        return _polygon(geometry.get("coordinates"), feature)
+    if kind == "MultiPolygon":
+        parts = _list_of(geometry.get("coordinates"), "polygons", feature)
+        return [ring for part in parts for ring in _polygon(part, feature)]
     if kind == "GeometryCollection":
-        return [ring for part in geometry["geometries"] for ring in _rings(part)]
-    polygons = (
-        [geometry["coordinates"]] if kind == "Polygon" else geometry["coordinates"] if kind == "MultiPolygon" else []
-    )
-    return [[(float(x), float(y)) for x, y, *_ in ring] for polygon in polygons for ring in polygon]
+        parts = _list_of(geometry.get("geometries"), "geometries", feature)
+        return [ring for part in parts for ring in _rings(part, feature)]
+    if geometry is not None and kind not in ("Point", "MultiPoint", "LineString", "MultiLineString", "LinearRing"):
+        raise _wrong_type(kind, "one such as 'Polygon'", feature)
+    return []
 
 
 def _text(*values: Any) -> str:
@@ -86,7 +138,9 @@ def _text(*values: Any) -> str:
 
 def _class_of(given: Any) -> str:
     """A class is a name, or an object with a name, or with the names of its parts."""
-    return _text(given.get("name"), ": ".join(given.get("names") or ())) if isinstance(given, Mapping) else _text(given)
+    if not isinstance(given, Mapping):
+        return _text(given)
+    return _text(given.get("name"), ": ".join(map(str, given.get("names") or ())))
 
 
 def _as_id(value: Any) -> float | str | None:
@@ -109,13 +163,13 @@ class _Features:
             given = _read_layer(other_file[1], other_file[2])
         systems: list[Any] = []
         try:
-            if path and not other_file:
-                with (gzip.open if path.lower().endswith(".gz") else open)(path, "rb") as file:
-                    given = json.load(file)
-            for number, feature in enumerate(_features(given, systems), 1):
+            given = _read_json(path) if path and not other_file else given
+            for number, feature in enumerate(_features(given, systems, 1 if path else math.inf), 1):
+                if path and feature is not given and _type_of(feature) != "Feature":  # As in the command.
+                    raise _wrong_type(_type_of(feature), "'Feature'", f"feature {number}")
                 self._add(feature, number)
-        except (AttributeError, KeyError, TypeError, ValueError) as error:
-            raise ValueError(f"{self._name} is not valid GeoJSON ({error!r})") from error
+        except (AttributeError, EOFError, TypeError, ValueError, gzip.BadGzipFile, zlib.error) as error:
+            raise ValueError(f"{self._name} is not valid GeoJSON: {error}") from error
 
         systems = [crs for crs in systems if not getattr(crs, "name", "").startswith("Undefined")]
         is_map = picture.given.is_map or picture.given.crs
@@ -131,10 +185,16 @@ class _Features:
             is_geojson = isinstance(given, Mapping) or (bool(path) and not other_file)
             self._move_to_pixels(picture, systems[0] if systems else None, may_be_degrees=is_geojson)
 
-    def _add(self, feature: Mapping[str, Any], number: int) -> None:
-        properties, own_id = dict(feature.get("properties") or {}), feature.get("id")
-        kind = _text(properties.get("objectType"), properties.get("object_type"), own_id)
-        if _engine.is_region_type(kind) and (rings := _rings(feature.get("geometry"))):
+    def _add(self, item: Any, number: int) -> None:
+        """A bare geometry counts as a feature."""
+        feature = item if _type_of(item) == "Feature" else {"geometry": item}
+        properties = dict(feature["properties"]) if isinstance(feature.get("properties"), Mapping) else {}
+        own_id = feature.get("id")
+        if not _engine.is_region_type(_text(properties.get("objectType"), properties.get("object_type"), own_id)):
+            return
+        if "geometry" not in feature:
+            raise ValueError(f"feature {number} has no member 'geometry'")
+        if rings := _rings(feature["geometry"], f"feature {number}"):
             properties = {"id": own_id} | properties if isinstance(own_id, str) else properties
             properties.setdefault("fid", own_id if isinstance(own_id, int) else number)
             self._rings.append(rings)

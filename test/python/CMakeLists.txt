@@ -1,5 +1,5 @@
-set(topics arrays axes basins command dask depth examples filter_arguments filters gpu_libraries lazy measure objects ome_zarr
-  polygons running slides streaming tracker wheel xarray)
+set(topics arrays axes basins command dask depth examples filter_arguments filters geojson gpu_libraries lazy measure objects
+  ome_zarr polygons running slides streaming tracker wheel xarray)
 set(emulated_topics auto device filters_on_device measure_device)
 if(CUDASEG_HAS_CUDA)
   list(APPEND topics ${emulated_topics})

@@ -73,11 +73,11 @@ ChooseLayer(GDALDatasetH dataset, const VectorName & name)
   return fitting[0];
 }
 
-/** Appends the rings of every polygon in a geometry. Points and lines have none. */
+/** Appends the rings of every polygon in a geometry, and an empty one after each. Points and lines have none. */
 void
 AppendRings(OGRGeometryH geometry, std::vector<Ring> & rings)
 {
-  const bool isPolygon = wkbFlatten(OGR_G_GetGeometryType(geometry)) == wkbPolygon;
+  const bool isPolygon = OGR_GT_IsSubClassOf(OGR_G_GetGeometryType(geometry), wkbPolygon) != FALSE;
   for (int i = 0; i < OGR_G_GetGeometryCount(geometry); ++i)
   {
     OGRGeometryH part = OGR_G_GetGeometryRef(geometry, i);
@@ -86,11 +86,19 @@ AppendRings(OGRGeometryH geometry, std::vector<Ring> & rings)
       AppendRings(part, rings);
       continue;
     }
-    Ring & ring = rings.emplace_back();
+    Ring ring;
     for (int point = 0; point < OGR_G_GetPointCount(part); ++point)
     {
       ring.push_back({ OGR_G_GetX(part, point), OGR_G_GetY(part, point) });
     }
+    if (!ring.empty())
+    {
+      rings.push_back(std::move(ring));
+    }
+  }
+  if (isPolygon && OGR_G_IsEmpty(geometry) == FALSE)
+  {
+    rings.emplace_back();
   }
 }
 
@@ -171,13 +179,14 @@ MayBeDegrees(const std::vector<std::vector<Ring>> & features)
   return fits;
 }
 
-/** Reads all features, in the file's order. Returns whether any declares a CRS in GeoJSON's way. With a projection, it
- * keeps only the rings near the image, since a layer may cover a whole country. */
+/** Reads all features, in the file's order. `text` is that of GeoJSON, and the result says whether it declares a CRS.
+ * Other formats have a projection, and only the rings near the image are kept, since a layer may cover a country. */
 bool
-ReadFeatures(OGRLayerH layer, bool isGeoJson, const MapProjection * projection, VectorFeatures & read)
+ReadFeatures(OGRLayerH layer, const std::string & text, const MapProjection * projection, VectorFeatures & read)
 {
-  auto &    attributes = read.layer.attributes;
-  const int fields = OGR_FD_GetFieldCount(OGR_L_GetLayerDefn(layer));
+  const bool isGeoJson = projection == nullptr;
+  auto &     attributes = read.layer.attributes;
+  const int  fields = OGR_FD_GetFieldCount(OGR_L_GetLayerDefn(layer));
   for (int field = 0; field < fields; ++field)
   {
     attributes.push_back({ OGR_Fld_GetNameRef(OGR_FD_GetFieldDefn(OGR_L_GetLayerDefn(layer), field)), {} });
@@ -186,14 +195,24 @@ ReadFeatures(OGRLayerH layer, bool isGeoJson, const MapProjection * projection, 
   const std::string idColumn = isGeoJson ? "" : OGR_L_GetFIDColumn(layer);
   attributes.push_back({ idColumn.empty() ? "fid" : idColumn, {} });
 
-  const int nameField = OGR_FD_GetFieldIndex(OGR_L_GetLayerDefn(layer), "name");
-  bool      declaresCrs = false;
+  const int         nameField = OGR_FD_GetFieldIndex(OGR_L_GetLayerDefn(layer), "name");
+  const std::string collection = Item(layer, "NATIVE_DATA", "NATIVE_DATA");
+  bool              declaresCrs = isGeoJson && DeclaresCrs(collection, read.layer.name);
+  std::size_t       coordinates = CountCoordinates(collection);
+  std::size_t       number = 0;
   while (const auto feature = Owned<OGRFeatureH>(OGR_L_GetNextFeature(layer), OGR_F_Destroy))
   {
-    GeoJsonMembers    members = ParseGeoJsonMembers(OGR_F_GetNativeData(feature.get()));
-    std::vector<Ring> rings = RingsOf(feature.get());
-    declaresCrs = declaresCrs || members.declaresCrs;
-    if (!members.isRegion || rings.empty())
+    GeoJsonMembers members;
+    if (isGeoJson)
+    {
+      const char * const native = OGR_F_GetNativeData(feature.get()); // A file that is one geometry has none.
+      const std::string  json = native != nullptr ? native : R"({"type":"Feature","geometry":)" + text + '}';
+      members = ParseGeoJsonFeature(json, read.layer.name, ++number);
+      declaresCrs = declaresCrs || members.declaresCrs || (native == nullptr && DeclaresCrs(text, read.layer.name));
+      coordinates += CountCoordinates(json);
+    }
+    std::vector<Ring> rings = isGeoJson ? std::move(members.rings) : RingsOf(feature.get());
+    if (rings.empty())
     {
       continue;
     }
@@ -202,7 +221,7 @@ ReadFeatures(OGRLayerH layer, bool isGeoJson, const MapProjection * projection, 
       members.name = OGR_F_GetFieldAsString(feature.get(), nameField);
     }
     std::vector<std::vector<Ring>> own{ std::move(rings) };
-    if (projection != nullptr)
+    if (!isGeoJson)
     {
       projection->ToPixels(own, read.layer.name);
     }
@@ -211,6 +230,10 @@ ReadFeatures(OGRLayerH layer, bool isGeoJson, const MapProjection * projection, 
     AddIds(feature.get(), read.layer);
     attributes.back().values.push_back(
       ValueOf(OGR_F_GetFID(feature.get()) + (members.hasId || !idColumn.empty() ? 0 : 1)));
+  }
+  if (coordinates < CountCoordinates(text))
+  {
+    RefuseLostFeature(text, read.layer.name);
   }
   return declaresCrs;
 }
@@ -223,11 +246,13 @@ ReadVectorFeatures(const VectorName & name, const Geometry & image, const std::s
   RegisterGdalDrivers();
   const bool isGeoJson = HasAnyExtension(name.file, GeoJsonText.endings);
   const auto requireSound = [&](bool isOpen) {
-    if (!isOpen || !scope.Error().empty())
+    // The features of GeoJSON are checked as they are read, with messages that name them.
+    if (!isOpen || (!isGeoJson && !scope.Error().empty()))
     {
+      const char * const unstated = isGeoJson ? ": it is no collection, feature or geometry" : "";
       throw InputError(Quote(name.file) +
                        (isGeoJson ? " is not valid GeoJSON" : " is damaged, or lacks one of its files") +
-                       (scope.Error().empty() ? "" : " (" + OneLine(scope.Error()) + ')') + "; export it again");
+                       (scope.Error().empty() ? unstated : " (" + OneLine(scope.Error()) + ')') + "; export it again");
     }
   };
   std::string                 text;
@@ -241,13 +266,11 @@ ReadVectorFeatures(const VectorName & name, const Geometry & image, const std::s
   if (!isGeoJson)
   {
     const MapProjection projection = ProjectionOnto(image, crs, read.layer.name, notes);
-    ReadFeatures(layer, isGeoJson, &projection, read);
+    ReadFeatures(layer, text, &projection, read);
     requireSound(true);
     return read;
   }
-  const bool declaresCrs = ReadFeatures(layer, isGeoJson, nullptr, read) ||
-                           ParseGeoJsonMembers(GDALGetMetadataItem(layer, "NATIVE_DATA", "NATIVE_DATA")).declaresCrs;
-  requireSound(true);
+  const bool declaresCrs = ReadFeatures(layer, text, nullptr, read);
   // GeoJSON is in pixels, as QuPath's is, unless it is on a map or --polygons wrote it.
   if (declaresCrs || image.geoReference || std::string_view(OGR_L_GetName(layer)) == "segments")
   {
