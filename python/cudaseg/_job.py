@@ -46,7 +46,9 @@ class Job(Generic[_Segmenter]):
                 raise ValueError(f"sigma must be one number, or one for each of the {len(self.picture.size)} axes")
             options["sigma"] = self.picture.from_x(options["sigma"])
         segmenter.set_options(options, list(self.others))
-        source = self.picture.source()
+        needs_colour = isinstance(segmenter, _engine.Nuclei) and options.get("stain") != "fluorescence"
+        is_rgba = options.get("rgba") or (needs_colour and options.get("rgb") and not options.get("channel"))
+        source = self.picture.source(bool(is_rgba) and not options.get("no_alpha"))
         if isinstance(self.picture.array, SlideArray) and isinstance(segmenter, _engine.Nuclei):
             self.picture.array.skip_glass(source, segmenter, probability is not None)
         segmenter.set_inputs(source, {name: other.source() for name, other in self.others.items()})

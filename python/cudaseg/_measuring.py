@@ -149,5 +149,6 @@ class Measuring:
                     raise ValueError(f"{picture.role} is on a device, but the backend is 'cpu'; move it to the host")
                 settings.use_device(picture.device)
         measurer.set_options(_engine_options(self.keywords), self.finds_contacts)
-        measurer.set_inputs(self.labels.source(), [image.source() for image in self.images])
+        is_rgba = bool(self.keywords.get("rgba")) and not self.keywords.get("no_alpha")
+        measurer.set_inputs(self.labels.source(), [image.source(is_rgba) for image in self.images])
         return measurer

@@ -118,8 +118,11 @@ class Picture:
     def size_of(self, first: int, end: int) -> list[int]:
         return [len(range(size)[part]) for size, part in zip(self.size, self.index(first, end), strict=True)]
 
-    def source(self) -> _engine.Source:
-        """What the engine reads it through. A dense array is lent without a copy."""
+    def source(self, is_rgba: bool = False) -> _engine.Source:
+        """What the engine reads it through. A dense array is lent without a copy.
+
+        The engine's option `rgba` holds only for bytes, so `is_rgba` declares four other bands as a file does.
+        """
         array, given, dimension = self.array, self.given, len(self.size)
         dtype = self._engine_dtype
         source = _engine.Source(self.role, (*self.size[::-1], 1)[:3], dtype.name, self.bands)
@@ -130,6 +133,8 @@ class Picture:
         if self.geometry.ground:
             source.set_ground(*self.geometry.ground)
         source.is_rgb, source.has_alpha = given.is_rgb and self.bands >= 3, given.has_alpha and self.bands == 4
+        if is_rgba and self.bands == 4 and dtype != np.uint8:
+            source.is_rgb = source.has_alpha = True
         source.are_channels, source.no_data = given.are_channels, given.no_data
         source.band_names = given.band_names if len(given.band_names) == self.bands else []
         source.micrometres_per_unit = 0 if given.is_map else self.geometry.micrometres or 1000
