@@ -144,7 +144,7 @@ def nuclei(
         segmenter.keep_checkpoint(_settings.path(checkpoint))
         return segmenter
 
-    extras = NucleiResults(geojson, annotations, keywords.get("mask"))
+    extras = NucleiResults(geojson, annotations, {**keywords, "image": image, "checkpoint": checkpoint})
     result = segment(make, "nuclei", image, keywords, paints=labels, extras=extras)
     if checkpoint is not None:
         with contextlib.suppress(FileNotFoundError):

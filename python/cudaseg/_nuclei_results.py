@@ -5,12 +5,13 @@ from __future__ import annotations
 
 import gzip
 import os
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, TextIO
 
 from . import _engine
 from ._job import Job
-from ._vectors import Annotations
+from ._vectors import Annotations, file_of
 
 GeoJsonTarget = str | os.PathLike[str] | TextIO | None
 
@@ -19,7 +20,8 @@ GeoJsonTarget = str | os.PathLike[str] | TextIO | None
 class NucleiResults:
     geojson: GeoJsonTarget
     annotations: bool
-    mask: Any
+    others: Mapping[str, Any]
+    """The call's other arguments, whose files the GeoJSON must not replace."""
 
     @property
     def measures(self) -> bool:
@@ -29,13 +31,16 @@ class NucleiResults:
         """Refuses before the search what would fail after it."""
         if self.annotations and not isinstance(job.others.get("mask"), Annotations):
             raise ValueError("annotations=True needs GeoJSON as the mask")
+        if target := _path_of(self.geojson):
+            for name in ("image", "mask", "probability", "out", "checkpoint"):
+                if (other := _path_of(self.others.get(name))) and _is_same_file(target, other):
+                    role = name if name == "out" else f"the {name}"
+                    raise ValueError(f"geojson would overwrite {role}; name another file")
         if not isinstance(self.geojson, str | os.PathLike):
             if self.geojson is not None and not hasattr(self.geojson, "write"):
                 raise TypeError(f"geojson must be a path or a text file, not {self.geojson!r}")
             return
         path = os.path.realpath(self.geojson)
-        if isinstance(self.mask, str | os.PathLike) and os.path.realpath(self.mask) == path:
-            raise ValueError("geojson would overwrite the mask; name another file")
         if os.path.isdir(path) or not os.access(os.path.dirname(path), os.W_OK):
             raise OSError(f"cannot write {os.fspath(self.geojson)!r}; name a file in a folder that may be written")
 
@@ -50,6 +55,20 @@ class NucleiResults:
             _write(search, width, height, self.geojson)
         mask = job.others.get("mask")
         return [mask.count(search)] if self.annotations and isinstance(mask, Annotations) else []
+
+
+def _path_of(given: Any) -> str | None:
+    """That of a path, an open file, a memory map, an HDF5 dataset or a slide."""
+    holder = getattr(given, "file", given)
+    names = [given, getattr(holder, "filename", None), getattr(holder, "_filename", None)]
+    names += [getattr(given, "name", None)] if hasattr(given, "write") else []
+    return next((file_of(os.fspath(name)) for name in names if isinstance(name, str | os.PathLike)), None)
+
+
+def _is_same_file(first: str, second: str) -> bool:
+    if os.path.exists(first) and os.path.exists(second):
+        return os.path.samefile(first, second)
+    return os.path.realpath(first) == os.path.realpath(second)
 
 
 def _write(search: _engine.Nuclei, width: int, height: int, file: Any) -> None:

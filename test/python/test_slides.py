@@ -7,6 +7,8 @@ import json
 from pathlib import Path
 
 import dask.array as da
+import geopandas
+import h5py
 import numpy as np
 import openslide
 import pandas as pd
@@ -139,6 +141,55 @@ def test_every_kind_of_geojson_is_a_mask():
 def test_wrong_arguments_are_refused(options, error, cause):
     with pytest.raises(error, match=cause):
         cudaseg.nuclei(TISSUE, mpp=0.25, **options)
+
+
+def test_geojson_replaces_no_other_file_of_the_call():
+    Path("m.geojson").write_text(json.dumps(FEATURES))
+    Path("link.geojson").hardlink_to("m.geojson")
+    geopandas.GeoSeries([DISC]).to_file("m.gpkg", layer="disc")
+    np.save("in.npy", TISSUE)
+    write_svs("in.svs", PICTURE)
+    out = np.memmap("out.raw", "uint32", "w+", shape=(130, 170))
+    with h5py.File("in.h5", "w") as file:
+        file["image"] = TISSUE
+    with open("open.json", "w") as opened, h5py.File("in.h5") as file:
+        before = {path: path.read_bytes() for path in Path().iterdir()}
+        for image, options, role in [
+            (TISSUE, {"geojson": "same.json", "checkpoint": Path("same.json").absolute()}, "the checkpoint"),
+            (TISSUE, {"geojson": opened, "checkpoint": "open.json"}, "the checkpoint"),
+            (TISSUE, {"geojson": "link.geojson", "mask": "m.geojson"}, "the mask"),
+            (TISSUE, {"geojson": "m.gpkg", "mask": "m.gpkg:disc"}, "the mask"),
+            (TISSUE, {"geojson": "out.raw", "out": out}, "out"),
+            (np.load("in.npy", "r"), {"geojson": "in.npy"}, "the image"),
+            (file["image"], {"geojson": "in.h5"}, "the image"),
+            (openslide.OpenSlide("in.svs"), {"geojson": "in.svs"}, "the image"),
+        ]:
+            with pytest.raises(ValueError, match=f"geojson would overwrite {role};"):
+                cudaseg.nuclei(image, mpp=0.25, **options)
+    with pytest.raises(ValueError, match="geojson would overwrite out;"):
+        cudaseg.dask.nuclei(TISSUE, mpp=0.25, geojson="same.zarr", out="same.zarr")
+    with pytest.raises(ValueError, match="is no checkpoint"):
+        cudaseg.nuclei(TISSUE, mpp=0.25, mask="m.geojson", checkpoint="m.geojson")
+    assert {path: path.read_bytes() for path in Path().iterdir()} == before
+
+
+@pytest.mark.skipif(not has_tiff(), reason="built without GDAL")
+@pytest.mark.parametrize(("dtype", "factor"), [("uint16", 257), ("float32", 1 / 255)])
+def test_colour_with_alpha_may_have_any_type(dtype, factor):
+    values = (np.dstack([TISSUE, np.full((130, 170), 255)]) * factor).astype(dtype)
+    values[:, :60, 3] = 0
+    tifffile.imwrite("in.tif", values, photometric="rgb", extrasamples=["unassalpha"])
+    report("in.tif", "o.tif", "--mpp", 0.25, command="nuclei")
+    expected = tifffile.imread("o.tif")
+    assert expected.any() and not expected[:, :60].any()
+    for keyword in ("rgb", "rgba"):
+        assert_array_equal(cudaseg.nuclei(values, mpp=0.25, **{keyword: True}), expected)
+        assert_array_equal(cudaseg.dask.nuclei(values, mpp=0.25, **{keyword: True}), expected)
+    assert np.count_nonzero(cudaseg.watershed(values, rgba=True)) == 130 * 110
+    assert np.count_nonzero(cudaseg.watershed(values, rgba=True, no_alpha=True)) == 130 * 170
+    assert np.count_nonzero(cudaseg.watershed(values, rgb=True)) == 130 * 170
+    table = cudaseg.measure(np.ones((130, 170), "uint8"), values, rgba=True)
+    assert [name for name in table if name.startswith("mean")] == ["mean_1", "mean_2", "mean_3"]
 
 
 def test_booleans_are_probabilities():

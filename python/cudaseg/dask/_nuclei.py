@@ -54,7 +54,7 @@ def nuclei(
     >>> labels, table = nuclei("slide.ome.zarr", table=True)
     """
     job, pyramid = open_job(_engine.Nuclei, image, keywords | {"threads": threads}, _LEFT_OUT)
-    extras = NucleiResults(geojson, annotations, keywords.get("mask"))
+    extras = NucleiResults(geojson, annotations, {**keywords, "image": image})
     extras.check(job)
     ((setting, count),) = results([(_survey, job)])
     records = results((_tile, job, setting, index) for index in range(count))
