@@ -60,8 +60,8 @@ public:
   itkSetInputMacro(MaskImage, MaskImageType);
   itkGetInputMacro(MaskImage, MaskImageType);
 
-  /** Optional, in place of a mask image. Nuclei are sought only in these polygons, whose positions are in pixels from
-   * the corner of the input's largest possible region. Tiles that none of them touches are not pulled. */
+  /** Optional, in place of a mask image. It keeps the nuclei centred in these polygons, whose positions are in pixels
+   * from the corner of the input's largest possible region. Tiles that none of them touches are not pulled. */
   void
   SetAnnotations(std::vector<cudaseg::Annotation> annotations)
   {
