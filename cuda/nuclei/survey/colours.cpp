@@ -7,8 +7,6 @@
 #include "nuclei/tiles/batch.h"
 #include "runtime/message.h"
 
-#include <numeric>
-
 namespace cudaseg::nuclei
 {
 namespace
@@ -81,26 +79,34 @@ BrightestOfSpecimen(const std::vector<Patch> & patches, const Patch & grounds)
 }
 
 /** Every stain absorbs some of every colour, so the colours of tissue rise and fall together. The channels of
- * fluorescence show different things. */
+ * fluorescence show different things. Noise is unrelated too, but neighbours do not share it. */
 bool
 HasUnrelatedColours(const Patch & patch)
 {
-  const auto mean = [&](const auto & valueOf) {
-    return std::accumulate(
-             patch.begin(), patch.end(), 0.0, [&](double sum, const Colour & c) { return sum + valueOf(c); }) /
-           static_cast<double>(patch.size());
+  const auto            count = static_cast<double>(patch.size());
+  std::array<double, 3> mean{};
+  for (const Colour & colour : patch)
+  {
+    mean = { mean[0] + colour[0] / count, mean[1] + colour[1] / count, mean[2] + colour[2] / count };
+  }
+  // Between a sample and itself, or its neighbour.
+  const auto covariance = [&](int a, int b, size_t apart) {
+    double sum = 0;
+    for (size_t i = 0; i < patch.size(); ++i)
+    {
+      sum += (patch[i][a] - mean[a]) * (patch[i ^ apart][b] - mean[b]);
+    }
+    return sum / count;
   };
-  const auto covariance = [&](int a, int b) {
-    return mean([=](const Colour & c) { return double{ c[a] } * c[b]; }) -
-           mean([=](const Colour & c) { return c[a]; }) * mean([=](const Colour & c) { return c[b]; });
+  const double leastVariance = std::pow(0.1 * (mean[0] + mean[1] + mean[2]) / 3, 2);
+  const auto   showsThings = [&](int a) {
+    return covariance(a, a, 1) > std::max(leastVariance, covariance(a, a, 0) / 2);
   };
-  const double leastVariance = std::pow(0.1 * mean(Grey), 2);
-  const auto   areUnrelated = [&](int a, int b) {
-    const double first = covariance(a, a);
-    const double second = covariance(b, b);
-    return std::min(first, second) > leastVariance && covariance(a, b) < 0.2 * std::sqrt(first * second);
+  const auto areUnrelated = [&](int a, int b) {
+    return showsThings(a) && showsThings(b) &&
+           covariance(a, b, 1) < 0.2 * std::sqrt(covariance(a, a, 1) * covariance(b, b, 1));
   };
-  return areUnrelated(0, 1) || areUnrelated(0, 2) || areUnrelated(1, 2);
+  return count > 100 && (areUnrelated(0, 1) || areUnrelated(0, 2) || areUnrelated(1, 2));
 }
 
 /** Bytes, and real numbers up to 1, use their whole range. Deeper colours often do not, and their white is then near
@@ -110,7 +116,7 @@ WhiteFor(float brightest, bool areCounts)
 {
   for (const float white : { areCounts ? 255.0F : 1.0F, 255.0F, 1023.0F, 4095.0F, 16383.0F, 32767.0F, 65535.0F })
   {
-    if (brightest <= 1.1F * white && (white <= 255 || brightest >= 0.85F * white))
+    if (white <= 255 ? brightest <= 1.1F * white : (brightest <= 1.01F * white && brightest >= 0.85F * white))
     {
       return white;
     }

@@ -10,7 +10,7 @@
 namespace cudaseg::nuclei
 {
 using Colour = std::array<float, 3>;
-using Patch = std::vector<Colour>;
+using Patch = std::vector<Colour>; ///< The samples of a square come in pairs of neighbours.
 
 /** Whether a patch is glass, a fill or an empty ground, which tell nothing of the stain. */
 bool

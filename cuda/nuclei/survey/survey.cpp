@@ -19,7 +19,7 @@ struct Samples
   bool               areCounts = false;
 };
 
-/** Every seventh pixel of each box, if it is present. All the boxes come back from a device in one copy. */
+/** Two of every 13 pixels of each box, if both are present. All the boxes come back from a device in one copy. */
 Samples
 Sample(Context & context, const NucleusSource & source, const Grid & grid, const std::vector<Box> & boxes)
 {
@@ -42,11 +42,13 @@ Sample(Context & context, const NucleusSource & source, const Grid & grid, const
     const int64_t count = box.Count();
     const auto *  presence = reinterpret_cast<const uint8_t *>(red + 3 * count);
     Patch &       patch = samples.patches.emplace_back();
-    for (int64_t i = 0; i < count; i += 7)
+    for (int64_t i = 0; i < count; i += 13)
     {
-      if (static_cast<Presence>(presence[i]) != Presence::Few)
+      const int64_t next = std::min(i + 1, count - 1);
+      if (static_cast<Presence>(std::max(presence[i], presence[next])) != Presence::Few)
       {
         patch.push_back({ red[i], red[count + i], red[2 * count + i] });
+        patch.push_back({ red[next], red[count + next], red[2 * count + next] });
       }
     }
     red += 4 * count;

@@ -179,7 +179,7 @@ TYPED_TEST(NucleusStains, BrownAndPaleBlueNucleiAreFoundAndToldApart)
 TEST(CpuNucleusStains, DeepColoursThatDoNotFillTheirRangeAreNotBrown)
 {
   const Tissue<float> blue(96, 96, Scattered(96, 96, 24, 8, 1, 1), 3, { 245, 245, 245 }, { 150, 160, 205 });
-  for (const float scale : { 7.0F, 80.0F, 128.0F, 160.0F })
+  for (const float scale : { 7.0F, 80.0F, 128.0F, 144.0F, 160.0F })
   {
     Search search(On(Backend::Cpu), Changed(blue, [&](float value, int64_t, int64_t) { return scale * value; }));
     EXPECT_EQ(F1(blue.truth, search.Run(At(0.5, Stain::HDab))), 1) << scale;
