@@ -7,6 +7,7 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+import openslide
 from measure import DATA, header, row
 from numpy.typing import NDArray
 from PIL import Image
@@ -60,14 +61,27 @@ def sizes() -> None:
         a, b, ious = pairs(truth, found)
         true_areas, areas = np.bincount(truth.ravel()), np.bincount(found.ravel())
         best = {int(a[i]): (ious[i], areas[b[i]]) for i in np.argsort(ious)}
-        records += [(true_areas[k], *best.get(int(k), (0, 0))) for k in np.flatnonzero(true_areas)[1:]]
-    true_area, iou, area = np.array(records).T
+        nuclei = np.flatnonzero(true_areas)[1:]
+        clumps = np.asarray(ndimage.maximum(ndimage.label(ndimage.binary_dilation(truth))[0], truth, nuclei))
+        are_apart = np.bincount(clumps)[clumps] == 1
+        records += [
+            (true_areas[k], is_apart, *best.get(int(k), (0, 0))) for k, is_apart in zip(nuclei, are_apart, strict=True)
+        ]
+    true_area, apart, iou, area = np.array(records).T
     diameter = 2 * MPP * np.sqrt(true_area / np.pi)
-    header("True diameter", "Nuclei", "Recall", "Found over true area: hits", "Median of all that are touched")
+    header(
+        "True diameter",
+        "Nuclei",
+        "Recall",
+        "Of those that touch no other",
+        "Found over true area: hits",
+        "Median of all that are touched",
+    )
     for name, low, high in (("Under 4 µm", 0, 4), ("4 to 7 µm", 4, 7), ("7 to 11 µm", 7, 11), ("Over 11 µm", 11, 99)):
         among = (diameter >= low) & (diameter < high)
         hits, ratio = among & (iou > 0.5), area / true_area
-        row(name, among.sum(), hits.sum() / among.sum(), ratio[hits].mean(), np.median(ratio[among & (iou > 0)]))
+        recalls = hits[among].mean(), hits[among & (apart > 0)].mean()
+        row(name, among.sum(), *recalls, ratio[hits].mean(), np.median(ratio[among & (iou > 0)]))
 
 
 def agreement() -> None:
@@ -85,6 +99,17 @@ def agreement() -> None:
         pen = np.tile(np.array(Image.open(DATA / f"pen/{colour}.jpg")), (4, 2, 1))[:1000]
         report(f"Beside {colour} ink", [tissue(np.hstack([tile, pen]))[:, :1000] for tile in tiles])
     report("With another seed", [tissue(tile, seed=1) for tile in tiles])
+
+
+def sharpness() -> None:
+    """The slide was scanned at 20x, so it is sharper on the working grid than any tile at 40x."""
+    slide = openslide.OpenSlide(DATA / "slide/CMU-1-Small-Region.svs")
+    image = np.array(slide.read_region((0, 0), 0, slide.dimensions))[..., :3]
+    header("A sharp slide", "Nuclei", "F1 against the slide as it is")
+    plain = np.asarray(cudaseg.nuclei(image, mpp=0.5))
+    for sigma in (0, 0.5, 1):
+        found = np.asarray(cudaseg.nuclei(ndimage.gaussian_filter(image, (sigma, sigma, 0)), mpp=0.5))
+        row(f"Blurred by {sigma} pixels", count(found), score(plain, found)[0])
 
 
 def ki67() -> None:
@@ -144,5 +169,6 @@ def faults() -> None:
 def accuracy() -> None:
     sizes()
     agreement()
+    sharpness()
     ki67()
     faults()

@@ -19,6 +19,7 @@ from numpy.testing import assert_allclose, assert_array_equal, assert_equal
 from PIL import Image, ImageOps, TiffImagePlugin
 from program import DATA, Argument, refusal, report, run, segment, skip_tiff_without_gdal, succeed, watershed
 from rare_files import read_with_itk
+from scipy import ndimage
 from slicer_client import COMMANDS
 
 pytestmark = pytest.mark.skipif(not (DATA / "formats").is_dir(), reason="the shared test data is absent")
@@ -267,3 +268,12 @@ def test_a_scanned_slide_has_nuclei_on_its_tissue_alone() -> None:
     assert 1500 < result["labels"] < 3000
     assert 4.5 < result["diameter_percentiles"][2] < 7
     assert not read("o.mha")[1500:2900, :500].any()
+
+
+def test_a_sharp_scan_has_nearly_the_nuclei_of_a_softer_one() -> None:
+    slide = pytest.importorskip("openslide").OpenSlide(DATA / "slide/CMU-1-Small-Region.svs")
+    sharp = np.array(slide.read_region((900, 700), 0, (1000, 2200)))[..., :3]
+    for name, pixels in ("sharp", sharp), ("soft", ndimage.gaussian_filter(sharp, (0.5, 0.5, 0))):
+        Image.fromarray(pixels).save("in.png", compress_level=1)
+        succeed("nuclei", "in.png", f"{name}.png", "--mpp", 0.5)
+    assert report("sharp.png", "soft.png", command="score")["f1_iou50"] > 0.93

@@ -70,15 +70,17 @@ def turned(rng: Random, zoom: float, ratio: float, angle: float) -> Array:
     return np.asarray(zoom * np.diag([ratio, rng.choice([-1, 1]) / ratio]) @ turn)
 
 
-def view(rng: Random, scene: Scene, zoom: float, side: int = SIDE) -> tuple[Array, Array]:
-    """A random part of a scene, with `zoom` of its pixels to each of the result's. Mirrored nuclei get new labels."""
+def view(rng: Random, scene: Scene, zoom: float, side: int = SIDE, stretch: float = 1) -> tuple[Array, Array]:
+    """A random part of a scene, with `zoom` of its pixels to each of the result's. Mirrored nuclei get new labels.
+
+    One direction is drawn out by about `stretch`, and the other squeezed as much."""
     image, labels = scene.image, scene.labels
     height, width = labels.shape
     size = np.array([width, height])
     margin = np.minimum(0.4 * side * zoom, size / 2)
-    matrix = turned(rng, zoom, spread(rng, 0.85, 1.18), rng.uniform(0, 2 * np.pi))
+    matrix = turned(rng, zoom, stretch * spread(rng, 0.85, 1.18), rng.uniform(0, 2 * np.pi))
     corner = rng.uniform(margin, size - margin) - matrix @ np.full(2, side / 2)
-    fine = int(np.ceil(zoom / 1.5))  # Samples to a side of a pixel, which are averaged.
+    fine = int(np.ceil(zoom * stretch / 1.5))  # Samples to a side of a pixel, which are averaged.
     start = corner - matrix @ np.full(2, 0.5 - 0.5 / fine)
     flags = cv2.WARP_INVERSE_MAP | (cv2.INTER_CUBIC if zoom < 1.3 else cv2.INTER_LINEAR)
     big = cv2.warpAffine(image, np.c_[matrix / fine, start], (side * fine,) * 2, None, flags, cv2.BORDER_REFLECT)

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import cv2
 import numpy as np
+from histology import clefts, cytoplasm, dense_stamp, sheath
 from scenes import (
     SIDE,
     Array,
@@ -24,7 +25,6 @@ from scenes import (
     through_jpeg,
     view,
 )
-from scipy import ndimage
 
 # Optical densities in red, green and blue. The third row is what the two stains leave unexplained.
 STAINS = np.array([[0.70, 0.66, 0.27], [0.22, 0.80, 0.55], [0.25, -0.50, 0.65]], np.float32)
@@ -49,26 +49,28 @@ def unmixed(rgb: Array, labels: Array, zoom: float) -> Scene:
     return Scene((amounts / amounts[labels > 0, 0].mean()).astype(np.float32), labels, zoom)
 
 
-def cytoplasm(rng: Random, labels: Array, radius: float) -> tuple[Array, Array]:
-    """Where the cells around some nuclei lie, and their stain: grainy or clear, with membranes, clefts or halos."""
-    shape = labels.shape
-    distance, nearest = ndimage.distance_transform_edt(labels == 0, return_indices=True)
-    owner = labels[tuple(nearest)]
-    inside = distance < radius * rng.uniform(0.5, 3) * (1 + 0.2 * texture(rng, shape, 8))
-    owner = owner * inside
-    walls = (cv2.morphologyEx(owner, cv2.MORPH_GRADIENT, np.ones((3, 3))) > 0) & (distance > 1)
-    stain = np.exp(rng.normal(0, rng.uniform(0, 0.3), int(labels.max()) + 1))[owner]
-    stain *= np.exp(sum(rng.uniform(0, 0.3) * texture(rng, shape, sigma) for sigma in (1, 2, 6)))
-    stain *= np.clip(rng.uniform(0.5, 5) + texture(rng, shape, spread(rng, 2, 6)), 0, 1)  # Vacuoles
-    lines = blur(walls.astype(np.float32), rng.uniform(0.6, 1.5)) * np.maximum(1 + 0.6 * texture(rng, shape, 6), 0)
-    kind = rng.integers(4)
-    if kind == 0:
-        stain = stain * rng.uniform(0.1, 0.7) + lines * rng.uniform(0.5, 2.5)
-    elif kind == 1:
-        stain *= np.maximum(1 - 1.5 * lines, 0)
-    elif kind == 2:
-        stain *= np.where((distance > 0) & (distance < 1 + 2 * texture(rng, shape, 6)), 0.3, 1)
-    return blur(inside.astype(np.float32), 1), stain.astype(np.float32)
+def scanned(rng: Random, densities: Array) -> Array:
+    """The colours that a scanner records. At 20x it resolves every working pixel, and it often sharpens them too."""
+    if rng.random() < 0.25:  # A section is thicker than the depth of focus.
+        densities = densities + rng.uniform(0.2, 0.7) * (blur(densities, rng.uniform(0.7, 1.8)) - densities)
+    rgb = 263 * np.exp(-densities) - 8
+    if (chance := rng.random()) < 0.2:
+        rgb = blur(rgb, rng.uniform(0.3, 1.1))
+    elif chance < 0.65:
+        rgb += rng.uniform(0, 1.5) * (rgb - blur(rgb, 1))
+    elif chance < 0.8:
+        rgb += rng.uniform(1, 3) * (rgb - blur(rgb, rng.uniform(0.55, 0.9)))
+    # Lenses and compression leave each colour with a sharpness of its own, so fine detail of hue must mean nothing.
+    if (chance := rng.random()) < 0.55:
+        rgb += rng.uniform(-0.9, 1.5, 3).astype(np.float32) * (rgb - blur(rgb, rng.uniform(0.7, 1.5)))
+    elif chance < 0.75:
+        hue = rgb - rgb.mean(axis=2, keepdims=True)
+        rgb += blur(hue, rng.uniform(0.5, 1.5)) - hue
+    rgb += np.dstack([texture(rng, rgb.shape[:2], 0.25) for _ in range(3)]) * spread(rng, 0.5, 6)
+    quality = int(rng.integers(45, 96))
+    if (chance := rng.random()) < 0.12:  # As Aperio's scanners compress
+        return np.dstack([through_jpeg(rgb[..., band], quality) for band in range(3)])
+    return through_jpeg(rgb, quality) if chance < 0.32 else rgb
 
 
 class Tissue:
@@ -84,7 +86,7 @@ class Tissue:
 
     def generate(self, rng: Random) -> Scene:
         shape = (320, 320)
-        amounts, labels = view(rng, self.tiles[rng.integers(len(self.tiles))], spread(rng, 0.8, 1.2), shape[0])
+        amounts, labels = view(rng, self.tiles[rng.integers(len(self.tiles))], spread(rng, 0.8, 1.4), shape[0])
         old = np.unique(np.r_[0, labels.ravel()], return_inverse=True)[1][1:].reshape(shape).astype(np.uint16)
         is_plain = rng.random() < 0.11
         if is_plain:
@@ -97,6 +99,8 @@ class Tissue:
                 rim, grain = (0, 0) if is_plain else (spread(rng, 0.2, 4), rng.uniform(0.08, 0.45))
                 stamps = [drawn_stamp(rng, rim, grain) for _ in range(8)]
             is_small = rng.random() < 0.35  # As dense as those of stroma are
+            if not is_plain and rng.random() < (0.6 if is_small else 0.1):
+                stamps = [dense_stamp(rng) for _ in range(8)]
             radius = spread(rng, 4.5, 9) if is_small else spread(rng, 5, 30)
 
             def draw(stamps: list[Stamp] = stamps) -> Stamp:
@@ -113,7 +117,7 @@ class Tissue:
         cover = blur((new > 0).astype(np.float32), 0.7)
         amounts *= 1 - cover[..., None] * np.array([rng.uniform(0.6, 1), rng.uniform(0, 0.95), 0.5], np.float32)
         amounts[..., 0] += stain
-        amounts[..., 1] += stain * rng.uniform(0, 0.3)
+        amounts[..., 1] += stain * rng.uniform(0, 0.4)
         return Scene(blur(amounts, rng.uniform(0.4, 1.2)), labels, 2)
 
     def refresh(self, rng: Random) -> None:
@@ -123,7 +127,10 @@ class Tissue:
         """The colours and labels of a random view, stained and scanned at random."""
         scenes = (self.tiles, self.others, self.generated)[rng.choice(3, p=[0.42, 0.1, 0.48])]
         scene = scenes[rng.integers(len(scenes))]
-        amounts, labels = view(rng, scene, scene.zoom * spread(rng, 0.65, 1.55))
+        if scenes is not self.generated and rng.random() < 0.18:  # A bundle of spindle cells
+            amounts, labels = view(rng, scene, scene.zoom * spread(rng, 1, 1.6), stretch=rng.uniform(1.4, 2))
+        else:
+            amounts, labels = view(rng, scene, scene.zoom * spread(rng, 0.55, 1.55))
         shape = labels.shape
         nuclei = blur((labels > 0).astype(np.float32), 0.6)
 
@@ -133,6 +140,7 @@ class Tissue:
 
         blue, pink, rest = np.moveaxis(amounts, 2, 0)
         blue = np.maximum(blue, 0) ** spread(rng, 0.7, 1.3) * (1 + per_nucleus(rng.normal(0, 0.12, 61)))
+        level = blur(blue * nuclei, 2.5) / (blur(nuclei, 2.5) + 0.01)  # Of the nucleus nearby
         if rng.random() < 0.4:  # Open chromatin, which leaves the stain at the rim and in clumps
             core = blur(nuclei, 1.2) ** 3 * per_nucleus(rng.uniform(0, rng.uniform(0.3, 0.9), 61))
             blue *= 1 - core * np.clip(1 - 0.5 * texture(rng, shape, 1), 0, 1.1)
@@ -140,6 +148,10 @@ class Tissue:
         pink = (pink / (pink.mean() + 0.1)) ** spread(rng, 0.8, 1.6)
         pink = 4 * np.tanh(pink * np.exp(rng.uniform(0, 0.4) * texture(rng, shape, 8)) / 4)
         pink *= 1 - rng.uniform(0, 0.5) * nuclei
+        if rng.random() < 0.5:
+            around = blur(sheath(rng, labels), 0.5)
+            blue += around * (1 - nuclei) * np.maximum(rng.uniform(0.1, 0.6) * level - blue, 0)
+            pink += around * (1 - rng.uniform(0.3, 1) * nuclei) * rng.uniform(0, 2)
         has_dab = rng.random() < 0.25
         if not has_dab and rng.random() < 0.3:  # Red blood cells
             discs = np.zeros(shape, np.float32)
@@ -148,6 +160,11 @@ class Tissue:
                 cv2.ellipse(discs, (int(x), int(y)), axes, rng.uniform(0, 180), 0, 360, rng.uniform(0.6, 1), -1)
             discs = blur(discs, 0.7) * (1 - nuclei)
             blue, pink = blue * (1 - discs), pink + discs * rng.uniform(1, 4)
+        if rng.random() < 0.12:  # Cytoplasm that takes haematoxylin too, as that of the skin does
+            blue += rng.uniform(0.3, 1.5) * np.clip(2 * blur(pink, 1) + nuclei, 0, 1)
+        if rng.random() < 0.25:
+            left = 1 - clefts(rng, nuclei)
+            blue, pink, rest = blue * left, pink * left, rest * left
         haematoxylin = np.array([0.70, rng.uniform(0.6, 1.15), rng.uniform(0.25, 0.7)]) * spread(rng, 0.4, 2)
         eosin: Array = np.array([rng.uniform(0.08, 0.42), 0.8, rng.uniform(0.35, 0.7)]) * spread(rng, 0.15, 1.2)
         brown = np.zeros(shape, np.float32)
@@ -167,13 +184,7 @@ class Tissue:
         if rng.random() < 0.06:  # Marking ink
             ink = np.clip(rng.uniform(-0.5, 2) + texture(rng, shape, 23), 0, 1) * (1 + 0.1 * texture(rng, shape, 2))
             densities += ink[..., None] * rng.uniform(0, 1.2, 3).astype(np.float32)
-        rgb = 263 * np.exp(-densities) - 8
-        if rng.random() < 0.22:
-            rgb = blur(rgb, rng.uniform(0.3, 1.1))
-        elif rng.random() < 0.7:
-            rgb += rng.uniform(0, 1.5) * (rgb - blur(rgb, 1))
-        rgb += np.dstack([texture(rng, shape, 0.25) for _ in range(3)]) * spread(rng, 0.5, 6)
-        return through_jpeg(rgb, int(rng.integers(50, 96))) if rng.random() < 0.25 else rgb, labels
+        return scanned(rng, densities), labels
 
     def example(self, rng: Random) -> tuple[Array, Array]:
         """The network's input, and the labels. Some have a seam with another slide, with glass or with a mask."""
