@@ -86,6 +86,7 @@ struct Survivors
       return;
     }
     const float amount = sums.stain / Max(sums.pixels, 1.0F);
+    const float dab = stain == Stain::HDab ? sums.dab / Max(sums.pixels, 1.0F) - DabOfGround(e) : 0;
     records[survivor] = { static_cast<int32_t>(field.box.x * Steps) + e.x - MapCorner,
                           static_cast<int32_t>(field.box.y * Steps) + e.y - MapCorner,
                           static_cast<int16_t>(e.mean),
@@ -95,7 +96,7 @@ struct Survivors
                           0,
                           -candidates[survivor].energy,
                           amount,
-                          stain == Stain::Fluorescence ? GroundBeside(e, amount) : sums.dab / Max(sums.pixels, 1.0F),
+                          stain == Stain::Fluorescence ? GroundBeside(e, amount) : dab,
                           0,
                           {} };
   }
@@ -159,6 +160,45 @@ private:
       ground = field.presence[at] != Presence::Few ? Min(ground, field.brightness[at]) : ground;
     }
     return ground;
+  }
+
+  /** Visits the colours that are present on a lattice of 11 x 11 places around an ellipse, within the tile's margin. */
+  template <typename TVisit>
+  CUDASEG_HD void
+  ForColoursAround(const Ellipse & e, TVisit visit) const
+  {
+    for (int dy = -30; dy <= 30; dy += 6)
+    {
+      for (int dx = -30; dx <= 30; dx += 6)
+      {
+        const auto x = static_cast<int>(ClampIndex(((e.x - MapCorner) >> StepBits) + dx, field.box.width));
+        const auto y = static_cast<int>(ClampIndex(((e.y - MapCorner) >> StepBits) + dy, field.box.height));
+        if (field.presence[IndexOf(x, y)] != Presence::Few)
+        {
+          visit(field.colours.At(x, y));
+        }
+      }
+    }
+  }
+
+  /** What the lightest colours around an ellipse seem to hold of DAB, which is the cast of the lamp and the glass. */
+  CUDASEG_HD float
+  DabOfGround(const Ellipse & e) const
+  {
+    constexpr int   Noise = 18;          // In darkness. The lightest place alone would be an outlier.
+    constexpr float GreatestCast = 0.3F; // A browner ground is stained.
+    const auto      darkness = [](const uint8_t * colour) { return colour[0] + colour[1] + colour[2]; };
+    int             least = 3 * 255;
+    ForColoursAround(e, [&](const uint8_t * colour) { least = Min(least, darkness(colour)); });
+    StainSums ground;
+    ForColoursAround(e, [&](const uint8_t * colour) {
+      if (darkness(colour) <= least + Noise)
+      {
+        ground.pixels += 1;
+        ground.dab += ColourInput::DensitiesOf(colour).Dab();
+      }
+    });
+    return Min(ground.dab / Max(ground.pixels, 1.0F), GreatestCast);
   }
 
   /** Whether a lane's share of an ellipse that is `wider` has a pixel that lacks at least as much as `presence` does.

@@ -150,16 +150,23 @@ TEST(CpuRealFaults, SmoothedNoiseHasNoNuclei)
 
 CUDASEG_BACKEND_SUITE(NucleusStains);
 
+/** Beer and Lambert's law for one colour, where a share `cover` of a pixel has 0.2 of haematoxylin and this much DAB.
+ */
+double
+Transmittance(size_t colour, double dab, double cover)
+{
+  const double density =
+    0.2 * std::array{ 0.651, 0.701, 0.290 }[colour] + dab * std::array{ 0.269, 0.568, 0.778 }[colour];
+  return std::pow(10, -density * cover);
+}
+
 TYPED_TEST(NucleusStains, BrownAndPaleBlueNucleiAreFoundAndToldApart)
 {
-  // Beer and Lambert's law, with 0.2 of haematoxylin in each nucleus and these amounts of DAB.
   const std::array dabs{ 0.0, 0.1, 0.3, 0.8 };
   Tissue<float>    tissue(96, 28, Scattered(96, 28, 24, 8, 1, 1), 0, { 0, 0, 0 }, { 100, 100, 100 });
   for (size_t i = 0; i < tissue.pixels.size(); ++i)
   {
-    const double density =
-      0.2 * std::array{ 0.651, 0.701, 0.290 }[i % 3] + dabs[i / 3 % 96 / 24] * std::array{ 0.269, 0.568, 0.778 }[i % 3];
-    tissue.pixels[i] = static_cast<float>(255 * std::pow(10, -density * tissue.pixels[i] / 100));
+    tissue.pixels[i] = static_cast<float>(255 * Transmittance(i % 3, dabs[i / 3 % 96 / 24], tissue.pixels[i] / 100));
   }
   Search         search(On(TypeParam::value), tissue);
   NucleusOptions options = At(0.5, Stain::HDab);
@@ -174,6 +181,52 @@ TYPED_TEST(NucleusStains, BrownAndPaleBlueNucleiAreFoundAndToldApart)
   search.Run(options);
   const auto found = search.All();
   EXPECT_EQ(std::count_if(found.begin(), found.end(), std::mem_fn(&Nucleus::isPositive)), 1);
+}
+
+TYPED_TEST(NucleusStains, TheCastOfALampIsNotDab)
+{
+  // Four nuclei as above lie under each of a white, a grey, a yellow and a blue lamp, side by side in one image.
+  const std::array<std::array<double, 3>, 4> lamps{
+    { { 255, 255, 255 }, { 165, 165, 165 }, { 235, 215, 170 }, { 180, 210, 250 } }
+  };
+  const std::array  dabs{ 0.0, 0.1, 0.3, 0.8 };
+  std::vector<Blob> blobs;
+  for (int lamp = 0; lamp < 4; ++lamp)
+  {
+    for (Blob blob : Scattered(96, 28, 24, 8, 1, 1))
+    {
+      blob.x += 192 * lamp + 48;
+      blobs.push_back(blob);
+    }
+  }
+  const auto    dabAt = [&](size_t x) { return dabs[(x + 48) / 24 % 4]; };
+  Tissue<float> tissue(768, 28, blobs, 0, { 0, 0, 0 }, { 100, 100, 100 });
+  for (size_t i = 0; i < tissue.pixels.size(); ++i)
+  {
+    const size_t x = i / 3 % 768;
+    tissue.pixels[i] =
+      static_cast<float>(lamps[x / 192][i % 3] * Transmittance(i % 3, dabAt(x), tissue.pixels[i] / 100));
+  }
+  Search search(On(TypeParam::value), tissue);
+  EXPECT_EQ(F1(tissue.truth, search.Run(At(0.5, Stain::HDab))), 1);
+  for (const Nucleus & nucleus : search.All())
+  {
+    const double dab = dabAt(static_cast<size_t>(nucleus.centre[0]));
+    EXPECT_NEAR(nucleus.dab, dab, 0.02 + 0.25 * dab) << nucleus.centre[0];
+    EXPECT_EQ(nucleus.isPositive, dab > 0.2) << nucleus.centre[0];
+  }
+}
+
+TEST(CpuNucleusStains, ABrownNucleusInBrownCytoplasmIsPositive)
+{
+  // The cytoplasm has 0.7 of DAB, and the nuclei have 0.1 more, and 0.5 of haematoxylin.
+  const Tissue<float> tissue(96, 96, Scattered(96, 96, 24, 8, 1, 1), 1, { 165, 102, 73 }, { 73, 40, 44 });
+  Search              search(On(Backend::Cpu), tissue);
+  EXPECT_EQ(F1(tissue.truth, search.Run(At(0.5, Stain::HDab))), 1);
+  for (const Nucleus & nucleus : search.All())
+  {
+    EXPECT_TRUE(nucleus.isPositive);
+  }
 }
 
 TEST(CpuNucleusStains, DeepColoursThatDoNotFillTheirRangeAreNotBrown)

@@ -30,7 +30,7 @@ struct Nucleus
   /** A simple polygon, which the ellipse was refined to. It may overlap its neighbours' and leave the image. */
   std::array<Point, 32> outline;
 
-  double dab = 0;            ///< For H-DAB, the mean over the ellipse of DAB's optical density, to the base 10.
+  double dab = 0;            ///< For H-DAB, the ellipse's mean optical density of DAB (base 10) above the ground's.
   bool   isPositive = false; ///< Whether that reaches the threshold.
 };
 
