@@ -130,6 +130,13 @@ private:
     return ClampIndex(y, field.box.height) * field.box.width + ClampIndex(x, field.box.width);
   }
 
+  CUDASEG_HD const uint8_t *
+  ColourAt(int x, int y) const
+  {
+    return field.colours.At(static_cast<int>(ClampIndex(x, field.box.width)),
+                            static_cast<int>(ClampIndex(y, field.box.height)));
+  }
+
   /** The share of the sums of the pixel of the planes that is nearest to (x, y). */
   CUDASEG_HD StainSums
   StainAt(int x, int y) const
@@ -142,8 +149,7 @@ private:
     {
       return { 1, field.brightness[IndexOf(x, y)], 0 };
     }
-    const Densities densities = ColourInput::DensitiesOf(field.colours.At(
-      static_cast<int>(ClampIndex(x, field.box.width)), static_cast<int>(ClampIndex(y, field.box.height))));
+    const Densities densities = ColourInput::DensitiesOf(ColourAt(x, y));
     return { 1, densities.Haematoxylin(stain == Stain::HDab), stain == Stain::HDab ? densities.Dab() : 0 };
   }
 
@@ -171,11 +177,11 @@ private:
     {
       for (int dx = -30; dx <= 30; dx += 6)
       {
-        const auto x = static_cast<int>(ClampIndex(((e.x - MapCorner) >> StepBits) + dx, field.box.width));
-        const auto y = static_cast<int>(ClampIndex(((e.y - MapCorner) >> StepBits) + dy, field.box.height));
+        const int x = ((e.x - MapCorner) >> StepBits) + dx;
+        const int y = ((e.y - MapCorner) >> StepBits) + dy;
         if (field.presence[IndexOf(x, y)] != Presence::Few)
         {
-          visit(field.colours.At(x, y));
+          visit(ColourAt(x, y));
         }
       }
     }
